@@ -1,0 +1,98 @@
+"""Source in, `Module` out."""
+
+import functools
+import re
+from dataclasses import dataclass
+
+from course.cuda import instrument, toolchain
+from course.cuda.debuginfo import DebugInfo, Kernel, Type, Variable
+from course.cuda.ptx import Ptx, parse
+from course.errors import CompileError, CourseError
+
+SIMULATED_ARCHITECTURE = 80
+MAX_SOURCE_BYTES = 1_000_000
+CELL = "cell"  # the file name of code that comes from a notebook
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str
+    name: str = CELL
+    first_line: int = 1  # 2 in a notebook, where line 1 holds the magic
+    flags: tuple[str, ...] = ()  # -I and -D
+
+    def numbered(self) -> str:
+        """The text, told its name and first line so that messages use the learner's numbers."""
+        name = self.name.replace("\\", "/").replace('"', "'")
+        return f'#line {self.first_line} "{name}"\n{self.text}\n'
+
+    def line(self, number: int) -> str:
+        lines = self.text.split("\n")
+        index = number - self.first_line
+        return lines[index].strip() if 0 <= index < len(lines) else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Module:
+    """The device code of one source."""
+
+    source: Source
+    ptx: Ptx  # with the checks that only the simulator understands
+    kernels: tuple[Kernel, ...]
+    variables: dict[str, Variable]  # by PTX symbol
+    warnings: str
+
+    def kernel(self, name: str) -> Kernel:
+        found = [kernel for kernel in self.kernels if name in (kernel.name, kernel.symbol)]
+        found = found or [k for k in self.kernels if k.name.partition("<")[0] == name]
+        if len(found) > 1:
+            choices = "; ".join(kernel.declaration for kernel in found)
+            raise CourseError(f"There is more than one kernel named {name}: {choices}.")
+        if not found:
+            others = ", ".join(kernel.name for kernel in self.kernels)
+            hint = f"It has: {others}." if others else "A kernel starts with `__global__ void`."
+            raise CourseError(f"This code has no kernel named {name}. {hint}")
+        return found[0]
+
+    def variable(self, symbol: str) -> Variable:
+        """The source's name and type for a PTX symbol, or plain bytes where it has none."""
+        known = self.variables.get(symbol.partition("$$")[0])
+        return known if known and known.name else Variable("", Type("byte", 1))
+
+
+def front_end(source: Source, architecture: int) -> tuple[str, str]:
+    """Unoptimised LLVM IR with full debug information, and the compiler's warnings."""
+    if len(source.text.encode(errors="replace")) > MAX_SOURCE_BYTES:
+        raise CompileError(f"The source is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
+    libraries = toolchain.library_flags() if re.search(r"#\s*include", source.text) else ()
+    done = toolchain.zig(
+        [
+            *toolchain.cuda_flags(architecture),
+            *libraries,
+            *source.flags,
+            *["--cuda-device-only", "-O3", "-Xclang", "-disable-llvm-passes"],
+            *["-g", "--cuda-noopt-device-debug", "-fno-discard-value-names"],
+            *["-fdebug-compilation-dir=.", "-S", "-emit-llvm", "-", "-o", "-"],
+        ],
+        source.numbered(),
+    )
+    return done.stdout, toolchain.tidy_messages(done.stderr)
+
+
+@functools.lru_cache(maxsize=64)
+def compile_module(source: Source) -> Module:
+    ir, warnings = front_end(source, SIMULATED_ARCHITECTURE)
+    debug = DebugInfo(ir)
+    checked = instrument.add_checks(instrument.inline_everything(ir), debug)
+    optimised = toolchain.lower(checked, SIMULATED_ARCHITECTURE, "-emit-llvm")
+    separated = instrument.separate_local_arrays(optimised)
+    ptx = toolchain.lower(separated, SIMULATED_ARCHITECTURE, "-Xclang", "-disable-llvm-passes")
+    return Module(source, parse(ptx), debug.kernels(), debug.variables(), warnings)
+
+
+def ptx_for_gpu(source: Source, architecture: int) -> str:
+    """Plain PTX for a real card."""
+    ir, _ = front_end(source, architecture)
+    ptx = toolchain.lower(instrument.inline_everything(ir), architecture)
+    # An explicit rounding stops the driver fusing more than the simulator did.
+    return re.sub(r"(?m)^(\s*(?:add|sub|mul))(\.f(?:16|32|64))", r"\1.rn\2", ptx)

@@ -1,0 +1,131 @@
+"""Reads names and types, which PTX has lost, from the debug information in LLVM IR."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+
+Node = dict[str, str]
+
+SHORT_NAMES = {"unsigned int": "unsigned", "__half": "half"}
+NUMBER_KINDS = {"float": "f", "signed": "i", "signed_char": "i", "boolean": "b"}
+STRUCT_DTYPES = {"half": "f2", "float2": "c8", "double2": "c16"}
+IR_TYPES = {
+    "float": ("float", 4), "double": ("double", 8), "i32": ("int", 4), "i64": ("long long", 8),
+    "i16": ("short", 2), "%struct.__half": ("half", 2), "%struct.float2": ("float2", 8),
+    "%struct.float4": ("float4", 16), "%struct.double2": ("double2", 16),
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Type:
+    name: str
+    size: int
+    dtype: str | None = None  # NumPy's name for it, where there is one
+    target: "Type | None" = None  # what a pointer points at
+    shape: tuple[int, ...] = ()  # of an array; the other fields describe one element
+    const: bool = False
+
+    def __str__(self) -> str:
+        if self.target:
+            return f"{self.target}*"
+        return f"const {self.name}" if self.const else self.name
+
+
+VOID = Type("void", 1)
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    type: Type
+    line: int = 0
+
+    @property
+    def size(self) -> int:
+        return self.type.size * math.prod(self.type.shape)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    symbol: str
+    parameters: tuple[Variable, ...]
+    file: str
+    line: int
+
+    @property
+    def declaration(self) -> str:
+        return f"{self.name}({', '.join(f'{p.type} {p.name}' for p in self.parameters)})"
+
+
+def unescape(text: str) -> str:
+    """LLVM writes bytes outside ASCII as \\XX."""
+    raw = re.sub(rb"\\([0-9A-F]{2})", lambda hit: bytes.fromhex(hit[1].decode()), text.encode())
+    return raw.decode(errors="replace")
+
+
+class DebugInfo:
+    def __init__(self, ir: str) -> None:
+        self.ir = ir
+        self.text = dict(re.findall(r"(?m)^(!\d+) = (.*)$", ir))
+
+    def node(self, key: str) -> Node:
+        fields = re.findall(r'(\w+): ("[^"]*"|[^,)]*)', self.text[key])
+        return {name: unescape(value.strip('"')) for name, value in fields}
+
+    def members(self, key: str) -> list[str]:
+        return re.findall(r"!\d+|null", self.text[key])
+
+    def type(self, key: str) -> Type:
+        if key == "null":
+            return VOID
+        node = self.node(key)
+        tag, size = node.get("tag", "").removeprefix("DW_TAG_"), int(node.get("size", 0)) // 8
+        name = SHORT_NAMES.get(node.get("name", ""), node.get("name", "struct"))
+        if "encoding" in node:
+            kind = NUMBER_KINDS.get(node["encoding"].removeprefix("DW_ATE_"), "u")
+            return Type(name, size, f"{kind}{size}" if size <= 8 else None)
+        if "baseType" not in node:
+            return Type(name, size or 1, STRUCT_DTYPES.get(name))
+        base = self.type(node["baseType"])
+        if tag in ("pointer_type", "reference_type", "rvalue_reference_type"):
+            return Type("pointer", 8, "u8", target=base)
+        if tag == "array_type":
+            counts = [self.node(rank).get("count", "") for rank in self.members(node["elements"])]
+            shape = tuple(int(count) if count.isdigit() else 0 for count in counts)
+            return replace(base, shape=shape + base.shape)
+        if tag == "typedef" and base.name == "struct":
+            return replace(base, name=name)
+        return replace(base, const=True) if tag == "const_type" else base
+
+    def variable(self, key: str) -> Variable:
+        node = self.node(key)
+        return Variable(node.get("name", ""), self.type(node["type"]), int(node.get("line", 0)))
+
+    def kernels(self) -> tuple[Kernel, ...]:
+        definitions = r'(?m)^define [^@\n]*ptx_kernel [^@\n]*@"?([^("]+).* !dbg (!\d+)'
+        return tuple(self.kernel(*found) for found in re.findall(definitions, self.ir))
+
+    def kernel(self, symbol: str, key: str) -> Kernel:
+        node = self.node(key)
+        names = self.members(node["retainedNodes"])
+        parameters = tuple(self.variable(name) for name in names if "arg" in self.node(name))
+        file = self.node(node["file"])["filename"]
+        return Kernel(node["name"], symbol, parameters, file, int(node["line"]))
+
+    def variables(self) -> dict[str, Variable]:
+        """Every variable that may end up in memory, by its PTX symbol."""
+        found = {}
+        for symbol, key in re.findall(r'(?m)^@"?([^" ]+)"? = .* !dbg (!\d+)', self.ir):
+            found[symbol] = self.variable(self.node(key)["var"])
+        for key in re.findall(r"#dbg_declare\(ptr %[^,]+, (!\d+)", self.ir):
+            found[local_symbol(key)] = self.variable(key)
+        # `extern __shared__` arrays have no debug information.
+        dynamic = r"(?m)^@(\w+) = external .*addrspace\(3\) global \[0 x ([^\]]+)\]"
+        for symbol, element in re.findall(dynamic, self.ir):
+            found[symbol] = Variable(symbol, Type(*IR_TYPES.get(element, ("char", 1))))
+        return found
+
+
+def local_symbol(key: str) -> str:
+    return f"__local_{key.lstrip('!')}"

@@ -1,0 +1,132 @@
+"""Parses PTX into statements and data. It gives them no meaning."""
+
+import math
+import re
+import struct
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from course.errors import UnsupportedError
+
+DATA = re.compile(
+    r"(?m)^\s*(?P<extern>\.extern )?(?:\.(?:visible|weak|common) )?"
+    r"\.(?P<space>global|const|shared|local)\s+(?:\.align \d+\s+)?\.[bsuf](?P<bits>\d+)\s+"
+    r"(?P<name>[\w$]+)(?P<counts>(?:\[\d*\])*)(?:\s*=\s*(?P<initial>[^;]*))?;"
+)
+ENTRY = re.compile(r"(?ms)\.entry\s+([\w$]+)\s*\((.*?)\)(.*?)^\{(.*?)^\}\n(?=\s*(?:\.[vwefsgc]|\Z))")
+PARAMETER = re.compile(r"\.param\s+(?:\.align (\d+)\s+)?\.[bsuf](\d+)[^,]*?([\w$]+)(?:\[(\d+)\])?\s*(?:,|$)")
+PIECE = re.compile(r"[\s{}]*(?:\.loc\s+(\d+)\s+(\d+).*|([\w$]+)\s*:(?!:)|([^;{}\s][^;]*);)")
+STATEMENT = re.compile(r"(?s)(?:@(!?[\w%$]+)\s+)?([\w.:]+)\s*(.*)")
+OPERAND = re.compile(r"\{[^}]*\}|\([^)]*\)|[^,\s][^,]*")
+POINTER = re.compile(r"(?:0x(FF0*)\()?(?:generic\()?([A-Za-z_$][\w$]*)\)?(?:\+(\d+))?\)?")
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Statement:
+    opcode: str  # "label" for a label, whose name is the one operand
+    operands: tuple[str, ...] = ()
+    place: Place = Place("", 0)
+    guard: str = ""  # "%p1" or "!%p1"
+    merged: bool = False  # the optimiser made it from several lines; `place` is a nearby one
+
+
+@dataclass(frozen=True)
+class Entry:
+    parameters: dict[str, slice]  # where each one lies in the packed arguments
+    body: list[Statement]
+    max_threads: int | None
+    symbols: list[str]  # the data that it mentions
+
+
+@dataclass(frozen=True)
+class Data:
+    space: str
+    size: int
+    dynamic: bool  # `extern __shared__`: its size comes with the launch
+    initial: bytes = b""
+    pointers: list[tuple[int, str, int]] = field(default_factory=list)  # (at, symbol, offset)
+
+
+@dataclass(frozen=True)
+class Ptx:
+    entries: dict[str, Entry]
+    data: dict[str, Data]
+
+
+def parse(text: str) -> Ptx:
+    files = dict(re.findall(r'\.file\s+(\d+)\s+"(.*?)"', text))
+    text = re.sub(r"//.*", "", text)
+    data = {found["name"]: parse_data(found) for found in DATA.finditer(text)}
+    entries = {}
+    for name, parameters, directives, body in ENTRY.findall(text):
+        symbols = sorted(data.keys() & re.findall(r"[\w$]+", body))
+        statements = parse_body(body, files)
+        entries[name] = Entry(parse_parameters(parameters), statements, max_threads(directives), symbols)
+    return Ptx(entries, data)
+
+
+def number(text: str) -> int | None:
+    """The bits of a PTX literal, or None for anything else."""
+    if re.fullmatch(r"0[fFdD][0-9A-Fa-f]{8,16}", text):
+        return int(text[2:], 16)
+    if re.fullmatch(r"-?(0[xX][0-9A-Fa-f]+|0[bB][01]+|[1-9]\d*|0)U?", text):
+        return int(text.rstrip("U"), 0)
+    return None
+
+
+def items(operand: str) -> list[str]:
+    """The members of `{a, b}` or `(a, b)`; a plain operand is its own only member."""
+    return re.findall(r"[^\s,{}()]+", operand)
+
+
+def max_threads(directives: str) -> int | None:
+    found = re.search(r"\.maxntid ([\d, ]+)", directives)
+    return math.prod(map(int, items(found[1]))) if found else None
+
+
+def parse_parameters(text: str) -> dict[str, slice]:
+    parameters, end = {}, 0
+    for align, bits, name, count in PARAMETER.findall(text.strip()):
+        start = end + -end % int(align or int(bits) // 8)
+        end = start + int(bits) // 8 * int(count or 1)
+        parameters[name] = slice(start, end)
+    return parameters
+
+
+def parse_body(text: str, files: dict[str, str]) -> list[Statement]:
+    statements, place, merged = [], Place("", 0), False
+    for file, line, label, code in PIECE.findall(text):
+        if file:
+            merged = line == "0"
+            place = place if merged else Place(file_name(files.get(file, "")), int(line))
+        elif label:
+            statements.append(Statement("label", (label,), place))
+        elif not code.startswith("."):
+            found = STATEMENT.fullmatch(code)
+            if not found:
+                raise UnsupportedError(f"Line {place.line}: cannot read the PTX `{code}`.")
+            operands = tuple(operand.strip() for operand in OPERAND.findall(found[3]))
+            statements.append(Statement(found[2], operands, place, found[1] or "", merged))
+    return statements
+
+
+def file_name(escaped: str) -> str:
+    raw = escaped.encode().decode("unicode_escape").encode("latin-1")
+    return raw.decode(errors="replace").removeprefix("./")
+
+
+def parse_data(found: re.Match[str]) -> Data:
+    width = int(found["bits"]) // 8
+    size = width * math.prod(int(n or 0) for n in re.findall(r"\[(\d*)\]", found["counts"]))
+    initial, pointers = bytearray(), []
+    for item in re.findall(r"[^\s,{}]+", found["initial"] or ""):
+        pointer = POINTER.fullmatch(item)
+        if pointer and pointer[1] in (None, "FF"):  # the first byte of an address
+            pointers.append((len(initial), pointer[2], int(pointer[3] or 0)))
+        initial += struct.pack("<Q", (number(item) or 0) % 2**64)[:width]
+    return Data(found["space"], size, bool(found["extern"]), bytes(initial), pointers)

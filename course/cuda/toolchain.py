@@ -1,0 +1,83 @@
+"""Runs the clang that ships in the `ziglang` wheel."""
+
+import functools
+import importlib.util
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import platformdirs
+
+from course.errors import CompileError
+
+HEADERS = Path(__file__).parent / "include"
+CACHE = Path(os.environ.get("COURSE_CACHE") or platformdirs.user_cache_dir("cuda-matmul-course"))
+COMPILE_SECONDS = 120  # only a runaway template gets near this
+# Zig's own C library headers, so that nothing depends on what the system has installed.
+HOST_TARGET = ["-target", "native-native-gnu"] if os.name == "posix" and os.uname()[0] == "Linux" else []
+# An installed CUDA toolkit must not change the result.
+NO_TOOLKIT = f"--cuda-path={HEADERS}"
+
+
+@functools.cache
+def zig_path() -> Path:
+    package = importlib.util.find_spec("ziglang")
+    assert package and package.origin, "the ziglang package is a dependency"
+    return Path(package.origin).with_name("zig")
+
+
+def zig(arguments: Sequence[str], text: str = "") -> subprocess.CompletedProcess[str]:
+    """Run zig with `text` as its input. A failure raises the compiler's own message."""
+    try:
+        done = subprocess.run(
+            [zig_path(), *arguments],
+            input=text,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=COMPILE_SECONDS,
+            env=os.environ | {"ZIG_GLOBAL_CACHE_DIR": str(CACHE), "ZIG_LOCAL_CACHE_DIR": str(CACHE)},
+        )
+    except subprocess.TimeoutExpired:
+        raise CompileError(f"The compiler gave up after {COMPILE_SECONDS} seconds.") from None
+    if done.returncode:
+        raise CompileError(tidy_messages(done.stderr))
+    return done
+
+
+def tidy_messages(messages: str) -> str:
+    messages = messages.replace(f"{HEADERS}{os.sep}", "")
+    return re.sub(r"(?m)^\d+ (warning|error).* generated.*\n?", "", messages).rstrip()
+
+
+@functools.cache
+def library_flags() -> tuple[str, ...]:
+    """The flags that `zig c++` passes for the C and C++ libraries; `zig clang` adds none."""
+    with tempfile.TemporaryDirectory() as folder:
+        empty = Path(folder, "empty.cpp")
+        empty.touch()
+        command = zig(["c++", *HOST_TARGET, "-###", "-c", str(empty), "-o", f"{empty}.o"]).stderr
+    pairs = re.findall(r'"(-isystem|-D)" "([^"]*)"', command)
+    return tuple(flag + value.replace("\\\\", "\\") for flag, value in pairs)
+
+
+def cuda_flags(architecture: int) -> list[str]:
+    """What every compilation of CUDA source shares."""
+    return [
+        *["clang", "-x", "cuda", "-std=c++17", "-nostdinc", "-nocudainc", "-nocudalib", NO_TOOLKIT],
+        *[f"--cuda-gpu-arch=sm_{architecture}", "--cuda-feature=+ptx80"],
+        *["-Xclang", "-target-sdk-version=12.0", "-isystem", str(HEADERS)],
+        *["-include", "cuda_runtime.h", "-fno-color-diagnostics", "-ferror-limit=5"],
+        # nvcc accepts these, and without the last an endless loop may simply be deleted.
+        *["-Wno-c++11-narrowing", "-Wno-register", "-fdeclspec", "-fno-finite-loops"],
+    ]
+
+
+def lower(ir: str, architecture: int, *flags: str) -> str:
+    """Run clang on LLVM IR: to optimise it, or to turn it into PTX."""
+    target = ["--target=nvptx64-nvidia-cuda", f"-march=sm_{architecture}", "--cuda-feature=+ptx80"]
+    options = ["-O3", "-ffp-contract=fast", "-fno-discard-value-names", NO_TOOLKIT, *flags]
+    return zig(["clang", *target, *options, "-S", "-x", "ir", "-", "-o", "-"], ir).stdout

@@ -1,0 +1,16 @@
+"""Problems that are explained to the user, without a traceback."""
+
+
+class CourseError(Exception):
+    """Bad input. The message names the cause and, where it can, the fix."""
+
+    def _render_traceback_(self) -> list[str]:  # IPython shows this in place of the stack
+        return [str(self)]
+
+
+class CompileError(CourseError):
+    """The compiler refused the source."""
+
+
+class UnsupportedError(CourseError):
+    """Valid CUDA that the simulator cannot run, or that is past one of its limits."""

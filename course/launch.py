@@ -1,0 +1,218 @@
+"""A kernel launch and its report: the plain data that the simulator and the GPU both speak."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from course.cuda.compiler import Module
+from course.cuda.debuginfo import Kernel, Variable
+from course.errors import CourseError
+
+Dim3 = tuple[int, int, int]
+
+MAX_THREADS = 1024
+MAX_BLOCK, MAX_GRID = (1024, 1024, 64), (2**31 - 1, 65535, 65535)
+MAX_SHARED_BYTES = 48 * 1024  # unless the program asks for more with cudaFuncSetAttribute
+POISON = 0xFF  # every float made of these bytes is NaN
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    file: str
+    line: int
+    message: str
+    advice: str = ""
+    related_lines: tuple[int, ...] = ()
+    count: int = 1
+    array: str = ""
+    space: str = ""  # "global", "shared", "local" or "constant"
+    action: str = ""  # "reads", "writes" or "updates"
+
+
+@dataclass
+class Counts:
+    """A request is one instruction of one warp. Loads and stores count single threads."""
+
+    global_loads: int = 0
+    load_requests: int = 0
+    load_sectors: int = 0
+    global_stores: int = 0
+    store_requests: int = 0
+    store_sectors: int = 0
+    shared_requests: int = 0
+    bank_conflicts: int = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+
+
+@dataclass(frozen=True)
+class Access:
+    """One load or store of the traced block. `phase` counts the barriers before it."""
+
+    phase: int
+    thread: Dim3
+    line: int
+    space: str
+    array: str
+    shape: tuple[int, ...]  # of a shared or local array
+    index: int  # in elements from the array's start, however many dimensions it has
+    write: bool
+    value: float
+
+
+@dataclass
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    stdout: str = ""
+    lines: dict[int, Counts] = field(default_factory=dict)  # from the simulator only
+    trace: list[Access] = field(default_factory=list)
+    gpu: str = ""  # the card's name, from a real GPU only
+    milliseconds: float | None = None  # from a real GPU only
+
+    @property
+    def counts(self) -> Counts:
+        return sum(self.lines.values(), Counts())
+
+
+class Unwritten(np.ndarray[Any, Any]):
+    """An array that is full of poison, like fresh device memory, until a kernel writes to it."""
+
+
+def unwritten(shape: int | Sequence[int], dtype: Any = np.float32) -> np.ndarray:
+    array = np.empty(shape, dtype)
+    as_bytes(array)[:] = POISON
+    return array.view(Unwritten)
+
+
+def as_bytes(array: np.ndarray) -> np.ndarray:
+    """A view of a contiguous array's memory, in either storage order."""
+    return np.asarray(array).ravel("K").view(np.uint8)
+
+
+def dim3(size: Any) -> Dim3:
+    try:
+        sizes = [operator.index(n) for n in (size if np.iterable(size) else [size])]
+        x, y, z = [*sizes, 1, 1][:3] if len(sizes) <= 3 else sizes
+    except (TypeError, ValueError):
+        raise CourseError(f"A grid or block is one to three whole numbers, not {size!r}.") from None
+    return x, y, z
+
+
+@dataclass(frozen=True)
+class Launch:
+    module: Module
+    kernel: Kernel
+    grid: Dim3
+    block: Dim3
+    shared_bytes: int = 0
+    shared_limit: int = MAX_SHARED_BYTES
+
+    def finding(self, kind: str, message: str, advice: str = "") -> Finding:
+        return Finding(kind, self.kernel.file, self.kernel.line, message, advice)
+
+    def refusal(self) -> Finding | None:
+        """Why a GPU would not start this launch, if it would not."""
+        entry = self.module.ptx.entries[self.kernel.symbol]
+        threads, limit = math.prod(self.block), entry.max_threads or MAX_THREADS
+        data = self.module.ptx.data
+        shared = sum(data[name].size for name in entry.symbols if data[name].space == "shared")
+        problem = advice = ""
+        if min(self.grid + self.block) < 1:
+            problem = f"The grid is {self.grid} and the block is {self.block}; no size may be below 1."
+            advice = "Integer division rounds down. Use (n + size - 1) / size to round up."
+        elif threads > limit:
+            source = "its __launch_bounds__ allow" if entry.max_threads else "a GPU allows"
+            problem = f"A block of {self.block} has {threads:,} threads, and {source} {limit:,}."
+            advice = "Use smaller blocks and more of them. The grid comes first, then the block."
+        elif any(map(operator.gt, self.block + self.grid, MAX_BLOCK + MAX_GRID)):
+            problem = f"The grid is {self.grid} and the block is {self.block}."
+            advice = f"A grid may be up to {MAX_GRID}, and a block up to {MAX_BLOCK}."
+        elif shared > MAX_SHARED_BYTES or not 0 <= self.shared_bytes <= self.shared_limit - shared:
+            problem = (
+                f"Each block asks for {shared + self.shared_bytes:,} bytes of shared memory, "
+                f"and the limit is {self.shared_limit:,}."
+            )
+            advice = "Use smaller tiles."
+        message = f"A GPU refuses to launch {self.kernel.name}. {problem}"
+        return self.finding("launch", message, advice) if problem else None
+
+    def pack(self, arguments: Sequence[Any], address_of: Callable[[np.ndarray], int]) -> bytes:
+        """The arguments as the kernel receives them. Arrays become device addresses."""
+        parameters = self.kernel.parameters
+        if len(arguments) != len(parameters):
+            raise CourseError(
+                f"{self.kernel.declaration} takes {len(parameters)} arguments, not {len(arguments)}."
+            )
+        places = self.module.ptx.entries[self.kernel.symbol].parameters.values()
+        packed = bytearray(max((place.stop for place in places), default=0))
+        for parameter, value, place in zip(parameters, arguments, places, strict=True):
+            packed[place] = encode(parameter, value, address_of).ljust(place.stop - place.start, b"\0")
+        return bytes(packed)
+
+    def type_findings(self, arguments: Sequence[Any]) -> list[Finding]:
+        """Nothing converts an array on its way to a kernel, which just reads its bytes."""
+        return [
+            self.finding(
+                "type-mismatch",
+                f"`{p.name}` is a {p.type}, but the array passed for it holds {array.dtype}. "
+                "The kernel reads those bytes as they are.",
+                f"Convert the array first, with .astype(np.{np.dtype(p.type.target.dtype)}).",
+            )
+            for p, array in zip(self.kernel.parameters, arguments, strict=True)
+            if p.type.target and p.type.target.dtype and isinstance(array, np.ndarray)
+            if not same_bytes(array.dtype, np.dtype(p.type.target.dtype))
+        ]
+
+
+def same_bytes(given: np.dtype[Any], wanted: np.dtype[Any]) -> bool:
+    """Signs aside, can `wanted` read `given`? A complex number counts as two real ones."""
+
+    def part(dtype: np.dtype[Any]) -> tuple[bool, int]:
+        return dtype.kind in "fc", dtype.itemsize // (2 if dtype.kind == "c" else 1)
+
+    return given.isnative and (part(given) == part(wanted) or part(wanted) == (False, 1))
+
+
+def encode(parameter: Variable, value: Any, address_of: Callable[[np.ndarray], int]) -> bytes:
+    kind = parameter.type
+    wanted = f"`{parameter.name}` is a {kind}"
+    if kind.target:
+        if value is None:
+            return bytes(8)
+        if not isinstance(value, np.ndarray) or value.dtype.hasobject:
+            raise CourseError(f"{wanted}: pass a NumPy array of numbers, not {type(value).__name__}.")
+        if not value.flags.forc:
+            raise CourseError(f"{wanted}, and this array has gaps. Pass np.ascontiguousarray(...).")
+        return address_of(value).to_bytes(8, "little")
+    if kind.dtype is None:
+        if not isinstance(value, np.ndarray | np.void) or value.nbytes != kind.size:
+            raise CourseError(f"{wanted}: pass a NumPy value of exactly {kind.size} bytes.")
+        return value.tobytes()
+    try:
+        number = operator.index(value) if kind.dtype[0] in "iu" else value + 0
+        return np.array(number, kind.dtype).reshape(()).tobytes()
+    except (TypeError, ValueError, OverflowError):
+        raise CourseError(f"{wanted}, which cannot hold {value!r:.60}.") from None
+
+
+def distinct_arrays(arguments: Sequence[Any], kernel: Kernel) -> dict[int, np.ndarray]:
+    """The arrays that need device memory, by the host address of their first byte."""
+    arrays: dict[int, np.ndarray] = {}
+    for parameter, value in zip(kernel.parameters, arguments, strict=False):
+        if parameter.type.target and isinstance(value, np.ndarray) and value.flags.forc:
+            known = arrays.get(value.ctypes.data)
+            if known is not None and known.nbytes == value.nbytes:
+                continue
+            if any(np.may_share_memory(value, other) for other in arrays.values()):
+                raise CourseError(
+                    f"The array for `{parameter.name}` overlaps part of another argument. "
+                    "Pass the whole array and an offset, or a copy."
+                )
+            arrays[value.ctypes.data] = value
+    return arrays

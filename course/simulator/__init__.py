@@ -1,0 +1,1 @@
+"""Runs PTX on the CPU and checks every memory access. It knows nothing of exercises."""

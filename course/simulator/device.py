@@ -1,0 +1,125 @@
+"""The simulator as a device: a launch goes in, a report comes out."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from course.errors import CourseError
+from course.launch import (
+    POISON,
+    Access,
+    Counts,
+    Dim3,
+    Launch,
+    Report,
+    Unwritten,
+    as_bytes,
+    distinct_arrays,
+)
+from course.simulator.engine import state
+from course.simulator.execution import BLOCK_BUDGET, Execution
+from course.simulator.explain import explain
+from course.simulator.memory import Memory
+from course.simulator.naming import array_at, coordinates
+
+
+def simulate(
+    launch: Launch,
+    arguments: Sequence[Any],
+    variables: Mapping[str, np.ndarray] | None = None,
+    budget: int = BLOCK_BUDGET,
+    trace: Dim3 | None = None,
+) -> Report:
+    """Run a kernel on NumPy arrays, which it updates in place, as it does the module's `variables`."""
+    memory = Memory()
+    memory.load(launch.module)
+    arrays = distinct_arrays(arguments, launch.kernel)
+    allocations = {key: memory.allocate(array.nbytes) for key, array in arrays.items()}
+    packed = launch.pack(arguments, lambda array: allocations[array.ctypes.data].address)
+    pairs = [(arrays[key], allocation) for key, allocation in allocations.items()]
+    pairs += [(array, memory.symbols[symbol]) for symbol, array in (variables or {}).items()]
+    for array, allocation in pairs:
+        allocation.data[:] = as_bytes(array)
+        if isinstance(array, Unwritten):
+            intact = (allocation.data.reshape(-1, array.itemsize) == POISON).all(axis=1)
+            allocation.written[:] = np.repeat(~intact, array.itemsize)
+        else:
+            memory.fill(allocation)
+
+    report = run(memory, launch, packed, budget, trace)
+    report.findings[:0] = launch.type_findings(arguments)
+    for array, allocation in pairs:
+        if array.flags.writeable:
+            as_bytes(array)[:] = allocation.data
+    return report
+
+
+def run(
+    memory: Memory,
+    launch: Launch,
+    packed: bytes,
+    budget: int = BLOCK_BUDGET,
+    trace: Dim3 | None = None,
+) -> Report:
+    """Run a kernel on what is already in `memory`."""
+    if refusal := launch.refusal():
+        return Report([refusal])
+    traced = None
+    if trace:
+        if not all(0 <= index < size for index, size in zip(trace, launch.grid, strict=True)):
+            raise CourseError(f"There is no block {trace} in a grid of {launch.grid}.")
+        traced = sum(index * math.prod(launch.grid[:axis]) for axis, index in enumerate(trace))
+    execution = Execution(memory, launch, packed, budget, traced)
+    execution.run()
+    return Report(explain(execution), "".join(execution.output), count(execution), replay(execution))
+
+
+def count(execution: Execution) -> dict[int, Counts]:
+    lines: dict[int, Counts] = defaultdict(Counts)
+    code = execution.code
+    used = code[code["requests"] + code["shared_requests"] > 0]
+    columns = ["site", "mode", "accesses", "requests", "sectors", "shared_requests", "conflicts"]
+    for site, mode, accesses, requests, sectors, shared, conflicts in used[columns].tolist():
+        counts = lines[execution.program.steps[site].statement.place.line]
+        counts.shared_requests += shared
+        counts.bank_conflicts += conflicts
+        if mode == state.READ:
+            counts.global_loads += accesses
+            counts.load_requests += requests
+            counts.load_sectors += sectors
+        else:
+            counts.global_stores += accesses
+            counts.store_requests += requests
+            counts.store_sectors += sectors
+    return dict(sorted(lines.items()))
+
+
+def replay(execution: Execution) -> list[Access]:
+    recorded = (execution.machine["trace"] - execution.trace.ctypes.data) // state.ACCESS.itemsize
+    rows = execution.trace[:recorded]
+    phases = np.unique(rows["epoch"], return_inverse=True)[1].tolist()
+    arrays = {address: array_at(execution, address) for address in set(rows["address"].tolist())}
+    accesses = []
+    for (site, thread, address, _, bits), phase in zip(rows.tolist(), phases, strict=True):
+        if array := arrays[address]:
+            step = execution.program.steps[site]
+            raw = bits.to_bytes(8, "little", signed=True)
+            readable = array.type.dtype and array.type.size == step.fields["size"]
+            value = np.frombuffer(raw, array.type.dtype, 1)[0].real if readable else math.nan
+            accesses.append(
+                Access(
+                    phase,
+                    coordinates(thread, execution.launch.block),
+                    step.statement.place.line,
+                    array.space,
+                    array.name,
+                    array.type.shape,
+                    array.index(address),
+                    step.fields["mode"] == state.WRITE,
+                    float(value),
+                )
+            )
+    return accesses

@@ -1,0 +1,195 @@
+"""Sets the engine up for one launch, and runs it."""
+
+import functools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from course.cuda.debuginfo import Type, Variable
+from course.cuda.ptx import number
+from course.errors import UnsupportedError
+from course.launch import POISON, Dim3, Launch
+from course.simulator import printf
+from course.simulator.engine import control, native, state
+from course.simulator.memory import Allocation, Memory
+from course.simulator.program import assemble
+
+BLOCK_BUDGET = 10**9  # thread-instructions; a block that needs more is taken to be stuck
+LAUNCH_LIMIT = 10**11
+MAX_BLOCKS = 2**26
+MAX_HISTORY = 4 * 2**30  # bytes of race records; only the pages that are used take memory
+MAX_LOCAL = 512 * 2**10
+MAX_OUTPUT = 2**20  # a GPU's printf buffer is about as large
+MAX_TRACE = 500_000
+SLICE = 5 * 10**7  # between chances for an interrupt to get through
+
+
+@functools.lru_cache(maxsize=16)
+def thread_registers(block: Dim3) -> dict[str, Any]:
+    thread = np.arange(-(-math.prod(block) // 32) * 32)
+    lane, (width, height, _) = thread % 32, block
+    below = (1 << lane) - 1
+    return {
+        **{"%tid.x": thread % width, "%tid.y": thread // width % height},
+        **{"%tid.z": thread // (width * height), "%laneid": lane, "%warpid": thread // 32},
+        **{"%lanemask_eq": below + 1, "%lanemask_lt": below, "%lanemask_le": 2 * below + 1},
+        **{"%lanemask_ge": ~below, "%lanemask_gt": ~(2 * below + 1), "WARP_SZ": 32},
+        **{f"%ntid.{axis}": size for axis, size in zip("xyz", block, strict=True)},
+    }
+
+
+class Execution:
+    def __init__(
+        self,
+        memory: Memory,
+        launch: Launch,
+        arguments: bytes,
+        budget: int = BLOCK_BUDGET,
+        traced_block: int | None = None,
+    ) -> None:
+        self.memory, self.launch, self.arguments = memory, launch, arguments
+        self.program = assemble(launch.module, launch.kernel.symbol, traced_block is not None)
+        self.threads, blocks = math.prod(launch.block), math.prod(launch.grid)
+        if blocks > MAX_BLOCKS:
+            raise self.too_large()
+        self.output: list[str] = []
+        self.output_size = 0
+        self.stopped: tuple[str, int, str] | None = None  # why, in which thread, and particulars
+
+        stride = len(thread_registers(launch.block)["%laneid"])
+        wipes: list[tuple[int, int, int]] = []
+        addresses = self.place_arrays(wipes)
+        self.registers = np.zeros((self.program.rows, stride), np.int64)
+        self.registers[state.RESUME] = state.EXITED
+        for name, row in self.program.constants.items():
+            self.registers[row] = self.constant(name, addresses)
+        self.code = self.program.code.copy()
+        self.findings = np.zeros((len(self.code), state.FINDING_KINDS), state.FINDING)
+        self.trace = np.zeros(0 if traced_block is None else MAX_TRACE, state.ACCESS)
+        self.block_starts = np.zeros(blocks, np.int64)
+        history = np.zeros(self.history_bytes(), np.uint8)
+        self.tables = {
+            "code": self.code, "registers": self.registers, "regions": memory.regions,
+            "findings": self.findings, "wipes": np.array(wipes, np.int64), "history": history,
+            "block_starts": self.block_starts, "fences": np.zeros(blocks, np.int64),
+            "warp_clocks": np.zeros(stride * 32 * self.program.settings["has_warp_sync"], np.int64),
+            "poison": np.full(8, -1), "sink": np.full(8, -1), "scratch": np.zeros(64, np.int64),
+            "trace": self.trace,
+        }  # fmt: skip
+        memory.launches += 1
+        settings = {
+            **{name: table.ctypes.data for name, table in self.tables.items()},
+            **self.program.settings,
+            "history_end": history.ctypes.data + history.nbytes,
+            "trace_end": self.trace.ctypes.data + self.trace.nbytes,
+            "threads": self.threads, "stride": stride, "blocks": blocks, "block": -1,
+            "grid_x": launch.grid[0], "grid_y": launch.grid[1], "wipe_count": len(wipes),
+            "number": memory.launches, "budget": budget, "pc": state.STOPPED,
+            "traced_block": traced_block or 0,
+        }  # fmt: skip
+        fields = state.MACHINE.names or ()
+        self.record = np.array([tuple(settings.get(name, 0) for name in fields)], state.MACHINE)
+        self.machine = self.record[0]
+
+    def place_arrays(self, wipes: list[tuple[int, int, int]]) -> dict[str, int]:
+        """Make the kernel's shared and local arrays, and return the address of every symbol."""
+        module, memory = self.launch.module, self.memory
+        entry = module.ptx.entries[self.launch.kernel.symbol]
+        free_slots = {
+            state.SHARED: iter(range(1, state.SHARED_SLOTS)),
+            state.LOCAL: iter(range(state.SMALL_SLOTS // 2, state.SMALL_SLOTS)),
+        }
+        addresses = {name: memory.symbols[name].address for name in memory.symbols.keys() & entry.symbols}
+
+        def place(space: int, size: int, variable: Variable) -> Allocation:
+            slot = next(free_slots[min(space, state.LOCAL)], 0)
+            if not slot or size > MAX_LOCAL:
+                raise UnsupportedError(
+                    f"{self.launch.kernel.name} has too many arrays, or one that is over a GPU's "
+                    f"limit of {MAX_LOCAL:,} bytes for each thread."
+                )
+            blank = np.zeros((2, size * (self.threads if space == state.LOCAL else 1)), np.uint8)
+            if space != state.PARAMETER:
+                data, written = (part.ctypes.data for part in blank)
+                wipes.extend([(data, blank.shape[1], POISON), (written, blank.shape[1], 0)])
+            allocation = Allocation(slot, space, size, blank[0], blank[1], variable)
+            return memory.place(allocation, complete=space == state.PARAMETER)
+
+        dynamic = None
+        for symbol in entry.symbols:
+            data, variable = module.ptx.data[symbol], module.variable(symbol)
+            if data.space == "shared" and data.dynamic:
+                dynamic = dynamic or place(state.SHARED, self.launch.shared_bytes, variable)
+                addresses[symbol] = dynamic.address
+            elif data.space in ("shared", "local"):
+                space = state.SHARED if data.space == "shared" else state.LOCAL
+                addresses[symbol] = place(space, data.size, variable).address
+        for (symbol, where), parameter in zip(entry.parameters.items(), self.launch.kernel.parameters, strict=False):
+            if symbol in self.program.constants:
+                value = np.frombuffer(self.arguments[where], np.uint8)
+                allocation = place(state.PARAMETER, len(value), Variable(parameter.name, Type("byte", 1)))
+                allocation.data[:], addresses[symbol] = value, allocation.address
+        return addresses
+
+    def constant(self, name: str, addresses: dict[str, int]) -> Any:
+        if name in addresses:
+            return addresses[name]
+        if name.startswith("argument "):
+            start, size = map(int, name.split()[1:])
+            return int.from_bytes(self.arguments[start : start + size], "little", signed=size == 8)
+        if name.startswith("%nctaid."):
+            return self.launch.grid["xyz".index(name[-1])]
+        if name in thread_registers(self.launch.block):
+            return thread_registers(self.launch.block)[name]
+        return ((number(name) or 0) + 2**63) % 2**64 - 2**63
+
+    def history_bytes(self) -> int:
+        settings = self.program.settings
+        shared = (self.launch.shared_limit >> settings["shared_cell"]) + state.SHARED_SLOTS
+        cells = shared + (self.memory.in_use >> settings["global_cell"]) + len(self.memory.slots)
+        return min(cells * state.RECORDS_PER_CELL * 8, MAX_HISTORY)
+
+    def too_large(self) -> UnsupportedError:
+        return UnsupportedError(
+            f"This launch of {self.launch.kernel.name} is too large for the simulator, which runs "
+            f"up to {LAUNCH_LIMIT:.0e} instructions, counted over all threads, and keeps up to "
+            f"{MAX_HISTORY >> 30} GiB of race records. Use smaller matrices, or a GPU."
+        )
+
+    def run(self) -> None:
+        m, resume = self.machine, native.entry_point(control.run)
+        while not self.stopped:
+            m["pause_at"] = m["work"] + SLICE
+            resume(self.record.ctypes.data)
+            # Whole blocks so far tell what the rest will cost, so the refusal comes early.
+            expected = int(m["block_work"]) * int(m["blocks"]) // max(int(m["block"]), 1)
+            if m["pause"] == state.FINISHED:
+                return
+            if m["pause"] == state.OUT_OF_HISTORY or expected > LAUNCH_LIMIT:
+                raise self.too_large()
+            if m["pause"] == state.OVER_BUDGET:
+                self.stopped = ("endless-loop", int(m["first"]), "")
+            elif m["pause"] == state.HOST_CALL:
+                self.host_call(int(m["pc"]) - 1)
+
+    def active_threads(self) -> Iterator[int]:
+        return map(int, np.flatnonzero(self.registers[state.ACTIVE]))
+
+    def host_call(self, site: int) -> None:
+        step, ins = self.program.steps[site], self.code[site]
+        for thread in self.active_threads():
+            read = functools.partial(self.memory.read, thread=thread)
+            first, second = map(int, self.registers[ins["sources"][:2], thread])
+            if step.label != "vprintf":
+                condition = printf.string(read, first) if step.sources else ""
+                self.stopped = ("assertion", thread, condition)
+                return
+            text, used = printf.format_call(read, first, second)
+            self.registers[ins["results"][: len(step.results)], thread] = used
+            self.output.append(text)
+            self.output_size += max(len(text), 16)
+            if self.output_size > MAX_OUTPUT:
+                self.stopped = ("output", thread, "")
+                return

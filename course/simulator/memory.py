@@ -1,0 +1,132 @@
+"""Device memory. Each array has its own slot of addresses, and a flag for every byte written."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from course.cuda.compiler import Module
+from course.cuda.debuginfo import Variable
+from course.errors import UnsupportedError
+from course.simulator.engine import state
+
+MAX_ALLOCATION = 512 * 2**20
+MAX_TOTAL = 2 * 2**30
+MAX_CONSTANT = 64 * 2**10
+SPREAD = 257  # slots between one allocation and the next, so that a wild index finds no neighbour
+SPACE_NAMES = {
+    state.GLOBAL: "global", state.SHARED: "shared", state.LOCAL: "local",
+    state.CONSTANT: "constant", state.PARAMETER: "parameter",
+}  # fmt: skip
+
+
+@dataclass(eq=False)
+class Allocation:
+    slot: int
+    space: int
+    size: int
+    data: np.ndarray  # of bytes; for local memory, one thread's after another
+    written: np.ndarray  # 0 for each byte that never was
+    variable: Variable | None = None  # where the source declares it
+    line: int = 0  # of the call that allocated it
+    freed_at: int | None = None
+
+    @property
+    def address(self) -> int:
+        if self.slot < state.SMALL_SLOTS:
+            return (self.slot << state.SMALL_BITS) + (1 << state.SMALL_BITS - 1)
+        index = self.slot - state.SMALL_SLOTS
+        return state.GLOBAL_START + (index << state.GLOBAL_BITS) + (1 << state.GLOBAL_BITS - 2)
+
+
+def slot_of(address: int) -> int:
+    if address >= state.GLOBAL_START:
+        return state.SMALL_SLOTS + (address - state.GLOBAL_START >> state.GLOBAL_BITS)
+    return address >> state.SMALL_BITS if 0 <= address >> state.SMALL_BITS < state.SMALL_SLOTS else 0
+
+
+class Memory:
+    def __init__(self) -> None:
+        self.regions = np.zeros(state.SMALL_SLOTS + state.GLOBAL_SLOTS, state.REGION)
+        self.slots: dict[int, Allocation] = {}
+        self.symbols: dict[str, Allocation] = {}  # __device__ and __constant__ data
+        self.in_use = self.allocations = self.launches = 0
+
+    def place(self, allocation: Allocation, complete: bool = False) -> Allocation:
+        self.slots[allocation.slot] = allocation
+        addresses = (allocation.data.ctypes.data, allocation.written.ctypes.data)
+        region = (allocation.address, allocation.size, allocation.space, *addresses, complete, 0, 0)
+        self.regions[allocation.slot] = region
+        return allocation
+
+    def check_room(self, size: int) -> None:
+        if size > MAX_ALLOCATION or self.in_use + size > MAX_TOTAL:
+            raise UnsupportedError(
+                f"An array of {size:,} bytes is too much for the simulator, which holds "
+                f"{MAX_ALLOCATION >> 20} MiB in one array and {MAX_TOTAL >> 30} GiB in all. "
+                "Use smaller matrices, or a GPU."
+            )
+
+    def allocate(self, size: int, data: np.ndarray | None = None) -> Allocation:
+        """New global memory, all unwritten. With `data`, those very bytes are the memory."""
+        self.check_room(size)
+        for _ in range(state.GLOBAL_SLOTS):
+            self.allocations += 1
+            slot = state.SMALL_SLOTS + self.allocations * SPREAD % state.GLOBAL_SLOTS
+            if slot not in self.slots or self.slots[slot].freed_at is not None:
+                self.in_use += size
+                data = np.zeros(size, np.uint8) if data is None else data
+                return self.place(Allocation(slot, state.GLOBAL, size, data, np.zeros(size, "u1")))
+        raise UnsupportedError(f"The simulator holds {state.GLOBAL_SLOTS:,} allocations at a time.")
+
+    def fill(self, allocation: Allocation) -> None:
+        """Mark every byte as written."""
+        allocation.written[:] = 1
+        self.regions["complete"][allocation.slot] = True
+
+    def free(self, allocation: Allocation, line: int) -> None:
+        self.regions[allocation.slot] = 0
+        self.in_use -= allocation.size
+        allocation.freed_at = line
+        allocation.data = allocation.written = np.zeros(0, np.uint8)
+
+    def load(self, module: Module) -> None:
+        """Give a module's __device__ and __constant__ data their places and first values."""
+        constant_slots = iter(range(state.SHARED_SLOTS, state.SMALL_SLOTS // 2))
+        if sum(d.size for d in module.ptx.data.values() if d.space == "const") > MAX_CONSTANT:
+            raise UnsupportedError(f"A GPU has only {MAX_CONSTANT:,} bytes of __constant__ memory.")
+        for symbol, data in module.ptx.data.items():
+            if data.space == "global":
+                allocation = self.allocate(data.size)
+            elif data.space == "const":
+                if not (slot := next(constant_slots, 0)):
+                    raise UnsupportedError("The simulator holds 128 __constant__ variables.")
+                blank = np.zeros((2, data.size), np.uint8)
+                allocation = self.place(Allocation(slot, state.CONSTANT, data.size, *blank))
+            else:
+                continue
+            allocation.data[: len(data.initial)] = np.frombuffer(data.initial, np.uint8)
+            allocation.variable = module.variable(symbol)
+            self.fill(allocation)
+            self.symbols[symbol] = allocation
+        for symbol, allocation in self.symbols.items():
+            for at, target, offset in module.ptx.data[symbol].pointers:
+                pointer = self.symbols[target].address + offset if target in self.symbols else 0
+                allocation.data[at : at + 8] = np.array([pointer]).view(np.uint8)
+
+    def find(self, address: int) -> Allocation | None:
+        """The allocation that `address` is in, or was most likely meant to be in."""
+        slot = slot_of(address)
+        reach = SPREAD // 2 if slot >= state.SMALL_SLOTS else 0
+        for distance in range(reach + 1):
+            for near in (slot - distance, slot + distance):
+                if near in self.slots and (near >= state.SMALL_SLOTS or not reach):
+                    return self.slots[near]
+        return None
+
+    def read(self, address: int, size: int, thread: int = 0) -> bytes:
+        """Up to `size` bytes, as `thread` sees them; fewer where the array ends."""
+        allocation = self.find(address)
+        if not allocation or not 0 <= (at := address - allocation.address) < allocation.size:
+            return b""
+        start = thread * allocation.size if allocation.space == state.LOCAL else 0
+        return allocation.data[start + at : start + min(at + size, allocation.size)].tobytes()

@@ -1,0 +1,96 @@
+"""Turns the engine's numbers back into the source's words: threads, arrays and indices."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from course.cuda.debuginfo import Type
+from course.launch import Dim3
+from course.simulator.engine import state
+from course.simulator.execution import Execution
+from course.simulator.memory import SPACE_NAMES, Allocation
+
+BYTE = Type("byte", 1)
+
+
+def coordinates(index: int, size: Dim3) -> Dim3:
+    return index % size[0], index // size[0] % size[1], index // size[0] // size[1]
+
+
+def position(index: int, size: Dim3) -> str:
+    """`5` in a row of threads, `(5, 2)` in a rectangle."""
+    rank = 3 if size[2] > 1 else 2 if size[1] > 1 else 1
+    return str(coordinates(index, size)[:rank] if rank > 1 else index)
+
+
+def amount(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@dataclass(frozen=True)
+class Array:
+    """An allocation, as the kernel knows it."""
+
+    name: str
+    type: Type
+    start: int
+    allocation: Allocation
+
+    @property
+    def space(self) -> str:
+        return SPACE_NAMES[self.allocation.space]
+
+    @property
+    def length(self) -> int:
+        return (self.allocation.address + self.allocation.size - self.start) // self.type.size
+
+    @property
+    def title(self) -> str:
+        if self.name:
+            return f"`{self.name}`"
+        line = self.allocation.line
+        return f"the array allocated at line {line}" if line else f"an array in {self.space} memory"
+
+    def index(self, address: int) -> int:
+        return (address - self.start) // self.type.size
+
+    def element(self, address: int) -> str:
+        if not self.name or self.type == BYTE:
+            return f"byte {address - self.start:,} of {self.title}"
+        if self.allocation.variable and not self.type.shape and self.length == 1 > self.index(address) >= 0:
+            return self.title
+        return subscript(self.name, self.index(address), self.type.shape)
+
+    def extent(self) -> str:
+        if len(self.type.shape) > 1:
+            return f"{self.title} is {' by '.join(map(str, self.type.shape))}"
+        return f"{self.title} has {amount(self.length, 'element' if self.type != BYTE else 'byte')}"
+
+
+def subscript(name: str, index: int, shape: tuple[int, ...]) -> str:
+    inner = ""
+    for size in shape[:0:-1]:
+        index, inner = index // size, f"[{index % size}]{inner}"
+    return f"`{name}[{index}]{inner}`"
+
+
+def array_at(execution: Execution, address: int) -> Array | None:
+    allocation = execution.memory.find(address)
+    if not allocation:
+        return None
+    if allocation.variable:
+        return Array(allocation.variable.name, allocation.variable.type, allocation.address, allocation)
+    launch = execution.launch
+    places = launch.module.ptx.entries[launch.kernel.symbol].parameters.values()
+    candidates = []
+    for parameter, place in zip(launch.kernel.parameters, places, strict=False):
+        start = int.from_bytes(execution.arguments[place], "little")
+        if parameter.type.target and execution.memory.find(start) is allocation:
+            candidates.append(Array(parameter.name, parameter.type.target, start, allocation))
+    nameless = Array("", BYTE, allocation.address, allocation)
+    return min(candidates, key=lambda a: (a.start > address, abs(address - a.start)), default=nameless)
+
+
+def block_running_at(execution: Execution, stamp: int) -> int:
+    starts = execution.block_starts[: execution.machine["block"] + 1]
+    return int(np.searchsorted(starts, stamp >> state.TIME_SHIFT, side="right")) - 1

@@ -1,0 +1,54 @@
+"""A kernel's printf."""
+
+import re
+import struct
+from collections.abc import Callable
+
+CONVERSION = re.compile(r"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|z|j|t|L)?([diuoxXcsfFeEgGaAp%])")
+MAX_STRING = 4096
+
+Reader = Callable[[int, int], bytes]  # (address, size) to bytes
+
+
+def string(read: Reader, address: int) -> str:
+    return read(address, MAX_STRING).partition(b"\0")[0].decode(errors="replace")
+
+
+def format_call(read: Reader, template: int, arguments: int) -> tuple[str, int]:
+    """The text, and how many arguments it used. They lie in memory, each at its own alignment."""
+    used = 0
+
+    def take(code: str) -> int | float:
+        nonlocal arguments, used
+        size = struct.calcsize(code)
+        arguments += -arguments % size + size
+        used += 1
+        value: int | float = struct.unpack(code, read(arguments - size, size).ljust(size, b"\0"))[0]
+        return value
+
+    def convert(found: re.Match[str]) -> str:
+        flags, width, precision, length, kind = found.groups()
+        if kind == "%":
+            return "%"
+        width, precision = (str(take("i")) if n == "*" else n for n in (width, precision))
+        if any(abs(int(n or 0)) > MAX_STRING for n in (width, precision)):
+            width = precision = ""
+        spec = f"%{flags}{width}" + ("" if precision is None or "-" in precision else f".{precision}")
+        if kind == "s":
+            address = int(take("Q"))
+            return f"{spec}s" % (string(read, address) if address else "(null)")
+        if kind == "p":
+            return f"%{flags}{width}s" % hex(int(take("Q")))
+        if kind in "aA":
+            text = re.sub(r"\.?0*p", "p", float(take("d")).hex())
+            return f"%{flags}{width}s" % (text.upper() if kind == "A" else text)
+        if kind in "fFeEgG":
+            return f"{spec}{kind}" % take("d")
+        if kind == "c":
+            return f"{spec}c" % (int(take("I")) & 255)
+        bits = {"hh": 8, "h": 16, None: 32}.get(length, 64)
+        value = int(take("Q" if bits == 64 else "I")) % 2**bits
+        value -= 2**bits if kind in "di" and value >> bits - 1 else 0
+        return (f"{spec}{kind}" % value).replace("0o", "0")
+
+    return CONVERSION.sub(convert, string(read, template)), used

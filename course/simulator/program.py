@@ -1,0 +1,162 @@
+"""Assembles a kernel's steps into the table of instructions that the engine runs."""
+
+import functools
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from course.cuda.compiler import Module
+from course.cuda.ptx import number
+from course.errors import UnsupportedError
+from course.simulator.engine import access, arithmetic, control, native, state, warps
+from course.simulator.steps import Step, is_load
+from course.simulator.translate import refusal, translate
+from course.simulator.unset import follow_unset_values
+
+FUNCTIONS = {
+    function.__name__: function
+    for function in (
+        *(access.access, access.trace, warps.meet, warps.active_mask),
+        *(control.jump, control.branch, control.loop, control.barrier, control.leave),
+        *(control.fence, control.acquire, control.require, control.host_call),
+    )
+}
+SPECIAL = re.compile(r"%(tid|ntid|nctaid)\.[xyz]|%laneid|%warpid|%lanemask_(eq|lt|le|gt|ge)|WARP_SZ")
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    steps: list[Step]
+    code: np.ndarray
+    rows: int
+    constants: dict[str, int]  # the row of each value that is fixed for a whole launch
+    origins: list[Step]  # of unset values
+
+    @functools.cached_property
+    def accesses(self) -> np.ndarray:
+        return self.code[[step.name == "access" for step in self.steps]]
+
+    @functools.cached_property
+    def settings(self) -> dict[str, int]:
+        """The fields of the machine that depend only on the code."""
+
+        def cell_bits(space: int) -> int:
+            used = self.accesses[np.isin(self.accesses["space"], (space, state.ANYWHERE))]
+            return int((used["size"] * used["count"]).min(initial=16)).bit_length() - 1
+
+        return {
+            "global_cell": cell_bits(state.GLOBAL),
+            "shared_cell": cell_bits(state.SHARED),
+            "has_atomic": bool((self.accesses["mode"] >= state.ATOMIC).any()),
+            "has_fence": any(step.name == "fence" for step in self.steps),
+            "has_warp_sync": any(
+                step.name == "meet" and step.fields["mode"] == warps.SYNC for step in self.steps
+            ),
+        }
+
+    def reaches(self, start: int, goal: int) -> bool:
+        seen, pending = set(), [start]
+        while pending:
+            site = pending.pop()
+            if site not in seen and site < len(self.steps):
+                seen.add(site)
+                name = self.steps[site].name
+                pending += [int(self.code["target"][site])] * (name in ("jump", "branch", "loop"))
+                pending += [site + 1] * (name not in ("jump", "loop", "leave"))
+        return goal in seen
+
+
+@functools.cache
+def compiled(name: str, types: tuple[str, ...], atomic: bool) -> Any:
+    if types:
+        return arithmetic.build(name, types, atomic)
+    return native.instruction(FUNCTIONS[name], name)
+
+
+def treat_flags_as_atomic(steps: list[Step]) -> None:
+    """With a fence in the kernel, volatile accesses to global memory are deliberate signals."""
+    if any(step.name == "fence" for step in steps):
+        for step in steps:
+            parts = set(step.statement.opcode.split("."))
+            if step.name == "access" and parts & {"volatile", "relaxed", "acquire", "release"}:
+                step.fields["signal"] = step.fields["mode"] <= state.WRITE
+
+
+def with_tracing(steps: list[Step]) -> list[Step]:
+    traced = []
+    for step in steps:
+        traced.append(step)
+        if step.name == "access" and step.fields["mode"] <= state.WRITE:
+            # A load may overwrite its own address register, so keep a copy.
+            keep = Step("mov", ["%traced"], step.sources[:1], ("b64", "b64"))
+            traced[-1:] = [keep, step, replace(step, name="trace", sources=["%traced"])]
+    return traced
+
+
+@functools.lru_cache(maxsize=64)
+def assemble(module: Module, symbol: str, tracing: bool = False) -> Program:
+    entry = module.ptx.entries[symbol]
+    steps, origins = follow_unset_values(translate(entry))
+    treat_flags_as_atomic(steps)
+    labels: dict[str, int] = {}
+    body: list[Step] = []
+    for step in with_tracing(steps) if tracing else steps:
+        if step.name == "label":
+            labels[step.label] = len(body)
+        else:
+            body.append(step)
+    if len(body) >= state.MAX_SITES:
+        raise UnsupportedError(f"The simulator runs kernels of up to {state.MAX_SITES:,} steps.")
+
+    rows = {name: index for index, name in enumerate(state.ROW_NAMES)}
+    for step in body:
+        for result in step.results:
+            rows.setdefault(result, len(rows))
+    constants: dict[str, int] = {}
+    for step in body:
+        for source in step.sources:
+            if source not in rows:
+                check_constant(source, step, module, entry.parameters)
+                constants[source] = rows[source] = len(rows)
+
+    code = np.zeros(len(body), state.INSTRUCTION)
+    for site, (step, ins) in enumerate(zip(body, code, strict=True)):
+        ins["run"], ins["site"] = compiled(step.name, step.types, step.atomic).address, site
+        ins["results"][: len(step.results)] = [rows[name] for name in step.results]
+        ins["sources"][: len(step.sources)] = [rows[name] for name in step.sources]
+        ins["in_place"] = bool(set(step.results) & set(step.sources))
+        for name, value in step.fields.items():
+            ins[name] = value
+        if step.name in ("jump", "branch", "loop"):
+            ins["target"] = labels[step.label]
+        if step.name == "loop":
+            ins["mode"] = may_spin(body[labels[step.label] : site])
+    return Program(body, code, len(rows), constants, origins)
+
+
+def may_spin(loop: list[Step]) -> bool:
+    """Does this loop branch on an atomic or volatile read, as one that waits for a flag does?"""
+    polled: set[str] = set()
+    for step in loop:
+        volatile = is_load(step) and re.search("volatile|relaxed|acquire", step.statement.opcode)
+        if step.atomic or volatile or polled.intersection(step.sources):
+            if step.name == "branch":
+                return True
+            polled.update(step.results)
+    return False
+
+
+def check_constant(name: str, step: Step, module: Module, parameters: dict[str, slice]) -> None:
+    known = (
+        number(name) is not None
+        or name.startswith("argument ")
+        or name in module.ptx.data
+        or name in parameters
+        or SPECIAL.fullmatch(name)
+        or re.fullmatch(r"%(p|r|rs|rd|f|fd|param|retval)\d+", name)  # a value that does not matter
+    )
+    if not known:
+        what = "the GPU's clock" if "clock" in name or "timer" in name else f"the value of `{name}`"
+        raise refusal(step.statement, what)

@@ -1,0 +1,338 @@
+"""Translates each PTX statement into steps. Whatever is not listed here is refused."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from course.cuda.ptx import Entry, Statement, items
+from course.errors import UnsupportedError
+from course.simulator import layout
+from course.simulator.engine import state, warps
+from course.simulator.engine.formulas import LIBRARY, formula
+from course.simulator.engine.numbers import DECODE, width
+from course.simulator.steps import Step, calculate, compare, convert, move, require
+
+Steps = Iterator[Step]
+
+SPACES = {
+    "global": state.GLOBAL, "shared": state.SHARED, "shared::cta": state.SHARED,
+    "local": state.LOCAL, "const": state.CONSTANT, "param": state.PARAMETER,
+}  # fmt: skip
+HINTS = re.compile(r"nc|c[agsv]|lu|w[bt]|weak|noftz|cta|gpu|sys|v[248]|L[12]::\w+")
+ORDERINGS = {"volatile", "relaxed", "acquire", "release", "acq_rel"}
+APPROXIMATIONS = {"ex2": "exp2", "lg2": "log2", **{f: f for f in ("sin", "cos", "tanh", "rsqrt")}}
+SYNONYMS = {"setp.lo": "setp.lt", "setp.ls": "setp.le", "setp.hi": "setp.gt", "setp.hs": "setp.ge"}
+# Operand types that differ from the instruction's own, T. W is twice as wide.
+SIGNATURES = {
+    "mul.wide": "W T T", "mad.wide": "W T T W", "shl": "T T u32", "shr": "T T u32",
+    "popc": "u32 T", "clz": "u32 T", "bfe": "T T u32 u32", "bfi": "T T T u32 u32",
+}  # fmt: skip
+
+
+class UnknownError(Exception):
+    """A form of instruction that the simulator does not have."""
+
+
+@dataclass
+class Parts:
+    """`ld.global.v2.f32 {a, b}, [p]` has name ld, modifiers global and v2, and type f32."""
+
+    name: str
+    modifiers: list[str]
+    types: list[str]
+    operands: tuple[str, ...]
+    entry: Entry
+
+    def allow(self, *known: str) -> None:
+        if set(self.modifiers) - set(known):
+            raise UnknownError
+
+
+def arithmetic(p: Parts) -> Steps:
+    (kind,), (result, *sources) = p.types, p.operands
+    if kind == "f16x2":
+        yield from pair_of_halves(p)
+        return
+    exact = [m for m in p.modifiers if m not in ("rn", "approx", "full", "ftz", "sat")]
+    name = ".".join([p.name, *exact])
+    name = f"library.{APPROXIMATIONS[name]}" if name in APPROXIMATIONS else SYNONYMS.get(name, name)
+    usual = ("pred" if p.name == "setp" else "T") + " T" * len(sources)
+    meaning = {"T": kind, "W": f"{kind[0]}{2 * width(kind)}"}
+    types = tuple(meaning.get(word, word) for word in SIGNATURES.get(name, usual).split())
+    if "|" in result or len(types) != len(p.operands) or ("sat" in p.modifiers and kind[0] != "f"):
+        raise UnknownError
+    flush = "ftz" in p.modifiers and kind == "f32"
+    for index, source in enumerate(sources if flush else []):
+        sources[index] = f"%t{index}"
+        yield calculate("ftz", kind, sources[index], source)
+    if name in ("div", "rem") and kind[0] != "f":
+        yield compare("eq", kind, "%t0", sources[1], "0")
+        yield require(state.ZERO_DIVISOR, "%t0")
+    yield Step(name, [result], sources, types)
+    if flush and types[0] == kind:
+        yield calculate("ftz", kind, result, result)
+    if "sat" in p.modifiers:
+        yield calculate("sat", kind, result, result)
+
+
+def pair_of_halves(p: Parts) -> Steps:
+    result, *sources = p.operands
+    low, high = result.split("|") if "|" in result else ("%low", "%high")
+    for index, source in enumerate(sources):
+        yield calculate("shr", "u32", f"%high{index}", source, "16")
+    for operands in ([low, *sources], [high, *(f"%high{i}" for i in range(len(sources)))]):
+        yield from arithmetic(Parts(p.name, p.modifiers, ["f16"], tuple(operands), p.entry))
+    if "|" not in result:
+        yield calculate("join", "b64", result, low, high, "16")
+
+
+def mov(p: Parts) -> Steps:
+    """A copy, or packing `{a, b}` into one register, or the reverse."""
+    results, sources = map(items, p.operands)
+    bits = width(p.types[0]) // max(len(results), len(sources))
+    if len(sources) > 1:
+        yield move("%t0", sources[-1])
+        for source in sources[-2::-1]:
+            yield calculate("join", "b64", "%t0", source, "%t0", str(bits))
+    for index, result in enumerate(results):
+        source = "%t0" if len(sources) > 1 else sources[0]
+        yield calculate("shr", "b64", result, source, str(index * bits)) if index else move(result, source)
+
+
+def select(p: Parts) -> Steps:
+    yield calculate("selp", "b64", *p.operands)
+
+
+def cvta(p: Parts) -> Steps:
+    yield move(*p.operands)  # all spaces share one range of addresses
+
+
+def cvt(p: Parts) -> Steps:
+    (to, source_type), (result, source, *rest) = p.types, p.operands
+    p.allow("rn", "rni", "rzi", "rmi", "rpi", "ftz", "sat")
+    if to == "f16x2":
+        yield convert("f16", source_type, "%high", source)
+        yield convert("f16", source_type, "%low", rest[0])
+        yield calculate("join", "b64", result, "%low", "%high", "16")
+        return
+    if "sat" in p.modifiers and to[0] != "f" and source_type[0] != "f":
+        raise UnknownError
+    for name in sorted(set(p.modifiers) - {"rn", "sat"}):
+        if name != "ftz" or source_type == "f32":
+            yield calculate(name, source_type, "%t0", source)
+            source = "%t0"
+    to_integer = source_type[0] == "f" and to[0] != "f"
+    yield Step("clamp" if to_integer else "mov", [result], [source], (to, source_type))
+    if "ftz" in p.modifiers and to == "f32":
+        yield calculate("ftz", to, result, result)
+    if "sat" in p.modifiers and to[0] == "f":
+        yield calculate("sat", to, result, result)
+
+
+def address(operand: str) -> tuple[str, int]:
+    found = re.fullmatch(r"\[\s*([\w%$]+)\s*(?:\+\s*(-?\d+))?\s*\]", operand)
+    if not found:
+        raise UnknownError
+    return found[1], int(found[2] or 0)
+
+
+def access(p: Parts, mode: int, where: str, values: list[str], *known: str) -> Step:
+    p.allow(*SPACES, *ORDERINGS, *known, *filter(HINTS.fullmatch, p.modifiers))
+    base, offset = address(where)
+    space = next((SPACES[m] for m in p.modifiers if m in SPACES), state.ANYWHERE)
+    size, count = width(p.types[0]) // 8, len(values) or 1
+    fields = {"mode": mode, "space": space, "size": size, "count": count, "offset": offset}
+    if size not in (1, 2, 4, 8) or count not in (1, 2, 4, 8):
+        raise UnknownError
+    if mode == state.READ:
+        return Step("access", values, [base], fields=fields)
+    return Step("access", [], [base, *values], fields=fields)
+
+
+def load(p: Parts) -> Steps:
+    results, (base, offset), kind = items(p.operands[0]), address(p.operands[1]), p.types[0]
+    if base in p.entry.parameters:  # the same for every thread, so it becomes a constant
+        for index, result in enumerate(results):
+            start = p.entry.parameters[base].start + offset + index * width(kind) // 8
+            yield move(result, f"argument {start} {width(kind) // 8}")
+    elif base.startswith("retval"):
+        yield move(results[0], f"%{base}")
+    else:
+        yield access(p, state.READ, p.operands[1], results)
+        if ORDERINGS & set(p.modifiers):
+            yield Step("acquire")
+    if kind[0] == "s":
+        yield from (convert("s64", kind, result, result) for result in results)
+
+
+def store(p: Parts) -> Steps:
+    if "param" in p.modifiers:
+        yield move(f"%{address(p.operands[0])[0]}", p.operands[1])
+        return
+    if "release" in p.modifiers:
+        yield Step("fence")
+    yield access(p, state.WRITE, p.operands[0], items(p.operands[1]))
+
+
+def atomic(p: Parts) -> Steps:
+    result, where, *values = p.operands if p.name == "atom" else ("%t0", *p.operands)
+    names = {"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"}
+    (name,), (kind,) = names & set(p.modifiers), p.types
+    if {"release", "acq_rel"} & set(p.modifiers):
+        yield Step("fence")
+    claim = access(p, state.SWAP if name == "cas" else state.ATOMIC, where, [], name)
+    claim.fields["target"] = name == "exch"
+    yield claim
+    if kind == "f32" and "shared" not in p.modifiers:
+        name = "add.ftz"  # global memory's adder has no subnormals
+    types = (kind,) * (2 + len(values))
+    yield Step(name, [result], values, types, atomic=True, fields={"size": width(kind) // 8})
+    yield Step("acquire")
+
+
+def meet(mode: int, mask: str, value: str = "0", partner: str = "0") -> Step:
+    return Step("meet", ["%received"], [mask, value, partner], fields={"mode": mode})
+
+
+def barrier(p: Parts) -> Steps:
+    p.allow("sync", "cta", "aligned", "warp", "red", "popc", "and", "or")
+    if "warp" in p.modifiers:
+        yield meet(warps.SYNC, p.operands[0])
+    elif "red" in p.modifiers:
+        result, _, predicate = p.operands
+        yield Step("barrier", [], [predicate])
+        yield move(result, "%ballot") if "popc" in p.modifiers else tally(p, result)
+    else:
+        (_,) = p.operands  # a barrier for part of the block has a second operand
+        yield Step("barrier", [], ["0"])
+
+
+def tally(p: Parts, result: str) -> Step:
+    if {"and", "all"} & set(p.modifiers):
+        return compare("eq", "b64", result, "%ballot", "%members")
+    return compare("ne", "b64", result, "%ballot", "0")
+
+
+def vote(p: Parts) -> Steps:
+    p.allow("sync", "ballot", "all", "any", "uni")
+    result, predicate, mask = p.operands
+    yield meet(warps.VOTE, mask, predicate)
+    if "uni" in p.modifiers:
+        yield compare("eq", "b64", "%t0", "%ballot", "%members")
+        yield calculate("selp", "b64", result, "%t0", "1", "%ballot")
+    else:
+        yield move(result, "%ballot") if "ballot" in p.modifiers else tally(p, result)
+
+
+def match(p: Parts) -> Steps:
+    p.allow("any", "sync")
+    result, value, mask = p.operands
+    yield convert("b64", p.types[0], "%t0", value)
+    yield meet(warps.MATCH, mask, "%t0")
+    yield move(result, "%matches")
+
+
+def shuffle(p: Parts) -> Steps:
+    result, value, operand, control, mask = p.operands
+    mode = ["up", "down", "bfly", "idx"].index(p.modifiers[-1])
+    yield calculate("partner", "s32", "%lane", "%laneid", operand, control, str(mode))
+    yield meet(warps.SHUFFLE, mask, value, "%lane")
+    result, _, inside = result.partition("|")
+    yield move(result, "%received")
+    if inside:
+        yield compare("ge", "s32", inside, "%lane", "0")
+
+
+def reduce_warp(p: Parts) -> Steps:
+    """Every member reads every lane in turn, and skips those that are not members."""
+    (result, value, mask), name, kind = p.operands, p.modifiers[-1], p.types[0]
+    yield move("%total", value)
+    for distance in range(1, 32):
+        yield calculate("xor", "b32", "%lane", "%laneid", str(distance))
+        yield meet(warps.SHUFFLE, mask, value, "%lane")
+        yield calculate("bfe", "u32", "%t0", "%members", "%lane", "1")
+        yield calculate(name, kind, "%t1", "%total", "%received")
+        yield calculate("selp", "b64", "%total", "%t1", "%total", "%t0")
+    yield move(result, "%total")
+
+
+def call(p: Parts) -> Steps:
+    *returned, function, arguments = p.operands if p.operands[-1][0] == "(" else ("?", "")
+    results = [f"%{name}" for operand in returned for name in items(operand)]
+    sources = [f"%{name}" for name in items(arguments)]
+    name = function.removeprefix("__library_")
+    if function in ("vprintf", "__assertfail"):
+        yield Step("host_call", results, sources, label=function)
+    elif name != function:
+        name, kind = (name, "f64") if name in LIBRARY else (name[:-1], "f32")
+        yield calculate(f"library.{name}", kind, *results, *sources)
+    elif function in ("malloc", "free", "_Znwm", "_Znam"):
+        raise UnsupportedError("allocating memory inside a kernel")
+    else:
+        raise UnsupportedError(
+            "a call that cannot be inlined: recursion, a function pointer, a virtual function, "
+            "or a function that is declared and never defined"
+        )
+
+
+def simple(name: str) -> Callable[[Parts], Steps]:
+    return lambda p: iter([Step(name, label=p.operands[0] if p.operands else p.name)])
+
+
+TRANSLATORS: dict[str, Callable[[Parts], Steps]] = {
+    "mov": mov, "selp": select, "cvt": cvt, "cvta": cvta,
+    "ld": load, "ldu": load, "st": store, "atom": atomic, "red": atomic,
+    "bar": barrier, "barrier": barrier, "membar": simple("fence"), "fence": simple("fence"),
+    "shfl": shuffle, "vote": vote, "match": match, "redux": reduce_warp,
+    "activemask": lambda p: iter([Step("active_mask", p.operands)]),
+    "label": simple("label"), "bra": simple("jump"), "loop": simple("loop"),
+    "ret": simple("leave"), "exit": simple("leave"), "trap": simple("host_call"), "call": call,
+    "unset": lambda p: iter([Step("unset", p.operands[:1], label=p.operands[1])]),
+    "overrun": lambda p: iter([require(state.OVERRUN, p.operands[1], p.operands[0])]),
+}  # fmt: skip
+
+
+def is_runnable(step: Step) -> bool:
+    if not step.types:
+        return True
+    found = set(step.types) <= DECODE.keys() and formula(step.name, *step.types[:2])
+    return bool(found) and found.__code__.co_argcount == len(step.types) - 1
+
+
+def translate_statement(statement: Statement, entry: Entry, skip: str) -> list[Step]:
+    name, *rest = statement.opcode.split(".")
+    types = [part for part in rest if re.fullmatch(r"pred|(?:[bsuf]|bf|tf)\d+(?:x2)?", part)]
+    modifiers = [part for part in rest if part not in types]
+    parts = Parts(name, modifiers, types, statement.operands, entry)
+    steps = list(TRANSLATORS.get(name, arithmetic)(parts))
+    if not all(map(is_runnable, steps)):
+        raise UnknownError
+    if not statement.guard:
+        return steps
+    predicate, negated = statement.guard.lstrip("!"), statement.guard[0] == "!"
+    if name == "bra":
+        return [Step("branch", [], [predicate], label=steps[0].label, fields={"mode": not negated})]
+    around = Step("branch", [], [predicate], label=skip, fields={"mode": negated})
+    return [around, *steps, Step("label", label=skip)]
+
+
+def translate(entry: Entry) -> list[Step]:
+    steps = []
+    for number, statement in enumerate(layout.arrange(entry.body)):
+        try:
+            new = translate_statement(statement, entry, f"skip {number}")
+        except UnsupportedError as what:
+            raise refusal(statement, str(what)) from None
+        except (UnknownError, ValueError, IndexError, TypeError):  # or the operands do not fit
+            raise refusal(statement, f"the PTX instruction `{statement.opcode}`") from None
+        for step in new:
+            step.statement = statement
+        steps += new
+    return steps
+
+
+def refusal(statement: Statement, what: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"Line {statement.place.line} needs {what}. The simulator does not support that, "
+        "so it cannot run this kernel."
+    )
