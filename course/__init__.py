@@ -1,0 +1,26 @@
+"""Matrix multiplication with CUDA and cuBLAS. In a notebook, start with `%load_ext course`."""
+
+import importlib
+from typing import Any
+
+# Imported on first use, so that the command line starts quickly.
+HOMES = {
+    "compile": "course.interactive",
+    "load": "course.interactive",
+    "unwritten": "course.launch",
+    "answer": "course.magics",
+    "hint": "course.magics",
+    "load_ipython_extension": "course.magics",
+    "compare": "course.views.figures",
+    "step_through_tiles": "course.views.tiles",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in HOMES:
+        raise AttributeError(f"module 'course' has no attribute {name!r}")
+    return getattr(importlib.import_module(HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return list(HOMES)

@@ -124,7 +124,9 @@ class Launch:
         shared = sum(data[name].size for name in entry.symbols if data[name].space == "shared")
         problem = advice = ""
         if min(self.grid + self.block) < 1:
-            problem = f"The grid is {self.grid} and the block is {self.block}; no size may be below 1."
+            problem = (
+                f"The grid is {self.grid} and the block is {self.block}; no size may be below 1."
+            )
             advice = "Integer division rounds down. Use (n + size - 1) / size to round up."
         elif threads > limit:
             source = "its __launch_bounds__ allow" if entry.max_threads else "a GPU allows"
@@ -152,7 +154,9 @@ class Launch:
         places = self.module.ptx.entries[self.kernel.symbol].parameters.values()
         packed = bytearray(max((place.stop for place in places), default=0))
         for parameter, value, place in zip(parameters, arguments, places, strict=True):
-            packed[place] = encode(parameter, value, address_of).ljust(place.stop - place.start, b"\0")
+            packed[place] = encode(parameter, value, address_of).ljust(
+                place.stop - place.start, b"\0"
+            )
         return bytes(packed)
 
     def type_findings(self, arguments: Sequence[Any]) -> list[Finding]:
@@ -186,7 +190,9 @@ def encode(parameter: Variable, value: Any, address_of: Callable[[np.ndarray], i
         if value is None:
             return bytes(8)
         if not isinstance(value, np.ndarray) or value.dtype.hasobject:
-            raise CourseError(f"{wanted}: pass a NumPy array of numbers, not {type(value).__name__}.")
+            raise CourseError(
+                f"{wanted}: pass a NumPy array of numbers, not {type(value).__name__}."
+            )
         if not value.flags.forc:
             raise CourseError(f"{wanted}, and this array has gaps. Pass np.ascontiguousarray(...).")
         return address_of(value).to_bytes(8, "little")

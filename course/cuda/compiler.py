@@ -79,20 +79,27 @@ def front_end(source: Source, architecture: int) -> tuple[str, str]:
     return done.stdout, toolchain.tidy_messages(done.stderr)
 
 
+def optimise(ir: str, architecture: int) -> str:
+    return instrument.widen_copies(toolchain.lower(ir, architecture, "-emit-llvm"))
+
+
+def generate(ir: str, architecture: int) -> str:
+    return toolchain.lower(ir, architecture, "-Xclang", "-disable-llvm-passes")
+
+
 @functools.lru_cache(maxsize=64)
 def compile_module(source: Source) -> Module:
     ir, warnings = front_end(source, SIMULATED_ARCHITECTURE)
     debug = DebugInfo(ir)
     checked = instrument.add_checks(instrument.inline_everything(ir), debug)
-    optimised = toolchain.lower(checked, SIMULATED_ARCHITECTURE, "-emit-llvm")
-    separated = instrument.separate_local_arrays(optimised)
-    ptx = toolchain.lower(separated, SIMULATED_ARCHITECTURE, "-Xclang", "-disable-llvm-passes")
+    separated = instrument.separate_local_arrays(optimise(checked, SIMULATED_ARCHITECTURE))
+    ptx = generate(separated, SIMULATED_ARCHITECTURE)
     return Module(source, parse(ptx), debug.kernels(), debug.variables(), warnings)
 
 
 def ptx_for_gpu(source: Source, architecture: int) -> str:
     """Plain PTX for a real card."""
     ir, _ = front_end(source, architecture)
-    ptx = toolchain.lower(instrument.inline_everything(ir), architecture)
+    ptx = generate(optimise(instrument.inline_everything(ir), architecture), architecture)
     # An explicit rounding stops the driver fusing more than the simulator did.
     return re.sub(r"(?m)^(\s*(?:add|sub|mul))(\.f(?:16|32|64))", r"\1.rn\2", ptx)

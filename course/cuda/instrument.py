@@ -2,7 +2,8 @@
 
 An optimiser assumes that code is right. It drops a sum that was never set to zero, a store past the
 end of a local array, and a shared tile that nobody reads. These edits keep each one visible, through
-two made-up PTX instructions that only the simulator sees: `unset` and `overrun`.
+three made-up PTX instructions that only the simulator sees: `unset`, `use` and `overrun`. Where the
+optimiser can prove that a check passes, the check disappears.
 """
 
 import itertools
@@ -13,18 +14,29 @@ from course.cuda.debuginfo import DebugInfo, local_symbol
 NAME = r'%(?:[\w.$]+|"[^"]+")'
 DECLARATION = re.compile(rf"#dbg_declare\(ptr ({NAME}), (!\d+), .*, (!\d+)\)")
 ELEMENT = re.compile(rf"\s+({NAME}) = getelementptr [^%]*(?:{NAME}[^%]*)??, ptr ({NAME}),")
-ACCESS = re.compile(rf"\s+(?:{NAME} = load|store) .*, ptr ({NAME}), align \d+, !dbg (!\d+)")
+ACCESS = re.compile(rf"\s+(?:{NAME} = )?(load|store) .*, ptr ({NAME}), align \d+, !dbg (!\d+)")
 
 HELPERS = """
 define internal void @course.bounds(i64 %offset, i64 %size, i32 %variable) alwaysinline {
   %outside = icmp uge i64 %offset, %size
   br i1 %outside, label %report, label %fine
 report:
-  call void asm sideeffect "overrun $0, $1;", "l,r"(i64 %offset, i32 %variable) memory(inaccessiblemem: write)
+  call void asm sideeffect "overrun $0, $1;", "l,r"(i64 %offset, i32 %variable) #9999
   br label %fine
 fine:
   ret void
 }
+define internal void @course.use(ptr %flag) alwaysinline {
+  %mark = load i32, ptr %flag
+  %unset = icmp ne i32 %mark, 0
+  br i1 %unset, label %report, label %fine
+report:
+  call void asm sideeffect "use $0;", "r"(i32 %mark) #9999
+  br label %fine
+fine:
+  ret void
+}
+attributes #9999 = { nounwind memory(inaccessiblemem: write) }
 """
 MEMSET = "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)\n"
 
@@ -36,6 +48,23 @@ def inline_everything(ir: str) -> str:
     return ir.replace("emissionKind: FullDebug", "emissionKind: DebugDirectivesOnly")
 
 
+def widen_copies(ir: str) -> str:
+    """Copy a float4 in one 16-byte access, as nvcc does. LLVM would make two of 8 bytes."""
+    numbers = itertools.count()
+    pointer = r"(ptr(?: addrspace\(\d\))?) (?:[a-z]+ )*align 16 (?:dereferenceable\(\d+\) )?(.*?)"
+
+    def widen(found: re.Match[str]) -> str:
+        to_type, to, from_type, source, place = found.groups("")
+        value = f"%copy.{next(numbers)}"
+        return (
+            f"  {value} = load <4 x i32>, {from_type} {source}, align 16{place}\n"
+            f"  store <4 x i32> {value}, {to_type} {to}, align 16{place}"
+        )
+
+    copy = rf"(?m)^.* @llvm\.mem(?:cpy|move)[.\w]*\({pointer}, {pointer}, i64 16, i1 false\)(, !dbg !\d+)?.*$"
+    return re.sub(copy, widen, ir)
+
+
 def add_checks(ir: str, debug: DebugInfo) -> str:
     # This attribute forbids loads that the source does not make, which would look like races.
     ir = re.sub(r"(?m)^(define .*) (#\d+)", r"\1 sanitize_thread \2", ir)
@@ -44,41 +73,79 @@ def add_checks(ir: str, debug: DebugInfo) -> str:
     return ir + HELPERS + ("" if "declare void @llvm.memset.p0.i64" in ir else MEMSET)
 
 
+def plain_scalars(function: str, keys: dict[str, str], debug: DebugInfo) -> set[str]:
+    """The numbers and pointers that are only ever loaded and stored by name."""
+    harmless = rf"(?m)^.*(?:= alloca |#dbg_declare|llvm\.lifetime).*$|, ptr {NAME}, align \d+"
+    escaping = set(re.findall(NAME, re.sub(harmless, "", function)))
+    variables = {name: debug.variable(key).type for name, key in keys.items()}
+    return {name for name, kind in variables.items() if kind.dtype and not kind.shape} - escaping
+
+
 def check_locals(function: str, debug: DebugInfo) -> str:
     """Mark a function's variables as unset where they are declared, and bound its arrays."""
-    keys = {name: key for name, key, _ in DECLARATION.findall(function)}
-    arrays = {name: name for name, key in keys.items() if debug.variable(key).type.shape}
     on_stack = set(re.findall(rf"({NAME}) = alloca ", function))
+    keys = {
+        name: key
+        for name, key, _ in DECLARATION.findall(function)
+        if name in on_stack and "arg" not in debug.node(key)
+    }
+    flags = {name: f"%flag.{keys[name][1:]}" for name in plain_scalars(function, keys, debug)}
+    arrays = {name: name for name, key in keys.items() if debug.variable(key).type.shape}
     lines = []
     for number, line in enumerate(function.split("\n")):
         if (made := re.match(rf"\s+({NAME}) = alloca ", line)) and made[1] in keys:
             line += f', !annotation !{{!"{local_symbol(keys[made[1]])}"}}'
+            lines += [f"  {flags[made[1]]} = alloca i32"] if made[1] in flags else []
         elif declared := DECLARATION.search(line):
             name, key, place = declared.groups()
-            line = mark_unset(name, key, place, number, debug) if name in on_stack else ""
+            added = mark_unset(name, key, flags.get(name), debug) if name in keys else []
+            line = "\n".join(f"  {each}, !dbg {place}" for each in added)
         elif (element := ELEMENT.match(line)) and element[2] in arrays:
             arrays[element[1]] = arrays[element[2]]
-        elif (access := ACCESS.match(line)) and access[1] in arrays:
-            array = arrays[access[1]]
-            lines.append(f"""
-  %at.{number} = ptrtoint ptr {access[1]} to i64
-  %from.{number} = ptrtoint ptr {array} to i64
-  %offset.{number} = sub i64 %at.{number}, %from.{number}
-  call void @course.bounds(i64 %offset.{number}, i64 {debug.variable(keys[array]).size}, \
-i32 {keys[array][1:]}), !dbg {access[2]}""")
+        elif access := ACCESS.match(line):
+            action, name, place = access.groups()
+            added = []
+            if name in flags:
+                use = action == "load"
+                added = [
+                    f"call void @course.use(ptr {flags[name]})"
+                    if use
+                    else f"store i32 0, ptr {flags[name]}"
+                ]
+            elif name in arrays:
+                added = check_bounds(name, arrays[name], keys[arrays[name]], number, debug)
+            lines += [f"  {each}, !dbg {place}" for each in added]
         lines.append(line)
     return "\n".join(lines)
 
 
-def mark_unset(name: str, key: str, place: str, number: int, debug: DebugInfo) -> str:
-    variable = debug.variable(key)
+def check_bounds(element: str, array: str, key: str, number: int, debug: DebugInfo) -> list[str]:
+    size = debug.variable(key).size
+    return [
+        f"%at.{number} = ptrtoint ptr {element} to i64",
+        f"%from.{number} = ptrtoint ptr {array} to i64",
+        f"%offset.{number} = sub i64 %at.{number}, %from.{number}",
+        f"call void @course.bounds(i64 %offset.{number}, i64 {size}, i32 {key[1:]})",
+    ]
+
+
+def mark_unset(name: str, key: str, flag: str | None, debug: DebugInfo) -> list[str]:
+    """A plain scalar gets a flag. Other variables get a marked value that the simulator follows."""
+    variable, number = debug.variable(key), key[1:]
+    mark = f'%mark.{number} = call i32 asm "unset $0, {number};", "=r"() nounwind willreturn memory(none)'
+    fill = f"call void @llvm.memset.p0.i64(ptr {name}, i8 {{}}, i64 {variable.size}, i1 false)"
+    if flag:
+        return [mark, f"store i32 %mark.{number}, ptr {flag}", fill.format(-1)]
     # Narrow values share a register and structs have padding, so both may be partly unset.
-    if "arg" in debug.node(key) or variable.type.dtype is None or variable.type.size < 4:
-        return ""
-    return f"""
-  %mark.{number} = call i32 asm "unset $0, {key[1:]};", "=r"() nounwind willreturn memory(none), !dbg {place}
-  %unset.{number} = trunc i32 %mark.{number} to i8
-  call void @llvm.memset.p0.i64(ptr {name}, i8 %unset.{number}, i64 {variable.size}, i1 false), !dbg {place}"""
+    if variable.type.dtype in ("f4", "f8") or (
+        variable.type.shape and variable.type.dtype and variable.type.size >= 4
+    ):
+        return [
+            mark,
+            f"%unset.{number} = trunc i32 %mark.{number} to i8",
+            fill.format(f"%unset.{number}"),
+        ]
+    return []
 
 
 def separate_local_arrays(ir: str) -> str:

@@ -13,8 +13,12 @@ DATA = re.compile(
     r"\.(?P<space>global|const|shared|local)\s+(?:\.align \d+\s+)?\.[bsuf](?P<bits>\d+)\s+"
     r"(?P<name>[\w$]+)(?P<counts>(?:\[\d*\])*)(?:\s*=\s*(?P<initial>[^;]*))?;"
 )
-ENTRY = re.compile(r"(?ms)\.entry\s+([\w$]+)\s*\((.*?)\)(.*?)^\{(.*?)^\}\n(?=\s*(?:\.[vwefsgc]|\Z))")
-PARAMETER = re.compile(r"\.param\s+(?:\.align (\d+)\s+)?\.[bsuf](\d+)[^,]*?([\w$]+)(?:\[(\d+)\])?\s*(?:,|$)")
+ENTRY = re.compile(
+    r"(?ms)\.entry\s+([\w$]+)\s*\((.*?)\)(.*?)^\{(.*?)^\}\n(?=\s*(?:\.[vwefsgc]|\Z))"
+)
+PARAMETER = re.compile(
+    r"\.param\s+(?:\.align (\d+)\s+)?\.[bsuf](\d+)[^,]*?([\w$]+)(?:\[(\d+)\])?\s*(?:,|$)"
+)
 PIECE = re.compile(r"[\s{}]*(?:\.loc\s+(\d+)\s+(\d+).*|([\w$]+)\s*:(?!:)|([^;{}\s][^;]*);)")
 STATEMENT = re.compile(r"(?s)(?:@(!?[\w%$]+)\s+)?([\w.:]+)\s*(.*)")
 OPERAND = re.compile(r"\{[^}]*\}|\([^)]*\)|[^,\s][^,]*")
@@ -66,7 +70,9 @@ def parse(text: str) -> Ptx:
     for name, parameters, directives, body in ENTRY.findall(text):
         symbols = sorted(data.keys() & re.findall(r"[\w$]+", body))
         statements = parse_body(body, files)
-        entries[name] = Entry(parse_parameters(parameters), statements, max_threads(directives), symbols)
+        entries[name] = Entry(
+            parse_parameters(parameters), statements, max_threads(directives), symbols
+        )
     return Ptx(entries, data)
 
 

@@ -17,7 +17,9 @@ HEADERS = Path(__file__).parent / "include"
 CACHE = Path(os.environ.get("COURSE_CACHE") or platformdirs.user_cache_dir("cuda-matmul-course"))
 COMPILE_SECONDS = 120  # only a runaway template gets near this
 # Zig's own C library headers, so that nothing depends on what the system has installed.
-HOST_TARGET = ["-target", "native-native-gnu"] if os.name == "posix" and os.uname()[0] == "Linux" else []
+HOST_TARGET = (
+    ["-target", "native-native-gnu"] if os.name == "posix" and os.uname()[0] == "Linux" else []
+)
 # An installed CUDA toolkit must not change the result.
 NO_TOOLKIT = f"--cuda-path={HEADERS}"
 
@@ -39,7 +41,8 @@ def zig(arguments: Sequence[str], text: str = "") -> subprocess.CompletedProcess
             encoding="utf-8",
             errors="replace",
             timeout=COMPILE_SECONDS,
-            env=os.environ | {"ZIG_GLOBAL_CACHE_DIR": str(CACHE), "ZIG_LOCAL_CACHE_DIR": str(CACHE)},
+            env=os.environ
+            | {"ZIG_GLOBAL_CACHE_DIR": str(CACHE), "ZIG_LOCAL_CACHE_DIR": str(CACHE)},
         )
     except subprocess.TimeoutExpired:
         raise CompileError(f"The compiler gave up after {COMPILE_SECONDS} seconds.") from None
@@ -71,8 +74,9 @@ def cuda_flags(architecture: int) -> list[str]:
         *[f"--cuda-gpu-arch=sm_{architecture}", "--cuda-feature=+ptx80"],
         *["-Xclang", "-target-sdk-version=12.0", "-isystem", str(HEADERS)],
         *["-include", "cuda_runtime.h", "-fno-color-diagnostics", "-ferror-limit=5"],
-        # nvcc accepts these, and without the last an endless loop may simply be deleted.
-        *["-Wno-c++11-narrowing", "-Wno-register", "-fdeclspec", "-fno-finite-loops"],
+        *["-Wno-c++11-narrowing", "-Wno-register", "-fdeclspec", "-fno-jump-tables"],
+        # Otherwise an endless loop, or the use of a null pointer, may simply be deleted.
+        *["-fno-finite-loops", "-fno-delete-null-pointer-checks"],
     ]
 
 

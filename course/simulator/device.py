@@ -74,19 +74,21 @@ def run(
         traced = sum(index * math.prod(launch.grid[:axis]) for axis, index in enumerate(trace))
     execution = Execution(memory, launch, packed, budget, traced)
     execution.run()
-    return Report(explain(execution), "".join(execution.output), count(execution), replay(execution))
+    return Report(
+        explain(execution), "".join(execution.output), count(execution), replay(execution)
+    )
 
 
 def count(execution: Execution) -> dict[int, Counts]:
     lines: dict[int, Counts] = defaultdict(Counts)
-    code = execution.code
-    used = code[code["requests"] + code["shared_requests"] > 0]
-    columns = ["site", "mode", "accesses", "requests", "sectors", "shared_requests", "conflicts"]
-    for site, mode, accesses, requests, sectors, shared, conflicts in used[columns].tolist():
-        counts = lines[execution.program.steps[site].statement.place.line]
+    totals = execution.code["counts"]
+    for site in np.flatnonzero(totals.any(axis=1)).tolist():
+        accesses, requests, sectors, shared, conflicts = totals[site].tolist()
+        step = execution.program.steps[site]
+        counts = lines[step.statement.place.line]
         counts.shared_requests += shared
         counts.bank_conflicts += conflicts
-        if mode == state.READ:
+        if step.fields["mode"] == state.READ:
             counts.global_loads += accesses
             counts.load_requests += requests
             counts.load_sectors += sectors

@@ -24,6 +24,7 @@ MAX_LOCAL = 512 * 2**10
 MAX_OUTPUT = 2**20  # a GPU's printf buffer is about as large
 MAX_TRACE = 500_000
 SLICE = 5 * 10**7  # between chances for an interrupt to get through
+WEIGHTS = np.random.default_rng(0).integers(2**63, size=1024) | 1  # to hash a block's addresses
 
 
 @functools.lru_cache(maxsize=16)
@@ -76,7 +77,7 @@ class Execution:
             "block_starts": self.block_starts, "fences": np.zeros(blocks, np.int64),
             "warp_clocks": np.zeros(stride * 32 * self.program.settings["has_warp_sync"], np.int64),
             "poison": np.full(8, -1), "sink": np.full(8, -1), "scratch": np.zeros(64, np.int64),
-            "trace": self.trace,
+            "trace": self.trace, "weights": WEIGHTS,
         }  # fmt: skip
         memory.launches += 1
         settings = {
@@ -101,7 +102,9 @@ class Execution:
             state.SHARED: iter(range(1, state.SHARED_SLOTS)),
             state.LOCAL: iter(range(state.SMALL_SLOTS // 2, state.SMALL_SLOTS)),
         }
-        addresses = {name: memory.symbols[name].address for name in memory.symbols.keys() & entry.symbols}
+        addresses = {
+            name: memory.symbols[name].address for name in memory.symbols.keys() & entry.symbols
+        }
 
         def place(space: int, size: int, variable: Variable) -> Allocation:
             slot = next(free_slots[min(space, state.LOCAL)], 0)
@@ -126,10 +129,14 @@ class Execution:
             elif data.space in ("shared", "local"):
                 space = state.SHARED if data.space == "shared" else state.LOCAL
                 addresses[symbol] = place(space, data.size, variable).address
-        for (symbol, where), parameter in zip(entry.parameters.items(), self.launch.kernel.parameters, strict=False):
+        for (symbol, where), parameter in zip(
+            entry.parameters.items(), self.launch.kernel.parameters, strict=False
+        ):
             if symbol in self.program.constants:
                 value = np.frombuffer(self.arguments[where], np.uint8)
-                allocation = place(state.PARAMETER, len(value), Variable(parameter.name, Type("byte", 1)))
+                allocation = place(
+                    state.PARAMETER, len(value), Variable(parameter.name, Type("byte", 1))
+                )
                 allocation.data[:], addresses[symbol] = value, allocation.address
         return addresses
 

@@ -60,7 +60,9 @@ class Event:
     def finding(self, kind: str, message: str, advice: str, *related: int) -> Finding:
         file, line = self.run.program.steps[self.site].statement.place
         others = tuple(dict.fromkeys(other for other in related if other not in (0, line)))
-        return Finding(kind, file, line or self.run.launch.kernel.line, message, advice, others, self.count)
+        return Finding(
+            kind, file, line or self.run.launch.kernel.line, message, advice, others, self.count
+        )
 
     def about_array(self, kind: str, message: str, advice: str, *related: int) -> Finding:
         finding = self.finding(kind, message, advice, *related, self.array.allocation.line)
@@ -89,9 +91,13 @@ def bad_address(e: Event) -> Finding:
     if at >= 0:  # a wide access may start inside; name the first element that is not
         e.address = max(e.address, array.start + array.length * array.type.size)
     if array.space == "shared" and not array.type.shape and array.length != 1:
-        advice = "The launch's third setting, after grid and block, sets this array's size in bytes."
+        advice = (
+            "The launch's third setting, after grid and block, sets this array's size in bytes."
+        )
     elif array.space == "global":
-        advice = "Check how the index is built, and guard the access with an `if` on each of its parts."
+        advice = (
+            "Check how the index is built, and guard the access with an `if` on each of its parts."
+        )
     else:
         advice = "Check the index against the size in the array's declaration."
     return e.about_array("out-of-bounds", f"{e.deed}, but {array.extent()}.", advice)
@@ -126,7 +132,10 @@ def unwritten(e: Event) -> Finding:
         "shared": "Shared memory starts out as garbage. Every element that is read must first be "
         "written, with a zero if there is no real value for it, and a __syncthreads() must come between.",
         "local": "Give the array its first values where it is declared, for example with `= {}`.",
-    }.get(e.array.space, "New device memory holds garbage. Copy or store values there before reading it.")
+    }.get(
+        e.array.space,
+        "New device memory holds garbage. Copy or store values there before reading it.",
+    )
     return e.about_array("uninitialised", message, advice)
 
 
@@ -164,8 +173,12 @@ def unset_value(e: Event) -> Finding:
         advice = "Variables do not start at zero. Set it where it is declared: `= 0`, or `= {}` for an array."
     else:
         source = f"the shuffle at line {line}, which read a lane that took no part in it"
-        advice = "Keep every lane of the warp running until after the shuffle, with a neutral value."
-    return e.finding("uninitialised", f"{e.who} uses a value that comes from {source}.", advice, line)
+        advice = (
+            "Keep every lane of the warp running until after the shuffle, with a neutral value."
+        )
+    return e.finding(
+        "uninitialised", f"{e.who} uses a value that comes from {source}.", advice, line
+    )
 
 
 def overrun(e: Event) -> Finding:
@@ -210,7 +223,9 @@ def bad_mask(e: Event) -> Finding:
     if e.other == e.thread:
         problem = "does not name its own lane"
     else:
-        problem = f"names lane {e.other % 32}, but {e.name_thread(e.other)} never arrives with that mask"
+        problem = (
+            f"names lane {e.other % 32}, but {e.name_thread(e.other)} never arrives with that mask"
+        )
     return e.finding(
         "barrier",
         f"{e.who} uses the mask {e.detail:#010x}, which {problem}.",
@@ -230,9 +245,11 @@ def early_stop(run: Execution, kind: str, thread: int, condition: str) -> Findin
     # The outermost loop that is still turning is the one that never ends.
     turning = np.flatnonzero(run.code["last_taken"] > m["work"] - m["budget"] // 2)
     e.site = int(turning[-1]) if len(turning) else e.site
+    # An optimised outer loop may have no instruction of its own, and so no line.
+    where = "this loop, or one around it," if len(turning) > 1 else "this loop"
     return e.finding(
         kind,
-        f"{e.who} is still in this loop after its block has run {m['budget']:,} instructions.",
+        f"{e.who} is still in {where} after its block has run {m['budget']:,} instructions.",
         "Check that the loop's variable moves towards its limit. If the loop is only very long, "
         "share the work among more blocks or use smaller inputs.",
     )
@@ -255,10 +272,14 @@ def explain(run: Execution) -> list[Finding]:
             finding = explainer(Event(run, site, *run.findings[site, kind].item()))
             if not finding:
                 continue
-            lines = {finding.line, *finding.related_lines} if finding.kind == "race" else {finding.line}
+            lines = (
+                {finding.line, *finding.related_lines} if finding.kind == "race" else {finding.line}
+            )
             key = (finding.kind, finding.file, frozenset(lines), finding.array)
             if key in merged:
-                repeats = 0 if finding.space == "local" and kind == state.BAD_ADDRESS else finding.count
+                repeats = (
+                    0 if finding.space == "local" and kind == state.BAD_ADDRESS else finding.count
+                )
                 finding = replace(merged[key], count=merged[key].count + repeats)
             merged[key] = finding
     stop = [early_stop(run, *run.stopped)] if run.stopped else []

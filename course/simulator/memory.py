@@ -41,7 +41,9 @@ class Allocation:
 def slot_of(address: int) -> int:
     if address >= state.GLOBAL_START:
         return state.SMALL_SLOTS + (address - state.GLOBAL_START >> state.GLOBAL_BITS)
-    return address >> state.SMALL_BITS if 0 <= address >> state.SMALL_BITS < state.SMALL_SLOTS else 0
+    return (
+        address >> state.SMALL_BITS if 0 <= address >> state.SMALL_BITS < state.SMALL_SLOTS else 0
+    )
 
 
 class Memory:
@@ -54,7 +56,16 @@ class Memory:
     def place(self, allocation: Allocation, complete: bool = False) -> Allocation:
         self.slots[allocation.slot] = allocation
         addresses = (allocation.data.ctypes.data, allocation.written.ctypes.data)
-        region = (allocation.address, allocation.size, allocation.space, *addresses, complete, 0, 0)
+        region = (
+            allocation.address,
+            allocation.size,
+            allocation.space,
+            *addresses,
+            complete,
+            0,
+            0,
+            0,
+        )
         self.regions[allocation.slot] = region
         return allocation
 

@@ -57,7 +57,11 @@ class Array:
     def element(self, address: int) -> str:
         if not self.name or self.type == BYTE:
             return f"byte {address - self.start:,} of {self.title}"
-        if self.allocation.variable and not self.type.shape and self.length == 1 > self.index(address) >= 0:
+        if (
+            self.allocation.variable
+            and not self.type.shape
+            and self.length == 1 > self.index(address) >= 0
+        ):
             return self.title
         return subscript(self.name, self.index(address), self.type.shape)
 
@@ -79,7 +83,9 @@ def array_at(execution: Execution, address: int) -> Array | None:
     if not allocation:
         return None
     if allocation.variable:
-        return Array(allocation.variable.name, allocation.variable.type, allocation.address, allocation)
+        return Array(
+            allocation.variable.name, allocation.variable.type, allocation.address, allocation
+        )
     launch = execution.launch
     places = launch.module.ptx.entries[launch.kernel.symbol].parameters.values()
     candidates = []
@@ -88,7 +94,9 @@ def array_at(execution: Execution, address: int) -> Array | None:
         if parameter.type.target and execution.memory.find(start) is allocation:
             candidates.append(Array(parameter.name, parameter.type.target, start, allocation))
     nameless = Array("", BYTE, allocation.address, allocation)
-    return min(candidates, key=lambda a: (a.start > address, abs(address - a.start)), default=nameless)
+    return min(
+        candidates, key=lambda a: (a.start > address, abs(address - a.start)), default=nameless
+    )
 
 
 def block_running_at(execution: Execution, stamp: int) -> int:

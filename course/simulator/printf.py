@@ -4,7 +4,9 @@ import re
 import struct
 from collections.abc import Callable
 
-CONVERSION = re.compile(r"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|z|j|t|L)?([diuoxXcsfFeEgGaAp%])")
+CONVERSION = re.compile(
+    r"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|z|j|t|L)?([diuoxXcsfFeEgGaAp%])"
+)
 MAX_STRING = 4096
 
 Reader = Callable[[int, int], bytes]  # (address, size) to bytes
@@ -33,7 +35,9 @@ def format_call(read: Reader, template: int, arguments: int) -> tuple[str, int]:
         width, precision = (str(take("i")) if n == "*" else n for n in (width, precision))
         if any(abs(int(n or 0)) > MAX_STRING for n in (width, precision)):
             width = precision = ""
-        spec = f"%{flags}{width}" + ("" if precision is None or "-" in precision else f".{precision}")
+        spec = f"%{flags}{width}" + (
+            "" if precision is None or "-" in precision else f".{precision}"
+        )
         if kind == "s":
             address = int(take("Q"))
             return f"{spec}s" % (string(read, address) if address else "(null)")

@@ -1,5 +1,6 @@
 """Assembles a kernel's steps into the table of instructions that the engine runs."""
 
+import contextlib
 import functools
 import re
 from dataclasses import dataclass, replace
@@ -23,7 +24,9 @@ FUNCTIONS = {
         *(control.fence, control.acquire, control.require, control.host_call),
     )
 }
-SPECIAL = re.compile(r"%(tid|ntid|nctaid)\.[xyz]|%laneid|%warpid|%lanemask_(eq|lt|le|gt|ge)|WARP_SZ")
+SPECIAL = re.compile(
+    r"%(tid|ntid|nctaid)\.[xyz]|%laneid|%warpid|%lanemask_(eq|lt|le|gt|ge)|WARP_SZ"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +75,8 @@ class Program:
 def compiled(name: str, types: tuple[str, ...], atomic: bool) -> Any:
     if types:
         return arithmetic.build(name, types, atomic)
-    return native.instruction(FUNCTIONS[name], name)
+    with native.announcing() if name == "access" else contextlib.nullcontext():  # the slow one
+        return native.instruction(FUNCTIONS[name], name)
 
 
 def treat_flags_as_atomic(steps: list[Step]) -> None:

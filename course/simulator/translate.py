@@ -75,6 +75,20 @@ def arithmetic(p: Parts) -> Steps:
         yield calculate("sat", kind, result, result)
 
 
+def with_carry(p: Parts) -> Steps:
+    """The parts of a 128-bit sum or difference."""
+    p.allow("cc")
+    (result, a, b), kind, name = p.operands, f"u{width(p.types[0])}", p.name[:3]
+    yield calculate(name, kind, "%t0", a, b)
+    yield calculate(name, kind, "%t1", "%t0", "%carry" if p.name != name else "0")
+    if "cc" in p.modifiers:
+        wrapped = "lt" if name == "add" else "gt"
+        yield compare(wrapped, kind, "%t2", "%t1", "%t0")
+        yield compare(wrapped, kind, "%carry", "%t0", a)
+        yield calculate("or", "pred", "%carry", "%carry", "%t2")
+    yield move(result, "%t1")
+
+
 def pair_of_halves(p: Parts) -> Steps:
     result, *sources = p.operands
     low, high = result.split("|") if "|" in result else ("%low", "%high")
@@ -96,7 +110,11 @@ def mov(p: Parts) -> Steps:
             yield calculate("join", "b64", "%t0", source, "%t0", str(bits))
     for index, result in enumerate(results):
         source = "%t0" if len(sources) > 1 else sources[0]
-        yield calculate("shr", "b64", result, source, str(index * bits)) if index else move(result, source)
+        yield (
+            calculate("shr", "b64", result, source, str(index * bits))
+            if index
+            else move(result, source)
+        )
 
 
 def select(p: Parts) -> Steps:
@@ -280,7 +298,7 @@ def simple(name: str) -> Callable[[Parts], Steps]:
 
 
 TRANSLATORS: dict[str, Callable[[Parts], Steps]] = {
-    "mov": mov, "selp": select, "cvt": cvt, "cvta": cvta,
+    "mov": mov, "selp": select, "cvt": cvt, "cvta": cvta, "addc": with_carry, "subc": with_carry,
     "ld": load, "ldu": load, "st": store, "atom": atomic, "red": atomic,
     "bar": barrier, "barrier": barrier, "membar": simple("fence"), "fence": simple("fence"),
     "shfl": shuffle, "vote": vote, "match": match, "redux": reduce_warp,
@@ -288,6 +306,7 @@ TRANSLATORS: dict[str, Callable[[Parts], Steps]] = {
     "label": simple("label"), "bra": simple("jump"), "loop": simple("loop"),
     "ret": simple("leave"), "exit": simple("leave"), "trap": simple("host_call"), "call": call,
     "unset": lambda p: iter([Step("unset", p.operands[:1], label=p.operands[1])]),
+    "use": lambda p: iter([require(state.UNSET_VALUE, "0", p.operands[0])]),
     "overrun": lambda p: iter([require(state.OVERRUN, p.operands[1], p.operands[0])]),
 }  # fmt: skip
 
@@ -304,7 +323,8 @@ def translate_statement(statement: Statement, entry: Entry, skip: str) -> list[S
     types = [part for part in rest if re.fullmatch(r"pred|(?:[bsuf]|bf|tf)\d+(?:x2)?", part)]
     modifiers = [part for part in rest if part not in types]
     parts = Parts(name, modifiers, types, statement.operands, entry)
-    steps = list(TRANSLATORS.get(name, arithmetic)(parts))
+    carries = "cc" in modifiers and name in ("add", "sub")
+    steps = list(TRANSLATORS.get(name, with_carry if carries else arithmetic)(parts))
     if not all(map(is_runnable, steps)):
         raise UnknownError
     if not statement.guard:

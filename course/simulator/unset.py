@@ -52,7 +52,9 @@ def with_marks(step: Step, mark: Callable[[str], str], origin: int) -> Iterator[
     elif is_origin(step):
         mask, value, partner = step.sources
         yield calculate("join", "b64", "%sent", value, mark(value), "32")
-        yield Step("meet", step.results, [mask, "%sent", partner], fields=step.fields | {"target": origin})
+        yield Step(
+            "meet", step.results, [mask, "%sent", partner], fields=step.fields | {"target": origin}
+        )
         yield calculate("shr", "b64", result_marks[0], "%received", "32")
     elif step.types and not step.atomic:
         if result_marks:

@@ -1,9 +1,11 @@
 """Loads and stores. Every access is checked for bounds, alignment, initialisation and races."""
 
+from typing import Any
+
 import numpy as np
 
 from course.simulator.engine import state
-from course.simulator.engine.counters import count_conflicts, count_sectors
+from course.simulator.engine.counters import count
 from course.simulator.engine.native import (
     access_at,
     bytes_at,
@@ -16,7 +18,15 @@ from course.simulator.engine.native import (
     row,
     shorts_at,
 )
-from course.simulator.engine.races import SETTLED, is_signal, is_swap, races, remember, rival
+from course.simulator.engine.races import (
+    SETTLED,
+    is_signal,
+    is_swap,
+    races,
+    remember,
+    rival,
+    stamp_of,
+)
 from course.simulator.engine.state import Instruction, Machine, Region
 
 REGION_BYTES, ACCESS_BYTES = state.REGION.itemsize, state.ACCESS.itemsize
@@ -97,123 +107,151 @@ def visit_private(m: Machine, ins: Instruction, region: Region, first: int, last
                 report_unwritten(m, ins, t, address)
 
 
+@inlined
+def records(m: Machine, region: Region, index: int) -> Any:
+    """One of a region's tables of race records."""
+    return longs_at(region.history + index * ((region.size >> cell_bits(m, region)) + 1) * 8)
+
+
+@inlined
+def cell_bits(m: Machine, region: Region) -> int:
+    return int(m.shared_cell if region.space == state.SHARED else m.global_cell)
+
+
 @compiled
-def visit(m: Machine, ins: Instruction, region: Region, first: int, last: int) -> None:
-    """Check the accesses of threads `first` to `last`, which all lie inside `region`."""
-    if region.space > state.SHARED:
-        visit_private(m, ins, region, first, last)
-        return
+def note_quiet_reads(m: Machine, ins: Instruction, region: Region, first: int, last: int) -> bool:
+    """The common case, kept short: reads of an array that nobody is writing. False if it is not."""
     shared = region.space == state.SHARED
-    shift = m.shared_cell if shared else m.global_cell
-    table = ((region.size >> shift) + 1) * 8
-    if region.launch != m.number:
-        if m.history + state.RECORDS_PER_CELL * table > m.history_end:
-            m.pause, m.pause_at = state.OUT_OF_HISTORY, 0
-            return
-        region.launch, region.history = m.number, m.history
-        m.history += state.RECORDS_PER_CELL * table
-    writes = longs_at(region.history)
-    reads, more_reads = longs_at(region.history + table), longs_at(region.history + 2 * table)
-    updates, more_updates = longs_at(region.history + 3 * table), longs_at(region.history + 4 * table)
+    if region.last_change >= (m.epoch_start if shared else 1) or m.has_fence or m.has_warp_sync:
+        return False
+    active, base = row(m, state.ACTIVE), row(m, ins.sources[0])
+    reads, more_reads = records(m, region, 1), records(m, region, 2)
+    shift, bias, flags = cell_bits(m, region), ins.offset - region.start, bytes_at(region.written)
+    epoch, stamp, complete = m.epoch_start << state.TIME_SHIFT, stamp_of(m, ins), region.complete
+    block = 0 if shared else m.block_start << state.TIME_SHIFT
+    for part in range(0, ins.size * ins.count, 1 << shift):
+        for t in range(first, last):
+            at = base[t] + bias + part
+            if active[t] and more_reads[at >> shift] < epoch:  # two readers are enough
+                earlier = reads[at >> shift]
+                if earlier >= epoch:
+                    more_reads[at >> shift] = stamp | t if earlier & 1023 != t else 0
+                elif 0 < earlier < block:
+                    more_reads[at >> shift] = SETTLED  # that read already races with any write
+                elif complete or (flags[at] and flags[at + (1 << shift) - 1]):
+                    reads[at >> shift] = stamp | t
+                else:
+                    return False
+    return True
 
-    active, base, places = row(m, state.ACTIVE), row(m, ins.sources[0]), row(m, state.PLACES)
-    mode, bias, data, written = ins.mode, ins.offset - region.start, region.data, region.written
-    cells, complete = (ins.size * ins.count) >> shift, region.complete
-    oldest = m.block_start if shared else 1  # each block has new shared memory
-    stamp = m.now << state.TIME_SHIFT | ins.site << state.SITE_SHIFT | mode << state.MODE_SHIFT
-    # Once two threads have read a cell in this epoch, further reads change nothing.
-    enough = SETTLED if m.has_warp_sync else m.epoch_start << state.TIME_SHIFT
-    if m.has_fence or mode != state.READ:
-        enough = SETTLED + 1
 
+@compiled
+def check_each(m: Machine, ins: Instruction, region: Region, first: int, last: int) -> None:
+    active, base = row(m, state.ACTIVE), row(m, ins.sources[0])
+    writes, reads, more_reads = records(m, region, 0), records(m, region, 1), records(m, region, 2)
+    updates, more_updates = records(m, region, 3), records(m, region, 4)
+    mode, shift, stamp = ins.mode, cell_bits(m, region), stamp_of(m, ins)
+    oldest = m.block_start if region.space == state.SHARED else 1  # each block has its own
     for t in range(first, last):
         if not active[t]:
             continue
-        at = base[t] + bias
-        places[t] = data + at
-        if cells == 1 and more_reads[at >> shift] >= enough:
-            continue
-        same = mode == state.WRITE and put(m, ins, t, data + at, written + at)
+        at = base[t] + ins.offset - region.start
+        # Threads that all store the same value, such as a flag, leave no doubt about it.
+        same = mode == state.WRITE and put(m, ins, t, region.data + at, region.written + at)
         other, clash, unwritten = 0, 0, -1
-        for cell in range(at >> shift, (at >> shift) + cells):
-            if more_reads[cell] >= enough:
-                continue
-            # Threads that all store the same value, such as a flag, leave no doubt about it.
+        for cell in range(at >> shift, (at + ins.size * ins.count) >> shift):
             found = writes[cell] if not same and races(m, writes[cell], t, oldest) else 0
             if not found and mode in (state.WRITE, state.ATOMIC):
                 found = rival(m, reads, more_reads, cell, t, oldest)
             if not found and mode <= state.WRITE and m.has_atomic:
                 found = rival(m, updates, more_updates, cell, t, oldest)
                 found = 0 if mode == state.READ and is_swap(found) else found
-            flags = bytes_at(written + (cell << shift))
-            empty = not (complete or (flags[0] and flags[(1 << shift) - 1]))
             if found and not other:
                 other, clash = found, cell << shift
-            if empty and unwritten < 0:
-                unwritten = cell << shift
-
             if mode == state.WRITE:
                 writes[cell] = stamp | t
-            elif mode != state.READ:
-                remember(m, updates, more_updates, cell, stamp | t, oldest)
-            elif found or empty:
-                reads[cell] = reads[cell] if races(m, reads[cell], t, oldest) else stamp | t
-            elif 0 < reads[cell] >> state.TIME_SHIFT < m.block_start and not (
-                shared or writes[cell] or m.has_atomic or m.has_fence
-            ):
-                more_reads[cell] = SETTLED  # an earlier block's read already races with any write
-            else:
+                continue
+            flags = bytes_at(region.written + (cell << shift))
+            if not (region.complete or (flags[0] and flags[(1 << shift) - 1])):
+                unwritten = cell << shift if unwritten < 0 else unwritten
+            if mode == state.READ:
                 remember(m, reads, more_reads, cell, stamp | t, oldest)
+            else:
+                remember(m, updates, more_updates, cell, stamp | t, oldest)
         if other and not (is_signal(m, stamp) and is_signal(m, other)):
             report(m, ins.site, state.RACE + NOTHING, t, region.start + clash, other, NOTHING)
         if unwritten >= 0 and not ins.target:  # an exchange needs no old value
             report_unwritten(m, ins, t, region.start + unwritten)
         if mode > state.WRITE:
-            poke(written + at, ins.size, WRITTEN)
+            poke(region.written + at, ins.size, WRITTEN)
+        if mode != state.READ or unwritten >= 0:
+            region.last_change = m.now  # no quiet reads here for now
+
+
+@compiled
+def visit(m: Machine, ins: Instruction, region: Region, first: int, last: int) -> None:
+    """Check the accesses of threads `first` to `last`, which all lie inside `region`."""
+    if region.space > state.SHARED:
+        visit_private(m, ins, region, first, last)
+        return
+    if region.launch != m.number:
+        size = state.RECORDS_PER_CELL * ((region.size >> cell_bits(m, region)) + 1) * 8
+        if m.history + size > m.history_end:
+            m.pause, m.pause_at = state.OUT_OF_HISTORY, 0
+            return
+        region.launch, region.history, region.last_change = m.number, m.history, 0
+        m.history += size
+    base, places = row(m, ins.sources[0]), row(m, state.PLACES)
+    bias = region.data + ins.offset - region.start
+    for t in range(first, last):
+        places[t] = base[t] + bias
+    if ins.mode != state.READ or not note_quiet_reads(m, ins, region, first, last):
+        check_each(m, ins, region, first, last)
+
+
+@inlined
+def gather(m: Machine, result: Any, offset: int, size: int) -> None:
+    active, places = row(m, state.ACTIVE), row(m, state.PLACES)
+    for t in range(m.first, m.last):
+        if active[t]:
+            result[t] = peek(places[t] + offset, size)
 
 
 def access(m: Machine, ins: Instruction) -> None:
     """A load, a store, or the checks of an atomic. It leaves each thread's real address in PLACES."""
-    active, base, places = row(m, state.ACTIVE), row(m, ins.sources[0]), row(m, state.PLACES)
-    first, last, offset, size = m.first, m.last, ins.offset, ins.size
-    low, high, bits = base[first] + offset, base[first] + offset, 0
+    active, base, weights = row(m, state.ACTIVE), row(m, ins.sources[0]), longs_at(m.weights)
+    first, last, size = m.first, m.last, ins.size
+    origin, low, high, bits, pattern = base[first], 0, 0, 0, 0
     for t in range(first, last):
-        address = base[t] + offset if active[t] else base[first] + offset
-        low, high, bits = min(low, address), max(high, address), bits | address
+        distance = (base[t] - origin) & -active[t]
+        low, high, bits = min(low, distance), max(high, distance), bits | distance
+        pattern += (2 * distance + active[t]) * weights[t]
+    origin += ins.offset
+    low, high, alignment = origin + low, origin + high, size * ins.count - 1
 
-    alignment = size * ins.count - 1
-    if holds(region_of(m, low), ins, low, high) and not bits & alignment:
+    if holds(region_of(m, low), ins, low, high) and not (origin | bits) & alignment:
         visit(m, ins, region_of(m, low), first, last)
+        count(m, ins, pattern + (origin & 31) + 32 * region_of(m, low).space)
     else:
         for t in range(first, last):
-            if active[t]:
-                address = base[t] + offset
-                inside = holds(region_of(m, address), ins, address, address)
-                if inside and not address & alignment:
-                    visit(m, ins, region_of(m, address), t, t + 1)
-                else:
-                    kind = state.MISALIGNED if inside else state.BAD_ADDRESS
-                    report(m, ins.site, kind, t, address, NOTHING, NOTHING)
-                    places[t] = m.poison if ins.mode == state.READ else m.sink
-    if m.pause == state.OUT_OF_HISTORY:
-        return
+            address = base[t] + ins.offset
+            inside = holds(region_of(m, address), ins, address, address)
+            if active[t] and inside and not address & alignment:
+                visit(m, ins, region_of(m, address), t, t + 1)
+            elif active[t]:
+                kind = state.MISALIGNED if inside else state.BAD_ADDRESS
+                report(m, ins.site, kind, t, address, NOTHING, NOTHING)
+                row(m, state.PLACES)[t] = m.poison if ins.mode == state.READ else m.sink
+        count(m, ins, NOTHING)
 
-    if high >= state.GLOBAL_START:
-        count_sectors(m, ins)
-    if low < state.SHARED_END:
-        count_conflicts(m, ins)
-    if ins.mode == state.READ:
+    if ins.mode == state.READ and m.pause != state.OUT_OF_HISTORY:
         for index in range(ins.count):
-            result = row(m, ins.results[index])
-            for t in range(first, last):
-                if active[t]:
-                    result[t] = peek(places[t] + index * size, size)
-        return
-    if low < state.SHARED_END:
+            gather(m, row(m, ins.results[index]), index * size, size)
+    if ins.mode != state.READ and low < state.SHARED_END:
         stored = row(m, state.STORED)
         for t in range(first, last):
             stored[t] |= active[t]
-    if m.waiting and not m.has_yielded:
+    if ins.mode != state.READ and m.waiting and not m.has_yielded:
         report(m, ins.site, state.SKIPPED_BARRIER + NOTHING, first, NOTHING, m.waiting, m.barrier)
 
 

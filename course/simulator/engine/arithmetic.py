@@ -6,7 +6,7 @@ from course.simulator.engine import state
 from course.simulator.engine.access import peek, poke
 from course.simulator.engine.formulas import formula
 from course.simulator.engine.native import inlined, instruction, row
-from course.simulator.engine.numbers import DECODE, ENCODE
+from course.simulator.engine.numbers import DECODE, ENCODE, from_double
 from course.simulator.engine.state import Instruction, Machine
 
 FORMULA: Any = None
@@ -58,6 +58,6 @@ def build(name: str, types: tuple[str, ...], atomic: bool) -> Any:
         "_".join([template.__name__, name, *types]),
         FORMULA=inlined(chosen),
         ARITY=len(sources),
-        WRITE=ENCODE[result],
+        WRITE=from_double if types == ("f32", "f64") else ENCODE[result],
         **{"READ_A": a, "READ_B": b, "READ_C": c, "READ_D": d},
     )

@@ -24,9 +24,9 @@ def count_sectors(m: Machine, ins: Instruction) -> None:
                 index += 1
             seen[index] = previous = sector
             sectors, highest = max(sectors, index + 1), max(highest, sector)
-        ins.requests += sectors > 0
-        ins.sectors += sectors
-        ins.accesses += accesses
+        ins.latest_counts[state.REQUESTS] += sectors > 0
+        ins.latest_counts[state.SECTORS] += sectors
+        ins.latest_counts[state.ACCESSES] += accesses
 
 
 @inlined
@@ -68,10 +68,10 @@ def count_conflicts(m: Machine, ins: Instruction) -> None:
     for warp in range(m.first & -32, m.last, 32):
         low, high = state.SHARED_END, -1
         for t in range(warp, warp + 32):
-            counted = active[t] & (base[t] + offset < state.SHARED_END)
+            counted = active[t] & (0 <= base[t] + offset < state.SHARED_END)
             low = min(low, base[t] + offset if counted else state.SHARED_END)
             high = max(high, base[t] + offset if counted else -1)
-        ins.shared_requests += high >= 0
+        ins.latest_counts[state.SHARED_REQUESTS] += high >= 0
         if (high >> shift) - (low >> shift) < 128 >> shift:
             continue  # within 128 bytes, every word has a bank to itself
         group = 128 >> shift
@@ -79,4 +79,17 @@ def count_conflicts(m: Machine, ins: Instruction) -> None:
             if reads_in_pairs(m, ins, warp, 1) or reads_in_pairs(m, ins, warp, 2):
                 group *= 2
         for first in range(warp, warp + 32, group):
-            ins.conflicts += extra_passes(m, ins, first, first + group, shift)
+            ins.latest_counts[state.CONFLICTS] += extra_passes(m, ins, first, first + group, shift)
+
+
+@inlined
+def count(m: Machine, ins: Instruction, pattern: int) -> None:
+    """A loop mostly repeats one pattern of addresses, so count anew only when that changes."""
+    if pattern != ins.pattern or not pattern:
+        ins.pattern = pattern
+        for index in range(5):
+            ins.latest_counts[index] = 0
+        count_sectors(m, ins)
+        count_conflicts(m, ins)
+    for index in range(5):
+        ins.counts[index] += ins.latest_counts[index]

@@ -47,6 +47,12 @@ def to_float(number: Number) -> Number:
     return np.int64(float_bits(np.float32(number))) if number == number else 0x7FFFFFFF
 
 
+@inlined
+def from_double(number: float) -> Number:
+    """Only this conversion keeps the bits of a NaN."""
+    return np.int64(float_bits(np.float32(number)))
+
+
 def narrow(kind: Any) -> Callable[[Number], Number]:
     return inlined(lambda x: np.int64(kind(x)))
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from course.simulator.engine import state
 from course.simulator.engine.native import code, compiled, inlined, longs_at
-from course.simulator.engine.state import TIME_SHIFT, Machine
+from course.simulator.engine.state import TIME_SHIFT, Instruction, Machine
 
 # In place of a second read: no later read in this launch can tell us anything new.
 SETTLED = 1 << 62
@@ -36,7 +36,9 @@ def races(m: Machine, earlier: int, thread: int, oldest: int) -> bool:
         return not (m.acquired and fenced_off(m, when))
     if when < m.epoch_start or other == thread or when < m.acquired_fence:
         return False
-    return bool(other >> 5 != thread >> 5 or longs_at(m.warp_clocks)[thread * 32 + other % 32] <= when)
+    if other >> 5 != thread >> 5 or not m.has_warp_sync:
+        return True
+    return bool(longs_at(m.warp_clocks)[thread * 32 + other % 32] <= when)
 
 
 @inlined
@@ -68,3 +70,9 @@ def is_signal(m: Machine, access: int) -> bool:
     """Atomics and volatile flags are meant to be used by several threads at once."""
     ins = code(m, (access >> state.SITE_SHIFT) % state.MAX_SITES)
     return bool(ins.signal or ins.mode >= state.ATOMIC)
+
+
+@inlined
+def stamp_of(m: Machine, ins: Instruction) -> int:
+    """The record of an access made now, less its thread."""
+    return int(m.now << TIME_SHIFT | ins.site << state.SITE_SHIFT | ins.mode << state.MODE_SHIFT)

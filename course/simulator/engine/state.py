@@ -17,7 +17,7 @@ def record(*fields: str | tuple[str, int]) -> np.dtype[np.void]:
 MACHINE = record(
     # Addresses of tables
     "code", "registers", "regions", "findings", "wipes", "block_starts", "fences", "warp_clocks",
-    "poison", "sink", "scratch",
+    "poison", "sink", "scratch", "weights",
     # The launch
     "threads", "stride", "blocks", "grid_x", "grid_y", "wipe_count", "number",
     "global_cell", "shared_cell",  # log2 of the bytes that one race record covers
@@ -41,9 +41,13 @@ INSTRUCTION = record(
     ("results", 8), ("sources", 9), "in_place",
     "size", "count", "offset", "space", "mode", "target",
     "signal",  # a volatile flag, which may be read and written at the same time
-    "requests", "sectors", "shared_requests", "conflicts", "accesses", "last_taken",
+    "last_taken",  # the work done when a loop last went round
+    ("counts", 5), ("latest_counts", 5), "pattern",  # of the addresses behind the latest counts
 )
-REGION = record("start", "size", "space", "data", "written", "complete", "history", "launch")
+REGION = record(
+    "start", "size", "space", "data", "written", "complete",
+    "history", "launch", "last_change",  # its race records, and the launch that they belong to
+)
 FINDING = record("count", "block", "thread", "address", "other", "detail")
 ACCESS = record("site", "thread", "address", "epoch", "value")  # one row of a trace
 # fmt: on
@@ -68,6 +72,7 @@ FINISHED, BREATHER, OVER_BUDGET, HOST_CALL, OUT_OF_HISTORY = range(5)
 NOWHERE, GLOBAL, SHARED, LOCAL, CONSTANT, PARAMETER = range(6)
 ANYWHERE = NOWHERE  # the space of an instruction that takes a generic address
 READ, WRITE, ATOMIC, SWAP = range(4)
+ACCESSES, REQUESTS, SECTORS, SHARED_REQUESTS, CONFLICTS = range(5)
 
 (
     BAD_ADDRESS, MISALIGNED, UNWRITTEN, RACE, UNSET_VALUE, OVERRUN, ZERO_DIVISOR,

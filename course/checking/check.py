@@ -1,0 +1,107 @@
+"""The one check that the notebook, the command line and the grader all run."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from course.checking import compare, run_kernel, run_python
+from course.checking.compare import Cell
+from course.checking.exercise import Exercise, Trial
+from course.checking.verdict import Diagnosis, Failure, Mismatch, Status, Verdict
+from course.cuda.compiler import Source, compile_module
+from course.errors import CourseError
+
+
+def is_attempted(answer: str, starter: str, language: str) -> bool:
+    """Spacing and comments aside, is there anything here that the starter did not have?"""
+    ignored = r"#.*|\s+" if language == "python" else r"//.*|(?s:/\*.*?\*/)|\s+"
+    return re.sub(ignored, "", answer) not in ("", re.sub(ignored, "", starter))
+
+
+def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
+    verdict = Verdict(
+        exercise.id, exercise.title, Status.FAILED, exercise.points, hints=list(exercise.hints)
+    )
+    cases = list(exercise.cases(np.random.default_rng(seed)))
+    runner = run_python if exercise.language == "python" else run_kernel
+    try:
+        trials = runner.run_cases(exercise, source, cases)
+    except CourseError as problem:
+        return replace(verdict, problem=str(problem))
+
+    wrong = [t for t in trials if t.findings or compare.wrong_outputs(t)]
+    failing = wrong or [trial for trial in trials if trial.over_budget]
+    bad = {id(trial) for trial in failing}
+    verdict = replace(
+        verdict,
+        cases=[
+            (trial.case.label, id(trial) not in bad and not trial.over_budget) for trial in trials
+        ],
+        warnings=compile_module(source).warnings if exercise.language == "cuda" else "",
+    )
+    if not failing:
+        return replace(verdict, status=Status.PASSED, hints=[], explanation=exercise.explanation)
+    if not wrong and not any(budget.required for t in failing for budget in t.over_budget):
+        verdict = replace(verdict, status=Status.PARTLY_PASSED)
+    diagnosis, evidence = diagnose(exercise, failing)
+    shown = min(evidence, key=lambda trial: trial.case.size)
+    lines = {n for f in shown.findings if f.file == source.name for n in (f.line, *f.related_lines)}
+    source_lines = {number: source.line(number) for number in lines}
+    return replace(verdict, diagnosis=diagnosis, failure=describe(shown), source_lines=source_lines)
+
+
+def diagnose(exercise: Exercise, failing: list[Trial]) -> tuple[Diagnosis | None, list[Trial]]:
+    """The first misconception that fits, and the cases that show it."""
+    for idea in exercise.misconceptions:
+        evidence = [trial for trial in failing if idea.shows_in(trial)]
+        if evidence and (len(evidence) == len(failing) or not idea.everywhere):
+            return Diagnosis(idea.name, idea.title, idea.explanation), evidence
+    return None, failing
+
+
+def describe(trial: Trial) -> Failure:
+    case = trial.case
+    stopped = any(
+        trial.found(kind) for kind in ("exception", "endless-loop", "assertion", "launch")
+    )
+    wrong = [] if stopped else compare.wrong_outputs(trial)
+    overspent = [
+        f"It makes {getattr(trial.counts, budget.counter):,} {budget.counter.replace('_', ' ')}, "
+        f"and the limit here is {budget.limit:,}."
+        for budget in ([] if trial.findings or wrong else trial.over_budget)
+    ]
+    inputs = {name: value for name, value in case.arguments.items() if name not in case.expected}
+    mismatch = compare_output(trial, wrong[0]) if wrong else None
+    return Failure(case.label, inputs, trial.findings, mismatch, overspent, trial.stdout)
+
+
+def compare_output(trial: Trial, name: str) -> Mismatch:
+    expected, actual = trial.case.expected[name], trial.outputs.get(name)
+    if not isinstance(expected.value, np.ndarray):
+        same = isinstance(actual, float) and actual == expected.value
+        return Mismatch(
+            name, expected.value, actual, summary="It must be an int, not a float." * same
+        )
+    if not isinstance(actual, np.ndarray) or actual.shape != expected.value.shape:
+        got = f"has shape {actual.shape}" if isinstance(actual, np.ndarray) else "is not an array"
+        summary = f"`{name}` should be an array of shape {expected.value.shape}, and yours {got}."
+        return Mismatch(name, expected.value, actual, summary=summary)
+
+    cells = compare.output_cells(trial)
+    first = tuple(np.argwhere(cells)[0])
+    element = f"`{name}{''.join(f'[{index}]' for index in first)}`"
+    value, wanted = actual[first], np.ma.getdata(expected.value)[first]
+    if cells[first] == Cell.OVERWRITTEN:
+        detail = f"{element} should have been left alone, and holds {value:.7g}."
+    elif cells[first] == Cell.UNWRITTEN:
+        detail = f"{element} should be {wanted:.7g}, and was never written."
+    else:
+        detail = f"{element} should be {wanted:.7g}, and is {value:.7g}."
+    if cells[first] == Cell.SLIGHTLY_WRONG:
+        limit = np.broadcast_to(expected.tolerance, cells.shape)[first]
+        detail += (
+            f" That error is {abs(value - wanted) / limit:.3g} times what rounding can explain."
+        )
+    summary = f"Wrong elements in `{name}`: {np.count_nonzero(cells):,} of {cells.size:,}. {detail}"
+    return Mismatch(name, expected.value, actual, cells, summary)

@@ -1,0 +1,89 @@
+"""Compares an output with what was expected, element by element."""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from course.checking.exercise import Expected, Trial
+from course.launch import POISON
+
+SLIGHTLY = 100  # times the rounding bound
+
+
+class Cell(IntEnum):
+    RIGHT = 0
+    SLIGHTLY_WRONG = 1
+    WRONG = 2
+    NOT_A_NUMBER = 3
+    UNWRITTEN = 4
+    OVERWRITTEN = 5  # it should have been left alone
+
+
+def product(a: np.ndarray, b: np.ndarray) -> Expected:
+    """A @ B, with the most that rounding can add to it in any order of summation.
+
+    A sum of k products is off by at most about k u |A| |B|, where u is the unit roundoff.
+    """
+    wide = np.result_type(a, b, np.float64)
+    steps = (a.shape[-1] + 2) * (2 if wide.kind == "c" else 1)
+    unit = np.finfo(a.dtype).eps / 2 + np.finfo(wide).eps / 2  # the reference rounds too
+    return Expected(a.astype(wide) @ b.astype(wide), steps * unit * (abs(a).astype("f8") @ abs(b)))
+
+
+def is_poison(array: np.ndarray) -> np.ndarray:
+    raw = np.ascontiguousarray(array).view(np.uint8).reshape(*array.shape, array.itemsize)
+    return np.asarray((raw == POISON).all(axis=-1))
+
+
+def errors(actual: np.ndarray, expected: Expected) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return np.asarray(abs(actual - np.ma.getdata(expected.value)))
+
+
+def cells(actual: np.ndarray, expected: Expected, before: np.ndarray | None = None) -> np.ndarray:
+    """A `Cell` for each element. `before` is the array as the answer received it."""
+    error = errors(actual, expected)
+    result = np.select(
+        [error <= expected.tolerance, error <= SLIGHTLY * expected.tolerance, np.isnan(error)],
+        [Cell.RIGHT, Cell.SLIGHTLY_WRONG, Cell.NOT_A_NUMBER],
+        Cell.WRONG,
+    )
+    if before is not None:
+        result[is_poison(actual) & is_poison(before) & (result != Cell.RIGHT)] = Cell.UNWRITTEN
+        kept = (actual == before) | (is_poison(actual) & is_poison(before))
+        untouchable = np.ma.getmaskarray(expected.value)
+        result[untouchable] = np.where(kept, Cell.RIGHT, Cell.OVERWRITTEN)[untouchable]
+    return result
+
+
+def matches(actual: Any, expected: Expected, before: np.ndarray | None = None) -> bool:
+    if isinstance(expected.value, np.ndarray):
+        comparable = isinstance(actual, np.ndarray) and actual.shape == expected.value.shape
+        return comparable and not cells(actual, expected, before).any()
+    if isinstance(expected.value, tuple | list):
+        if not isinstance(actual, tuple | list | np.ndarray) or len(actual) != len(expected.value):
+            return False
+        parts = (Expected(part, expected.tolerance) for part in expected.value)
+        return all(
+            map(matches, list(actual.tolist() if isinstance(actual, np.ndarray) else actual), parts)
+        )
+    if isinstance(expected.value, float):
+        return (
+            isinstance(actual, int | float) and abs(actual - expected.value) <= expected.tolerance
+        )
+    return type(actual) is type(expected.value) and bool(actual == expected.value)
+
+
+def wrong_outputs(trial: Trial) -> list[str]:
+    return [
+        name
+        for name, expected in trial.case.expected.items()
+        if not matches(trial.outputs.get(name), expected, trial.case.arguments.get(name))
+    ]
+
+
+def output_cells(trial: Trial) -> np.ndarray:
+    """The map of the first wrong output, or of the first one where all are right."""
+    name = (wrong_outputs(trial) or list(trial.case.expected))[0]
+    return cells(trial.outputs[name], trial.case.expected[name], trial.case.arguments.get(name))

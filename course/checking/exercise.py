@@ -1,0 +1,119 @@
+"""What an author declares: exercises, their cases, and the misconceptions they can name."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from course.launch import Counts, Finding
+
+RESULT = "result"  # the name under which a Python function's return value is compared
+
+
+@dataclass(frozen=True)
+class Expected:
+    """`value` may be a masked array: masked elements must be left as they were."""
+
+    value: Any
+    tolerance: Any = 0
+
+
+@dataclass(frozen=True)
+class Budget:
+    counter: str  # a field of Counts
+    limit: int
+    required: bool = False  # otherwise a right answer that goes over it earns half the points
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    arguments: dict[str, Any]  # in the order of the signature
+    expected: dict[str, Expected]  # every other array must come back unchanged
+    grid: Any = 1
+    block: Any = 1
+    shared_bytes: int = 0
+    budgets: Sequence[Budget] = ()
+    facts: dict[str, Any] = field(default_factory=dict)  # for misconceptions, beside the arguments
+
+    @property
+    def size(self) -> int:
+        return sum(np.size(value) for value in self.arguments.values())
+
+
+@dataclass
+class Trial:
+    """What one answer did in one case."""
+
+    case: Case
+    outputs: dict[str, Any]
+    findings: list[Finding] = field(default_factory=list)
+    counts: Counts = field(default_factory=Counts)
+    stdout: str = ""
+    rerun_traced: Callable[[], list[Any]] = list  # the last block's accesses, made on demand
+
+    def __getitem__(self, name: str) -> Any:
+        """An argument, as it was before the answer ran."""
+        return (self.case.facts | self.case.arguments)[name]
+
+    @property
+    def output(self) -> Any:
+        return self.outputs.get(next(iter(self.case.expected)))
+
+    @property
+    def expected(self) -> Expected:
+        return next(iter(self.case.expected.values()))
+
+    @property
+    def over_budget(self) -> list[Budget]:
+        return [b for b in self.case.budgets if getattr(self.counts, b.counter) > b.limit]
+
+    def found(self, kind: str, **details: Any) -> bool:
+        return any(
+            finding.kind == kind and all(getattr(finding, k) == v for k, v in details.items())
+            for finding in self.findings
+        )
+
+
+@dataclass(frozen=True)
+class Misconception:
+    """A mistake that shows in what an answer does. It never looks at the answer's text."""
+
+    name: str
+    title: str
+    explanation: str
+    shows_in: Callable[[Trial], Any]
+    everywhere: bool = False  # it must account for every failing case, not just one
+
+
+@dataclass(frozen=True)
+class Exercise:
+    id: str  # stored in learners' notebooks, so it never changes
+    title: str
+    signature: str  # `def name(...)` or `__global__ void name(...)`
+    cases: Callable[[np.random.Generator], Sequence[Case]]
+    misconceptions: Sequence[Misconception]  # causes before their effects: the first match wins
+    hints: Sequence[str]
+    explanation: str
+    points: int = 1
+
+    @property
+    def language(self) -> Literal["python", "cuda"]:
+        return "python" if self.signature.startswith("def ") else "cuda"
+
+    @property
+    def function(self) -> str:
+        return re.findall(r"(\w+)\(", self.signature)[0]
+
+    @property
+    def suffix(self) -> str:
+        return ".py" if self.language == "python" else ".cu"
+
+
+@dataclass(frozen=True)
+class Lesson:
+    id: str  # the notebook's name, without .ipynb
+    title: str
+    exercises: Sequence[Exercise]

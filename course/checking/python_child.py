@@ -1,0 +1,140 @@
+"""The process in which a Python answer runs. Only plain data goes back, one JSON line a case."""
+
+import base64
+import contextlib
+import inspect
+import io
+import json
+import os
+import pickle
+import sys
+import traceback
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+FILE = "cell"
+STEP_BUDGET = 5_000_000  # bytecodes run, so that a slow machine cannot change a verdict
+CPU_SECONDS = 20  # for work inside libraries, which the budget cannot see
+MEMORY_BYTES = 2 * 2**30
+MAX_OUTPUT = 4000
+MAX_RESULT_BYTES = 32 * 2**20
+
+
+class Clipped(io.StringIO):
+    def write(self, text: str) -> int:
+        super().write(text[: max(MAX_OUTPUT - self.tell(), 0)])
+        return len(text)
+
+
+def to_plain(value: Any) -> Any:
+    if isinstance(value, np.generic) and not isinstance(value, np.complexfloating):
+        value = value.item()
+    if isinstance(value, np.ndarray | complex | np.complexfloating):
+        array = np.asarray(value)
+        if array.dtype.kind in "biufc" and array.nbytes <= MAX_RESULT_BYTES:
+            np.save(buffer := io.BytesIO(), array)
+            return {"array": base64.b64encode(buffer.getvalue()).decode()}
+    elif type(value) in (list, tuple) and len(value) <= MAX_RESULT_BYTES // 32:
+        return {type(value).__name__: [to_plain(part) for part in value]}
+    elif (
+        value is None
+        or type(value) in (bool, float)
+        or (type(value) is int and abs(value) < 2**128)
+    ):
+        return value
+    elif type(value) is str:
+        return value[:MAX_OUTPUT]
+    return f"<{type(value).__name__}>"
+
+
+def from_plain(value: dict[str, Any]) -> Any:
+    if "array" in value:
+        return np.load(io.BytesIO(base64.b64decode(value["array"])), allow_pickle=False)
+    return tuple(value["tuple"]) if "tuple" in value else value.get("list", value)
+
+
+def attempt(
+    action: Callable[[], Any], stop: Callable[[list[Any]], None]
+) -> tuple[Any, list[Any] | None]:
+    """The result of `action`, or its failure as [kind, line, message]."""
+    remaining = STEP_BUDGET
+
+    def count(frame: FrameType, event: str, argument: Any) -> Any:
+        nonlocal remaining
+        if frame.f_code.co_filename != FILE:
+            return None
+        frame.f_trace_opcodes = True  # a loop within one line makes no line events
+        remaining -= 1
+        if remaining < 0:  # an exception could be caught by the very loop that it is to end
+            stop(
+                ["endless-loop", frame.f_lineno or 0, f"Still running after {STEP_BUDGET:,} steps."]
+            )
+        return count
+
+    sys._getframe().f_trace_opcodes = True  # Python 3.12 needs to see this beforehand
+    sys.settrace(count)
+    try:
+        return action(), None
+    except BaseException as error:
+        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == FILE]
+        line = error.lineno if isinstance(error, SyntaxError) else (lines or [0])[-1]
+        message = traceback.format_exception_only(error)[-1].strip()[:MAX_OUTPUT]
+        if isinstance(error, NameError):
+            message += ". An answer is checked alone, so import or define in it all that it uses."
+        if isinstance(error, MemoryError):
+            message += f" An answer may use {MEMORY_BYTES >> 30} GiB of memory."
+        return None, ["exception", line or 0, message]
+    finally:
+        sys.settrace(None)
+
+
+def main() -> None:
+    text, signature, name, cases = pickle.load(sys.stdin.buffer)
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+        with contextlib.suppress(ValueError):  # macOS does not offer this one
+            resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+    sys.stdout = sys.stderr = printed = Clipped()
+
+    def reply(last: bool = False, **fields: Any) -> None:
+        print(json.dumps(fields | {"stdout": printed.getvalue()}), file=replies, flush=True)
+        printed.truncate(printed.seek(0))
+        if last:
+            os._exit(0)
+
+    def give_up(failure: list[Any]) -> None:
+        reply(last=True, problem=f"Line {failure[1]}: {failure[2]}")
+
+    namespace: dict[str, Any] = {"__name__": "answer", "np": np}
+    _, failure = attempt(lambda: exec(compile(text, FILE, "exec"), namespace), give_up)
+    if failure:
+        give_up(failure)
+    try:
+        inspect.signature(namespace[name]).bind(*cases[0])
+    except (KeyError, TypeError, ValueError):
+        reply(
+            last=True,
+            problem=f"The check calls\n    {signature}\nand this cell does not define that.",
+        )
+
+    def run(arguments: list[Any]) -> None:
+        result, failure = attempt(
+            lambda: to_plain(namespace[name](*arguments)),
+            lambda why: reply(last=True, failure=why, arguments=to_plain(arguments)),
+        )
+        reply(result=result, failure=failure, arguments=to_plain(arguments))
+
+    for arguments in cases:
+        run(arguments)
+    os._exit(0)  # threads that the answer started must not keep the check waiting
+
+
+if __name__ == "__main__":
+    main()

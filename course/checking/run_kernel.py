@@ -1,0 +1,71 @@
+"""Runs an answer that is a CUDA kernel."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from course.checking.exercise import Case, Exercise, Trial
+from course.cuda.compiler import Source, compile_module
+from course.cuda.debuginfo import Kernel
+from course.errors import CourseError
+from course.launch import Launch, as_bytes, dim3
+from course.simulator.device import simulate
+
+BLOCK_BUDGET = 3 * 10**7  # about a hundred times what the largest solution needs
+
+
+def check_signature(kernel: Kernel, exercise: Exercise) -> None:
+    """Names and const are free, but the types must match, and so must the order of known names."""
+    wanted = re.findall(
+        r"(?:const )?([\w ]+\**) (\w+)[,)]", exercise.signature.partition("(")[2].replace(", ", ",")
+    )
+    given = [(str(p.type).replace("const ", ""), p.name) for p in kernel.parameters]
+    (wanted_types, wanted_names), (types, names) = (
+        [[p[i] for p in ps] for i in (0, 1)] for ps in (wanted, given)
+    )
+    if types != wanted_types or (names != wanted_names and sorted(names) == sorted(wanted_names)):
+        raise CourseError(
+            f"The check calls\n    {exercise.signature}\nbut line {kernel.line} declares\n"
+            f"    __global__ void {kernel.declaration}\nKeep the parameters as they were, in the same order."
+        )
+
+
+def launch_for(exercise: Exercise, source: Source, case: Case) -> Launch:
+    module = compile_module(source)
+    kernel = module.kernel(exercise.function)
+    check_signature(kernel, exercise)
+    return Launch(module, kernel, dim3(case.grid), dim3(case.block), case.shared_bytes)
+
+
+def fresh_arguments(case: Case) -> dict[str, Any]:
+    return {k: v.copy("K") if isinstance(v, np.ndarray) else v for k, v in case.arguments.items()}
+
+
+def run_case(exercise: Exercise, source: Source, case: Case) -> Trial:
+    launch, arguments = launch_for(exercise, source, case), fresh_arguments(case)
+    report = simulate(launch, list(arguments.values()), budget=BLOCK_BUDGET)
+    for name, value in arguments.items():
+        is_input = isinstance(value, np.ndarray) and name not in case.expected
+        if is_input and not np.array_equal(as_bytes(value), as_bytes(case.arguments[name])):
+            message = f"The kernel changed `{name}`, which is an input."
+            report.findings.append(
+                launch.finding("input-changed", message, "Write only to the output.")
+            )
+
+    def rerun_traced() -> list[Any]:
+        x, y, z = (size - 1 for size in launch.grid)
+        again = list(fresh_arguments(case).values())
+        return simulate(launch, again, budget=BLOCK_BUDGET, trace=(x, y, z)).trace
+
+    outputs = {name: np.asarray(arguments[name]) for name in case.expected}
+    return Trial(case, outputs, report.findings, report.counts, report.stdout, rerun_traced)
+
+
+def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> list[Trial]:
+    trials = []
+    for case in cases:
+        trials.append(run_case(exercise, source, case))
+        if trials[-1].found("endless-loop") or trials[-1].found("output"):
+            break  # the other cases would only make the learner wait
+    return trials

@@ -1,0 +1,71 @@
+"""Runs an answer that is a Python function, alone, in a process of its own."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+
+from course.checking import python_child
+from course.checking.exercise import RESULT, Case, Exercise, Trial
+from course.cuda.compiler import Source
+from course.errors import CourseError
+from course.launch import Finding
+
+
+def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> list[Trial]:
+    text = "\n" * (source.first_line - 1) + source.text
+    request = (
+        text,
+        exercise.signature,
+        exercise.function,
+        [list(c.arguments.values()) for c in cases],
+    )
+    done = subprocess.run(
+        [sys.executable, "-P", python_child.__file__],
+        input=pickle.dumps(request),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"},
+        check=False,
+    )
+    try:
+        replies = [
+            json.loads(line, object_hook=python_child.from_plain)
+            for line in done.stdout.splitlines()
+        ]
+        problem = next((str(reply["problem"]) for reply in replies if "problem" in reply), "")
+        trials = (
+            []
+            if problem
+            else [trial(case, reply, source) for case, reply in zip(cases, replies, strict=False)]
+        )
+    except (ValueError, KeyError, TypeError):
+        raise CourseError("Your code interfered with the process that runs it.") from None
+    if problem:
+        raise CourseError(problem)
+    if len(trials) < len(cases) and not (trials and trials[-1].found("endless-loop")):
+        raise CourseError(
+            "Python stopped before your function returned. It crashed, was told to exit, or used "
+            f"more than {python_child.CPU_SECONDS} seconds of computing."
+        )
+    return trials
+
+
+def trial(case: Case, reply: dict[str, object], source: Source) -> Trial:
+    findings = []
+    if isinstance(failure := reply.get("failure"), list):
+        kind, line, message = failure
+        findings.append(Finding(str(kind), source.name, int(line), str(message)))
+    after = reply["arguments"]
+    if not isinstance(after, list):
+        raise TypeError
+    outputs = dict(zip(case.arguments, after, strict=True)) | {RESULT: reply.get("result")}
+    for name, value in case.arguments.items():
+        is_input = isinstance(value, np.ndarray) and name not in case.expected
+        if is_input and not np.array_equal(value, outputs[name], equal_nan=True):
+            message = f"Your function changed `{name}`, which is an input."
+            findings.append(Finding("input-changed", source.name, 0, message, "Work on a copy."))
+    return Trial(case, outputs, findings, stdout=str(reply["stdout"]))

@@ -1,0 +1,72 @@
+"""The result of a check, as plain data for the views."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from course.launch import Finding
+
+
+class Status(StrEnum):
+    NOT_ATTEMPTED = "not attempted"
+    FAILED = "failed"
+    PARTLY_PASSED = "partly passed"
+    PASSED = "passed"
+
+
+CREDIT = {Status.PASSED: 1.0, Status.PARTLY_PASSED: 0.5}
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    name: str
+    title: str
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    name: str
+    expected: Any
+    actual: Any
+    cells: np.ndarray | None = None  # a compare.Cell for each element
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The one failing case that the learner is shown."""
+
+    label: str
+    inputs: dict[str, Any]
+    findings: list[Finding]
+    mismatch: Mismatch | None
+    overspent: list[str]
+    stdout: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    exercise: str
+    title: str
+    status: Status
+    points: int
+    cases: list[tuple[str, bool]] = field(default_factory=list)
+    problem: str = ""  # why the answer could not be run at all
+    diagnosis: Diagnosis | None = None
+    failure: Failure | None = None
+    source_lines: dict[int, str] = field(default_factory=dict)
+    warnings: str = ""
+    hints: list[str] = field(default_factory=list)
+    explanation: str = ""
+    solution: str = ""
+
+    @property
+    def earned(self) -> float:
+        return self.points * CREDIT.get(self.status, 0)
+
+    @property
+    def rank(self) -> int:
+        return list(Status).index(self.status)

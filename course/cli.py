@@ -1,0 +1,179 @@
+"""The `course` command. Each subcommand imports what it needs, so that the others start quickly."""
+
+import argparse
+import dataclasses
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from course import workspace
+from course.errors import CourseError
+
+if TYPE_CHECKING:
+    from course.checking.verdict import Verdict
+
+
+def lab(options: argparse.Namespace) -> int:
+    for path in workspace.copy_lessons(options.folder):
+        print(f"Copied {path}", flush=True)
+    return workspace.start_lab(options.folder, options.extra)
+
+
+def score(verdicts: Sequence["Verdict"]) -> str:
+    return f"{sum(v.earned for v in verdicts):g} of {sum(v.points for v in verdicts)} points"
+
+
+def as_json(verdict: "Verdict") -> dict[str, Any]:
+    findings = verdict.failure.findings if verdict.failure else []
+    return {
+        "id": verdict.exercise,
+        "status": verdict.status,
+        "earned": verdict.earned,
+        "points": verdict.points,
+        "diagnosis": verdict.diagnosis and verdict.diagnosis.name,
+        "problem": verdict.problem,
+        "findings": [dataclasses.asdict(finding) for finding in findings],
+    }
+
+
+def judge_notebooks(paths: Sequence[Path], every_lesson: bool) -> tuple[list["Verdict"], bool]:
+    """The verdicts, and whether everything could be read. One bad file or cell spoils nothing else."""
+    from course.checking.notebook import read_answers
+    from course.lessons import catalogue
+
+    answers, problems = [], []
+    for path in paths:
+        try:
+            answers += read_answers(path)
+        except CourseError as error:
+            problems.append(error)
+    for name in dict.fromkeys(answer.exercise for answer in answers):
+        try:
+            catalogue.find(name)
+        except CourseError as error:
+            problems.append(error)
+    for problem in problems:
+        print(f"course: {problem}", file=sys.stderr)
+    begun = [catalogue.LESSON_OF.get(answer.exercise) for answer in answers]
+    lessons = [lesson for lesson in catalogue.LESSONS if every_lesson or lesson in begun]
+    return catalogue.judge_all(answers, lessons), not problems
+
+
+def check(options: argparse.Namespace) -> int:
+    from course.views import render
+
+    verdicts, readable = judge_notebooks(options.notebooks, every_lesson=False)
+    if not verdicts and readable:
+        raise CourseError("There is no %%exercise cell to check.")
+    if options.json:
+        print(json.dumps([as_json(verdict) for verdict in verdicts], indent=1))
+    elif verdicts:
+        for verdict in verdicts:
+            shown = {"hints": options.hints, "solutions": options.solutions}
+            print(render.text("verdict", verdict=verdict, **shown), end="\n\n")
+        print(
+            f"{score(verdicts)}. Add --hints 1 for a first hint, or --solutions for those you passed."
+        )
+    return 2 if not readable else int(any(v.earned < v.points for v in verdicts))
+
+
+def status(options: argparse.Namespace) -> int:
+    from course.lessons import catalogue
+
+    folder = options.folder or (workspace.DEFAULT if workspace.DEFAULT.is_dir() else Path())
+    verdicts, readable = judge_notebooks(workspace.notebooks_in(folder), every_lesson=True)
+    if options.json:
+        print(json.dumps([as_json(verdict) for verdict in verdicts], indent=1))
+        return 0 if readable else 2
+    for lesson in catalogue.LESSONS:
+        own = [verdict for verdict in verdicts if catalogue.LESSON_OF[verdict.exercise] is lesson]
+        print(f"{lesson.id}  {lesson.title}: {score(own)}")
+        for verdict in own:
+            cause = verdict.diagnosis.title if verdict.diagnosis else ""
+            print(f"  {verdict.exercise:<28}{verdict.status:<15}{cause}".rstrip())
+    todo = next((v.exercise for v in verdicts if v.earned < v.points), None)
+    print(f"Next: {todo}, in {catalogue.LESSON_OF[todo].id}.ipynb" if todo else "All done.")
+    return 0 if readable else 2
+
+
+def list_exercises(options: argparse.Namespace) -> int:
+    from course.lessons import catalogue
+
+    rows = [
+        {"lesson": lesson.id, "id": each.id, "points": each.points, "language": each.language}
+        for lesson in catalogue.LESSONS
+        for each in lesson.exercises
+    ]
+    lines = ("{lesson:<28}{id:<28}{language:<8}{points}".format(**row) for row in rows)
+    print(json.dumps(rows, indent=1) if options.json else "\n".join(lines))
+    return 0
+
+
+def doctor(options: argparse.Namespace) -> int:
+    from course.doctor import examine
+
+    for line in examine():
+        print(line, flush=True)
+    return 0
+
+
+def verify(options: argparse.Namespace) -> int:
+    from course.lessons import catalogue, verify
+
+    faults = verify.stray_files()
+    for lesson in catalogue.LESSONS:
+        found = [f"{lesson.id}: {fault}" for fault in verify.lesson_faults(lesson)]
+        found += [
+            f"{e.id}: {fault}" for e in lesson.exercises for fault in verify.exercise_faults(e)
+        ]
+        print(f"{lesson.id}: {len(lesson.exercises)} exercises, {len(found)} faults", flush=True)
+        faults += found
+    for fault in faults:
+        print(fault)
+    return int(bool(faults))
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="course", description="Matrix multiplication with CUDA and cuBLAS."
+    )
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        name: str, function: Any, summary: str, with_json: bool = False
+    ) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.set_defaults(function=function)
+        if with_json:
+            sub.add_argument("--json", action="store_true", help="print JSON")
+        return sub
+
+    sub = command("lab", lab, "copy the lessons to a work folder and open them in JupyterLab")
+    sub.add_argument("folder", nargs="?", type=Path, default=workspace.DEFAULT, metavar="DIR")
+    sub.epilog = "Other options, such as --port=8899 or --no-browser, go to JupyterLab."
+    sub = command("status", status, "show your progress, from the saved notebooks", with_json=True)
+    sub.add_argument("folder", nargs="?", type=Path, metavar="DIR")
+    sub = command("check", check, "check the answers in saved notebooks", with_json=True)
+    sub.add_argument("notebooks", nargs="+", type=Path, metavar="NOTEBOOK")
+    sub.add_argument("--hints", type=int, default=0, metavar="N", help="show the first N hints")
+    sub.add_argument("--solutions", action="store_true", help="show solutions to passed exercises")
+    command("list", list_exercises, "list the exercises", with_json=True)
+    command("doctor", doctor, "say which device is in use, and how to get a GPU working")
+    command("verify", verify, "for authors: check the exercises against their solutions")
+    return top
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    top = parser()
+    options, options.extra = top.parse_known_args(arguments)
+    if options.extra and options.function is not lab:
+        top.error(f"unrecognized arguments: {' '.join(options.extra)}")
+    try:
+        return int(options.function(options))
+    except CourseError as error:
+        print(f"course: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,118 @@
+"""The notebook's side of the GPU.
+
+A fault ruins a CUDA context for good, and a hung kernel cannot be interrupted. So CuPy runs in a
+worker process, which is replaced after either, and the notebook keeps its variables.
+"""
+
+import atexit
+import contextlib
+import functools
+import importlib.util
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from course.errors import CourseError
+from course.launch import Launch, Report, distinct_arrays
+
+HANG_SECONDS = 10.0
+INSTALL = (
+    'In the course\'s folder, run: pip install ".[gpu]"  (it needs an NVIDIA driver for CUDA 13).'
+)
+
+
+@dataclass(frozen=True)
+class Status:
+    name: str  # of the card; empty where there is none to use
+    reason: str = ""
+    advice: str = ""
+
+
+class Worker:
+    def __init__(self) -> None:
+        self.process: subprocess.Popen[bytes] | None = None
+        atexit.register(self.stop)
+
+    def ask(self, name: str, *arguments: Any) -> Any:
+        """Call a function of `course.gpu.worker`."""
+        self.process = process = self.process or subprocess.Popen(
+            [sys.executable, "-m", "course.gpu.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        assert process.stdin and process.stdout
+        healthy = False
+        try:
+            pickle.dump((name, arguments), process.stdin)
+            process.stdin.flush()
+            answer, healthy = pickle.load(process.stdout)
+        except (EOFError, BrokenPipeError):
+            raise CourseError(
+                "The process that drives the GPU stopped. Try `course doctor`."
+            ) from None
+        finally:
+            if not healthy:
+                self.stop()
+        if isinstance(answer, CourseError):
+            raise answer
+        return answer
+
+    def stop(self) -> None:
+        if process := self.process:
+            self.process = None
+            with contextlib.suppress(BrokenPipeError), process:
+                process.kill()
+
+
+WORKER = Worker()
+
+
+@functools.cache
+def status() -> Status:
+    if os.environ.get("COURSE_GPU") == "off":
+        return Status("", "COURSE_GPU is set to off.", "Unset it to use the GPU.")
+    if sys.platform == "darwin":
+        return Status(
+            "", "A Mac cannot run CUDA.", "For timings, use a machine with an NVIDIA GPU."
+        )
+    if not importlib.util.find_spec("cupy"):
+        return Status("", "CuPy is not installed.", INSTALL)
+    try:
+        return Status(WORKER.ask("card_name"))
+    except CourseError as error:
+        advice = "Check that `nvidia-smi` lists a card, and that its CUDA version matches CuPy's."
+        return Status("", f"CuPy is installed but cannot use a GPU: {error}", advice)
+
+
+def require() -> None:
+    if not status().name:
+        raise CourseError(f"There is no GPU to run on. {status().reason} {status().advice}")
+
+
+def run_on_gpu(
+    launch: Launch,
+    arguments: Sequence[Any],
+    variables: Mapping[str, np.ndarray] | None = None,
+    seconds: float = HANG_SECONDS,
+) -> Report:
+    """Like `simulate`, with a time in place of checks and counts."""
+    require()
+    if refusal := launch.refusal():
+        return Report([refusal])
+    variables = variables or {}
+    launch.pack(arguments, lambda _: 0)  # refuse bad arguments before they are sent anywhere
+    arrays = distinct_arrays(arguments, launch.kernel)
+    sent = [arrays.get(a.ctypes.data, a) if isinstance(a, np.ndarray) else a for a in arguments]
+    report: Report
+    report, results = WORKER.ask("run_kernel", launch, sent, variables, seconds)
+    for array, result in zip([*arrays.values(), *variables.values()], results, strict=False):
+        if array.flags.writeable:
+            array[...] = result
+    report.findings[:0] = launch.type_findings(arguments)
+    return report

@@ -1,0 +1,89 @@
+"""Loads and launches compiled kernels with CuPy."""
+
+import functools
+import re
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import cupy
+import numpy as np
+
+from course.cuda.compiler import SIMULATED_ARCHITECTURE, Source, ptx_for_gpu
+from course.launch import MAX_SHARED_BYTES, Launch
+
+NOT_READY = 600  # any other status is success or a fault
+LIBRARY_CALL = re.compile(
+    r"\.extern \.func\s+\(\.param \.b(\d+) \w+\) __library_(\w+)\s*\(([^)]*)\)\s*;"
+)
+
+
+def architecture() -> int:
+    """The driver compiles PTX onwards for any newer card."""
+    return min(int(cupy.cuda.Device().compute_capability), SIMULATED_ARCHITECTURE)
+
+
+def with_maths_library(ptx: str) -> str:
+    """Define the `__library_` functions with NVIDIA's own, which NVRTC has built in."""
+    definitions = []
+    for bits, name, parameters in LIBRARY_CALL.findall(ptx):
+        kind, names = "float" if bits == "32" else "double", "xy"[: parameters.count(".param")]
+        declared = ", ".join(f"{kind} {letter}" for letter in names)
+        definitions.append(
+            f'extern "C" __device__ {kind} __library_{name}({declared}) '
+            f"{{ return {name}({', '.join(names)}); }}"
+        )
+    if not definitions:
+        return ptx
+    nvrtc = cupy.cuda.nvrtc
+    program = nvrtc.createProgram("\n".join(definitions), "library.cu", (), ())
+    nvrtc.compileProgram(program, (f"-arch=compute_{architecture()}", "-rdc=true"))
+    library: str = nvrtc.getPTX(program).decode().rstrip("\0")
+    nvrtc.destroyProgram(program)
+    return library + LIBRARY_CALL.sub("", ptx.partition(".address_size 64")[2])
+
+
+@functools.lru_cache(maxsize=64)
+def load(source: Source) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "module.ptx")
+        path.write_text(with_maths_library(ptx_for_gpu(source, architecture())), encoding="utf-8")
+        module = cupy.RawModule(path=str(path))
+        module.compile()
+    return module
+
+
+def prepare(launch: Launch, packed: bytes) -> Any:
+    """A function that starts the launch on the current stream."""
+    function = load(launch.module.source).get_function(launch.kernel.symbol)
+    if launch.shared_limit > MAX_SHARED_BYTES:
+        function.max_dynamic_shared_size_bytes = launch.shared_bytes
+    places = launch.module.ptx.entries[launch.kernel.symbol].parameters.values()
+    # CuPy passes a NumPy array of one record by value.
+    arguments = tuple(
+        np.frombuffer(packed[place], [("bytes", "u1", place.stop - place.start)])
+        for place in places
+    )
+    return functools.partial(
+        function, launch.grid, launch.block, arguments, shared_mem=launch.shared_bytes
+    )
+
+
+def wait(seconds: float) -> None:
+    """Like a synchronize, but one that gives up."""
+    stream, deadline = cupy.cuda.get_current_stream(), time.monotonic() + seconds
+    while cupy.cuda.runtime.streamQuery(stream.ptr) == NOT_READY:
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        time.sleep(1e-4)
+    stream.synchronize()
+
+
+def milliseconds(start_kernel: Any, seconds: float) -> float:
+    before, after = cupy.cuda.Event(), cupy.cuda.Event()
+    before.record()
+    start_kernel()
+    after.record()
+    wait(seconds)
+    return float(cupy.cuda.get_elapsed_time(before, after))

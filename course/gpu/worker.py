@@ -1,0 +1,98 @@
+"""The process that owns the CUDA context. Requests arrive pickled on its standard input."""
+
+import os
+import pickle
+import statistics
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from course.errors import CourseError
+from course.launch import Launch, Report, as_bytes, distinct_arrays
+
+REPEATS, REPEAT_MILLISECONDS = 9, 100
+
+
+def card_name() -> str:
+    import cupy
+
+    cupy.empty(1)
+    return str(cupy.cuda.runtime.getDeviceProperties(0)["name"].decode())
+
+
+def run_kernel(
+    launch: Launch, arguments: Sequence[Any], variables: Mapping[str, np.ndarray], seconds: float
+) -> tuple[Report, list[np.ndarray]]:
+    import cupy
+
+    from course.gpu import kernels
+
+    report = Report(gpu=card_name())
+    module = kernels.load(launch.module.source)
+    arrays = distinct_arrays(arguments, launch.kernel)
+    try:
+        buffers = {key: cupy.empty(array.nbytes, "u1") for key, array in arrays.items()}
+    except cupy.cuda.memory.OutOfMemoryError as error:
+        raise CourseError(f"The arrays do not fit in the GPU's memory. {error}") from None
+    pairs = [(arrays[key], buffer) for key, buffer in buffers.items()]
+    pairs += [(a, cupy.ndarray(a.nbytes, "u1", module.get_global(s))) for s, a in variables.items()]
+    start = kernels.prepare(
+        launch, launch.pack(arguments, lambda a: buffers[a.ctypes.data].data.ptr)
+    )
+    for array, buffer in pairs:
+        buffer.set(as_bytes(array))
+    originals = [buffer.copy() for _, buffer in pairs]
+
+    with tempfile.TemporaryFile() as printed:
+        os.dup2(printed.fileno(), 1)
+        try:
+            times = [kernels.milliseconds(start, seconds)]
+        except TimeoutError:
+            message = (
+                f"{launch.kernel.name} was still running on the GPU after {seconds:g} seconds."
+            )
+            report.findings.append(launch.finding("endless-loop", message, "It has been stopped."))
+        except (cupy.cuda.runtime.CUDARuntimeError, cupy.cuda.driver.CUDADriverError) as error:
+            message = f"The GPU stopped {launch.kernel.name}: {error}."
+            report.findings.append(
+                launch.finding("gpu-fault", message, "The simulator can say where.")
+            )
+        printed.seek(0)
+        report.stdout = printed.read().decode(errors="replace")
+    if report.findings:
+        return report, []
+
+    for array, buffer in pairs:
+        as_bytes(array)[:] = buffer.get()
+    # The first launch is slow for reasons of its own, so repeat it from the same memory.
+    while len(times) <= REPEATS and sum(times) < REPEAT_MILLISECONDS and not report.stdout:
+        for (_, buffer), original in zip(pairs, originals, strict=True):
+            buffer[:] = original
+        times.append(kernels.milliseconds(start, seconds))
+    report.milliseconds = statistics.median(times[1:] or times)
+    return report, [array for array, _ in pairs]
+
+
+def serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")  # a kernel's printf gets descriptor 1
+    os.dup2(2, 1)
+    sys.unraisablehook = lambda _: None  # after a fault, every destructor complains of it again
+    functions: dict[str, Any] = {"card_name": card_name, "run_kernel": run_kernel}
+    healthy = True
+    while healthy and sys.stdin.buffer.peek():
+        name, arguments = pickle.load(sys.stdin.buffer)
+        try:
+            answer = functions[name](*arguments)
+            healthy = name != "run_kernel" or not answer[0].findings
+        except Exception as error:  # CuPy's errors cannot be unpickled without CuPy
+            answer, healthy = CourseError(str(error).strip()), False
+        pickle.dump((answer, healthy), replies)
+        replies.flush()
+    os._exit(0)  # a normal exit would wait for a hung kernel
+
+
+if __name__ == "__main__":
+    serve()

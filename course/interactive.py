@@ -1,0 +1,136 @@
+"""Kernels that Python can launch: `kernel[grid, block](a, b, c, m, n, k)`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from course import material
+from course.cuda.compiler import Module, Source, compile_module
+from course.cuda.debuginfo import Kernel
+from course.errors import CourseError, UnsupportedError
+from course.gpu import device as gpu
+from course.launch import Dim3, Launch, Report, dim3
+from course.views import render
+
+
+class Program:
+    """Compiled source. Its kernels, and its __device__ and __constant__ arrays, are attributes."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.variables: dict[str, np.ndarray] = {}
+        for symbol, data in module.ptx.data.items():
+            variable = module.variable(symbol)
+            if data.space in ("global", "const") and variable.name and not variable.type.const:
+                if not data.pointers and not variable.type.target:
+                    values = np.frombuffer(
+                        bytearray(data.initial.ljust(data.size, b"\0")), variable.type.dtype or "u1"
+                    )
+                    self.variables[symbol] = values.reshape(
+                        variable.type.shape if variable.type.dtype and variable.type.shape else -1
+                    )
+        self.names: dict[str, Any] = {module.variable(s).name: a for s, a in self.variables.items()}
+        families = [kernel.name.partition("<")[0] for kernel in module.kernels]
+        self.names |= {name: self[name] for name in families if families.count(name) == 1}
+
+    def __getitem__(self, name: str) -> "Launcher":
+        return Launcher(self, self.module.kernel(name))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self.names:
+            raise AttributeError(f"This code has no kernel or variable named {name}.")
+        return self.names[name]
+
+    def __repr__(self) -> str:
+        return self.module.source.text
+
+    def _repr_html_(self) -> str:
+        return render.html("source", source=self.module.source)
+
+
+@dataclass(frozen=True, repr=False)
+class Launcher:
+    program: Program
+    kernel: Kernel
+    settings: tuple[Any, ...] = ()  # grid, block and bytes of dynamic shared memory
+
+    def __repr__(self) -> str:
+        return f"__global__ void {self.kernel.declaration}"
+
+    def __getitem__(self, settings: Any) -> "Launcher":
+        return replace(self, settings=settings if isinstance(settings, tuple) else (settings,))
+
+    def launch(self) -> Launch:
+        if len(self.settings) not in (2, 3):
+            raise CourseError(f"Launch it as {self.kernel.name}[grid, block](...).")
+        grid, block, shared, *_ = map(dim3, (*self.settings, 0))
+        return Launch(self.program.module, self.kernel, grid, block, shared[0])
+
+    def simulate(self, *arguments: Any, trace: Dim3 | None = None) -> Report:
+        """Run on the simulator alone, and show nothing."""
+        from course.simulator.device import simulate
+
+        return simulate(self.launch(), arguments, self.program.variables, trace=trace)
+
+    def on_gpu(self, *arguments: Any) -> Report:
+        return gpu.run_on_gpu(self.launch(), arguments, self.program.variables)
+
+    def everywhere(self, *arguments: Any) -> Report:
+        """Check it on the simulator and, if it is clean, time it on the GPU from the same inputs."""
+        if not gpu.status().name:
+            return self.simulate(*arguments)
+        copies = {id(a): a.copy("K") for a in arguments if isinstance(a, np.ndarray)}
+        variables = {symbol: array.copy() for symbol, array in self.program.variables.items()}
+        try:
+            report = self.simulate(*arguments)
+        except UnsupportedError as reason:
+            render.show("note", text=f"{reason} Running it on the GPU instead, without checks.")
+            return self.on_gpu(*arguments)
+        if report.findings:
+            return report
+        timed = gpu.run_on_gpu(self.launch(), [copies.get(id(a), a) for a in arguments], variables)
+        return replace(
+            report, findings=timed.findings, gpu=timed.gpu, milliseconds=timed.milliseconds
+        )
+
+    def __call__(self, *arguments: Any, device: str = "auto") -> "Result":
+        devices = {"auto": self.everywhere, "simulator": self.simulate, "gpu": self.on_gpu}
+        if device not in devices:
+            raise CourseError(f"device is one of {', '.join(devices)}, not {device!r}.")
+        report, source = devices[device](*arguments), self.program.module.source
+        print(report.stdout, end="")
+        if report.findings:  # shown even where the result is thrown away
+            render.show("findings", findings=report.findings, source=source)
+        return Result(**vars(report), source=source)
+
+
+@dataclass(repr=False, kw_only=True)
+class Result(Report):
+    source: Source
+
+    def __repr__(self) -> str:
+        return render.text("report", report=self, source=self.source)
+
+    def _repr_html_(self) -> str:
+        return render.html("report", report=self, source=self.source)
+
+
+def compile(text: str) -> Program:
+    """Compile CUDA C++ that is held in a string."""
+    return Program(compile_module(Source(text)))
+
+
+def read_source(path: Path) -> Source:
+    try:
+        return Source(path.read_text(encoding="utf-8-sig", errors="replace"), str(path))
+    except OSError as error:
+        raise CourseError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def load(name: str | Path) -> Program:
+    """Compile a .cu file: your own, or else the course's of that name."""
+    path = Path(name) if Path(name).exists() else material.KERNELS / name
+    source = read_source(path if path.exists() else Path(name))
+    return Program(compile_module(replace(source, name=path.name, flags=(f"-I{path.parent}",))))

@@ -1,0 +1,1 @@
+"""One module for each notebook: its exercises, cases, hints and misconceptions."""

@@ -1,0 +1,76 @@
+"""Every lesson and exercise, and the verdict on an answer to one."""
+
+import difflib
+import functools
+from dataclasses import replace
+from pathlib import Path
+
+from course import material
+from course.checking.exercise import Exercise, Lesson
+from course.checking.notebook import Answer, read_answers
+from course.checking.verdict import Status, Verdict
+from course.errors import CourseError
+from course.lessons import tiled
+
+LESSONS = [tiled.LESSON]
+EXERCISES = {exercise.id: exercise for lesson in LESSONS for exercise in lesson.exercises}
+LESSON_OF = {exercise.id: lesson for lesson in LESSONS for exercise in lesson.exercises}
+
+
+def find(name: str) -> Exercise:
+    if name not in EXERCISES:
+        close = difflib.get_close_matches(name, EXERCISES, n=1)
+        advice = f"Did you mean {close[0]}?" if close else "`course list` shows them all."
+        raise CourseError(f"There is no exercise named {name!r}. {advice}")
+    return EXERCISES[name]
+
+
+def notebook_of(lesson: Lesson) -> Path:
+    return material.NOTEBOOKS / f"{lesson.id}.ipynb"
+
+
+@functools.cache
+def starters(notebook: Path) -> dict[str, str]:
+    return {answer.exercise: answer.source.text for answer in read_answers(notebook)}
+
+
+def starter(exercise: Exercise) -> str:
+    return starters(notebook_of(LESSON_OF[exercise.id])).get(exercise.id, "")
+
+
+def solution(exercise: Exercise) -> str:
+    """The worked solution, or nothing where the course was handed out without them."""
+    path = material.SOLUTIONS / f"{exercise.id}{exercise.suffix}"
+    return path.read_text(encoding="utf-8") if path.exists() else ""
+
+
+def not_attempted(exercise: Exercise) -> Verdict:
+    hints = list(exercise.hints)
+    return Verdict(exercise.id, exercise.title, Status.NOT_ATTEMPTED, exercise.points, hints=hints)
+
+
+def judge(answer: Answer, seed: int = 0) -> Verdict:
+    from course.checking.check import check, is_attempted
+
+    exercise = find(answer.exercise)
+    if not is_attempted(answer.source.text, starter(exercise), exercise.language):
+        return not_attempted(exercise)
+    verdict = check(exercise, answer.source, seed)
+    return (
+        replace(verdict, solution=solution(exercise))
+        if verdict.status == Status.PASSED
+        else verdict
+    )
+
+
+def judge_all(answers: list[Answer], lessons: list[Lesson]) -> list[Verdict]:
+    """A verdict for each exercise of `lessons`. Of several copies of an answer, the best counts."""
+    return [
+        max(
+            (judge(answer) for answer in dict.fromkeys(answers) if answer.exercise == exercise.id),
+            key=lambda verdict: verdict.rank,
+            default=not_attempted(exercise),
+        )
+        for lesson in lessons
+        for exercise in lesson.exercises
+    ]

@@ -1,0 +1,139 @@
+"""Misconceptions that several lessons share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from course.checking.compare import Cell, matches, output_cells
+from course.checking.exercise import Expected, Misconception, Trial
+
+
+def gives(name: str, title: str, explanation: str, model: Callable[[Trial], Any]) -> Misconception:
+    """A mistake that is known by its result: `model` computes what it would give."""
+
+    def shows_in(trial: Trial) -> bool:
+        predicted = model(trial)
+        expected = (
+            predicted
+            if isinstance(predicted, Expected)
+            else Expected(predicted, trial.expected.tolerance)
+        )
+        return predicted is not None and matches(trial.output, expected)
+
+    return Misconception(name, title, explanation, shows_in, everywhere=True)
+
+
+def finds(name: str, title: str, explanation: str, kind: str, **details: str) -> Misconception:
+    """A mistake that is known by a finding of the simulator."""
+    return Misconception(name, title, explanation, lambda trial: trial.found(kind, **details))
+
+
+def overspends(
+    name: str, title: str, explanation: str, counter: str, factor: float = 1
+) -> Misconception:
+    """A right answer that needs more than `factor` times its budget for `counter`."""
+
+    def shows_in(trial: Trial) -> bool:
+        limits = [budget.limit for budget in trial.over_budget if budget.counter == counter]
+        spent = getattr(trial.counts, counter)
+        right = not trial.findings and not output_cells(trial).any()
+        return right and any(spent > factor * limit for limit in limits)
+
+    return Misconception(name, title, explanation, shows_in)
+
+
+def only_unwritten(trial: Trial) -> bool:
+    return not trial.findings and set(np.unique(output_cells(trial))) == {
+        Cell.RIGHT,
+        Cell.UNWRITTEN,
+    }
+
+
+ENDLESS_LOOP = finds(
+    "endless-loop",
+    "A loop never ends",
+    "Its variable does not move, or moves away from its limit.",
+    "endless-loop",
+)
+UNSET_VARIABLE = finds(
+    "unset-variable",
+    "A variable is used before it has a value",
+    "In C++, `float sum;` holds whatever was there before. A sum has to start as `float sum = 0;`.",
+    "uninitialised",
+    space="",
+)
+EARLY_RETURN = finds(
+    "early-return",
+    "Threads outside the output leave too early",
+    "A thread has two jobs: it loads part of each tile for the whole block, and it computes its own "
+    "output. Threads past the edge have no output, but the others still need their loads.",
+    "barrier",
+    space="shared",
+)
+DIVERGENT_BARRIER = finds(
+    "divergent-barrier",
+    "Only some threads reach a barrier",
+    "`__syncthreads()` is a meeting of the whole block. Inside an `if` that only some threads enter, "
+    "it can hang the block or let threads through early.",
+    "barrier",
+)
+UNGUARDED_STORE = finds(
+    "unguarded-store",
+    "Threads outside the output store a result",
+    "The grid is rounded up, so the blocks along the edges hang over. Their spare threads must not "
+    "write: past the end of a row they hit the next row, and past the last row they leave the array.",
+    "out-of-bounds",
+    space="global",
+    action="writes",
+)
+OUTPUTS_COLLIDE = finds(
+    "outputs-collide",
+    "Two threads write the same output",
+    "Each element needs exactly one owner. Either the index leaves out part of the thread's position, "
+    "or threads past the end of a row spill into the next one.",
+    "race",
+    space="global",
+)
+NO_BARRIER_AFTER_LOAD = Misconception(
+    "no-barrier-after-load",
+    "The tile is read before it is complete",
+    "Each thread reads elements that other threads load. Without a barrier between loading and "
+    "reading, a fast thread gets there first and reads garbage.",
+    lambda trial: trial.found("race", space="shared", action="reads"),
+)
+NO_BARRIER_AFTER_USE = Misconception(
+    "no-barrier-after-use",
+    "The tile is overwritten while it is still in use",
+    "A fast thread can go round the loop and load the next tile while a slow one is still reading "
+    "this one. The numbers often come out right anyway, which is why this bug survives testing.",
+    lambda trial: any(
+        f.kind == "race" and f.space == "shared" and f.action == "writes" and f.related_lines
+        for f in trial.findings
+    ),
+)
+TILE_NOT_PADDED = finds(
+    "tile-not-padded",
+    "Part of the tile is skipped, not set to zero",
+    "A slot that is not written keeps what it had: garbage in the first step, and the previous tile's "
+    "number after that. The inner loop adds it in all the same. Store a 0 there, which adds nothing.",
+    "uninitialised",
+    space="shared",
+)
+EDGES_UNWRITTEN = Misconception(
+    "edges-unwritten",
+    "Part of the output is never written",
+    "What is there is right, but no thread stores the rest. Look at where the gaps are in the map, "
+    "then at the guard on the store and at which elements each thread owns.",
+    only_unwritten,
+)
+TRANSPOSED = gives(
+    "transposed",
+    "The result is transposed",
+    "The numbers are right but they are stored column by column. In a row-major matrix with n columns, "
+    "element (row, col) is at `row * n + col`.",
+    lambda trial: Expected(
+        *(np.broadcast_to(part, trial.output.shape).T.reshape(trial.output.shape)
+          for part in (trial.expected.value, trial.expected.tolerance))
+    ),
+)  # fmt: skip

@@ -1,0 +1,103 @@
+"""The cell magics: %%exercise checks an answer, and %%cuda compiles a free cell."""
+
+import collections
+import importlib
+from typing import Any
+
+import numpy as np
+
+from course.checking.notebook import Answer
+from course.checking.verdict import Status
+from course.cuda.compiler import Source, compile_module
+from course.errors import CourseError
+from course.gpu import device as gpu
+from course.interactive import Launcher, Program
+from course.lessons import catalogue
+from course.views import render
+
+LATEST: dict[str, Source] = {}  # for pictures only: no verdict depends on it
+HINTS_GIVEN: collections.Counter[str] = collections.Counter()
+
+
+def exercise_magic(line: str, cell: str) -> None:
+    """Check this cell as the answer to the exercise named on its first line."""
+    if not line.split():
+        raise CourseError("Name the exercise on the first line, as in `%%exercise tiled-edges`.")
+    name, source = line.split()[0], Source(cell, first_line=2)
+    verdict = catalogue.judge(Answer(name, source))
+    LATEST[name] = source
+    render.show("verdict", verdict=verdict)
+    if (
+        verdict.status == Status.PASSED
+        and catalogue.find(name).language == "cuda"
+        and gpu.status().name
+    ):
+        time_on_gpu(name)
+
+
+def time_on_gpu(name: str) -> None:
+    from course.checking import compare, run_kernel
+
+    exercise = catalogue.find(name)
+    case = max(exercise.cases(np.random.default_rng(0)), key=lambda case: case.size)
+    arguments = run_kernel.fresh_arguments(case)
+    try:
+        report = gpu.run_on_gpu(
+            run_kernel.launch_for(exercise, LATEST[name], case), [*arguments.values()]
+        )
+    except CourseError as error:
+        render.show("note", text=f"It could not be timed on the GPU: {error}")
+        return
+    right = all(
+        compare.matches(arguments[n], e, case.arguments[n]) for n, e in case.expected.items()
+    )
+    if report.findings or not right:
+        outcome = report.findings[0].message if report.findings else "it gave a different result."
+    else:
+        outcome = f"right, in {report.milliseconds:.3g} ms."
+    render.show("note", text=f"On your {report.gpu}, {case.label}: {outcome}")
+
+
+def answer(name: str) -> Launcher:
+    """The kernel from the latest run of an exercise's cell."""
+    exercise = catalogue.find(name)
+    if name not in LATEST or exercise.language != "cuda":
+        raise CourseError(f"There is no kernel from {name} yet. Run its cell first.")
+    return Program(compile_module(LATEST[name]))[exercise.function]
+
+
+def hint(name: str) -> None:
+    """Show the next hint for an exercise."""
+    hints = catalogue.find(name).hints
+    number = HINTS_GIVEN[name] % len(hints)
+    HINTS_GIVEN[name] += 1
+    render.show("note", text=f"Hint {number + 1} of {len(hints)}: {hints[number]}")
+
+
+def describe(program: Program, name: str) -> str:
+    kernels = [kernel.name for kernel in program.module.kernels]
+    if not kernels:
+        return (
+            "Compiled, with no kernel. A template needs `template __global__ void name<...>(...);`."
+        )
+    text = f"Compiled {', '.join(f'`{kernel}`' for kernel in kernels)}."
+    alike = [kernel for kernel in kernels if kernel.partition("<")[0] not in program.names]
+    if alike and not name:
+        text += (
+            f' To tell them apart, start the cell with `%%cuda code` and use `code["{alike[0]}"]`.'
+        )
+    return text
+
+
+def load_ipython_extension(shell: Any) -> None:
+    def cuda_magic(line: str, cell: str) -> None:
+        """Compile this cell and make its kernels Python variables. `%%cuda NAME` also names the whole."""
+        if (name := line.strip()) and not name.isidentifier():
+            raise CourseError(f"`%%cuda` takes nothing, or a variable name; not {name!r}.")
+        program = Program(compile_module(Source(cell, first_line=2)))
+        shell.push(program.names | ({name: program} if name else {}))
+        render.show("note", text=describe(program, name), warnings=program.module.warnings)
+
+    shell.register_magic_function(exercise_magic, "cell", "exercise")
+    shell.register_magic_function(cuda_magic, "cell", "cuda")
+    shell.push({"course": importlib.import_module("course")})

@@ -1,0 +1,7 @@
+"""Where the notebooks, kernels and solutions are: inside an installed package, or beside a checkout's."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+NOTEBOOKS, KERNELS, SOLUTIONS = ROOT / "notebooks", ROOT / "kernels", ROOT / "solutions"

@@ -1,0 +1,96 @@
+"""Matrices as pictures and as characters."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+MAX_READABLE = 8  # rows or columns
+
+
+class Shade(NamedTuple):
+    meaning: str
+    colour: str
+    letter: str
+
+
+# Okabe and Ito's colours, which stay distinct with any kind of colour vision, and on either theme.
+BLUE, SKY, YELLOW, RED, PINK, GREY = (
+    "#0072b2",
+    "#56b4e9",
+    "#f0e442",
+    "#d55e00",
+    "#cc79a7",
+    "#999999",
+)
+CELLS = [  # in the order of compare.Cell
+    Shade("right", SKY, "."),
+    Shade("slightly wrong", YELLOW, "~"),
+    Shade("wrong", RED, "X"),
+    Shade("NaN", PINK, "N"),
+    Shade("never written", GREY, "_"),
+    Shade("should be left alone", "#7a3e00", "!"),
+]
+
+
+def as_matrix(array: np.ndarray) -> np.ndarray:
+    """A vector is one row, and a batch is its matrices one above another."""
+    return np.atleast_2d(array).reshape(-1, array.shape[-1] if array.ndim else 1)
+
+
+def runs(codes: np.ndarray) -> Iterator[tuple[int, int, int, int]]:
+    """(row, column, length, code) for each stretch of equal codes."""
+    for row, line in enumerate(as_matrix(codes).tolist()):
+        column = 0
+        for code, group in itertools.groupby(line):
+            length = len(list(group))
+            yield row, column, length, code
+            column += length
+
+
+def paths(codes: np.ndarray) -> dict[int, str]:
+    """An SVG path for each code, with one unit a cell."""
+    drawn: dict[int, list[str]] = {}
+    for row, column, length, code in runs(codes):
+        drawn.setdefault(code, []).append(f"M{column} {row}h{length}v1h-{length}z")
+    return {code: "".join(parts) for code, parts in sorted(drawn.items())}
+
+
+def shrunk(cells: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, int]:
+    """A map that fits the given size, and its scale. A wrong cell is never lost."""
+    cells = as_matrix(cells)
+    step = max(-(-cells.shape[0] // rows), -(-cells.shape[1] // columns))
+    for axis in (0, 1):
+        cells = np.maximum.reduceat(cells, np.arange(0, cells.shape[axis], step), axis)
+    return cells, step
+
+
+def letters(cells: np.ndarray) -> str:
+    small, step = shrunk(cells, 24, 76)
+    key = "   ".join(f"{CELLS[code].letter} {CELLS[code].meaning}" for code in np.unique(cells))
+    scale = f"   (a character covers {step} x {step} elements)" if step > 1 else ""
+    return "\n".join([*("".join(CELLS[code].letter for code in row) for row in small), key + scale])
+
+
+def is_readable(value: Any) -> bool:
+    return (
+        isinstance(value, np.ndarray)
+        and 0 < min(as_matrix(value).shape) <= max(as_matrix(value).shape) <= MAX_READABLE
+    )
+
+
+def numbers(array: np.ndarray) -> list[list[str]]:
+    return [["-" if x is None else f"{x:.6g}" for x in row] for row in as_matrix(array).tolist()]
+
+
+def table(array: np.ndarray) -> str:
+    rows = numbers(array)
+    width = max(len(number) for row in rows for number in row)
+    return "\n".join("  ".join(number.rjust(width) for number in row) for row in rows)
+
+
+def brief(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"an array of shape {value.shape}"
+    return textual if len(textual := repr(value)) < 200 else f"{textual[:200]}..."

@@ -1,0 +1,57 @@
+"""The learner's folder of notebooks."""
+
+import importlib.util
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from course import material
+from course.errors import CourseError
+
+DEFAULT = Path("my-course")
+
+
+def copy_lessons(folder: Path) -> list[Path]:
+    """Copy the notebooks that `folder` lacks, and return them. Nothing is ever overwritten."""
+    copied = []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for notebook in sorted(material.NOTEBOOKS.glob("*.ipynb")):
+            try:
+                with (folder / notebook.name).open("xb") as copy:
+                    copy.write(notebook.read_bytes())
+            except FileExistsError:
+                continue
+            copied.append(folder / notebook.name)
+    except OSError as error:
+        raise CourseError(f"Cannot put the lessons in {folder}: {error.strerror}.") from None
+    return copied
+
+
+def notebooks_in(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise CourseError(f"There is no folder {folder}. `course lab` makes one.")
+    return sorted(folder.glob("*.ipynb"))
+
+
+def start_lab(folder: Path, options: list[str]) -> int:
+    if not importlib.util.find_spec("jupyterlab"):
+        raise CourseError("JupyterLab is not installed. Run: pip install jupyterlab")
+    first = min(material.NOTEBOOKS.glob("*.ipynb")).name
+    # The simulator is built while the learner reads the first page.
+    doctor = [sys.executable, "-m", "course", "doctor"]
+    warm_up = subprocess.Popen(doctor, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    command = [
+        sys.executable,
+        "-m",
+        "jupyterlab",
+        f"--LabApp.default_url=/lab/tree/{first}",
+        *options,
+    ]
+    with warm_up, subprocess.Popen(command, cwd=folder) as lab:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # JupyterLab asks before it stops
+        signal.signal(signal.SIGTERM, lambda *_: lab.terminate())
+        lab.wait()
+        warm_up.kill()
+    return lab.returncode

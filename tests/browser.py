@@ -1,0 +1,96 @@
+"""Drives `course lab` in Chromium."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+PATIENCE = 120_000  # ms; a first run builds the simulator
+
+
+@contextlib.contextmanager
+def lab(folder):
+    """The address, with its token, of a JupyterLab that has its own settings."""
+    private = {
+        f"JUPYTER_{name}_DIR": str(folder / ".jupyter" / name)
+        for name in ("CONFIG", "DATA", "RUNTIME")
+    }
+    command = [
+        sys.executable,
+        "-m",
+        "course",
+        "lab",
+        folder,
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+    ]
+    command += [
+        "--LabApp.expose_app_in_browser=True",
+        "--LabApp.news_url=",
+        "--LabApp.extension_manager=readonly",
+    ]
+    command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    log = folder / "lab.txt"
+    with (
+        log.open("w") as out,
+        subprocess.Popen(command, stderr=out, env=os.environ | private) as server,
+    ):
+        try:
+            while not (address := re.search(r"http://127\S+token=\w{20,}", log.read_text())):
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    assert server.wait(0.2) is None, log.read_text()
+            yield address[0]
+        finally:
+            server.terminate()
+
+
+class Notebook:
+    def __init__(self, page):
+        self.page = page
+        expect(page.locator(".jp-Notebook .jp-Cell").first).to_be_visible()
+        page.evaluate("() => jupyterapp.shell.currentWidget.sessionContext.ready")
+        page.evaluate("() => jupyterapp.shell.currentWidget.sessionContext.session.kernel.info")
+
+    def command(self, name, **arguments):
+        self.page.evaluate(
+            "async ([n, a]) => { await jupyterapp.commands.execute(n, a) }", [name, arguments]
+        )
+
+    def select(self, words):
+        """Make the first code cell that holds `words` the active one."""
+        self.page.evaluate(
+            """async words => {
+                const book = jupyterapp.shell.currentWidget.content;
+                const at = book.widgets.findIndex(c => c.model.type == 'code' && c.model.sharedModel.source.includes(words));
+                book.activeCellIndex = at;
+                await book.scrollToItem(at, 'start');
+            }""",
+            words,
+        )
+        return self.page.locator(".jp-Cell.jp-mod-active")
+
+    def run(self, words, text=None):
+        cell = self.select(words)
+        if text:
+            cell.locator(".cm-content").click()
+            self.page.keyboard.press("ControlOrMeta+a")
+            self.page.keyboard.insert_text(text)
+        self.command("notebook:run-cell")
+        return cell.locator(".jp-OutputArea")
+
+
+@contextlib.contextmanager
+def open_notebook(address, height=1100):
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        page = chromium.new_page(viewport={"width": 1300, "height": height})
+        page.goto(address)
+        yield Notebook(page)

@@ -1,0 +1,125 @@
+"""Launches whose results were recorded on a GPU. `python -m tests.record` records them again."""
+
+import random
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from course import material
+from course.checking.notebook import read_answers
+from course.cuda.compiler import Source, compile_module
+from course.launch import Launch, dim3
+from course.lessons import catalogue
+
+HERE = Path(__file__).parent
+RECORDED = HERE.parent / "recorded"
+N = 240
+
+
+@dataclass
+class Sample:
+    source: Source
+    kernel: str
+    grid: object
+    block: object
+    make_arguments: object
+    shared_bytes: int = 0
+
+    def launch(self):
+        module = compile_module(self.source)
+        sizes = dim3(self.grid), dim3(self.block)
+        return Launch(module, module.kernel(self.kernel), *sizes, self.shared_bytes)
+
+    def arguments(self):
+        return self.make_arguments(self.launch().kernel)
+
+
+def source(path):
+    return Source(path.read_text(encoding="utf-8"), path.name, flags=(f"-I{HERE}",))
+
+
+def inputs(dtype, count, edges=True):
+    """From Python's generator, whose stream is the same in every version."""
+    rng, dtype = random.Random(count), np.dtype(dtype)
+    if dtype.kind == "f":
+        values = np.array(
+            [(rng.random() - 0.5) * 2.0 ** int(rng.random() * 12 - 4) for _ in range(count)], dtype
+        )
+        info = np.finfo(dtype)
+        special = [0, -0.0, 1, -1, np.inf, -np.inf, np.nan, info.max, info.tiny, 0.5, -2.5, 1.5]
+        special += [info.smallest_subnormal, -info.tiny / 3, 1 + info.eps]
+    else:
+        values = np.array(
+            [int(rng.random() * 256) for _ in range(count * dtype.itemsize)], "u1"
+        ).view(dtype)
+        top = 1 << 8 * dtype.itemsize - 1
+        special = [0, 1, -1, 2, -2, 7, -7, 31, 32, 64, top, top - 1, top + 1, top >> 1, 100]
+        special = np.array([n % (2 * top) for n in special], f"u{dtype.itemsize}").view(dtype)
+    if edges:
+        values[:15] = special
+    return values
+
+
+def harness_arguments(kernel):
+    x, out = (parameter.type.target.dtype for parameter in kernel.parameters)
+    return [inputs(x, 10 * N), np.zeros(16 * N, out)]
+
+
+def floats(*counts):
+    return [inputs("f4", count, edges=False) for count in counts]
+
+
+def lesson_samples():
+    def solution(name):
+        return source(material.SOLUTIONS / f"{name}.cu")
+
+    def product(_):
+        return [*floats(5000, 15000), np.zeros(7500, "f4"), 50, 150, 100]
+
+    notebook = catalogue.notebook_of(catalogue.LESSON_OF["tiled-edges"])
+    starter = next(
+        answer.source for answer in read_answers(notebook) if answer.exercise == "tiled-edges"
+    )
+    tile = (16, 16)
+    return {
+        "square": Sample(source(material.KERNELS / "tiled_square.cu"), "tiled_square", (4, 4), tile, lambda _: [*floats(4096, 4097, 4096), 64]),
+        "first-try": Sample(starter, "matmul", (9, 6), tile, product),
+        "tiled-guards": Sample(solution("tiled-guards"), "fetch_tiles", 1, tile, lambda _: [*floats(5000, 15000, 256, 256), 50, 150, 100, 9, 3, 6]),
+        "tiled-padding": Sample(solution("tiled-padding"), "dot", 1, 16, lambda _: [*floats(100, 101, 1), 100]),
+        "tiled-barriers": Sample(solution("tiled-barriers"), "matvec", 3, 64, lambda _: [*floats(15000, 100, 150), 150, 100]),
+        "tiled-edges": Sample(solution("tiled-edges"), "matmul", (10, 4), tile, product),
+        "tiled-loads": Sample(solution("tiled-loads"), "matmul", (5, 2), tile, product),
+    }  # fmt: skip
+
+
+def pattern_samples():
+    patterns = [(1, 1), (2, 1), (3, 1), (8, 1), (32, 1), (1, 2), (4, 2), (8, 4), (16, 8), (1, 32)]
+    return {
+        f"{name}-{stride}-{group}": Sample(
+            source(HERE / "counters.cu"), name, 1, 64,
+            lambda _, t=dtype, s=stride, g=group: [np.ones(8192, t), np.zeros(8192, t), s, g],
+        )
+        for name, dtype in {"floats": "f4", "doubles": "f8", "quads": "f4", "shorts": "i2"}.items()
+        for stride, group in patterns
+    }  # fmt: skip
+
+
+BITS = lesson_samples() | {
+    name: Sample(source(path), name, 3, (40, 2), harness_arguments, 640)
+    for path in sorted(HERE.glob("*.cu"))
+    for name in re.findall(r"(?m)^KERNEL\((\w+)", source(path).text)
+}
+COUNTS = lesson_samples() | pattern_samples()
+
+
+def outputs(sample, arguments):
+    """The arrays that the kernel may write, joined."""
+    parameters = sample.launch().kernel.parameters
+    writable = [
+        a
+        for p, a in zip(parameters, arguments, strict=True)
+        if p.type.target and not p.type.target.const
+    ]
+    return np.concatenate(writable)

@@ -1,0 +1,36 @@
+"""Builds and runs notebooks for the tests."""
+
+import nbformat
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
+
+from course.checking.notebook import parse_cell
+from course.lessons import catalogue
+
+
+def lesson_notebook(lesson, solved):
+    notebook = nbformat.read(catalogue.notebook_of(lesson), 4)
+    for cell in notebook.cells:
+        if solved and (answer := parse_cell(cell.source)):
+            cell.source = f"%%exercise {answer.exercise}\n{catalogue.solution(catalogue.find(answer.exercise))}"
+    return notebook
+
+
+def save(path, *cells):
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells]), path
+    )
+    return path
+
+
+def run_cell(text):
+    """The error, if any, and everything shown as plain text and as HTML."""
+    shell = InteractiveShell.instance()
+    shell.extension_manager.load_extension("course")
+    with capture_output() as captured:
+        result = shell.run_cell(text)
+    plain, html = (
+        "\n".join(o.data.get(kind, "") for o in captured.outputs)
+        for kind in ("text/plain", "text/html")
+    )
+    return result.error_before_exec or result.error_in_exec, captured.stdout + plain, html

@@ -1,0 +1,59 @@
+"""The GPU back end. These run only where there is a GPU."""
+
+import numpy as np
+import pytest
+
+import course
+
+pytestmark = pytest.mark.gpu
+
+SOURCE = """
+__device__ int calls;
+__constant__ float factor[1];
+__global__ void scale(float* x, size_t at) { x[at + threadIdx.x] *= factor[0]; if (!threadIdx.x) calls++; }
+__global__ void hang(volatile int* flag) { while (!*flag) {} }
+__global__ void insist(int n) { assert(n > 0); }
+__global__ void wait_for_clock(long long* out) { *out = clock64() != 0; }
+"""
+
+
+def assert_still_works():
+    code, x = course.compile(SOURCE), np.arange(4, dtype="f4")
+    code.factor[0] = 3
+    result = code.scale[1, 4](x, 0, device="gpu")
+    assert (x.tolist(), code.calls[0], result.findings) == ([0, 3, 6, 9], 1, [])
+    assert result.milliseconds > 0 and not result.lines
+
+
+def test_default_is_to_simulate_and_then_time():
+    code, x = course.compile(SOURCE), np.ones(4, "f4")
+    code.factor[0] = 2
+    result = code.scale[1, 4](x, 0)
+    assert (x.tolist(), code.calls[0], result.counts.global_stores) == ([2] * 4, 1, 5)
+    assert result.gpu in repr(result)
+
+
+def test_fault_costs_nothing():
+    x = np.ones(4, "f4")
+    result = course.compile(SOURCE).scale[1, 4](x, 2**40, device="gpu")
+    assert [f.kind for f in result.findings] == ["gpu-fault"]
+    assert result.milliseconds is None and x.tolist() == [1] * 4
+    assert_still_works()
+
+
+def test_failed_assertion_costs_nothing():
+    (finding,) = course.compile(SOURCE).insist[1, 1](0, device="gpu").findings
+    assert "assert" in finding.message.lower()
+    assert_still_works()
+
+
+def test_hang_costs_nothing():
+    result = course.compile(SOURCE).hang[1, 1](np.zeros(1, "i4"), device="gpu")
+    assert [f.kind for f in result.findings] == ["endless-loop"]
+    assert_still_works()
+
+
+def test_what_the_simulator_refuses_runs_on_the_gpu():
+    out = np.zeros(1, "i8")
+    assert course.compile(SOURCE).wait_for_clock[1, 1](out).gpu
+    assert out[0] == 1
