@@ -167,7 +167,8 @@ def parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     top = parser()
-    options, options.extra = top.parse_known_args(arguments)
+    options, extra = top.parse_known_args(arguments)
+    options.extra = extra
     if options.extra and options.function is not lab:
         top.error(f"unrecognized arguments: {' '.join(options.extra)}")
     try:

@@ -23,14 +23,14 @@ class Program:
         self.variables: dict[str, np.ndarray] = {}
         for symbol, data in module.ptx.data.items():
             variable = module.variable(symbol)
-            if data.space in ("global", "const") and variable.name and not variable.type.const:
-                if not data.pointers and not variable.type.target:
-                    values = np.frombuffer(
-                        bytearray(data.initial.ljust(data.size, b"\0")), variable.type.dtype or "u1"
-                    )
-                    self.variables[symbol] = values.reshape(
-                        variable.type.shape if variable.type.dtype and variable.type.shape else -1
-                    )
+            kind, settable = variable.type, variable.name and data.space in ("global", "const")
+            if settable and not (kind.const or kind.target or data.pointers):
+                values = np.frombuffer(
+                    bytearray(data.initial.ljust(data.size, b"\0")), kind.dtype or "u1"
+                )
+                self.variables[symbol] = values.reshape(
+                    kind.shape if kind.dtype and kind.shape else -1
+                )
         self.names: dict[str, Any] = {module.variable(s).name: a for s, a in self.variables.items()}
         families = [kernel.name.partition("<")[0] for kernel in module.kernels]
         self.names |= {name: self[name] for name in families if families.count(name) == 1}

@@ -53,7 +53,7 @@ class Counts:
 
 @dataclass(frozen=True)
 class Access:
-    """One load or store of the traced block. `phase` counts the barriers before it."""
+    """One store, or load from outside shared memory, of the traced block. `phase` counts the barriers before it."""
 
     phase: int
     thread: Dim3

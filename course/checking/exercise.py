@@ -105,7 +105,7 @@ class Exercise:
 
     @property
     def function(self) -> str:
-        return re.findall(r"(\w+)\(", self.signature)[0]
+        return str(re.findall(r"(\w+)\(", self.signature)[0])
 
     @property
     def suffix(self) -> str:

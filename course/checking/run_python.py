@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 import sys
+from typing import Any
 
 import numpy as np
 
@@ -54,15 +55,14 @@ def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> list[Tri
     return trials
 
 
-def trial(case: Case, reply: dict[str, object], source: Source) -> Trial:
+def trial(case: Case, reply: dict[str, Any], source: Source) -> Trial:
     findings = []
     if isinstance(failure := reply.get("failure"), list):
         kind, line, message = failure
         findings.append(Finding(str(kind), source.name, int(line), str(message)))
-    after = reply["arguments"]
-    if not isinstance(after, list):
-        raise TypeError
-    outputs = dict(zip(case.arguments, after, strict=True)) | {RESULT: reply.get("result")}
+    outputs = dict(zip(case.arguments, reply["arguments"], strict=True)) | {
+        RESULT: reply.get("result")
+    }
     for name, value in case.arguments.items():
         is_input = isinstance(value, np.ndarray) and name not in case.expected
         if is_input and not np.array_equal(value, outputs[name], equal_nan=True):

@@ -30,11 +30,14 @@ class Place(NamedTuple):
     line: int
 
 
+NOWHERE = Place("", 0)
+
+
 @dataclass(frozen=True)
 class Statement:
     opcode: str  # "label" for a label, whose name is the one operand
     operands: tuple[str, ...] = ()
-    place: Place = Place("", 0)
+    place: Place = NOWHERE
     guard: str = ""  # "%p1" or "!%p1"
     merged: bool = False  # the optimiser made it from several lines; `place` is a nearby one
 
@@ -105,7 +108,7 @@ def parse_parameters(text: str) -> dict[str, slice]:
 
 
 def parse_body(text: str, files: dict[str, str]) -> list[Statement]:
-    statements, place, merged = [], Place("", 0), False
+    statements, place, merged = [], NOWHERE, False
     for file, line, label, code in PIECE.findall(text):
         if file:
             merged = line == "0"

@@ -109,8 +109,10 @@ def run_on_gpu(
     launch.pack(arguments, lambda _: 0)  # refuse bad arguments before they are sent anywhere
     arrays = distinct_arrays(arguments, launch.kernel)
     sent = [arrays.get(a.ctypes.data, a) if isinstance(a, np.ndarray) else a for a in arguments]
-    report: Report
-    report, results = WORKER.ask("run_kernel", launch, sent, variables, seconds)
+    reply: tuple[Report, list[np.ndarray]] = WORKER.ask(
+        "run_kernel", launch, sent, variables, seconds
+    )
+    report, results = reply
     for array, result in zip([*arrays.values(), *variables.values()], results, strict=False):
         if array.flags.writeable:
             array[...] = result

@@ -77,13 +77,14 @@ def run_kernel(
 
 
 def serve() -> None:
+    requests = os.fdopen(0, "rb")
     replies = os.fdopen(os.dup(1), "wb")  # a kernel's printf gets descriptor 1
     os.dup2(2, 1)
     sys.unraisablehook = lambda _: None  # after a fault, every destructor complains of it again
     functions: dict[str, Any] = {"card_name": card_name, "run_kernel": run_kernel}
     healthy = True
-    while healthy and sys.stdin.buffer.peek():
-        name, arguments = pickle.load(sys.stdin.buffer)
+    while healthy and requests.peek():
+        name, arguments = pickle.load(requests)
         try:
             answer = functions[name](*arguments)
             healthy = name != "run_kernel" or not answer[0].findings

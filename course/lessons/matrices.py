@@ -11,7 +11,7 @@ def matrix(rng: np.random.Generator, *shape: int, dtype: Any = np.float32) -> np
     """Random and never zero, so that no dropped term can hide. Small ones hold whole numbers."""
     if np.prod(shape) <= READABLE:
         return rng.integers(1, 10, shape).astype(dtype)
-    return (rng.uniform(0.5, 2, shape) * rng.choice([-1, 1], shape)).astype(dtype)
+    return np.asarray(rng.uniform(0.5, 2, shape) * rng.choice([-1, 1], shape), dtype)
 
 
 def ceil_div(a: int, b: int) -> int:

@@ -53,6 +53,6 @@ def format_call(read: Reader, template: int, arguments: int) -> tuple[str, int]:
         bits = {"hh": 8, "h": 16, None: 32}.get(length, 64)
         value = int(take("Q" if bits == 64 else "I")) % 2**bits
         value -= 2**bits if kind in "di" and value >> bits - 1 else 0
-        return (f"{spec}{kind}" % value).replace("0o", "0")
+        return str(f"{spec}{kind}" % value).replace("0o", "0")
 
     return CONVERSION.sub(convert, string(read, template)), used

@@ -88,11 +88,18 @@ def treat_flags_as_atomic(steps: list[Step]) -> None:
                 step.fields["signal"] = step.fields["mode"] <= state.WRITE
 
 
+def is_traced(step: Step) -> bool:
+    """Reads of shared memory are left out: they are nine tenths of a trace, and no picture uses them."""
+    return step.fields["mode"] == state.WRITE or (
+        is_load(step) and step.fields["space"] != state.SHARED
+    )
+
+
 def with_tracing(steps: list[Step]) -> list[Step]:
     traced = []
     for step in steps:
         traced.append(step)
-        if step.name == "access" and step.fields["mode"] <= state.WRITE:
+        if step.name == "access" and is_traced(step):
             # A load may overwrite its own address register, so keep a copy.
             keep = Step("mov", ["%traced"], step.sources[:1], ("b64", "b64"))
             traced[-1:] = [keep, step, replace(step, name="trace", sources=["%traced"])]

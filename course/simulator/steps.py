@@ -16,7 +16,7 @@ class Step:
     atomic: bool = False
     label: str = ""  # where it jumps, what it is called, or which host function it needs
     fields: dict[str, int] = field(default_factory=dict)  # of the engine's INSTRUCTION
-    statement: Statement = Statement("")  # noqa: RUF009 (it is frozen)
+    statement: Statement = Statement("")
 
 
 def calculate(name: str, kind: str, result: str, *sources: str) -> Step:

@@ -314,8 +314,8 @@ TRANSLATORS: dict[str, Callable[[Parts], Steps]] = {
 def is_runnable(step: Step) -> bool:
     if not step.types:
         return True
-    found = set(step.types) <= DECODE.keys() and formula(step.name, *step.types[:2])
-    return bool(found) and found.__code__.co_argcount == len(step.types) - 1
+    found = formula(step.name, *step.types[:2]) if set(step.types) <= DECODE.keys() else None
+    return found is not None and found.__code__.co_argcount == len(step.types) - 1
 
 
 def translate_statement(statement: Statement, entry: Entry, skip: str) -> list[Step]:

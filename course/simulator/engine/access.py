@@ -31,7 +31,7 @@ from course.simulator.engine.state import Instruction, Machine, Region
 
 REGION_BYTES, ACCESS_BYTES = state.REGION.itemsize, state.ACCESS.itemsize
 WRITTEN = 0x0101010101010101
-NOTHING = np.int64(0)  # a plain 0 would make Numba compile `report` again
+NOTHING: Any = np.int64(0)  # a plain 0 would make Numba compile `report` again
 
 
 @inlined

@@ -75,9 +75,9 @@ def count_conflicts(m: Machine, ins: Instruction) -> None:
         if (high >> shift) - (low >> shift) < 128 >> shift:
             continue  # within 128 bytes, every word has a bank to itself
         group = 128 >> shift
-        if shift > 2 and ins.mode == state.READ:
-            if reads_in_pairs(m, ins, warp, 1) or reads_in_pairs(m, ins, warp, 2):
-                group *= 2
+        wide_load = shift > 2 and ins.mode == state.READ
+        if wide_load and (reads_in_pairs(m, ins, warp, 1) or reads_in_pairs(m, ins, warp, 2)):
+            group *= 2
         for first in range(warp, warp + 32, group):
             ins.latest_counts[state.CONFLICTS] += extra_passes(m, ins, first, first + group, shift)
 

@@ -59,7 +59,29 @@ PIECES: Table = {
 LIBRARY: Table = {
     **{
         name: (lambda function: lambda a: function(a))(getattr(math, name))
-        for name in ["exp", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "erf", "erfc", "lgamma"]
+        for name in [
+            "exp",
+            "expm1",
+            "log",
+            "log2",
+            "log10",
+            "log1p",
+            "sin",
+            "cos",
+            "tan",
+            "asin",
+            "acos",
+            "atan",
+            "sinh",
+            "cosh",
+            "tanh",
+            "asinh",
+            "acosh",
+            "atanh",
+            "erf",
+            "erfc",
+            "lgamma",
+        ]
     },
     "exp2": lambda a: np.exp2(a),
     "exp10": lambda a: 10.0**a,

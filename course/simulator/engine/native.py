@@ -53,7 +53,7 @@ def instruction(function: Any, name: str, **constants: Any) -> Any:
     return numba.cfunc(signature, cache=True, **OPTIONS)(renamed(function, name, **constants))
 
 
-class Announcer(event.Listener):
+class Announcer(event.Listener):  # type: ignore[misc]
     """Explains the wait, if Numba has to compile and cannot just read its cache."""
 
     announced = False
