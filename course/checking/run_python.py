@@ -60,7 +60,7 @@ def trial(case: Case, reply: dict[str, Any], source: Source) -> Trial:
     if isinstance(failure := reply.get("failure"), list):
         kind, line, message = failure
         findings.append(Finding(str(kind), source.name, int(line), str(message)))
-    outputs = dict(zip(case.arguments, reply["arguments"], strict=True)) | {
+    outputs: dict[str, Any] = dict(zip(case.arguments, reply["arguments"], strict=True)) | {
         RESULT: reply.get("result")
     }
     for name, value in case.arguments.items():
