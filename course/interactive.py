@@ -12,6 +12,7 @@ from course.cuda.debuginfo import Kernel
 from course.errors import CourseError, UnsupportedError
 from course.gpu import device as gpu
 from course.launch import Dim3, Launch, Report, dim3
+from course.programs import read_source
 from course.views import render
 
 
@@ -120,13 +121,6 @@ class Result(Report):
 def compile(text: str) -> Program:
     """Compile CUDA C++ that is held in a string."""
     return Program(compile_module(Source(text)))
-
-
-def read_source(path: Path) -> Source:
-    try:
-        return Source(path.read_text(encoding="utf-8-sig", errors="replace"), str(path))
-    except OSError as error:
-        raise CourseError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def load(name: str | Path) -> Program:

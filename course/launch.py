@@ -17,6 +17,7 @@ Dim3 = tuple[int, int, int]
 MAX_THREADS = 1024
 MAX_BLOCK, MAX_GRID = (1024, 1024, 64), (2**31 - 1, 65535, 65535)
 MAX_SHARED_BYTES = 48 * 1024  # unless the program asks for more with cudaFuncSetAttribute
+BLOCK_BUDGET = 10**9  # thread-instructions; a block that needs more is taken to be stuck
 POISON = 0xFF  # every float made of these bytes is NaN
 
 
@@ -33,6 +34,10 @@ class Finding:
     space: str = ""  # "global", "shared", "local" or "constant"
     action: str = ""  # "reads", "writes" or "updates"
 
+    def sentence(self) -> str:
+        repeats = f" ({self.count:,} times)" if self.count > 1 else ""
+        return f"{self.message}{repeats} {self.advice}".strip()
+
 
 @dataclass
 class Counts:
@@ -46,6 +51,13 @@ class Counts:
     store_sectors: int = 0
     shared_requests: int = 0
     bank_conflicts: int = 0
+    # Of a whole program
+    launches: int = 0
+    blas_calls: int = 0
+    copies: int = 0
+    bytes_copied: int = 0
+    bytes_allocated: int = 0
+    bytes_leaked: int = 0
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))

@@ -2,10 +2,14 @@
 
 import collections
 import importlib
+import shlex
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from course import cli, programs
+from course.cuda.program import has_main
 from course.checking.notebook import Answer
 from course.checking.verdict import Status
 from course.cuda.compiler import Source, compile_module
@@ -27,11 +31,7 @@ def exercise_magic(line: str, cell: str) -> None:
     verdict = catalogue.judge(Answer(name, source))
     LATEST[name] = source
     render.show("verdict", verdict=verdict)
-    if (
-        verdict.status == Status.PASSED
-        and catalogue.find(name).language == "cuda"
-        and gpu.status().name
-    ):
+    if verdict.status == Status.PASSED and catalogue.find(name).is_kernel and gpu.status().name:
         time_on_gpu(name)
 
 
@@ -61,7 +61,7 @@ def time_on_gpu(name: str) -> None:
 def answer(name: str) -> Launcher:
     """The kernel from the latest run of an exercise's cell."""
     exercise = catalogue.find(name)
-    if name not in LATEST or exercise.language != "cuda":
+    if name not in LATEST or not exercise.is_kernel:
         raise CourseError(f"There is no kernel from {name} yet. Run its cell first.")
     return Program(compile_module(LATEST[name]))[exercise.function]
 
@@ -72,6 +72,23 @@ def hint(name: str) -> None:
     number = HINTS_GIVEN[name] % len(hints)
     HINTS_GIVEN[name] += 1
     render.show("note", text=f"Hint {number + 1} of {len(hints)}: {hints[number]}")
+
+
+def run_program(source: Source, line: str) -> None:
+    try:
+        options = cli.cell_options(shlex.split(line))
+    except ValueError as error:
+        raise CourseError(f"Cannot read the options after `%%cuda`: {error}.") from None
+    outcome, warnings = programs.run(
+        replace(source, flags=cli.flags_of(options)), cli.settings_of(options), options.device
+    )
+    render.show(
+        "outcome",
+        outcome=outcome,
+        source=source,
+        warnings=warnings,
+        checked=options.device != "gpu",
+    )
 
 
 def describe(program: Program, name: str) -> str:
@@ -91,10 +108,16 @@ def describe(program: Program, name: str) -> str:
 
 def load_ipython_extension(shell: Any) -> None:
     def cuda_magic(line: str, cell: str) -> None:
-        """Compile this cell and make its kernels Python variables. `%%cuda NAME` also names the whole."""
-        if (name := line.strip()) and not name.isidentifier():
-            raise CourseError(f"`%%cuda` takes nothing, or a variable name; not {name!r}.")
-        program = Program(compile_module(Source(cell, first_line=2)))
+        """Run a whole program, or make a cell's kernels Python variables. `%%cuda NAME` names them all."""
+        source, name = Source(cell, first_line=2), line.strip()
+        if has_main(cell):
+            run_program(source, line)
+            return
+        if name and not name.isidentifier():
+            raise CourseError(
+                f"Without a main(), `%%cuda` takes nothing, or a variable name; not {name!r}."
+            )
+        program = Program(compile_module(source))
         shell.push(program.names | ({name: program} if name else {}))
         render.show("note", text=describe(program, name), warnings=program.module.warnings)
 

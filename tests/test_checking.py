@@ -47,7 +47,7 @@ def test_right_but_wasteful_earns_half():
     )
     verdict = judge("tiled-loads", wasteful.text)
     assert (verdict.status, verdict.earned) == (Status.PARTLY_PASSED, 2)
-    assert "global loads, and the limit" in told(verdict)
+    assert "This case allows at most" in told(verdict)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from course.checking import compare, run_kernel, run_python
+from course.checking import compare, run_host, run_kernel, run_python
 from course.checking.compare import Cell
 from course.checking.exercise import Exercise, Trial
 from course.checking.verdict import Diagnosis, Failure, Mismatch, Status, Verdict
@@ -24,9 +24,19 @@ def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
         exercise.id, exercise.title, Status.FAILED, exercise.points, hints=list(exercise.hints)
     )
     cases = list(exercise.cases(np.random.default_rng(seed)))
-    runner = run_python if exercise.language == "python" else run_kernel
+    runner = (
+        run_python
+        if exercise.language == "python"
+        else run_kernel
+        if exercise.is_kernel
+        else run_host
+    )
+    trials = []
     try:
-        trials = runner.run_cases(exercise, source, cases)
+        for trial in runner.run_cases(exercise, source, cases):
+            trials.append(trial)
+            if trial.found("endless-loop") or trial.found("output"):
+                break  # the other cases would only make the learner wait
     except CourseError as problem:
         return replace(verdict, problem=str(problem))
 
@@ -38,7 +48,7 @@ def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
         cases=[
             (trial.case.label, id(trial) not in bad and not trial.over_budget) for trial in trials
         ],
-        warnings=compile_module(source).warnings if exercise.language == "cuda" else "",
+        warnings=compile_module(source).warnings if exercise.is_kernel else "",
     )
     if not failing:
         return replace(verdict, status=Status.PASSED, hints=[], explanation=exercise.explanation)
@@ -67,8 +77,8 @@ def describe(trial: Trial) -> Failure:
     )
     wrong = [] if stopped else compare.wrong_outputs(trial)
     overspent = [
-        f"It makes {getattr(trial.counts, budget.counter):,} {budget.counter.replace('_', ' ')}, "
-        f"and the limit here is {budget.limit:,}."
+        f"{budget.counter.replace('_', ' ').capitalize().replace('Blas', 'cuBLAS')}: {getattr(trial.counts, budget.counter):,}. "
+        f"This case allows {f'{budget.least:,} to' if budget.least else 'at most'} {budget.limit:,}."
         for budget in ([] if trial.findings or wrong else trial.over_budget)
     ]
     inputs = {name: value for name, value in case.arguments.items() if name not in case.expected}

@@ -24,7 +24,8 @@ class Expected:
 class Budget:
     counter: str  # a field of Counts
     limit: int
-    required: bool = False  # otherwise a right answer that goes over it earns half the points
+    required: bool = False  # otherwise a right answer that misses it earns half the points
+    least: int = 0
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Case:
     grid: Any = 1
     block: Any = 1
     shared_bytes: int = 0
+    on_device: Sequence[str] = ()  # the arrays that a host function gets as device pointers
     budgets: Sequence[Budget] = ()
     facts: dict[str, Any] = field(default_factory=dict)  # for misconceptions, beside the arguments
 
@@ -53,6 +55,9 @@ class Trial:
     counts: Counts = field(default_factory=Counts)
     stdout: str = ""
     rerun_traced: Callable[[], list[Any]] = list  # the last block's accesses, made on demand
+    calls: list[tuple[str, dict[str, Any]]] = field(
+        default_factory=list
+    )  # to cuBLAS: ("Sgemm", arguments)
 
     def __getitem__(self, name: str) -> Any:
         """An argument, as it was before the answer ran."""
@@ -68,7 +73,11 @@ class Trial:
 
     @property
     def over_budget(self) -> list[Budget]:
-        return [b for b in self.case.budgets if getattr(self.counts, b.counter) > b.limit]
+        return [
+            b
+            for b in self.case.budgets
+            if not b.least <= getattr(self.counts, b.counter) <= b.limit
+        ]
 
     def found(self, kind: str, **details: Any) -> bool:
         return any(
@@ -88,11 +97,20 @@ class Misconception:
     everywhere: bool = False  # it must account for every failing case, not just one
 
 
+def parameters_of(signature: str) -> list[tuple[str, str]]:
+    """The type and name of each parameter of a C++ function."""
+    inside = signature.partition("(")[2].removesuffix(")")
+    return [
+        (kind, name)
+        for kind, _, name in (part.strip().rpartition(" ") for part in inside.split(",") if part)
+    ]
+
+
 @dataclass(frozen=True)
 class Exercise:
     id: str  # stored in learners' notebooks, so it never changes
     title: str
-    signature: str  # `def name(...)` or `__global__ void name(...)`
+    signature: str  # `def name(...)`, `__global__ void name(...)`, or a C++ host function's
     cases: Callable[[np.random.Generator], Sequence[Case]]
     misconceptions: Sequence[Misconception]  # causes before their effects: the first match wins
     hints: Sequence[str]
@@ -102,6 +120,10 @@ class Exercise:
     @property
     def language(self) -> Literal["python", "cuda"]:
         return "python" if self.signature.startswith("def ") else "cuda"
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.signature.startswith("__global__")
 
     @property
     def function(self) -> str:

@@ -1,25 +1,24 @@
 """Runs an answer that is a CUDA kernel."""
 
-import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from course.checking.exercise import Case, Exercise, Trial
+from course.checking.exercise import Case, Exercise, Trial, parameters_of
 from course.cuda.compiler import Source, compile_module
 from course.cuda.debuginfo import Kernel
 from course.errors import CourseError
-from course.launch import Launch, as_bytes, dim3
-from course.simulator.device import simulate
+from course.launch import Finding, Launch, as_bytes, dim3
 
 BLOCK_BUDGET = 3 * 10**7  # about a hundred times what the largest solution needs
 
 
 def check_signature(kernel: Kernel, exercise: Exercise) -> None:
     """Names and const are free, but the types must match, and so must the order of known names."""
-    wanted = re.findall(
-        r"(?:const )?([\w ]+\**) (\w+)[,)]", exercise.signature.partition("(")[2].replace(", ", ",")
-    )
+    wanted = [
+        (kind.replace("const ", ""), name) for kind, name in parameters_of(exercise.signature)
+    ]
     given = [(str(p.type).replace("const ", ""), p.name) for p in kernel.parameters]
     (wanted_types, wanted_names), (types, names) = (
         [[p[i] for p in ps] for i in (0, 1)] for ps in (wanted, given)
@@ -42,16 +41,29 @@ def fresh_arguments(case: Case) -> dict[str, Any]:
     return {k: v.copy("K") if isinstance(v, np.ndarray) else v for k, v in case.arguments.items()}
 
 
+def changed_inputs(case: Case, after: dict[str, Any], file: str, line: int) -> list[Finding]:
+    return [
+        Finding(
+            "input-changed",
+            file,
+            line,
+            f"Your code changed `{name}`, which is an input.",
+            "Write only to the output.",
+        )
+        for name, before in case.arguments.items()
+        if isinstance(before, np.ndarray) and name not in case.expected
+        if not isinstance(after[name], np.ndarray) or after[name].tobytes() != before.tobytes()
+    ]
+
+
 def run_case(exercise: Exercise, source: Source, case: Case) -> Trial:
+    from course.simulator.device import (
+        simulate,
+    )  # Numba is slow to import, and only kernels need it
+
     launch, arguments = launch_for(exercise, source, case), fresh_arguments(case)
     report = simulate(launch, list(arguments.values()), budget=BLOCK_BUDGET)
-    for name, value in arguments.items():
-        is_input = isinstance(value, np.ndarray) and name not in case.expected
-        if is_input and not np.array_equal(as_bytes(value), as_bytes(case.arguments[name])):
-            message = f"The kernel changed `{name}`, which is an input."
-            report.findings.append(
-                launch.finding("input-changed", message, "Write only to the output.")
-            )
+    report.findings += changed_inputs(case, arguments, source.name, launch.kernel.line)
 
     def rerun_traced() -> list[Any]:
         x, y, z = (size - 1 for size in launch.grid)
@@ -62,10 +74,5 @@ def run_case(exercise: Exercise, source: Source, case: Case) -> Trial:
     return Trial(case, outputs, report.findings, report.counts, report.stdout, rerun_traced)
 
 
-def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> list[Trial]:
-    trials = []
-    for case in cases:
-        trials.append(run_case(exercise, source, case))
-        if trials[-1].found("endless-loop") or trials[-1].found("output"):
-            break  # the other cases would only make the learner wait
-    return trials
+def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[Trial]:
+    return (run_case(exercise, source, case) for case in cases)

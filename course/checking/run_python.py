@@ -11,6 +11,7 @@ import numpy as np
 
 from course.checking import python_child
 from course.checking.exercise import RESULT, Case, Exercise, Trial
+from course.checking.run_kernel import changed_inputs
 from course.cuda.compiler import Source
 from course.errors import CourseError
 from course.launch import Finding
@@ -63,9 +64,5 @@ def trial(case: Case, reply: dict[str, Any], source: Source) -> Trial:
     outputs: dict[str, Any] = dict(zip(case.arguments, reply["arguments"], strict=True)) | {
         RESULT: reply.get("result")
     }
-    for name, value in case.arguments.items():
-        is_input = isinstance(value, np.ndarray) and name not in case.expected
-        if is_input and not np.array_equal(value, outputs[name], equal_nan=True):
-            message = f"Your function changed `{name}`, which is an input."
-            findings.append(Finding("input-changed", source.name, 0, message, "Work on a copy."))
+    findings += changed_inputs(case, outputs, source.name, 0)
     return Trial(case, outputs, findings, stdout=str(reply["stdout"]))

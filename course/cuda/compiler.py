@@ -21,6 +21,10 @@ class Source:
     first_line: int = 1  # 2 in a notebook, where line 1 holds the magic
     flags: tuple[str, ...] = ()  # -I and -D
 
+    def check_size(self) -> None:
+        if len(self.text.encode(errors="replace")) > MAX_SOURCE_BYTES:
+            raise CompileError(f"The source is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
+
     def numbered(self) -> str:
         """The text, told its name and first line so that messages use the learner's numbers."""
         name = self.name.replace("\\", "/").replace('"', "'")
@@ -62,9 +66,8 @@ class Module:
 
 def front_end(source: Source, architecture: int) -> tuple[str, str]:
     """Unoptimised LLVM IR with full debug information, and the compiler's warnings."""
-    if len(source.text.encode(errors="replace")) > MAX_SOURCE_BYTES:
-        raise CompileError(f"The source is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
-    libraries = toolchain.library_flags() if re.search(r"#\s*include", source.text) else ()
+    source.check_size()
+    libraries = toolchain.library_flags() if "include" in f"{source.text} {source.flags}" else ()
     done = toolchain.zig(
         [
             *toolchain.cuda_flags(architecture),

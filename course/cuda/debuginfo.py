@@ -1,5 +1,6 @@
 """Reads names and types, which PTX has lost, from the debug information in LLVM IR."""
 
+import functools
 import math
 import re
 from dataclasses import dataclass, replace
@@ -8,7 +9,13 @@ Node = dict[str, str]
 
 SHORT_NAMES = {"unsigned int": "unsigned", "__half": "half"}
 NUMBER_KINDS = {"float": "f", "signed": "i", "signed_char": "i", "boolean": "b"}
-STRUCT_DTYPES = {"half": "f2", "float2": "c8", "double2": "c16"}
+STRUCT_DTYPES = {
+    "half": "f2",
+    "float2": "c8",
+    "double2": "c16",
+    "complex<float>": "c8",
+    "complex<double>": "c16",
+}
 IR_TYPES = {
     "float": ("float", 4), "double": ("double", 8), "i32": ("int", 4), "i64": ("long long", 8),
     "i16": ("short", 2), "%struct.__half": ("half", 2), "%struct.float2": ("float2", 8),
@@ -69,6 +76,10 @@ class DebugInfo:
         self.ir = ir
         self.text = dict(re.findall(r"(?m)^(!\d+) = (.*)$", ir))
 
+    @functools.cached_property
+    def subprograms(self) -> dict[str, str]:
+        return dict(re.findall(r'(?m)^define [^@\n]*@"?([^("]+).* !dbg (!\d+)', self.ir))
+
     def node(self, key: str) -> Node:
         fields = re.findall(r'(\w+): ("[^"]*"|[^,)]*)', self.text[key])
         return {name: unescape(value.strip('"')) for name, value in fields}
@@ -87,6 +98,8 @@ class DebugInfo:
             return Type(name, size, f"{kind}{size}" if size <= 8 else None)
         if "baseType" not in node:
             return Type(name, size or 1, STRUCT_DTYPES.get(name))
+        if tag == "ptr_to_member_type":
+            return Type("pointer", size)
         base = self.type(node["baseType"])
         if tag in ("pointer_type", "reference_type", "rvalue_reference_type"):
             return Type("pointer", 8, "u8", target=base)

@@ -9,19 +9,17 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import platformdirs
-
+from course.cuda import headers
+from course.cuda.headers import CACHE
 from course.errors import CompileError
 
-HEADERS = Path(__file__).parent / "include"
-CACHE = Path(os.environ.get("COURSE_CACHE") or platformdirs.user_cache_dir("cuda-matmul-course"))
 COMPILE_SECONDS = 120  # only a runaway template gets near this
 # Zig's own C library headers, so that nothing depends on what the system has installed.
 HOST_TARGET = (
     ["-target", "native-native-gnu"] if os.name == "posix" and os.uname()[0] == "Linux" else []
 )
 # An installed CUDA toolkit must not change the result.
-NO_TOOLKIT = f"--cuda-path={HEADERS}"
+NO_TOOLKIT = f"--cuda-path={headers.WRITTEN}"
 
 
 @functools.cache
@@ -31,7 +29,9 @@ def zig_path() -> Path:
     return Path(package.origin).with_name("zig")
 
 
-def zig(arguments: Sequence[str], text: str = "") -> subprocess.CompletedProcess[str]:
+def zig(
+    arguments: Sequence[str], text: str = "", seconds: int = COMPILE_SECONDS
+) -> subprocess.CompletedProcess[str]:
     """Run zig with `text` as its input. A failure raises the compiler's own message."""
     try:
         done = subprocess.run(
@@ -40,20 +40,37 @@ def zig(arguments: Sequence[str], text: str = "") -> subprocess.CompletedProcess
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=COMPILE_SECONDS,
+            timeout=seconds,
             env=os.environ
             | {"ZIG_GLOBAL_CACHE_DIR": str(CACHE), "ZIG_LOCAL_CACHE_DIR": str(CACHE)},
         )
     except subprocess.TimeoutExpired:
-        raise CompileError(f"The compiler gave up after {COMPILE_SECONDS} seconds.") from None
+        raise CompileError(f"The compiler gave up after {seconds} seconds.") from None
     if done.returncode:
-        raise CompileError(tidy_messages(done.stderr))
+        raise CompileError(tidy_messages(done.stderr) + unsupported_names(done.stderr))
     return done
 
 
 def tidy_messages(messages: str) -> str:
-    messages = messages.replace(f"{HEADERS}{os.sep}", "")
+    messages = messages.replace(f"{headers.WRITTEN}{os.sep}", "")
     return re.sub(r"(?m)^\d+ (warning|error).* generated.*\n?", "", messages).rstrip()
+
+
+def unsupported_names(messages: str) -> str:
+    """Say so where an error may be the course's gap, and not the learner's mistake."""
+    unknown = (
+        r"(?:undeclared identifier|unknown type name) '((?i:cu|nv|wmma|__|atomic|tex|surf)\w+)'"
+    )
+    names = re.findall(unknown, messages)
+    names += re.findall(
+        r"'((?:cu|nv|nccl|npp|mma|omp|thrust/|helper_|cooperative_)[\w./]+)' file not found",
+        messages,
+    )
+    found = re.findall(r"named '(\w+)' in namespace '(thrust|cooperative_groups)'", messages)
+    names += [f"{space}::{name}" for name, space in found]
+    if not names:
+        return ""
+    return f"\nIf it is spelt right, the course does not support {', '.join(dict.fromkeys(names))}."
 
 
 @functools.cache
@@ -72,7 +89,8 @@ def cuda_flags(architecture: int) -> list[str]:
     return [
         *["clang", "-x", "cuda", "-std=c++17", "-nostdinc", "-nocudainc", "-nocudalib", NO_TOOLKIT],
         *[f"--cuda-gpu-arch=sm_{architecture}", "--cuda-feature=+ptx80"],
-        *["-Xclang", "-target-sdk-version=12.0", "-isystem", str(HEADERS)],
+        *["-Xclang", "-target-sdk-version=12.0", "-isystem", str(headers.WRITTEN)],
+        *["-isystem", str(headers.generated())],
         *["-include", "cuda_runtime.h", "-fno-color-diagnostics", "-ferror-limit=5"],
         *["-Wno-c++11-narrowing", "-Wno-register", "-fdeclspec", "-fno-jump-tables"],
         # Otherwise an endless loop, or the use of a null pointer, may simply be deleted.

@@ -44,11 +44,15 @@ def with_maths_library(ptx: str) -> str:
     return library + LIBRARY_CALL.sub("", ptx.partition(".address_size 64")[2])
 
 
+def ptx_of(source: Source) -> str:
+    return with_maths_library(ptx_for_gpu(source, architecture()))
+
+
 @functools.lru_cache(maxsize=64)
 def load(source: Source) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "module.ptx")
-        path.write_text(with_maths_library(ptx_for_gpu(source, architecture())), encoding="utf-8")
+        path.write_text(ptx_of(source), encoding="utf-8")
         module = cupy.RawModule(path=str(path))
         module.compile()
     return module

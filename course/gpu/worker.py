@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from course.cuda.compiler import Source
 from course.errors import CourseError
 from course.launch import Launch, Report, as_bytes, distinct_arrays
 
@@ -76,12 +77,22 @@ def run_kernel(
     return report, [array for array, _ in pairs]
 
 
+def prepare_program(source: Source) -> tuple[str, int, list[str]]:
+    """A program's PTX, its architecture, and the libraries to link it with."""
+    from cuda.pathfinder import load_nvidia_dynamic_lib
+
+    from course.gpu import kernels
+
+    libraries = [load_nvidia_dynamic_lib(name).abs_path for name in ("cudart", "cublas")]
+    return kernels.ptx_of(source), kernels.architecture(), libraries
+
+
 def serve() -> None:
     requests = os.fdopen(0, "rb")
     replies = os.fdopen(os.dup(1), "wb")  # a kernel's printf gets descriptor 1
     os.dup2(2, 1)
     sys.unraisablehook = lambda _: None  # after a fault, every destructor complains of it again
-    functions: dict[str, Any] = {"card_name": card_name, "run_kernel": run_kernel}
+    functions: dict[str, Any] = {f.__name__: f for f in (card_name, run_kernel, prepare_program)}
     healthy = True
     while healthy and requests.peek():
         name, arguments = pickle.load(requests)

@@ -9,6 +9,7 @@ import numpy as np
 
 from course.errors import CourseError
 from course.launch import (
+    BLOCK_BUDGET,
     POISON,
     Access,
     Counts,
@@ -20,7 +21,7 @@ from course.launch import (
     distinct_arrays,
 )
 from course.simulator.engine import state
-from course.simulator.execution import BLOCK_BUDGET, Execution
+from course.simulator.execution import Execution
 from course.simulator.explain import explain
 from course.simulator.memory import Memory
 from course.simulator.naming import array_at, coordinates
@@ -49,7 +50,7 @@ def simulate(
         else:
             memory.fill(allocation)
 
-    report = run(memory, launch, packed, budget, trace)
+    report, _ = run(memory, launch, packed, budget, trace)
     report.findings[:0] = launch.type_findings(arguments)
     for array, allocation in pairs:
         if array.flags.writeable:
@@ -63,10 +64,10 @@ def run(
     packed: bytes,
     budget: int = BLOCK_BUDGET,
     trace: Dim3 | None = None,
-) -> Report:
-    """Run a kernel on what is already in `memory`."""
+) -> tuple[Report, int]:
+    """Run a kernel on what is already in `memory`. It also gives the instructions that it ran."""
     if refusal := launch.refusal():
-        return Report([refusal])
+        return Report([refusal]), 0
     traced = None
     if trace:
         if not all(0 <= index < size for index, size in zip(trace, launch.grid, strict=True)):
@@ -74,9 +75,11 @@ def run(
         traced = sum(index * math.prod(launch.grid[:axis]) for axis, index in enumerate(trace))
     execution = Execution(memory, launch, packed, budget, traced)
     execution.run()
-    return Report(
-        explain(execution), "".join(execution.output), count(execution), replay(execution)
+    printed = "".join(execution.output)
+    report = Report(
+        explain(execution), printed, count(execution), replay(execution) if trace else []
     )
+    return report, int(execution.machine["work"])
 
 
 def count(execution: Execution) -> dict[int, Counts]:

@@ -10,13 +10,12 @@ import numpy as np
 from course.cuda.debuginfo import Type, Variable
 from course.cuda.ptx import number
 from course.errors import UnsupportedError
-from course.launch import POISON, Dim3, Launch
+from course.launch import BLOCK_BUDGET, POISON, Dim3, Launch
 from course.simulator import printf
 from course.simulator.engine import control, native, state
 from course.simulator.memory import Allocation, Memory
 from course.simulator.program import assemble
 
-BLOCK_BUDGET = 10**9  # thread-instructions; a block that needs more is taken to be stuck
 LAUNCH_LIMIT = 10**11
 MAX_BLOCKS = 2**26
 MAX_HISTORY = 4 * 2**30  # bytes of race records; only the pages that are used take memory

@@ -10,7 +10,8 @@ from course.cuda.debuginfo import local_symbol
 from course.launch import Finding
 from course.simulator.engine import state
 from course.simulator.execution import MAX_OUTPUT, Execution
-from course.simulator.naming import Array, amount, array_at, block_running_at, position, subscript
+from course.simulator.naming import Array, array_at, block_running_at, position, subscript
+from course.simulator.sizes import amount, size_advice
 
 ACTIONS = ("reads", "writes", "updates", "updates")
 EVERY_THREAD = (
@@ -65,7 +66,12 @@ class Event:
         )
 
     def about_array(self, kind: str, message: str, advice: str, *related: int) -> Finding:
-        finding = self.finding(kind, message, advice, *related, self.array.allocation.line)
+        allocation = self.array.allocation
+        if allocation.line and kind in ("out-of-bounds", "uninitialised"):
+            message += f" {allocation.origin()}"
+            advice = size_advice(allocation, self.array.type.size, kind) or advice
+            related += (allocation.written_at,) * (kind == "uninitialised")
+        finding = self.finding(kind, message, advice, *related, allocation.line)
         return replace(finding, array=self.array.name, space=self.array.space, action=self.action)
 
 

@@ -13,6 +13,9 @@ MAX_ALLOCATION = 512 * 2**20
 MAX_TOTAL = 2 * 2**30
 MAX_CONSTANT = 64 * 2**10
 SPREAD = 257  # slots between one allocation and the next, so that a wild index finds no neighbour
+# The type that a byte was written as. A complex number counts as two real ones.
+UNTYPED, TAGS = 1, {"f2": 2, "f4": 3, "c8": 3, "f8": 4, "c16": 4, "i4": 5}
+TAG_NAMES = {2: "half", 3: "float", 4: "double", 5: "int"}
 SPACE_NAMES = {
     state.GLOBAL: "global", state.SHARED: "shared", state.LOCAL: "local",
     state.CONSTANT: "constant", state.PARAMETER: "parameter",
@@ -25,10 +28,23 @@ class Allocation:
     space: int
     size: int
     data: np.ndarray  # of bytes; for local memory, one thread's after another
-    written: np.ndarray  # 0 for each byte that never was
+    written: np.ndarray  # a tag for each byte: 0 if it never was
     variable: Variable | None = None  # where the source declares it
     line: int = 0  # of the call that allocated it
     freed_at: int | None = None
+    name: str = ""  # of the pointer that a program allocated it into
+    mapped: str = ""  # "pinned" or "managed", where the host can use it too
+    written_at: int = 0  # the line of the latest copy or call that wrote to it
+    excused: np.ndarray | None = None  # padding and other bytes that are meant to stay unwritten
+
+    def excuse(self) -> np.ndarray:
+        if self.excused is None:
+            self.excused = np.zeros(self.size, bool)
+        return self.excused
+
+    def origin(self) -> str:
+        name = f"`{self.name}`" if self.name else "It"
+        return f"{name} has {self.size:,} bytes, from line {self.line}."
 
     @property
     def address(self) -> int:
@@ -56,17 +72,8 @@ class Memory:
     def place(self, allocation: Allocation, complete: bool = False) -> Allocation:
         self.slots[allocation.slot] = allocation
         addresses = (allocation.data.ctypes.data, allocation.written.ctypes.data)
-        region = (
-            allocation.address,
-            allocation.size,
-            allocation.space,
-            *addresses,
-            complete,
-            0,
-            0,
-            0,
-        )
-        self.regions[allocation.slot] = region
+        region = (allocation.address, allocation.size, allocation.space, *addresses, complete)
+        self.regions[allocation.slot] = (*region, UNTYPED, 0, 0, 0, 0, 0)
         return allocation
 
     def check_room(self, size: int) -> None:
@@ -91,7 +98,7 @@ class Memory:
 
     def fill(self, allocation: Allocation) -> None:
         """Mark every byte as written."""
-        allocation.written[:] = 1
+        allocation.written[:] = UNTYPED
         self.regions["complete"][allocation.slot] = True
 
     def free(self, allocation: Allocation, line: int) -> None:

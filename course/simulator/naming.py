@@ -9,6 +9,7 @@ from course.launch import Dim3
 from course.simulator.engine import state
 from course.simulator.execution import Execution
 from course.simulator.memory import SPACE_NAMES, Allocation
+from course.simulator.sizes import amount
 
 BYTE = Type("byte", 1)
 
@@ -21,10 +22,6 @@ def position(index: int, size: Dim3) -> str:
     """`5` in a row of threads, `(5, 2)` in a rectangle."""
     rank = 3 if size[2] > 1 else 2 if size[1] > 1 else 1
     return str(coordinates(index, size)[:rank] if rank > 1 else index)
-
-
-def amount(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @dataclass(frozen=True)

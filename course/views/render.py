@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 from course.views import grids
 
 MAX_FINDINGS = 4
+SHOWN = 10_000
 
 
 def prose(words: str) -> Markup:
@@ -24,6 +25,13 @@ def wrap(words: str, indent: int = 2) -> str:
     return textwrap.fill(words, 88, initial_indent=" " * indent, subsequent_indent=" " * indent)
 
 
+def clip(output: str) -> str:
+    """The start and end of a long output, so that a notebook stays quick."""
+    if len(output) <= 2 * SHOWN:
+        return output
+    return f"{output[:SHOWN]}\n... {len(output) - 2 * SHOWN:,} characters left out ...\n{output[-SHOWN:]}"
+
+
 @functools.cache
 def environment() -> jinja2.Environment:
     result = jinja2.Environment(
@@ -33,7 +41,7 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    result.filters |= {"prose": prose, "wrap": wrap, "thousands": "{:,}".format}
+    result.filters |= {"prose": prose, "wrap": wrap, "clip": clip, "thousands": "{:,}".format}
     result.tests["array"] = lambda value: isinstance(value, np.ndarray)
     result.globals |= {"grids": grids, "MAX_FINDINGS": MAX_FINDINGS}
     return result

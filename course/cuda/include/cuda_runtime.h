@@ -5,3 +5,4 @@
 #include "course/maths.h"
 #include "course/atomics.h"
 #include "course/warp.h"
+#include "course/runtime_api.h"

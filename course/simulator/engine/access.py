@@ -30,7 +30,7 @@ from course.simulator.engine.races import (
 from course.simulator.engine.state import Instruction, Machine, Region
 
 REGION_BYTES, ACCESS_BYTES = state.REGION.itemsize, state.ACCESS.itemsize
-WRITTEN = 0x0101010101010101
+EACH_BYTE = 0x0101010101010101
 NOTHING: Any = np.int64(0)  # a plain 0 would make Numba compile `report` again
 
 
@@ -74,13 +74,13 @@ def holds(region: Region, ins: Instruction, low: int, high: int) -> bool:
 
 
 @inlined
-def put(m: Machine, ins: Instruction, thread: int, place: int, written: int) -> bool:
+def put(m: Machine, ins: Instruction, thread: int, region: Region, at: int) -> bool:
     """Store one thread's values, and say whether the same ones were already there."""
-    size, same = ins.size, True
+    size, same, place, written = ins.size, True, region.data + at, region.written + at
     for index in range(ins.count):
         old = peek(place + index * size, size)
         poke(place + index * size, size, row(m, ins.sources[1 + index])[thread])
-        poke(written + index * size, size, WRITTEN)
+        poke(written + index * size, size, region.tag * EACH_BYTE)
         same &= old == peek(place + index * size, size)
     return same
 
@@ -102,7 +102,7 @@ def visit_private(m: Machine, ins: Instruction, region: Region, first: int, last
             at = address - region.start + (t * region.size if region.space == state.LOCAL else 0)
             places[t] = region.data + at
             if ins.mode == state.WRITE:
-                put(m, ins, t, region.data + at, region.written + at)
+                put(m, ins, t, region, at)
             elif not region.complete and not bytes_at(region.written)[at]:
                 report_unwritten(m, ins, t, address)
 
@@ -157,7 +157,7 @@ def check_each(m: Machine, ins: Instruction, region: Region, first: int, last: i
             continue
         at = base[t] + ins.offset - region.start
         # Threads that all store the same value, such as a flag, leave no doubt about it.
-        same = mode == state.WRITE and put(m, ins, t, region.data + at, region.written + at)
+        same = mode == state.WRITE and put(m, ins, t, region, at)
         other, clash, unwritten = 0, 0, -1
         for cell in range(at >> shift, (at + ins.size * ins.count) >> shift):
             found = writes[cell] if not same and races(m, writes[cell], t, oldest) else 0
@@ -183,7 +183,7 @@ def check_each(m: Machine, ins: Instruction, region: Region, first: int, last: i
         if unwritten >= 0 and not ins.target:  # an exchange needs no old value
             report_unwritten(m, ins, t, region.start + unwritten)
         if mode > state.WRITE:
-            poke(region.written + at, ins.size, WRITTEN)
+            poke(region.written + at, ins.size, region.tag * EACH_BYTE)
         if mode != state.READ or unwritten >= 0:
             region.last_change = m.now  # no quiet reads here for now
 
@@ -201,12 +201,21 @@ def visit(m: Machine, ins: Instruction, region: Region, first: int, last: int) -
             return
         region.launch, region.history, region.last_change = m.number, m.history, 0
         m.history += size
+        for side in range(2):
+            region.low[side], region.high[side] = region.start + region.size, 0
     base, places = row(m, ins.sources[0]), row(m, state.PLACES)
     bias = region.data + ins.offset - region.start
     for t in range(first, last):
         places[t] = base[t] + bias
     if ins.mode != state.READ or not note_quiet_reads(m, ins, region, first, last):
         check_each(m, ins, region, first, last)
+
+
+@inlined
+def widen(region: Region, ins: Instruction, low: int, high: int) -> None:
+    side = int(ins.mode != state.READ)
+    region.low[side] = min(region.low[side], low)
+    region.high[side] = max(region.high[side], high + ins.size * ins.count)
 
 
 @inlined
@@ -231,6 +240,7 @@ def access(m: Machine, ins: Instruction) -> None:
 
     if holds(region_of(m, low), ins, low, high) and not (origin | bits) & alignment:
         visit(m, ins, region_of(m, low), first, last)
+        widen(region_of(m, low), ins, low, high)
         count(m, ins, pattern + (origin & 31) + 32 * region_of(m, low).space)
     else:
         for t in range(first, last):
@@ -238,6 +248,7 @@ def access(m: Machine, ins: Instruction) -> None:
             inside = holds(region_of(m, address), ins, address, address)
             if active[t] and inside and not address & alignment:
                 visit(m, ins, region_of(m, address), t, t + 1)
+                widen(region_of(m, address), ins, address, address)
             elif active[t]:
                 kind = state.MISALIGNED if inside else state.BAD_ADDRESS
                 report(m, ins.site, kind, t, address, NOTHING, NOTHING)

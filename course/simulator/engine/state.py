@@ -46,6 +46,8 @@ INSTRUCTION = record(
 )
 REGION = record(
     "start", "size", "space", "data", "written", "complete",
+    "tag",  # what a store leaves in `written`: see memory.TAGS
+    ("low", 2), ("high", 2),  # the addresses that this launch has read (0) and written (1)
     "history", "launch", "last_change",  # its race records, and the launch that they belong to
 )
 FINDING = record("count", "block", "thread", "address", "other", "detail")

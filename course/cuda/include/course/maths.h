@@ -84,10 +84,10 @@ COURSE_DEVICE long long abs(long long x) { return __builtin_elementwise_abs(x); 
 COURSE_DEVICE long labs(long x) { return abs(x); }
 COURSE_DEVICE long long llabs(long long x) { return abs(x); }
 
-// CUDA has min and max on both sides, also for mixed signs and widths.
+// CUDA has min and max on both sides, also for mixed signs and widths. As templates they give way to a program's own.
 #define COURSE_MIN_MAX(R, A, B)                                                        \
-  COURSE_BOTH R min(A a, B b) { return __builtin_elementwise_min((R)a, (R)b); }        \
-  COURSE_BOTH R max(A a, B b) { return __builtin_elementwise_max((R)a, (R)b); }
+  template <class = void> COURSE_BOTH R min(A a, B b) { return __builtin_elementwise_min((R)a, (R)b); } \
+  template <class = void> COURSE_BOTH R max(A a, B b) { return __builtin_elementwise_max((R)a, (R)b); }
 #define COURSE_MIN_MAX_PAIR(Narrow, Wide)                                              \
   COURSE_MIN_MAX(Narrow, Narrow, Narrow) COURSE_MIN_MAX(Wide, Wide, Wide)              \
   COURSE_MIN_MAX(Wide, Narrow, Wide) COURSE_MIN_MAX(Wide, Wide, Narrow)
@@ -95,6 +95,8 @@ COURSE_MIN_MAX_PAIR(int, unsigned)
 COURSE_MIN_MAX_PAIR(long, unsigned long)
 COURSE_MIN_MAX_PAIR(long long, unsigned long long)
 COURSE_MIN_MAX_PAIR(float, double)
+COURSE_BOTH unsigned umin(unsigned a, unsigned b) { return min(a, b); }
+COURSE_BOTH unsigned umax(unsigned a, unsigned b) { return max(a, b); }
 
 // nvcc includes math.h by itself, so kernels use these without asking for them.
 #define INFINITY (__builtin_inff())

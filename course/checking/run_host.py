@@ -1,0 +1,151 @@
+"""Runs an answer that is a C++ host function. Each case gets a process of its own."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from course.checking.exercise import RESULT, Case, Exercise, Trial, parameters_of
+from course.checking.run_kernel import BLOCK_BUDGET, changed_inputs, fresh_arguments
+from course.child import Settings
+from course.cuda.compiler import Source
+from course.cuda.program import Executable, build
+from course.errors import CompileError, CourseError
+from course.launch import POISON, Finding, Unwritten, as_bytes
+from course.simulator.host.handles import Handle
+from course.simulator.host.run import run_program
+from course.simulator.host.session import Session
+from course.simulator.memory import TAGS, UNTYPED
+
+CHECK = "the check"
+SECONDS = 2  # of computing, for answers that need a millisecond
+NUMBERS = {
+    "int": "i4",
+    "float": "f4",
+    "double": "f8",
+    "size_t": "u8",
+    "long long": "i8",
+    "bool": "?",
+}
+
+
+def with_main(exercise: Exercise, source: Source) -> Source:
+    result, kinds = (
+        exercise.signature.partition(f" {exercise.function}(")[0],
+        [k for k, _ in parameters_of(exercise.signature)],
+    )
+    call = f"answer({', '.join(f'course_argument<{kind}>({i})' for i, kind in enumerate(kinds))})"
+    body = (
+        f"{call}; cudaCourseResult(nullptr);"
+        if result == "void"
+        else f"auto result = {call}; cudaCourseResult(&result);"
+    )
+    main = f"int main() {{ {result} (*answer)({', '.join(kinds)}) = {exercise.function}; {body} }}"
+    return replace(
+        source, text=f'{source.text}\n#line 1 "{CHECK}"\n#include <course/answer.h>\n{main}'
+    )
+
+
+class Caller:
+    """Hands one case's arguments to the running program, and takes its results."""
+
+    def __init__(self, exercise: Exercise, case: Case) -> None:
+        self.exercise, self.case, self.values = exercise, case, fresh_arguments(case)
+        self.addresses: dict[str, int] = {}
+        self.returned = False
+
+    def attach(self, session: Session) -> None:
+        self.s, session.budget = session, BLOCK_BUDGET
+        session.extra_handlers = {"cudaCourseArgument": self.give, "cudaCourseResult": self.take}
+
+    def give(self, index: int, to: int) -> None:
+        s, (kind, name) = self.s, parameters_of(self.exercise.signature)[index]
+        if kind == "cublasHandle_t":
+            s.handles[word := next(s.numbers)] = Handle()
+        elif isinstance(array := self.values[name], np.ndarray):
+            word = self.addresses[name] = self.place(name, array)
+        else:
+            s.process.write(to, np.array(array, NUMBERS.get(kind, "i4")).tobytes())
+            return
+        s.store(to, "Q", word)
+
+    def place(self, name: str, array: np.ndarray) -> int:
+        if name not in self.case.on_device:
+            return self.s.process.allocate(as_bytes(array))
+        allocation = self.s.memory.allocate(array.nbytes)
+        allocation.name, allocation.data[:] = name, as_bytes(array)
+        poisoned = (allocation.data.reshape(-1, array.itemsize) == POISON).all(axis=1) & isinstance(
+            array, Unwritten
+        )
+        allocation.written[:] = np.repeat(
+            np.where(poisoned, 0, TAGS.get(array.dtype.str[1:], UNTYPED)), array.itemsize
+        )
+        return allocation.address
+
+    def take(self, result: int, _: int) -> None:
+        s = self.s
+        for name, address in self.addresses.items():
+            flat = as_bytes(self.values[name])
+            raw = (
+                s.memory.read(address, len(flat))
+                if name in self.case.on_device
+                else s.process.read(address, len(flat))
+            )
+            if raw is None or len(raw) < len(flat):
+                s.report(
+                    "input-changed", f"Your function freed `{name}`, which belongs to its caller."
+                )
+                continue
+            flat[:] = np.frombuffer(raw, np.uint8)
+            if allocation := s.memory.find(address):
+                s.memory.free(allocation, 0)
+        if result:
+            dtype = np.dtype(
+                NUMBERS.get(
+                    self.exercise.signature.partition(f" {self.exercise.function}(")[0], "i4"
+                )
+            )
+            self.values[RESULT] = np.frombuffer(s.read(result, dtype.itemsize), dtype)[0].item()  # type: ignore[arg-type]
+        self.returned = True
+
+
+def run_case(exercise: Exercise, executable: Executable, case: Case) -> Trial:
+    caller = Caller(exercise, case)
+    outcome = run_program(
+        executable, Settings(seconds=SECONDS, folder=executable.path.parent), caller.attach
+    )
+    findings = [replace(f, line=0) if f.file == CHECK else f for f in outcome.findings]
+    if not caller.returned and not findings:
+        findings.append(
+            Finding(
+                "exception",
+                executable.source.name,
+                0,
+                "The program ended before your function returned.",
+            )
+        )
+    findings += changed_inputs(case, caller.values, executable.source.name, 0)
+    outputs: dict[str, Any] = {name: caller.values.get(name) for name in case.expected}
+    outputs = {
+        name: np.asarray(v) if isinstance(v, np.ndarray) else v for name, v in outputs.items()
+    }
+    return Trial(case, outputs, findings, outcome.counts, outcome.stdout, calls=outcome.calls)
+
+
+def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[Trial]:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            executable = build(with_main(exercise, source), Path(folder))
+        except CompileError as error:
+            if not re.match(CHECK, str(error).partition(": error:")[0].rpartition("\n")[2]):
+                raise
+            raise CourseError(
+                f"The check calls\n    {exercise.signature}\nand this cell does not define just that. "
+                "Keep the function's name, its parameters and the #include lines, and add no main()."
+            ) from None
+        for case in cases:
+            yield run_case(exercise, executable, case)

@@ -1,0 +1,132 @@
+"""Runs a learner's program, within limits, and leaves no process behind."""
+
+import codecs
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, Self
+
+from course.launch import Counts, Finding
+
+MAX_OUTPUT = 4 * 2**20
+WAITING = 6  # times the computing limit, for a program that sleeps or keeps the device busy
+
+
+@dataclass(frozen=True)
+class Settings:
+    arguments: Sequence[str] = ()
+    seconds: int = 20  # of the host code's own computing
+    trace: bool = False
+    inherit_input: bool = False
+    echo: Callable[[str], Any] | None = None  # gets the output as it comes
+    merge_errors: bool = True  # otherwise standard error passes straight through
+    folder: Path | None = None
+
+
+@dataclass
+class Outcome:
+    exit_status: int
+    stdout: str
+    findings: list[Finding]
+    counts: Counts = field(default_factory=Counts)
+    notes: list[str] = field(default_factory=list)
+    calls: list[tuple[str, dict[str, Any]]] = field(default_factory=list)  # to cuBLAS routines
+
+
+class Child:
+    def __init__(
+        self,
+        program: Path,
+        settings: Settings,
+        environment: Mapping[str, str],
+        descriptors: Sequence[int] = (),
+    ) -> None:
+        self.settings, self.stopped_for, self.printed = settings, "", list[str]()
+        self.process = subprocess.Popen(
+            [program, *settings.arguments],
+            stdin=None if settings.inherit_input else subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT if settings.merge_errors else subprocess.PIPE,
+            env={**os.environ, **environment},
+            cwd=settings.folder,
+            pass_fds=descriptors,
+            start_new_session=True,
+        )
+        streams = [(self.process.stdout, self.keep), (self.process.stderr, self.complain)]
+        self.pumps = [
+            threading.Thread(target=self.pump, args=pair, daemon=True)
+            for pair in streams
+            if pair[0]
+        ]
+        self.watch = threading.Timer(WAITING * settings.seconds, self.stop, ["time"])
+        self.watch.daemon = True
+        for pump in self.pumps:
+            pump.start()
+        if not (settings.inherit_input and os.isatty(0)):  # it may be waiting for a person
+            self.watch.start()
+
+    def keep(self, text: str) -> None:
+        self.printed.append(text)
+        if self.settings.echo:
+            self.settings.echo(text)
+
+    def complain(self, text: str) -> None:
+        print(text, end="", file=sys.stderr, flush=True)
+
+    def pump(self, stream: IO[bytes], receive: Callable[[str], None]) -> None:
+        decoder, size = codecs.getincrementaldecoder("utf-8")("replace"), 0
+        while chunk := os.read(stream.fileno(), 2**16):
+            if size <= MAX_OUTPUT:
+                with contextlib.suppress(BrokenPipeError):
+                    receive(decoder.decode(chunk))
+            size += len(chunk)
+            if size > MAX_OUTPUT and not self.stopped_for:
+                self.stop("output")
+
+    def stop(self, reason: str) -> None:
+        """Ask first, so that the program can say which line it is at."""
+        self.stopped_for = reason
+        self.process.send_signal(signal.SIGALRM)
+        insist = threading.Timer(1, self.process.kill)
+        insist.daemon = True
+        insist.start()
+
+    def finish(self) -> tuple[int, str]:
+        """The exit status, as a shell gives it, and the output."""
+        status = self.process.wait()
+        self.kill()
+        for pump in self.pumps:
+            pump.join(5)
+        return status if status >= 0 else 128 - status, "".join(self.printed)
+
+    def kill(self) -> None:
+        self.watch.cancel()
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+
+    def limit_reached(self) -> tuple[str, str, str]:
+        """The kind, message and advice for a program that had to be stopped."""
+        if self.stopped_for == "output":
+            message = f"The program printed more than {MAX_OUTPUT >> 20} MiB, and was stopped here."
+            return "output", message, "Check that its loops end, or print less."
+        seconds = self.settings.seconds * (WAITING if self.stopped_for else 1)
+        return (
+            "endless-loop",
+            f"The program was still running after {seconds} seconds, and was stopped here.",
+            "Check that its loops end. If it is only slow, use smaller sizes, or allow more with --seconds.",
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.process.returncode is None:
+            self.kill()
+            self.finish()
+        self.process.__exit__(None, None, None)

@@ -1,0 +1,59 @@
+"""The headers that are made from tables, so that each fact is written once."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+from course.blas import header as blas
+from course.cuda.constants import ATTRIBUTES, Error, Status
+
+CACHE = Path(os.environ.get("COURSE_CACHE") or platformdirs.user_cache_dir("cuda-matmul-course"))
+WRITTEN = Path(__file__).parent / "include"
+# All that these declare is in cuda_runtime.h, which is always included.
+PART_OF_THE_RUNTIME = (
+    "cuda cuda_runtime_api cuda_profiler_api cuda_device_runtime_api device_launch_parameters "
+    "device_functions device_atomic_functions driver_types builtin_types vector_types "
+    "vector_functions library_types host_defines"
+)
+THRUST = "device_vector host_vector device_ptr fill copy execution_policy memory"
+
+
+def texts() -> dict[str, str]:
+    parts = {
+        "errors": "\n".join(f"{error.c_name} = {error}," for error in Error),
+        "statuses": "\n".join(f"{status.c_name} = {status}," for status in Status),
+        "attributes": "\n".join(f"cudaDevAttr{row[0]} = {n}," for n, row in ATTRIBUTES.items()),
+        "properties": "\n".join(
+            f"p->{field} = ask(cudaDevAttr{name});" for name, field, _ in ATTRIBUTES.values()
+        ),
+        "routines": blas.declarations(),
+        "v2": blas.v2_names(),
+        "legacy": blas.legacy_wrappers(),
+    }
+    return {
+        **{f"course/generated/{name}.inc": text for name, text in parts.items()},
+        **{f"{name}.h": "" for name in PART_OF_THE_RUNTIME.split()},
+        **{f"thrust/{name}.h": '#include "course/thrust.h"' for name in THRUST.split()},
+    }
+
+
+@functools.cache
+def generated() -> Path:
+    """A folder that appears whole or not at all, since many learners may start at once."""
+    files = texts()
+    folder = CACHE / f"include-{hashlib.sha256(repr(files).encode()).hexdigest()[:16]}"
+    if not folder.is_dir():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            for name, text in files.items():
+                path = Path(scratch, "include", name)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(text + "\n", encoding="utf-8")
+            with contextlib.suppress(OSError):  # another process got there first
+                Path(scratch, "include").rename(folder)
+    return folder

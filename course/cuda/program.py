@@ -1,0 +1,157 @@
+"""Builds a whole program: for the simulator, or against NVIDIA's libraries."""
+
+import re
+import struct
+import sys
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from course.cuda import headers, sites, toolchain
+from course.cuda.compiler import SIMULATED_ARCHITECTURE, Module, Source, compile_module
+from course.errors import CompileError, UnsupportedError
+
+RUNTIME = Path(__file__).with_name("runtime.c")
+PATIENCE = 3  # seconds of linking before we say why
+HOST_FLAGS = [
+    *["--cuda-host-only", "-O1", "-Xclang", "-disable-llvm-passes", "-fPIC", "-ffp-contract=off"],
+    # Programs with these slips work when nvcc builds them, which is without optimisation.
+    *[
+        "-fno-strict-return",
+        "-fwrapv",
+        "-ftrivial-auto-var-init=zero",
+        "-ftrivial-auto-var-init-max-size=8",
+    ],
+    *["-fno-discard-value-names", "-fdebug-compilation-dir=.", "-S", "-emit-llvm", "-", "-o", "-"],
+]
+
+
+@dataclass(frozen=True)
+class Executable:
+    path: Path
+    source: Source
+    module: Module | None  # None where there is no device code
+    sites: list[sites.Site]
+    functions: list[str]
+    arities: list[int]
+    warnings: str
+    reads_clock: bool
+
+
+def has_main(text: str) -> bool:
+    code = re.sub(r'//.*|(?s:/\*.*?\*/)|"(?:\\.|[^"\\])*"', "", text)
+    return bool(re.search(r"\bmain\s*\(", code))
+
+
+def whole(source: Source) -> Source:
+    return replace(source, flags=(*source.flags, "-include", "course/host.h"))
+
+
+def host_ir(source: Source, folder: Path, device_code: bytes, *flags: str) -> tuple[str, str]:
+    if sys.platform == "win32":
+        raise UnsupportedError("Whole programs need Linux or macOS. On Windows, use WSL.")
+    source.check_size()
+    (folder / "device.bin").write_bytes(device_code)
+    embed = ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", str(folder / "device.bin")]
+    common = [
+        *toolchain.cuda_flags(SIMULATED_ARCHITECTURE),
+        *toolchain.library_flags(),
+        *source.flags,
+    ]
+    done = toolchain.zig([*common, *embed, *flags, *HOST_FLAGS], source.numbered())
+    if not re.search(r"(?m)^define .*@main\(", done.stdout):
+        raise CompileError(f"{source.name} has no main() function.")
+    return done.stdout, toolchain.tidy_messages(done.stderr)
+
+
+def link(ir: str, folder: Path, inputs: Sequence[str]) -> Path:
+    # Learners' casts between types should do what they say, so drop the alias analysis.
+    ir = re.sub(r", !tbaa(?:\.struct)? !\d+", "", ir)
+    ir = ir.replace("emissionKind: FullDebug", "emissionKind: NoDebug")
+    ir = re.sub(r"(?m)^\s+#dbg_.*\n", "", ir)
+    code, program = folder / "host.o", folder / "program"
+    toolchain.zig(["clang", "-O1", "-fPIC", "-w", "-c", "-x", "ir", "-", "-o", str(code)], ir)
+    # The C++ library takes a while to build the first time, so do without it where we can.
+    uses_cxx = re.search(r'(?m)^declare .*@"?(_Z|__cxa_(?!atexit)|__gxx)|^@_Z.* = external', ir)
+    message = f"Building the {'C++' if uses_cxx else 'C'} library for this computer: up to a minute, once."
+    notice = threading.Timer(PATIENCE, print, [message], {"file": sys.stderr})
+    notice.start()
+    try:
+        options = [*toolchain.HOST_TARGET, "-O2", "-s", "-w", "-o", str(program)]
+        toolchain.zig(["c++" if uses_cxx else "cc", *options, str(code), *inputs], seconds=900)
+    except CompileError as error:
+        missing = re.findall(r"undefined symbol: (.*)", str(error))
+        raise CompileError(
+            f"Declared but never defined: {', '.join(missing)}." if missing else str(error)
+        ) from None
+    finally:
+        notice.cancel()
+    return program
+
+
+def build(source: Source, folder: Path) -> Executable:
+    """For the simulator. The two sides compile at the same time."""
+    source = whole(source)
+    libraries = "|".join(
+        re.escape(str(p))
+        for p in (toolchain.zig_path().parent, headers.WRITTEN, headers.generated())
+    )
+    may_have_kernels = (
+        re.search(
+            r'__global__|__device__|__constant__|#\s*include\s*"(?!cublas|cuda_runtime)',
+            source.text,
+        )
+        or source.flags[2:]
+    )
+    with ThreadPoolExecutor(1) as pool:
+        device = pool.submit(compile_module, source) if may_have_kernels else None
+        ir, warnings = host_ir(source, folder, b"", "-g")
+        host = sites.instrument(ir, re.compile(f"(?!{libraries})."))
+        path = link(host.ir, folder, [str(RUNTIME)])
+    reads_clock = bool(
+        re.search(r"(?m)^declare .*@(clock|clock_gettime|gettimeofday|\w*chrono\w*now\w*)\(", ir)
+    )
+    return Executable(
+        path,
+        source,
+        device and device.result(),
+        host.sites,
+        host.functions,
+        host.arities,
+        warnings,
+        reads_clock,
+    )
+
+
+def fat_binary(ptx: str, architecture: int) -> bytes:
+    """The container in which the CUDA runtime expects device code: a header, and one PTX entry."""
+    text = ptx.encode() + bytes(8 - len(ptx.encode()) % 8)
+    is_ptx, version, size, sixty_four_bit_linux = 1, 0x101, 80, 0x11
+    entry = struct.pack(
+        "<HHIQIIHHIQQ16xQQ",
+        is_ptx,
+        version,
+        size,
+        len(text),
+        0,
+        64,
+        0,
+        8,
+        architecture,
+        0,
+        sixty_four_bit_linux,
+        72,
+        0,
+    )
+    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entry + text)) + entry + text
+
+
+def build_for_gpu(
+    source: Source, folder: Path, ptx: str, architecture: int, libraries: Sequence[str]
+) -> Path:
+    ir, _ = host_ir(whole(source), folder, fat_binary(ptx, architecture))
+    return link(
+        ir, folder, [*libraries, *(f"-Wl,-rpath,{Path(path).parent}" for path in libraries)]
+    )

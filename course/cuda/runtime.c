@@ -1,0 +1,150 @@
+// Linked into a program that runs on the simulator. It knows no CUDA: it forwards each call to Python,
+// and meanwhile lets Python read and write this process's memory. The other end is simulator/host/process.py.
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <pthread.h>
+#include <search.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+typedef long long word;
+enum { REPLY = -1, SIGNAL = -2, LAUNCH = -3, WORDS = 28 };
+enum { RETURN, READ, WRITE, LOOK_UP, ALLOCATE, MAP, UNMAP, PROTECT, PRINT };
+
+volatile int __course_site;  // the program stores here as it goes, so that we know its line
+static int to_python, from_python, staging;
+static pthread_mutex_t calling = PTHREAD_MUTEX_INITIALIZER, listing = PTHREAD_MUTEX_INITIALIZER;
+
+// ---- The program's arrays, so that a copy can be checked against their sizes.
+
+typedef struct { word start, size, site; } Array;
+static void* arrays;
+
+static int by_address(const void* left, const void* right) {
+  const Array *a = left, *b = right;
+  return a->start + a->size <= b->start ? -1 : b->start + b->size <= a->start;
+}
+
+static Array find(word start, word size, int forget) {
+  Array key = {start, size}, found = {0};
+  pthread_mutex_lock(&listing);
+  Array** node = tfind(&key, &arrays, by_address);
+  if (node) found = **node;
+  if (node && forget) {
+    Array* array = *node;
+    tdelete(array, &arrays, by_address);
+    free(array);
+  }
+  pthread_mutex_unlock(&listing);
+  return found;
+}
+
+void __course_forget(void* start) { find((word)start, 1, 1); }
+
+// A fresh array of floats is marked with a number so small that it acts as the zero that luck often provides.
+void __course_array(void* start, word size, int site, int mark) {
+  if (!start || size <= 0) return;
+  while (find((word)start, size, 1).size) {}
+  Array* array = malloc(sizeof *array);
+  *array = (Array){(word)start, size, site};
+  pthread_mutex_lock(&listing);
+  tsearch(array, &arrays, by_address);
+  pthread_mutex_unlock(&listing);
+  for (word i = 0; mark && size <= 1 << 28 && i < size / 4; i++) ((uint32_t*)start)[i] = 0xa5a;
+}
+
+// ---- Talking to Python.
+
+static void send_words(word what, const word* values, int count) {
+  word message[WORDS] = {what, __course_site};
+  memcpy(message + 2, values, count * sizeof(word));
+  if (write(to_python, message, sizeof message) < 0) _exit(125);
+}
+
+static word map(word address, word size) {
+  char path[4096] = {0};
+  pread(staging, path, sizeof path - 1, 0);
+  int file = open(path, O_RDWR);
+  void* mapped = mmap((void*)address, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  close(file);
+  return (word)mapped;
+}
+
+static word print(word descriptor, word size) {
+  char* text = malloc(size);
+  fwrite(text, 1, pread(staging, text, size, 0), descriptor == 1 ? stdout : stderr);
+  free(text);
+  return 0;
+}
+
+word __course_call(word function, const word* arguments, int count) {
+  pthread_mutex_lock(&calling);
+  fflush(stdout);
+  send_words(function, arguments, count);
+  for (word r[4];;) {
+    if (read(from_python, r, sizeof r) != sizeof r) _exit(125);
+    Array reply = {0};
+    switch (r[0]) {  // a bad address makes these system calls fail, where memcpy would crash
+      case RETURN: pthread_mutex_unlock(&calling); return r[1];
+      case READ: reply.start = pwrite(staging, (void*)r[1], r[2], 0); break;
+      case WRITE: reply.start = pread(staging, (void*)r[1], r[2], 0); break;
+      case LOOK_UP: reply = find(r[1], 1, 0); break;
+      case ALLOCATE: __course_array((void*)(reply.start = (word)malloc(r[1])), r[1], 0, 0); break;
+      case MAP: reply.start = map(r[1], r[2]); break;
+      case UNMAP: munmap((void*)r[1], r[2]); break;
+      case PROTECT: mprotect((void*)r[1], r[2], r[3]); break;
+      case PRINT: print(r[1], r[2]); break;
+    }
+    send_words(REPLY, &reply.start, 3);
+  }
+}
+
+static void on_signal(int number, siginfo_t* info, void* context) {
+  extern char** environ;
+  word facts[] = {number, (word)info->si_addr, (word)environ};
+  if (number != SIGSEGV && number != SIGBUS) send_words(SIGNAL, facts, 3);
+  else if (__course_call(SIGNAL, facts, 3)) return;  // Python had only locked the page
+  _exit(128 + number);
+}
+
+__attribute__((constructor(101))) static void start(void) {
+  int seconds;
+  sscanf(getenv("COURSE_CHANNEL"), "%d %d %d %d", &to_python, &from_python, &staging, &seconds);
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  static char signal_stack[1 << 16];
+  sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
+  struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+  int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF, SIGALRM};
+  for (int i = 0; i < sizeof signals / sizeof *signals; i++) sigaction(signals[i], &action, NULL);
+  setitimer(ITIMER_PROF, &(struct itimerval){.it_value = {seconds}}, NULL);
+  setrlimit(RLIMIT_DATA, &(struct rlimit){8LL << 30, 8LL << 30});
+}
+
+// ---- <<< >>> passes structs by value, so these three are written out and not generated.
+
+typedef struct { unsigned x, y, z; } dim3;
+static _Thread_local struct { dim3 grid, block; size_t shared; void* stream; } configurations[8];
+static _Thread_local int depth;  // a kernel's arguments may launch kernels of their own
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, void* stream) {
+  configurations[depth++ % 8] = (__typeof__(*configurations)){grid, block, shared, stream};
+  return 0;
+}
+
+unsigned __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, void** stream) {
+  __typeof__(*configurations) c = configurations[--depth % 8];
+  *grid = c.grid, *block = c.block, *shared = c.shared, *stream = c.stream;
+  return 0;
+}
+
+int cudaLaunchKernel(const void* kernel, dim3 g, dim3 b, void** arguments, size_t shared, void* stream) {
+  word values[] = {(word)kernel, g.x, g.y, g.z, b.x, b.y, b.z, (word)arguments, shared, (word)stream};
+  return __course_call(LAUNCH, values, 10);
+}

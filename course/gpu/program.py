@@ -1,0 +1,28 @@
+"""Runs a whole program on a real GPU: the same host code, linked with NVIDIA's own libraries."""
+
+import signal
+from pathlib import Path
+
+from course.child import Child, Outcome, Settings
+from course.cuda import program
+from course.cuda.compiler import Source
+from course.gpu import device
+from course.launch import Finding
+
+
+def run_program_on_gpu(source: Source, folder: Path, settings: Settings) -> Outcome:
+    device.require()
+    ptx, architecture, libraries = device.WORKER.ask("prepare_program", program.whole(source))
+    path = program.build_for_gpu(source, folder, ptx, architecture, libraries)
+    with Child(path, settings, {}) as child:
+        status, stdout = child.finish()
+    findings = []
+    if child.stopped_for:
+        kind, message, advice = child.limit_reached()
+        findings.append(Finding(kind, source.name, 0, message.replace(" here", ""), advice))
+    elif child.process.returncode < 0:
+        message = f"The program crashed ({signal.Signals(status - 128).name})."
+        findings.append(Finding("crash", source.name, 0, message, "The simulator can say where."))
+    return Outcome(
+        status, stdout, findings, notes=[f"It ran on your {device.status().name}, without checks."]
+    )

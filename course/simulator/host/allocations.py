@@ -1,0 +1,169 @@
+"""cudaMalloc, cudaFree and their relatives."""
+
+from course.cuda.constants import Error
+from course.errors import UnsupportedError
+from course.simulator.host.process import Request
+from course.simulator.host.session import Session, provides
+from course.simulator.memory import MAX_TOTAL, Allocation
+
+LARGEST_GPU = 2**38  # bytes; a larger request is a mistake, and not just too much for the simulator
+PITCH = 512
+
+
+def allocate(s: Session, pointer: int, size: int, mapped: str = "") -> Allocation | None:
+    s.store(pointer, "Q", 0)
+    if not 0 <= size < LARGEST_GPU:
+        advice = (
+            "Is one factor negative, or has a product overflowed an int? Start it with a size_t."
+        )
+        raise s.refuse(
+            Error.MemoryAllocation,
+            "invalid-argument",
+            f"{s.function} asks for {size % 2**64:,} bytes.",
+            advice,
+        )
+    if not size:
+        return None
+    try:
+        allocation = s.memory.allocate(size)
+        if mapped:
+            allocation.data = s.process.share(allocation.address, size)
+            s.memory.fill(s.memory.place(allocation))  # the host's own writes are not seen
+    except (MemoryError, OSError) as error:
+        raise UnsupportedError(
+            f"The simulator cannot find room for {size:,} bytes. {error}"
+        ) from None
+    allocation.name, allocation.line, allocation.mapped = s.argument(0)[0], s.site.line, mapped
+    s.counts.bytes_allocated += 0 if mapped == "pinned" else size
+    s.store(pointer, "Q", allocation.address)
+    return allocation
+
+
+@provides("cudaMalloc", "cudaMallocAsync")
+def malloc(s: Session, pointer: int, size: int) -> None:
+    allocate(s, pointer, size)
+
+
+@provides("cudaMallocHost", "cudaHostAlloc")
+def malloc_host(s: Session, pointer: int, size: int) -> None:
+    allocate(s, pointer, size, "pinned")
+
+
+@provides("cudaMallocManaged")
+def malloc_managed(s: Session, pointer: int, size: int) -> None:
+    allocate(s, pointer, size, "managed")
+
+
+@provides("cudaMallocPitch")
+def malloc_pitch(s: Session, pointer: int, pitch: int, width: int, height: int) -> None:
+    padded = width + -width % PITCH
+    if allocation := allocate(s, pointer, padded * height):
+        allocation.excuse().reshape(height, padded)[:, width:] = True
+        s.pitches[allocation] = padded
+    s.store(pitch, "Q", padded)
+
+
+@provides("cudaFree", "cudaFreeAsync", "cudaFreeHost")
+def free(s: Session, address: int) -> None:
+    if not address:
+        return
+    if s.function != "cudaFreeAsync":
+        s.wait(s.ordering.everything)
+    pointer = s.pointer(address, 0, "this pointer")
+    allocation, refusal = pointer.allocation, Error.InvalidValue
+    if not allocation or allocation.variable:
+        message = f"{s.function} is given {pointer.name}, which CUDA did not allocate."
+        raise s.refuse(
+            refusal,
+            "pointer-space",
+            message,
+            "Memory from malloc goes back to free, and from new to delete.",
+        )
+    if (freed := allocation.freed_at) is not None:
+        advice = "Free it once. If a destructor frees it, copies of that object free it again."
+        raise s.refuse(
+            refusal,
+            "double-free",
+            f"{pointer.name} was already freed, at line {freed}.",
+            advice,
+            freed,
+            pointer.line,
+        )
+    if pointer.offset:
+        message = f"{pointer.name} is {pointer.offset:,} bytes from the start of its allocation."
+        raise s.refuse(
+            refusal,
+            "invalid-argument",
+            message,
+            "Free the pointer that you were given.",
+            pointer.line,
+        )
+    if (allocation.mapped == "pinned") != (s.function == "cudaFreeHost"):
+        kind, right = (
+            ("pinned host", "cudaFreeHost")
+            if allocation.mapped == "pinned"
+            else ("device", "cudaFree")
+        )
+        raise s.refuse(
+            refusal,
+            "pointer-space",
+            f"{pointer.name} is {kind} memory.",
+            f"Free it with {right}.",
+            pointer.line,
+        )
+    release(s, allocation)
+
+
+def release(s: Session, allocation: Allocation) -> None:
+    if allocation.mapped:
+        s.process.ask(Request.UNMAP, allocation.address, allocation.size)
+    s.ordering.pending.pop(allocation, None)
+    s.memory.free(allocation, s.site.line)
+
+
+def live(s: Session) -> list[Allocation]:
+    return [a for a in s.memory.slots.values() if a.freed_at is None and not a.variable]
+
+
+@provides("cudaDeviceReset")
+def reset(s: Session) -> None:
+    s.fault = s.sticky = s.last_error = Error.Success
+    s.wait(s.ordering.everything)
+    for allocation in live(s):
+        release(s, allocation)
+
+
+@provides("cudaHostGetDevicePointer")
+def device_pointer(s: Session, pointer: int, host: int) -> None:
+    if not ((allocation := s.memory.find(host)) and allocation.mapped):
+        raise s.refuse(
+            Error.InvalidValue,
+            "pointer-space",
+            "Only pinned memory has a device pointer.",
+            "Allocate it with cudaHostAlloc.",
+        )
+    s.store(pointer, "Q", host)
+
+
+@provides("cudaPointerGetAttributes")
+def pointer_attributes(s: Session, attributes: int, address: int) -> None:
+    allocation = s.pointer(address, 1, "").allocation
+    kind = (
+        {"pinned": 1, "": 2, "managed": 3}[allocation.mapped]
+        if allocation and allocation.freed_at is None
+        else 0
+    )
+    s.store(
+        attributes,
+        "iiQQ",
+        kind,
+        0 if kind else -2,
+        address if kind else 0,
+        0 if kind == 2 else address,
+    )
+
+
+@provides("cudaMemGetInfo")
+def memory_info(s: Session, available: int, total: int) -> None:
+    s.store(available, "Q", MAX_TOTAL - s.memory.in_use)
+    s.store(total, "Q", MAX_TOTAL)

@@ -1,0 +1,307 @@
+"""Finds a cuBLAS operand in device memory, and checks it: its place, its size, its contents."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from course.blas.call import Call, Operand
+from course.blas.routines import C_TYPES
+from course.cuda.constants import Error, Status
+from course.simulator.host.ordering import Touch
+from course.simulator.host.session import Pointer, Refused, Session
+from course.simulator.memory import MAX_ALLOCATION, TAG_NAMES, TAGS, UNTYPED, Allocation
+from course.simulator.sizes import amount, size_advice, wrong_size
+
+MAX_OVERLAP_TESTS = 2000
+
+
+def fault(s: Session, error: Error = Error.IllegalAddress) -> Refused:
+    """cuBLAS cannot check addresses. The call succeeds, and the GPU faults when it gets there."""
+    s.fault = s.fault or error
+    return Refused(Status.SUCCESS)
+
+
+def require_device(s: Session, pointer: Pointer, role: str, advice: str) -> Allocation:
+    s.check_alive(pointer, Status.SUCCESS)
+    if not pointer.allocation:
+        kind, what = (
+            ("pointer-space", "a host pointer")
+            if pointer.address
+            else ("null-pointer", "a null pointer")
+        )
+        s.report(
+            kind,
+            f"{s.function} needs {role} in device memory, but {pointer.name} is {what}.",
+            advice,
+            about=pointer.name,
+        )
+        raise fault(s)
+    return pointer.allocation
+
+
+@dataclass
+class Located:
+    """The matrices behind one pointer."""
+
+    operand: Operand
+    pointer: Pointer
+    allocation: Allocation
+    dtype: np.dtype[np.generic]
+
+    def __post_init__(self) -> None:
+        size, span = self.dtype.itemsize, self.operand.span
+        self.start, self.stop = (
+            self.pointer.offset + index * size for index in (span.start, span.stop)
+        )
+        self.fits = 0 <= self.start and self.stop <= self.allocation.size
+        self.inside = slice(
+            *(min(max(end, 0), self.allocation.size) for end in (self.start, self.stop))
+        )
+        self.data = self.window(self.allocation.data, 0)
+
+    def window(self, memory: np.ndarray, filling: int) -> np.ndarray:
+        """The bytes that it spans. Where it leaves the allocation, a copy with made-up bytes there."""
+        if self.fits:
+            return memory[self.inside]
+        padded = np.full(self.stop - self.start, filling, memory.dtype)
+        padded[max(-self.start, 0) :][: len(memory[self.inside])] = memory[self.inside]
+        return padded
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.operand.view(self.data.view(self.dtype), -self.operand.span.start)
+
+    def flags(self, window: np.ndarray, byte: int) -> np.ndarray:
+        """One byte of each element, from an array that runs parallel to the data."""
+        return self.operand.view(window[byte :: self.dtype.itemsize], -self.operand.span.start)
+
+    @property
+    def touch(self) -> Touch:
+        return Touch(self.allocation, self.inside.start, self.inside.stop, self.operand.written)
+
+    def finish_writing(self, line: int) -> None:
+        allocation, size = self.allocation, self.dtype.itemsize
+        tags = self.window(allocation.written, 0)
+        tag = UNTYPED if allocation.mapped else TAGS[self.dtype.str[1:]]
+        marks = self.operand.view(tags.view(f"V{size}"), -self.operand.span.start)
+        np.copyto(marks, np.full(size, tag, np.uint8).view(f"V{size}"), where=self.operand.used)
+        for memory, window in (
+            ((allocation.data, self.data), (allocation.written, tags)) if not self.fits else ()
+        ):
+            memory[self.inside] = window[max(-self.start, 0) :][: len(memory[self.inside])]
+        allocation.written_at = line
+        o = self.operand
+        if (
+            o.triangle
+            or abs(o.row_step) > 1
+            or o.column_step > o.rows
+            or o.stride > o.rows * o.columns
+        ):
+            tail = max(
+                o.column_step - o.rows,
+                abs(o.row_step) - 1,
+                o.stride - o.column_step * o.columns + o.column_step - o.rows,
+            )
+            allocation.excuse()[self.inside.start : self.inside.stop + tail * size] = True
+
+
+def locate(s: Session, call: Call, operand: Operand, pointer: Pointer) -> Located:
+    advice = "Allocate it with cudaMalloc, and copy the values there."
+    allocation, dtype = (
+        require_device(s, pointer, operand.name, advice),
+        np.dtype(call.function.dtypes[operand.name]),
+    )
+    if pointer.address % dtype.itemsize:
+        message = f"{pointer.name} is not at a multiple of {dtype.itemsize} bytes, as a {C_TYPES[dtype.str[1:]]} must be."
+        s.report(
+            "misaligned",
+            message,
+            "Was an offset counted in bytes?",
+            pointer.line,
+            about=pointer.name,
+        )
+        raise fault(s, Error.MisalignedAddress)
+    start, stop = (
+        pointer.offset + index * dtype.itemsize for index in (operand.span.start, operand.span.stop)
+    )
+    if start < 0 or stop > allocation.size:
+        report_overrun(s, call, operand, pointer, stop)
+        if stop - start > MAX_ALLOCATION // 4:
+            raise fault(s)
+    located = Located(operand, pointer, allocation, dtype)
+    check_contents(s, call, located)
+    return located
+
+
+def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer, stop: int) -> None:
+    allocation, dtype = pointer.allocation, call.function.dtypes[operand.name]
+    assert allocation
+    size, count, ld = np.dtype(dtype).itemsize, len(operand.span), f"ld{operand.name.lower()}"
+    whole = max(count, operand.column_step * operand.columns * operand.count) * size
+    kind, advice = max(
+        wrong_size(allocation.size, needed, size)[::-1] for needed in (count * size, whole)
+    )[::-1]
+    if (
+        operand.column_step * operand.columns * operand.count == allocation.size
+        or s.pitches.get(allocation) == operand.column_step
+    ):
+        if operand.column_step >= operand.rows * size:
+            kind, advice = (
+                "out-of-bounds",
+                f"{ld} = {operand.column_step} looks like a pitch in bytes. It counts elements: divide by {size}.",
+            )
+    if operand.count > 1 and operand.stride == operand.column_step * operand.columns * size:
+        kind, advice = (
+            "out-of-bounds",
+            f"stride{operand.name} looks like a number of bytes. It counts elements.",
+        )
+    rows, columns, _ = operand.shape
+    layout = f"{rows} = {operand.rows} elements, {operand.row_step} apart"
+    if columns:
+        layout = f"{rows} = {operand.rows} rows by {columns} = {operand.columns} columns, with {ld} = {operand.column_step}"
+    layout += (
+        f", {operand.count} times at a stride of {operand.stride}" if operand.count > 1 else ""
+    )
+    start = f", starting {pointer.offset:,} bytes in" if pointer.offset else ""
+    s.report(
+        kind,
+        f"{pointer.name} has {allocation.size:,} bytes, from line {allocation.line}; this call "
+        f"{'writes' if operand.written else 'reads'} {amount(count, C_TYPES[dtype])}, {count * size:,} bytes{start}.",
+        advice or f"{s.function} takes {operand.name} to be {layout}.",
+        allocation.line,
+        about=pointer.name,
+    )
+
+
+def check_contents(s: Session, call: Call, located: Located) -> None:
+    operand, pointer, allocation = located.operand, located.pointer, located.allocation
+    wanted = TAGS[located.dtype.str[1:]]
+    if (
+        pointer.tag in TAG_NAMES
+        and pointer.tag != wanted
+        and not (operand.read and allocation.written_at)
+    ):
+        s.report_types(pointer, wanted, pointer.tag, pointer.line)
+    if not operand.read:
+        return
+    window = located.window(allocation.written, wanted)
+    if window.min() == window.max() and window[0] in (wanted, UNTYPED):
+        return
+    tags = np.where(operand.used, located.flags(window, -1 % located.dtype.itemsize), wanted)
+    if others := set(np.unique(tags).tolist()) - {0, UNTYPED, wanted}:
+        s.report_types(pointer, wanted, others.pop(), allocation.written_at)
+    if not tags.all():
+        _, row, column = np.argwhere(tags == 0)[0]
+        advice = (
+            size_advice(allocation, located.dtype.itemsize, "uninitialised")
+            or "Copy its values to the device first."
+        )
+        if allocation.written_at and not advice.startswith("Line"):
+            advice = f"Line {allocation.written_at} last wrote to it. Were all the values that it copied set, and is the layout the same?"
+        if operand.written and "beta" in call.arguments:
+            advice = f"beta is {call.p.beta:g}, so the old {operand.name} is added in. Use beta = 0 for a fresh {operand.name}, or set its values first."
+        message = f"{s.function} reads {amount(int((tags == 0).sum()), 'element')} of {pointer.name} that nothing has written, the first in row {row}, column {column} of {operand.name}."
+        s.report(
+            "uninitialised",
+            message,
+            advice,
+            allocation.line,
+            allocation.written_at,
+            about=pointer.name,
+        )
+
+
+def entries(s: Session, operand: Operand, table: Pointer, count: int) -> list[Pointer]:
+    """The pointers in an array of pointers."""
+    advice = "The GPU reads that array too. Build it on the host, then copy it into memory from cudaMalloc."
+    allocation = require_device(s, table, f"the array of pointers to {operand.name}", advice)
+    raw = s.memory.read(table.address, 8 * count)
+    if len(raw) < 8 * count:
+        message = f"{table.name} has {allocation.size:,} bytes, from line {allocation.line}; {count} pointers need {8 * count:,}."
+        s.report(
+            "out-of-bounds",
+            message,
+            "Allocate batchCount * sizeof(pointer) bytes for it.",
+            allocation.line,
+            about=table.name,
+        )
+        raise fault(s)
+    pointers = []
+    for index, address in enumerate(np.frombuffer(raw, np.int64).tolist()):
+        pointer = s.pointer(address, -1, f"entry {index} of {table.name}")
+        if not pointer.allocation:
+            tag = allocation.written[table.offset + 8 * index]
+            kind, holds, advice = (
+                "pointer-space",
+                f"{address % 2**64:#x}, a host address",
+                "Each entry must come from cudaMalloc.",
+            )
+            if not tag:
+                kind, holds, advice = (
+                    "uninitialised",
+                    "nothing: it was never written",
+                    "Copy all batchCount pointers into the array.",
+                )
+            elif tag in TAG_NAMES or not 2**32 < address < 2**48:
+                holds = f"{address % 2**64:#x}, which is {'the bits of a ' + TAG_NAMES[tag] if tag in TAG_NAMES else 'data'} and not an address"
+                advice = "It must hold pointers. To copy the pointer `p` into it, copy from `&p`, not from `p`."
+            s.report(
+                kind,
+                f"Entry {index} of {table.name} holds {holds}.",
+                advice,
+                allocation.written_at,
+                allocation.line,
+                about=table.name,
+            )
+            raise fault(s)
+        pointers.append(pointer)
+    return pointers
+
+
+def check_overlaps(s: Session, call: Call, found: list[Located]) -> None:
+    def clash(a: Located, b: Located) -> bool:
+        x, y = a.operand, b.operand
+        same = a.pointer.address == b.pointer.address and (x.sizes, x.steps) == (y.sizes, y.steps)
+        if same and x.name != y.name and (y.name if x.written else x.name) in call.routine.in_place:
+            return False
+        return (x.written or y.written) and np.shares_memory(a.values, b.values)
+
+    advice = "cuBLAS reads and writes in no fixed order, so the result is garbage. Give each output memory of its own."
+    open_ones: list[Located] = []
+    tests = itertools.count()
+    for located in sorted(
+        found, key=lambda each: each.pointer.address + each.start - each.pointer.offset
+    ):
+        operand = located.operand
+        if (
+            operand.written
+            and operand.count > 1
+            and np.shares_memory(located.values[:1], located.values[1:])
+        ):
+            message = f"stride{operand.name} is {operand.stride}, so the outputs in {located.pointer.name} overlap each other."
+            s.report(
+                "aliasing",
+                message,
+                f"Each one needs {operand.column_step * operand.columns} elements.",
+                located.pointer.line,
+            )
+        open_ones = [
+            o for o in open_ones if o.allocation is located.allocation and o.stop > located.start
+        ][-8:]
+        for other in open_ones:
+            if (
+                (operand.written or other.operand.written)
+                and next(tests) < MAX_OVERLAP_TESTS
+                and clash(other, located)
+            ):
+                output, second = (located, other) if operand.written else (other, located)
+                role = (
+                    "another output"
+                    if second.operand.written
+                    else f"the input {second.operand.name}"
+                )
+                message = f"The output {output.operand.name} ({output.pointer.name}) shares memory with {role} ({second.pointer.name})."
+                s.report("aliasing", message, advice, located.pointer.line)
+                return
+        open_ones.append(located)

@@ -1,0 +1,105 @@
+"""The child process, and the requests that it answers while it waits. The other end is cuda/runtime.c."""
+
+import contextlib
+import mmap
+import os
+import struct
+import tempfile
+from collections.abc import Iterator
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+
+from course.child import Child, Settings
+
+REPLY, SIGNAL, LAUNCH = -1, -2, -3
+MESSAGE, REQUEST = struct.Struct("28q"), struct.Struct("4q")
+MAX_TRANSFER = 2**30
+
+
+class Request(IntEnum):
+    RETURN, READ, WRITE, LOOK_UP, ALLOCATE, MAP, UNMAP, PROTECT, PRINT = range(9)
+
+
+class Stopped(Exception):
+    """The child ended, or got a signal, in the middle of a call."""
+
+
+class Process:
+    def __init__(
+        self, child: Child, incoming: int, outgoing: int, staging: int, folder: Path
+    ) -> None:
+        self.child, self.folder = child, folder
+        self.incoming, self.outgoing, self.staging = incoming, outgoing, staging
+
+    def receive(self) -> tuple[int, ...]:
+        """(what, site, words...), or nothing once the program has ended."""
+        message = os.read(self.incoming, MESSAGE.size)
+        return MESSAGE.unpack(message) if len(message) == MESSAGE.size else ()
+
+    def send(self, request: Request, a: int = 0, b: int = 0, c: int = 0) -> None:
+        with contextlib.suppress(BrokenPipeError):
+            os.write(self.outgoing, REQUEST.pack(request, a, b, c))
+
+    def ask(self, request: Request, *words: int) -> tuple[int, ...]:
+        self.send(request, *words)
+        reply = self.receive()
+        if reply[:1] != (REPLY,):
+            raise Stopped(reply)
+        return reply[2:5]
+
+    def read(self, address: int, size: int) -> np.ndarray | None:
+        if not 0 <= size <= MAX_TRANSFER or self.ask(Request.READ, address, size)[0] != size:
+            return None
+        data = np.empty(size, np.uint8)
+        os.preadv(self.staging, [data.data], 0)
+        return data
+
+    def stage(self, data: bytes | np.ndarray) -> int:
+        return os.pwrite(
+            self.staging, data if isinstance(data, bytes) else np.ascontiguousarray(data).data, 0
+        )
+
+    def write(self, address: int, data: bytes | np.ndarray) -> bool:
+        size = self.stage(data)
+        return self.ask(Request.WRITE, address, size)[0] == size
+
+    def allocate(self, data: bytes | np.ndarray) -> int:
+        """A new array in the child."""
+        size = self.stage(data)
+        address = self.ask(Request.ALLOCATE, size)[0]
+        self.ask(Request.WRITE, address, size)
+        return address
+
+    def print(self, text: str, descriptor: int = 1) -> None:
+        """Through the child, so that it lands among the program's own output."""
+        if text:
+            self.ask(Request.PRINT, descriptor, self.stage(text.encode()))
+
+    def share(self, address: int, size: int) -> np.ndarray:
+        """Memory that the child sees at `address`."""
+        with tempfile.NamedTemporaryFile(dir=self.folder) as file:
+            file.truncate(size)
+            self.stage(os.fsencode(file.name) + b"\0")
+            if self.ask(Request.MAP, address, size)[0] != address:
+                raise MemoryError
+            return np.frombuffer(mmap.mmap(file.fileno(), size), np.uint8)
+
+
+@contextlib.contextmanager
+def start(program: Path, settings: Settings) -> Iterator[Process]:
+    with contextlib.ExitStack() as stack:
+        (incoming, to_python), (from_python, outgoing) = os.pipe(), os.pipe()
+        stack.callback(os.close, incoming)
+        stack.callback(os.close, outgoing)
+        staging = stack.enter_context(tempfile.TemporaryFile(dir=program.parent)).fileno()
+        channel = {"COURSE_CHANNEL": f"{to_python} {from_python} {staging} {settings.seconds}"}
+        try:
+            child = stack.enter_context(
+                Child(program, settings, channel, (to_python, from_python, staging))
+            )
+        finally:
+            os.close(to_python)
+            os.close(from_python)
+        yield Process(child, incoming, outgoing, staging, program.parent)

@@ -1,0 +1,134 @@
+"""Runs a built program on the simulator, serving its calls until it ends."""
+
+from collections.abc import Callable
+
+from course.child import Outcome, Settings
+from course.cuda.constants import Error, Status
+from course.cuda.program import Executable
+from course.errors import UnsupportedError
+from course.simulator.host import allocations, copies, cublas, handles, process, runtime  # noqa: F401
+from course.simulator.host.crashes import explain_signal
+from course.simulator.host.process import LAUNCH, SIGNAL, Request, Stopped
+from course.simulator.host.session import HANDLERS, Refused, Session
+
+MAX_CALLS_A_SECOND = 5000  # of the allowed computing time
+MAX_WORK_A_SECOND = 5 * 10**9
+# These still work after a fault.
+ALWAYS = (
+    "__cuda",
+    "cudaGet",
+    "cudaPeek",
+    "cudaDeviceReset",
+    "cudaCourse",
+    "cublasGetStatus",
+    "cublasDestroy",
+)
+CLOCK_NOTE = "Any time that this program measures is the simulator's, and says nothing about a GPU."
+
+
+def call(s: Session, function: int, words: tuple[int, ...]) -> int:
+    name = "cudaLaunchKernel" if function == LAUNCH else s.executable.functions[function]
+    s.function = name = name.removesuffix("_v2")
+    is_blas = name.startswith("cublas")
+    try:
+        if s.sticky and not name.startswith(ALWAYS):
+            is_copy = "Matrix" in name or "Vector" in name
+            raise Refused(
+                s.sticky
+                if not is_blas
+                else Status.MAPPING_ERROR
+                if is_copy
+                else Status.EXECUTION_FAILED
+            )
+        if s.fault and (function == LAUNCH or cublas.is_routine(name)):
+            return 0  # queued behind the fault, and never run
+        if function == LAUNCH:
+            runtime.launch_kernel(s, *words)
+        elif cublas.is_routine(name):
+            cublas.serve(s, words)
+        elif name in s.extra_handlers:
+            s.extra_handlers[name](*words[:2])
+        elif name in HANDLERS:
+            handler, parameters = HANDLERS[name]
+            given = words[: min(len(parameters), s.executable.arities[function])]
+            if s.settings.trace and not name.startswith("__"):
+                s.trace(
+                    f"line {s.site.line}: {name}({', '.join(spell(s, parameters[i], i, w) for i, w in enumerate(given))})"
+                )
+            return int(handler(s, *given) or 0)
+        else:
+            raise UnsupportedError(f"The simulator does not support {name}.")
+    except Refused as refusal:
+        if not is_blas:
+            s.last_error = Error(refusal.status)
+        s.trace(f"    returns {(Status if is_blas else Error)(refusal.status).c_name}")
+        return refusal.status
+    except UnsupportedError as error:
+        raise UnsupportedError(
+            str(error) if str(error).startswith("Line") else f"Line {s.site.line}: {error}"
+        ) from None
+    return 0
+
+
+def spell(s: Session, parameter: str, index: int, word: int) -> str:
+    if parameter == "kind" and 0 <= word < len(copies.KINDS):
+        return copies.KINDS[word]
+    return (
+        f"{parameter}={word:,}"
+        if abs(word) < 2**20 or not s.argument(index)[0] or parameter in ("count", "size")
+        else s.argument(index)[0]
+    )
+
+
+def serve(s: Session) -> None:
+    message = s.process.receive()
+    for _ in range(MAX_CALLS_A_SECOND * s.settings.seconds):
+        if not message:
+            return
+        function, site, *words = message
+        s.site = s.executable.sites[site if 0 <= site < len(s.executable.sites) else 0]
+        try:
+            result = (
+                explain_signal(s, *words[:3])
+                if function == SIGNAL
+                else call(s, function, tuple(words))
+            )
+        except Stopped as interruption:
+            message = interruption.args[0]
+            continue
+        if s.work > MAX_WORK_A_SECOND * s.settings.seconds:
+            break
+        s.process.send(Request.RETURN, result)
+        message = s.process.receive()
+    s.report(
+        "endless-loop",
+        f"The program was stopped here, after {s.counts.launches:,} launches and {s.counts.blas_calls + s.counts.copies:,} copies and cuBLAS calls.",
+        "Check that this loop ends. If it only repeats work to time it, repeat less, or allow more with --seconds.",
+    )
+    raise runtime.Halt
+
+
+def run_program(
+    executable: Executable, settings: Settings, prepare: Callable[[Session], None] | None = None
+) -> Outcome:
+    with process.start(executable.path, settings) as child:
+        s = Session(executable, child, settings)
+        if prepare:
+            prepare(s)
+        try:
+            serve(s)
+        except runtime.Halt:
+            child.child.kill()
+        status, stdout = child.child.finish()
+        if s.kernel_output:
+            child.child.keep(s.kernel_output)
+            stdout += s.kernel_output
+        if child.child.stopped_for and not {"output", "endless-loop"} & {
+            f.kind for f in s.findings.values()
+        }:
+            s.report(*child.child.limit_reached())
+    s.counts.bytes_leaked = sum(allocation.size for allocation in allocations.live(s))
+    notes = [*s.notes, *[CLOCK_NOTE] * executable.reads_clock]
+    return Outcome(
+        status, stdout, [*s.findings.values(), *s.at_exit.values()], s.counts, notes, s.calls
+    )

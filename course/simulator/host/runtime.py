@@ -1,0 +1,343 @@
+"""Launches, streams, events, errors and device queries."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from course.cuda.constants import ATTRIBUTES, ERROR_TEXTS, MAX_OPT_IN_SHARED, Error
+from course.cuda.debuginfo import Kernel
+from course.errors import UnsupportedError
+from course.launch import MAX_SHARED_BYTES, MAX_THREADS, Launch
+from course.simulator.engine import state
+from course.simulator.host.copies import FLOATS
+from course.simulator.host.ordering import Clock, Touch, merge
+from course.simulator.host.session import Pointer, Session, provides
+from course.simulator.memory import MAX_TOTAL, TAG_NAMES, UNTYPED
+
+NON_BLOCKING = 1
+VERSION = 13000
+# The findings that also stop a real GPU. A small overrun usually goes unnoticed there.
+FAULTS = {
+    "null-pointer": Error.IllegalAddress, "pointer-space": Error.IllegalAddress,
+    "misaligned": Error.MisalignedAddress, "assertion": Error.Assert,
+}  # fmt: skip
+
+
+class Halt(Exception):
+    """A real program would never get past this call."""
+
+
+@provides("__cudaRegisterFatBinary", "__cudaRegisterFatBinaryEnd", "__cudaUnregisterFatBinary")
+def ignore(s: Session) -> None:
+    pass
+
+
+@provides("__cudaRegisterFunction", "__cudaRegisterVar")
+def register(s: Session, binary: int, twin: int, name: int) -> None:
+    s.registered[twin] = s.string_at(name)
+
+
+def kernel_at(s: Session, address: int) -> Launch:
+    module, symbol = s.executable.module, s.registered.get(address)
+    kernel = next((k for k in module.kernels if k.symbol == symbol), None) if module else None
+    if not module or not kernel:
+        raise s.refuse(
+            Error.InvalidDeviceFunction, "launch", f"{s.function} needs a __global__ function."
+        )
+    return Launch(
+        module, kernel, (1, 1, 1), (1, 1, 1), 0, s.shared_limits.get(address, MAX_SHARED_BYTES)
+    )
+
+
+def pointer_arguments(s: Session, kernel: Kernel, values: list[bytes]) -> list[Pointer]:
+    pointers = []
+    for parameter, value in zip(kernel.parameters, values, strict=False):
+        address = int.from_bytes(value, "little") if parameter.type.target else 0
+        allocation = s.memory.find(address) if address >= state.GLOBAL_START else None
+        if allocation and 0 <= address - allocation.address < len(allocation.written):
+            pointers.append(
+                Pointer(
+                    address,
+                    f"`{allocation.name or parameter.name}`",
+                    parameter.type.target,
+                    allocation,
+                )
+            )
+    return pointers
+
+
+def launch_kernel(s: Session, function: int, *words: int) -> None:
+    from course.simulator.device import run
+
+    gx, gy, gz, bx, by, bz, arguments, shared, stream = words[:9]
+    launch = replace(
+        kernel_at(s, function), grid=(gx, gy, gz), block=(bx, by, bz), shared_bytes=shared
+    )
+    s.function, queue = launch.kernel.name, s.stream(stream)
+    s.trace(f"line {s.site.line}: {s.function}<<<{launch.grid}, {launch.block}, {shared}>>>")
+    if refusal := launch.refusal():
+        raise s.refuse(Error.InvalidValue, "launch", refusal.message, refusal.advice)
+    places = list(launch.module.ptx.entries[launch.kernel.symbol].parameters.values())
+    values = read_arguments(s, arguments, [place.stop - place.start for place in places])
+    packed = bytearray(places[-1].stop if places else 0)
+    for place, value in zip(places, values, strict=True):
+        packed[place] = value
+
+    pointers = pointer_arguments(s, launch.kernel, values)
+    before = [
+        (p, int(p.allocation.written[p.offset]), p.allocation.written_at)
+        for p in pointers
+        if p.allocation
+    ]
+    regions = s.memory.regions
+    for pointer in pointers:
+        assert pointer.allocation
+        tags = {p.tag for p in pointers if p.allocation is pointer.allocation}
+        typed = len(tags) == 1 and pointer.tag in FLOATS and not pointer.allocation.mapped
+        regions["tag"][pointer.allocation.slot] = pointer.tag if typed else UNTYPED
+    report, work = run(s.memory, launch, bytes(packed), s.budget)
+
+    touches = []
+    for slot, allocation in s.memory.slots.items():
+        if allocation.space == state.GLOBAL and regions["launch"][slot] == s.memory.launches:
+            low, high = (regions[end][slot] - allocation.address for end in ("low", "high"))
+            touches += [
+                Touch(allocation, int(low[i]), int(high[i]), bool(i))
+                for i in (0, 1)
+                if low[i] < high[i]
+            ]
+            allocation.written_at = s.site.line if low[1] < high[1] else allocation.written_at
+            regions["tag"][slot] = UNTYPED
+    for pointer, holds, line in before:
+        was_read = any(
+            t.allocation is pointer.allocation
+            and not t.write
+            and t.start <= pointer.offset < t.stop
+            for t in touches
+        )
+        if was_read and pointer.tag in FLOATS and holds in TAG_NAMES and holds != pointer.tag:
+            s.report_types(pointer, pointer.tag, holds, line)
+    s.submit(queue, touches)
+    s.counts += report.counts
+    s.counts.launches += 1
+    s.work += work
+    s.kernel_output += report.stdout
+    for finding in report.findings:
+        s.record(
+            replace(
+                finding, related_lines=tuple(dict.fromkeys([*finding.related_lines, s.site.line]))
+            ),
+            finding.related_lines,
+        )
+        if finding.kind in ("endless-loop", "output"):
+            raise Halt
+        s.fault = s.fault or (
+            Error.LaunchFailure
+            if "a trap" in finding.message
+            else FAULTS.get(finding.kind, Error.Success)
+        )
+
+
+def read_arguments(s: Session, array: int, sizes: list[int]) -> list[bytes]:
+    table = s.process.read(array, 8 * len(sizes))
+    addresses = [] if table is None else table.view(np.int64).tolist()
+    values = [
+        s.process.read(address, size) for address, size in zip(addresses, sizes, strict=False)
+    ]
+    if table is None or any(value is None for value in values):
+        raise s.refuse(
+            Error.InvalidValue,
+            "launch",
+            "cudaLaunchKernel needs an array that holds the address of each argument.",
+        )
+    return [value.tobytes() for value in values if value is not None]
+
+
+def static_shared(launch: Launch) -> int:
+    data = launch.module.ptx.data
+    return sum(
+        data[n].size
+        for n in launch.module.ptx.entries[launch.kernel.symbol].symbols
+        if data[n].space == "shared"
+    )
+
+
+@provides("cudaFuncSetAttribute")
+def set_attribute(s: Session, function: int, attribute: int, value: int) -> None:
+    total = static_shared(kernel_at(s, function)) + value
+    if attribute == 8 and not 0 <= total <= MAX_OPT_IN_SHARED:
+        raise s.refuse(
+            Error.InvalidValue,
+            "launch",
+            f"A block can have at most {MAX_OPT_IN_SHARED:,} bytes of shared memory, not {total:,}.",
+        )
+    if attribute == 8:
+        s.shared_limits[function] = total
+
+
+@provides("cudaFuncGetAttributes")
+def get_attributes(s: Session, attributes: int, function: int) -> None:
+    launch = kernel_at(s, function)
+    shared, threads = (
+        static_shared(launch),
+        launch.module.ptx.entries[launch.kernel.symbol].max_threads,
+    )
+    s.notes[
+        "The simulator has no registers or local frames to count, so cudaFuncGetAttributes gives 0 for them."
+    ] = None
+    s.store(
+        attributes,
+        "3Q6i",
+        shared,
+        0,
+        0,
+        threads or MAX_THREADS,
+        0,
+        80,
+        80,
+        0,
+        launch.shared_limit - shared,
+    )
+
+
+@provides("cudaStreamCreate", "cudaStreamCreateWithFlags")
+def create_stream(s: Session, stream: int, flags: int = 0) -> None:
+    number = next(s.numbers)
+    s.store(stream, "Q", number)
+    s.ordering.streams[number] = {}
+    if not flags & NON_BLOCKING:
+        s.ordering.blocking.add(number)
+
+
+@provides("cudaStreamDestroy")
+def destroy_stream(s: Session, stream: int) -> None:
+    if not s.stream(stream):
+        raise s.refuse(
+            Error.InvalidResourceHandle,
+            "invalid-argument",
+            "The default stream cannot be destroyed.",
+        )
+    clock = s.ordering.streams.pop(stream)
+    if stream in s.ordering.blocking:
+        s.ordering.blocking.remove(stream)
+        merge(s.ordering.streams[0], clock)
+
+
+@provides("cudaStreamSynchronize", "cudaStreamQuery")
+def wait_for_stream(s: Session, stream: int) -> None:
+    s.wait(s.ordering.catch_up(s.stream(stream)))
+
+
+@provides("cudaDeviceSynchronize")
+def wait_for_device(s: Session) -> None:
+    s.wait(s.ordering.everything)
+
+
+def recorded(s: Session, event: int) -> Clock | None:
+    if event not in s.ordering.events:
+        message = f"{s.function} is given an event that was never created, or has been destroyed."
+        raise s.refuse(
+            Error.InvalidResourceHandle, "invalid-argument", message, "Call cudaEventCreate first."
+        )
+    return s.ordering.events[event]
+
+
+@provides("cudaEventCreate", "cudaEventCreateWithFlags")
+def create_event(s: Session, event: int) -> None:
+    s.store(event, "Q", number := next(s.numbers))
+    s.ordering.events[number] = None
+
+
+@provides("cudaEventDestroy")
+def destroy_event(s: Session, event: int) -> None:
+    recorded(s, event)
+    del s.ordering.events[event]
+
+
+@provides("cudaEventRecord")
+def record_event(s: Session, event: int, stream: int) -> None:
+    recorded(s, event)
+    s.submit(s.stream(stream), [])
+    s.ordering.events[event] = dict(s.ordering.streams[s.stream(stream)])
+
+
+@provides("cudaEventSynchronize", "cudaEventQuery")
+def wait_for_event(s: Session, event: int) -> None:
+    s.wait(recorded(s, event) or {})
+
+
+@provides("cudaStreamWaitEvent")
+def stream_waits(s: Session, stream: int, event: int) -> None:
+    merge(s.ordering.streams[s.stream(stream)], recorded(s, event) or {})
+
+
+@provides("cudaEventElapsedTime")
+def elapsed_time(s: Session, milliseconds: int, start: int, end: int) -> None:
+    clocks = [recorded(s, start), recorded(s, end)]
+    if None in clocks:
+        raise s.refuse(
+            Error.InvalidResourceHandle,
+            "invalid-argument",
+            "One of these events was never recorded.",
+            "Call cudaEventRecord on both.",
+        )
+    if any(
+        s.ordering.host.get(stream, 0) < number
+        for clock in clocks
+        for stream, number in (clock or {}).items()
+    ):
+        message = "Nothing has waited for these events, so on a GPU the time may not be known yet."
+        raise s.refuse(
+            Error.NotReady, "race", message, "Call cudaEventSynchronize on the second one first."
+        )
+    s.notes[
+        "The simulator cannot tell how long a GPU would take, so cudaEventElapsedTime gives NaN."
+    ] = None
+    s.store(milliseconds, "f", math.nan)
+
+
+@provides("cudaGetLastError", "cudaPeekAtLastError")
+def last_error(s: Session) -> int:
+    error = s.last_error
+    s.last_error = Error.Success if s.function == "cudaGetLastError" else error
+    return error
+
+
+@provides("cudaGetErrorName")
+def error_name(s: Session, error: int) -> int:
+    return s.string(Error(error).c_name if error in ERROR_TEXTS else "unrecognized error code")
+
+
+@provides("cudaGetErrorString")
+def error_text(s: Session, error: int) -> int:
+    return s.string(ERROR_TEXTS.get(error, "unrecognized error code"))
+
+
+@provides("cudaGetDeviceCount", "cudaGetDevice", "cudaDriverGetVersion", "cudaRuntimeGetVersion")
+def query(s: Session, result: int) -> None:
+    s.store(result, "i", {"cudaGetDeviceCount": 1, "cudaGetDevice": 0}.get(s.function, VERSION))
+
+
+@provides("cudaSetDevice")
+def check_device(s: Session, device: int) -> None:
+    if device:
+        raise s.refuse(
+            Error.InvalidDevice,
+            "invalid-argument",
+            f"There is no device {device}: the simulator is the only one, number 0.",
+        )
+
+
+@provides("cudaDeviceGetAttribute")
+def attribute(s: Session, result: int, number: int, device: int) -> None:
+    check_device(s, device)
+    if number not in ATTRIBUTES:
+        raise UnsupportedError(f"The simulator does not support device attribute {number}.")
+    s.store(result, "i", ATTRIBUTES[number][2])
+
+
+@provides("cudaGetDeviceProperties")
+def properties(s: Session, result: int, device: int) -> None:
+    check_device(s, device)
+    s.store(result, "288sQ", b"CUDA simulator (not a GPU)", MAX_TOTAL)

@@ -1,0 +1,260 @@
+"""The state of one run, and what every CUDA call needs: its line, its pointers, and a way to complain."""
+
+import inspect
+import itertools
+import re
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from course.child import Settings
+from course.cuda.constants import Error
+from course.cuda.debuginfo import Type
+from course.cuda.program import Executable
+from course.cuda.sites import Site, split_arguments
+from course.launch import BLOCK_BUDGET, Counts, Finding
+from course.simulator.engine import state
+from course.simulator.host.ordering import Ordering
+from course.simulator.host.process import Process, Request
+from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED, Allocation, Memory
+
+MAX_FINDINGS = 50
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+# Each handler, with the names of the arguments that it takes.
+HANDLERS: dict[str, tuple[Callable[..., Any], list[str]]] = {}
+CAST = re.compile(r"\((?:const )?[\w:]+ ?(?:const)? ?\*+\)|\w+_cast<[^>]*>|&(?=\(?\w+\)?$)")
+
+
+def provides(*names: str) -> Callable[[Handler], Handler]:
+    def register(function: Handler) -> Handler:
+        parameters = list(inspect.signature(function).parameters)[1:]
+        HANDLERS.update(dict.fromkeys(names, (function, parameters)))
+        return function
+
+    return register
+
+
+class Refused(Exception):
+    """The call returns this status and does nothing more."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Pointer:
+    address: int
+    name: str  # in backticks, as the call spells it
+    element: Type | None  # what the source says it points at
+    allocation: Allocation | None
+
+    @property
+    def on_device(self) -> bool:
+        return self.allocation is not None and not self.allocation.mapped
+
+    @property
+    def offset(self) -> int:
+        return self.address - self.allocation.address if self.allocation else 0
+
+    @property
+    def line(self) -> int:
+        return self.allocation.line if self.allocation else 0
+
+    @property
+    def tag(self) -> int:
+        if not self.element or self.element.target:
+            return UNTYPED
+        return TAGS.get(self.element.dtype or "", UNTYPED)
+
+
+class Session:
+    def __init__(self, executable: Executable, process: Process, settings: Settings) -> None:
+        self.executable, self.process, self.settings = executable, process, settings
+        self.memory, self.ordering = Memory(), Ordering(process)
+        if executable.module:
+            self.memory.load(executable.module)
+        self.site, self.function = Site(), ""
+        self.findings: dict[tuple[Any, ...], Finding] = {}
+        self.at_exit: dict[Allocation, Finding] = {}  # suspicions that a later call may clear
+        self.notes: dict[str, None] = {}
+        self.counts, self.work = Counts(), 0
+        self.calls: list[tuple[str, dict[str, Any]]] = []
+        self.registered: dict[int, str] = {}  # PTX symbols, by the address of their host twins
+        self.shared_limits: dict[int, int] = {}
+        self.pitches: dict[Allocation, int] = {}
+        self.handles: dict[int, Any] = {}  # of cuBLAS; once destroyed, the line that did it
+        self.strings: dict[str, int] = {}
+        self.numbers = itertools.count(0x1000, 0x10)  # for streams, events and handles
+        self.last_error = self.fault = self.sticky = Error.Success
+        self.kernel_output = ""
+        self.budget = BLOCK_BUDGET
+        self.extra_handlers: dict[str, Callable[[int, int], None]] = {}
+
+    def finding(self, kind: str, message: str, advice: str = "", *related: int) -> Finding:
+        file, line = self.site.file or self.executable.source.name, self.site.line
+        return Finding(
+            kind,
+            file,
+            line,
+            message,
+            advice,
+            tuple(dict.fromkeys(n for n in related if n not in (0, line))),
+        )
+
+    def record(self, finding: Finding, about: Any = None) -> None:
+        key = (finding.kind, finding.file, finding.line, finding.array, about)
+        if key in self.findings:
+            self.findings[key] = replace(
+                self.findings[key], count=self.findings[key].count + finding.count
+            )
+        elif len(self.findings) < MAX_FINDINGS:
+            self.findings[key] = finding
+
+    def report(
+        self, kind: str, message: str, advice: str = "", *related: int, about: str = ""
+    ) -> None:
+        self.record(replace(self.finding(kind, message, advice, *related), array=about.strip("`")))
+
+    def refuse(
+        self, status: int, kind: str, message: str, advice: str = "", *related: int
+    ) -> Refused:
+        self.report(kind, message, advice, *related)
+        return Refused(status)
+
+    def argument(self, index: int) -> tuple[str, Type | None]:
+        """How the learner's line spells an argument of the current call, and what it points at."""
+        site, name = self.site, self.function
+        legacy = {"cudaMalloc": ("cublasAlloc", 2), "cudaFree": ("cublasFree", 0)}.get(name)
+        if legacy and legacy[0] in site.callee:
+            name, index = legacy
+        elif name.startswith("cublas") and site.callee.startswith("_Z") and not name.endswith("Ex"):
+            index -= 1  # the legacy interface has no handle
+        elif name == "cudaHostAlloc" and "cudaMallocHost" in site.callee:
+            name = "cudaMallocHost"
+        if name not in site.callee or not 0 <= index < len(site.targets):
+            return "", None
+        written = re.search(rf"\b{name}(?:_v2)?\s*\((.*)", self.text_at(site), re.S)
+        texts = split_arguments(written[1]) if written else []
+        text = CAST.sub("", " ".join(texts[index].split())).strip() if index < len(texts) else ""
+        return re.sub(r"^\(([^()]*)\)$", r"\1", text)[:60], site.targets[index]
+
+    def text_at(self, site: Site) -> str:
+        source = self.executable.source
+        if site.file == source.name:
+            return "\n".join(source.line(site.line + n) for n in range(8))
+        path = Path(site.file)
+        lines = path.read_text(errors="replace").split("\n") if path.is_file() else []
+        return "\n".join(lines[site.line - 1 :][:8])
+
+    def pointer(self, address: int, index: int, role: str) -> Pointer:
+        text, element = self.argument(index)
+        allocation = self.memory.find(address) if address >= state.GLOBAL_START else None
+        name = text or (allocation.name if allocation else "")
+        return Pointer(address, f"`{name}`" if name else role, element, allocation)
+
+    def check_alive(self, pointer: Pointer, status: int) -> None:
+        if pointer.allocation and (freed := pointer.allocation.freed_at) is not None:
+            message = f"{self.function} uses {pointer.name}, which was freed at line {freed}."
+            advice = "Free it after its last use. A copy of an object frees its memory too, when the copy ends."
+            self.report("use-after-free", message, advice, freed, pointer.line, about=pointer.name)
+            raise Refused(status)
+
+    def report_types(self, pointer: Pointer, reads: int, holds: int, line: int) -> None:
+        self.report(
+            "type-mismatch",
+            f"{self.function} treats {pointer.name} as {TAG_NAMES[reads]}s, but it holds {TAG_NAMES[holds]}s"
+            + (f", from line {line}." if line else "."),
+            "Nothing converts the values: the same bytes are read another way. Use one type throughout.",
+            *(line, pointer.line),
+            about=pointer.name,
+        )
+
+    def host_array(self, address: int) -> tuple[int, Site] | None:
+        """The bytes left in the host array at `address`, and where it was made, if we saw that."""
+        start, size, site = self.process.ask(Request.LOOK_UP, address)
+        return (start + size - address, self.executable.sites[site]) if size else None
+
+    def read(self, address: int, size: int) -> np.ndarray | None:
+        """Memory that the host can see."""
+        allocation = self.memory.find(address) if address >= state.GLOBAL_START else None
+        if not allocation:
+            return self.process.read(address, size)
+        data = self.memory.read(address, size) if allocation.mapped else b""
+        return np.frombuffer(data, np.uint8) if len(data) == size else None
+
+    def store(self, address: int, layout: str, *values: Any) -> None:
+        """Write through an output parameter."""
+        data = struct.pack(layout, *values)
+        allocation = self.memory.find(address) if address >= state.GLOBAL_START else None
+        if (
+            allocation
+            and allocation.mapped
+            and len(self.memory.read(address, len(data))) == len(data)
+        ):
+            allocation.data[address - allocation.address :][: len(data)] = np.frombuffer(
+                data, np.uint8
+            )
+        elif allocation or not self.process.write(address, data):
+            what = (
+                "device memory, which the host cannot write"
+                if allocation
+                else f"not a valid address ({address:#x})"
+            )
+            raise self.refuse(
+                Error.InvalidValue if self.function.startswith("cuda") else 7,
+                "pointer-space",
+                f"{self.function} must store its result through a pointer, and that pointer is {what}.",
+                "Pass the address of a host variable, with &.",
+            )
+
+    def string_at(self, address: int) -> str:
+        text = b""
+        while b"\0" not in text:  # short steps, which cannot run off the last page
+            piece = self.process.read(address + len(text), 64 - (address + len(text)) % 64)
+            text += b"\0" if piece is None else piece.tobytes()
+        return text.partition(b"\0")[0].decode()
+
+    def string(self, text: str) -> int:
+        if text not in self.strings:
+            self.strings[text] = self.process.allocate(text.encode() + b"\0")
+        return self.strings[text]
+
+    def stream(self, stream: int) -> int:
+        if stream in (0, 1, 2):  # the default stream has three names
+            return 0
+        if stream not in self.ordering.streams:
+            message = (
+                f"{self.function} is given a stream that was never created, or has been destroyed."
+            )
+            raise self.refuse(Error.InvalidResourceHandle, "invalid-argument", message)
+        return stream
+
+    def submit(self, stream: int, touches: list[Any], copy: bool = False) -> None:
+        """Queue work on a stream, and report any unfinished work elsewhere that it collides with."""
+        for touch, earlier in self.ordering.submit(stream, touches, copy, self.site.line):
+            name = f"`{touch.allocation.name}`" if touch.allocation.name else "an array"
+            self.report(
+                "race",
+                f"{self.function} {'writes' if touch.write else 'reads'} {name} while line {earlier.line}, "
+                f"in another stream, may still be {'writing' if earlier.touch.write else 'reading'} it.",
+                "Put both in one stream, or make this stream wait with cudaEventRecord and cudaStreamWaitEvent.",
+                earlier.line,
+                about=name,
+            )
+
+    def wait(self, clock: dict[int, int]) -> None:
+        """The host waits for the device, and only now learns of a fault, or sees what kernels printed."""
+        self.ordering.host_waits(clock)
+        text, self.kernel_output = self.kernel_output, ""
+        self.process.print(text)
+        self.sticky = self.sticky or self.fault
+        if self.sticky:
+            raise Refused(self.sticky)
+
+    def trace(self, text: str) -> None:
+        if self.settings.trace:
+            self.process.print(text + "\n", descriptor=2)
