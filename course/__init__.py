@@ -7,6 +7,8 @@ from typing import Any
 HOMES = {
     "compile": "course.interactive",
     "load": "course.interactive",
+    "run": "course.magics",
+    "has_gpu": "course.magics",
     "unwritten": "course.launch",
     "answer": "course.magics",
     "hint": "course.magics",

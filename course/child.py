@@ -66,10 +66,15 @@ class Child:
         ]
         self.watch = threading.Timer(WAITING * settings.seconds, self.stop, ["time"])
         self.watch.daemon = True
-        for pump in self.pumps:
-            pump.start()
+        for thread in (*self.pumps, threading.Thread(target=self.reap, daemon=True)):
+            thread.start()
         if not (settings.inherit_input and os.isatty(0)):  # it may be waiting for a person
             self.watch.start()
+
+    def reap(self) -> None:
+        """What the program forked would otherwise hold its pipes open."""
+        self.process.wait()
+        self.kill()
 
     def keep(self, text: str) -> None:
         self.printed.append(text)

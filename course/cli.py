@@ -253,7 +253,9 @@ def verify(options: argparse.Namespace) -> int:
     from course.lessons import catalogue, verify
 
     faults = verify.stray_files()
-    for lesson in catalogue.LESSONS:
+    if unknown := set(options.lessons) - {lesson.id for lesson in catalogue.LESSONS}:
+        raise CourseError(f"There is no lesson {unknown.pop()}. `course list` shows them all.")
+    for lesson in (each for each in catalogue.LESSONS if each.id in (options.lessons or [each.id])):
         found = [f"{lesson.id}: {fault}" for fault in verify.lesson_faults(lesson)]
         found += [
             f"{e.id}: {fault}" for e in lesson.exercises for fault in verify.exercise_faults(e)
@@ -303,7 +305,8 @@ def parser() -> argparse.ArgumentParser:
     sub.epilog = "Arguments after -- go to the program. Exits with 0 for a clean run, 1 for findings or a failing program, and 2 where it could not be built or run."
     command("list", list_exercises, "list the exercises", with_json=True)
     command("doctor", doctor, "say which device is in use, and how to get a GPU working")
-    command("verify", verify, "for authors: check the exercises against their solutions")
+    sub = command("verify", verify, "for authors: check the exercises against their solutions")
+    sub.add_argument("lessons", nargs="*", metavar="LESSON", help="default: all")
     return top
 
 

@@ -1,5 +1,6 @@
 """Kernels that Python can launch: `kernel[grid, block](a, b, c, m, n, k)`."""
 
+import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from course import material
 from course.cuda.compiler import Module, Source, compile_module
 from course.cuda.debuginfo import Kernel
+from course.cuda.program import has_main, whole
 from course.errors import CourseError, UnsupportedError
 from course.gpu import device as gpu
 from course.launch import Dim3, Launch, Report, dim3
@@ -82,8 +84,7 @@ class Launcher:
         """Check it on the simulator and, if it is clean, time it on the GPU from the same inputs."""
         if not gpu.status().name:
             return self.simulate(*arguments)
-        copies = {id(a): a.copy("K") for a in arguments if isinstance(a, np.ndarray)}
-        variables = {symbol: array.copy() for symbol, array in self.program.variables.items()}
+        copies, variables = copy.deepcopy((arguments, self.program.variables))
         try:
             report = self.simulate(*arguments)
         except UnsupportedError as reason:
@@ -91,7 +92,7 @@ class Launcher:
             return self.on_gpu(*arguments)
         if report.findings:
             return report
-        timed = gpu.run_on_gpu(self.launch(), [copies.get(id(a), a) for a in arguments], variables)
+        timed = gpu.run_on_gpu(self.launch(), copies, variables)
         return replace(
             report, findings=timed.findings, gpu=timed.gpu, milliseconds=timed.milliseconds
         )
@@ -123,8 +124,15 @@ def compile(text: str) -> Program:
     return Program(compile_module(Source(text)))
 
 
-def load(name: str | Path) -> Program:
-    """Compile a .cu file: your own, or else the course's of that name."""
+def find_source(name: str | Path) -> Source:
+    """A .cu file: your own, or else the course's of that name."""
     path = Path(name) if Path(name).exists() else material.KERNELS / name
     source = read_source(path if path.exists() else Path(name))
-    return Program(compile_module(replace(source, name=path.name, flags=(f"-I{path.parent}",))))
+    has_own_headers = '#include "' in source.text
+    return replace(source, name=path.name, flags=(f"-I{path.parent}",) * has_own_headers)
+
+
+def load(name: str | Path) -> Program:
+    """Compile a file's kernels. As a cell's result, it shows the source."""
+    source = find_source(name)
+    return Program(compile_module(whole(source) if has_main(source.text) else source))

@@ -2,14 +2,14 @@
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
 from course.cuda.compiler import Module
-from course.cuda.debuginfo import Kernel, Variable
+from course.cuda.debuginfo import Kernel, Type, Variable, pointers_in
 from course.errors import CourseError
 
 Dim3 = tuple[int, int, int]
@@ -33,6 +33,7 @@ class Finding:
     array: str = ""
     space: str = ""  # "global", "shared", "local" or "constant"
     action: str = ""  # "reads", "writes" or "updates"
+    other_action: str = ""  # of the other party in a race
 
     def sentence(self) -> str:
         repeats = f" ({self.count:,} times)" if self.count > 1 else ""
@@ -171,6 +172,13 @@ class Launch:
             )
         return bytes(packed)
 
+    def pointers(self, packed: bytes) -> Iterator[tuple[str, int, Type]]:
+        """The name, address and element type of each pointer among the arguments, in structs too."""
+        places = self.module.ptx.entries[self.kernel.symbol].parameters.values()
+        for parameter, place in zip(self.kernel.parameters, places, strict=False):
+            for name, at, element in pointers_in(parameter.name, place.start, parameter.type):
+                yield name, int.from_bytes(packed[at : at + 8], "little"), element
+
     def type_findings(self, arguments: Sequence[Any]) -> list[Finding]:
         """Nothing converts an array on its way to a kernel, which just reads its bytes."""
         return [
@@ -180,7 +188,7 @@ class Launch:
                 "The kernel reads those bytes as they are.",
                 f"Convert the array first, with .astype(np.{np.dtype(p.type.target.dtype)}).",
             )
-            for p, array in zip(self.kernel.parameters, arguments, strict=True)
+            for p, array in flatten(self.kernel.parameters, arguments)
             if p.type.target and p.type.target.dtype and isinstance(array, np.ndarray)
             if not same_bytes(array.dtype, np.dtype(p.type.target.dtype))
         ]
@@ -197,6 +205,8 @@ def same_bytes(given: np.dtype[Any], wanted: np.dtype[Any]) -> bool:
 
 def encode(parameter: Variable, value: Any, address_of: Callable[[np.ndarray], int]) -> bytes:
     kind = parameter.type
+    if kind.shape and kind.dtype and np.shape(value) == kind.shape:  # an array inside a struct
+        return np.array(value, kind.dtype).tobytes()
     wanted = f"`{parameter.name}` is a {kind}"
     if kind.target:
         if value is None:
@@ -208,9 +218,15 @@ def encode(parameter: Variable, value: Any, address_of: Callable[[np.ndarray], i
         if not value.flags.forc:
             raise CourseError(f"{wanted}, and this array has gaps. Pass np.ascontiguousarray(...).")
         return address_of(value).to_bytes(8, "little")
+    if isinstance(value, tuple) and len(value) == len(kind.members):
+        packed = bytearray(kind.size)
+        for (name, at, member), part in zip(kind.members, value, strict=True):
+            raw = encode(Variable(f"{parameter.name}.{name}", member), part, address_of)
+            packed[at : at + len(raw)] = raw
+        return bytes(packed)
     if kind.dtype is None:
         if not isinstance(value, np.ndarray | np.void) or value.nbytes != kind.size:
-            raise CourseError(f"{wanted}: pass a NumPy value of exactly {kind.size} bytes.")
+            raise CourseError(f"{wanted}: pass a tuple of its {len(kind.members)} members.")
         return value.tobytes()
     try:
         number = operator.index(value) if kind.dtype[0] in "iu" else value + 0
@@ -219,10 +235,23 @@ def encode(parameter: Variable, value: Any, address_of: Callable[[np.ndarray], i
         raise CourseError(f"{wanted}, which cannot hold {value!r:.60}.") from None
 
 
+def flatten(
+    parameters: Sequence[Variable], arguments: Sequence[Any]
+) -> Iterator[tuple[Variable, Any]]:
+    for parameter, value in zip(parameters, arguments, strict=False):
+        if isinstance(value, tuple):
+            yield from flatten(
+                [Variable(f"{parameter.name}.{m.name}", m.type) for m in parameter.type.members],
+                value,
+            )
+        else:
+            yield parameter, value
+
+
 def distinct_arrays(arguments: Sequence[Any], kernel: Kernel) -> dict[int, np.ndarray]:
     """The arrays that need device memory, by the host address of their first byte."""
     arrays: dict[int, np.ndarray] = {}
-    for parameter, value in zip(kernel.parameters, arguments, strict=False):
+    for parameter, value in flatten(kernel.parameters, arguments):
         if parameter.type.target and isinstance(value, np.ndarray) and value.flags.forc:
             known = arrays.get(value.ctypes.data)
             if known is not None and known.nbytes == value.nbytes:

@@ -4,18 +4,19 @@ import collections
 import importlib
 import shlex
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from course import cli, programs
-from course.cuda.program import has_main
 from course.checking.notebook import Answer
 from course.checking.verdict import Status
 from course.cuda.compiler import Source, compile_module
+from course.cuda.program import has_main
 from course.errors import CourseError
 from course.gpu import device as gpu
-from course.interactive import Launcher, Program
+from course.interactive import Launcher, Program, find_source
 from course.lessons import catalogue
 from course.views import render
 
@@ -80,7 +81,9 @@ def run_program(source: Source, line: str) -> None:
     except ValueError as error:
         raise CourseError(f"Cannot read the options after `%%cuda`: {error}.") from None
     outcome, warnings = programs.run(
-        replace(source, flags=cli.flags_of(options)), cli.settings_of(options), options.device
+        replace(source, flags=source.flags + cli.flags_of(options)),
+        cli.settings_of(options),
+        options.device,
     )
     render.show(
         "outcome",
@@ -89,6 +92,15 @@ def run_program(source: Source, line: str) -> None:
         warnings=warnings,
         checked=options.device != "gpu",
     )
+
+
+def run(name: str | Path, options: str = "") -> None:
+    """Run a whole program from a file, your own or the course's. `options` are those of `%%cuda`."""
+    run_program(find_source(name), options)
+
+
+def has_gpu() -> bool:
+    return bool(gpu.status().name)
 
 
 def describe(program: Program, name: str) -> str:

@@ -15,8 +15,8 @@ PATIENCE = 120_000  # ms; a first run builds the simulator
 
 
 @contextlib.contextmanager
-def lab(folder):
-    """The address, with its token, of a JupyterLab that has its own settings."""
+def lab(folder, notebook):
+    """The address of a notebook, with its token, in a JupyterLab that has its own settings."""
     private = {
         f"JUPYTER_{name}_DIR": str(folder / ".jupyter" / name)
         for name in ("CONFIG", "DATA", "RUNTIME")
@@ -46,7 +46,7 @@ def lab(folder):
             while not (address := re.search(r"http://127\S+token=\w{20,}", log.read_text())):
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     assert server.wait(0.2) is None, log.read_text()
-            yield address[0]
+            yield address[0].replace("/lab?", f"/lab/tree/{notebook}.ipynb?")
         finally:
             server.terminate()
 

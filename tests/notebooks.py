@@ -1,8 +1,10 @@
 """Builds and runs notebooks for the tests."""
 
+import matplotlib
 import nbformat
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
+from traitlets.config import Config
 
 from course.checking.notebook import parse_cell
 from course.lessons import catalogue
@@ -25,7 +27,8 @@ def save(path, *cells):
 
 def run_cell(text):
     """The error, if any, and everything shown as plain text and as HTML."""
-    shell = InteractiveShell.instance()
+    matplotlib.use("agg")
+    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
     shell.extension_manager.load_extension("course")
     with capture_output() as captured:
         result = shell.run_cell(text)

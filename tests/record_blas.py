@@ -76,7 +76,7 @@ def random_memory(rng, call, operand, legal):
     memory = np.full((batch, size), np.nan, dtype)
     for entry in (
         memory
-        if legal and (operand.read or operand.name in call.routine.outputs and call.is_idle())
+        if legal and (operand.read or (operand.name in call.routine.outputs and call.is_idle()))
         else []
     ):
         for (_, i, j), at in np.ndenumerate(operand.indices()):

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.skipif(not browser.CHROMIUM, reason="needs Chromium")
 def test_a_learner_in_jupyterlab(tmp_path):
     right = "%%exercise tiled-edges\n" + catalogue.solution(catalogue.find("tiled-edges"))
     wrong = right.replace("__syncthreads();  // we have", "//")
-    with browser.lab(tmp_path) as address:
+    with browser.lab(tmp_path, "05-tiled-kernels") as address:
         with pytest.raises(urllib.error.HTTPError, match="403"):
             urllib.request.urlopen(address.partition("/lab")[0] + "/api/contents")
         with browser.open_notebook(address) as notebook:

@@ -90,7 +90,7 @@ def test_bad_kernel(old, new, words):
         (COUNT + "return k //", "Line 3: SyntaxError"),
         (COUNT + "return k // 0", "Line 3: ZeroDivisionError"),
         (COUNT + "return helper(k)", "checked alone"),
-        (COUNT + "return np.ceil(k / tile)", "not a float"),
+        (COUNT + "return np.ceil(k / tile)", "must be an int"),
         (COUNT + "pass", "got None"),
         (
             COUNT + "while True:\n        try: k += 1\n        except BaseException: pass",

@@ -36,6 +36,7 @@ MISTAKES = {
     "atomic": ("atomicAdd(x + 200, 1);", "out-of-bounds", 2, "updates `x[200]`"),
     "null": ("float* p = n > 1 ? nullptr : x;\nout[t] = p[t];", "null-pointer", 3, "null pointer"),
     "misaligned": ("float4 v = *(float4*)(x + t);\nout[t] = v.x + v.y + v.z + v.w;", "misaligned", 2, "`x[1]`, which is 4 bytes past"),
+    "misaligned shared": ("__shared__ float s[64][5];\n*(float4*)&s[t][0] = ((float4*)x)[t % 32];", "misaligned", 3, "`s[1][0]`"),
     "unwritten global": ("out[t] += 1;", "uninitialised", 2, "`out[0]`"),
     "unwritten atomic": ("atomicAdd(out, 1);", "uninitialised", 2, "`out[0]`"),
     "unwritten shared": ("__shared__ float s[64];\nout[t] = s[t];", "uninitialised", 3, "`s[0]`"),
@@ -76,6 +77,8 @@ CORRECT = {
     "neighbouring bytes": "((char*)out)[t] = t;",
     "guarded shared read": "__shared__ float s; if (!t) s = x[n]; x[t + 64] = 0; out[t] = t ? 0 : s;",
     "padded struct": "struct S { char c; float f; } s; s.c = t; s.f = n; ((S*)out)[t] = s;",
+    "leader's value": "int b; if (t % 32 == 0) b = atomicAdd(&counter, 32); b = __shfl_sync(~0u, b, 0); out[b + t % 32] = 1;",
+    "struct of four floats": "struct S { float a, b, c, d; }; if (!t) *(S*)(out + 1) = *(S*)(x + 3);",
     "set later": "int i, j; float v; for (i = 0; i < n; i++) for (j = 0; j < n; j++) v = x[j]; out[t] = v;",
     "set by a callee": "int v; auto get = [&] { if (t & 1) v = x[t]; return t & 1; }; out[t] = get() && v > 0;",
     "one past the end": "float r[4] = {1, 2}, s = 0; for (float* p = r; p != &r[4]; p++) s += *p; out[t] = s;",
@@ -181,6 +184,15 @@ def test_huge_work_is_refused():
 def test_bad_arguments(arguments, words):
     with pytest.raises(CourseError, match=words):
         course.compile("__global__ void k(float* p, int n) {}").k[1, 1](*arguments)
+
+
+def test_struct_of_pointers_is_passed_as_a_tuple():
+    code = course.compile(
+        "struct M { int w; float* e; }; __global__ void k(M m) { m.e[threadIdx.x] = m.w; }"
+    )
+    x = np.zeros(2, "f4")
+    (finding,) = code.k[1, 3].simulate((7, x)).findings
+    assert x.tolist() == [7, 7] and "`m.e[2]`" in finding.message
 
 
 def test_wrong_dtype_is_named():

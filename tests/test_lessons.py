@@ -1,20 +1,16 @@
 import pytest
 
+from course.cli import main
 from course.gpu import device as gpu
-from course.lessons import catalogue, verify
+from course.lessons import catalogue
 from tests import notebooks
 
 LESSONS = pytest.mark.parametrize("lesson", catalogue.LESSONS, ids=lambda lesson: lesson.id)
 
 
-@pytest.mark.parametrize("name", catalogue.EXERCISES)
-def test_exercise_verifies(name):
-    assert list(verify.exercise_faults(catalogue.find(name))) == []
-
-
 @LESSONS
-def test_notebook_agrees_with_its_lesson(lesson):
-    assert [*verify.lesson_faults(lesson), *verify.stray_files()] == []
+def test_course_verify(lesson, capsys):
+    assert main(["verify", lesson.id]) == 0, capsys.readouterr().out
     assert not any(cell.get("outputs") for cell in notebooks.lesson_notebook(lesson, False).cells)
 
 
@@ -32,5 +28,5 @@ def test_notebook_runs_from_top_to_bottom(lesson, solved):
     assert "different result" not in shown and "could not be timed" not in shown
     if not gpu.status().name:
         assert "On your" not in shown
-    elif solved:
+    elif solved and any(exercise.is_kernel for exercise in lesson.exercises):
         assert "On your" in shown

@@ -251,7 +251,7 @@ def function(base: str, letter: str) -> Function:
     typed = [
         n
         for n in routine.parameters.split()
-        if len(n) == 1 and n in "ABCxy" or n in ("alpha", "beta", "result")
+        if (len(n) == 1 and n in "ABCxy") or n in ("alpha", "beta", "result")
     ]
     dtypes = {name: real if name in routine.real else dtype for name in typed}
     dtypes |= {"result": "i4"} if base in ("amax", "amin") else {}

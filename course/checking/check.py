@@ -64,8 +64,11 @@ def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
 def diagnose(exercise: Exercise, failing: list[Trial]) -> tuple[Diagnosis | None, list[Trial]]:
     """The first misconception that fits, and the cases that show it."""
     for idea in exercise.misconceptions:
-        evidence = [trial for trial in failing if idea.shows_in(trial)]
-        if evidence and (len(evidence) == len(failing) or not idea.everywhere):
+        answers = [(trial, idea.shows_in(trial)) for trial in failing]
+        evidence = [trial for trial, shown in answers if shown]
+        if evidence and not (
+            idea.everywhere and any(shown is not None and not shown for _, shown in answers)
+        ):
             return Diagnosis(idea.name, idea.title, idea.explanation), evidence
     return None, failing
 
@@ -89,16 +92,13 @@ def describe(trial: Trial) -> Failure:
 def compare_output(trial: Trial, name: str) -> Mismatch:
     expected, actual = trial.case.expected[name], trial.outputs.get(name)
     if not isinstance(expected.value, np.ndarray):
-        same = isinstance(actual, float) and actual == expected.value
-        return Mismatch(
-            name, expected.value, actual, summary="It must be an int, not a float." * same
-        )
+        return Mismatch(name, expected.value, actual)
     if not isinstance(actual, np.ndarray) or actual.shape != expected.value.shape:
         got = f"has shape {actual.shape}" if isinstance(actual, np.ndarray) else "is not an array"
         summary = f"`{name}` should be an array of shape {expected.value.shape}, and yours {got}."
         return Mismatch(name, expected.value, actual, summary=summary)
 
-    cells = compare.output_cells(trial)
+    cells = compare.output_cells(trial, name)
     first = tuple(np.argwhere(cells)[0])
     element = f"`{name}{''.join(f'[{index}]' for index in first)}`"
     value, wanted = actual[first], np.ma.getdata(expected.value)[first]

@@ -83,7 +83,7 @@ def wrong_outputs(trial: Trial) -> list[str]:
     ]
 
 
-def output_cells(trial: Trial) -> np.ndarray:
-    """The map of the first wrong output, or of the first one where all are right."""
-    name = (wrong_outputs(trial) or list(trial.case.expected))[0]
+def output_cells(trial: Trial, name: str = "") -> np.ndarray:
+    """The map of one output: by default the first."""
+    name = name or next(iter(trial.case.expected))
     return cells(trial.outputs[name], trial.case.expected[name], trial.case.arguments.get(name))

@@ -93,7 +93,7 @@ class Misconception:
     name: str
     title: str
     explanation: str
-    shows_in: Callable[[Trial], Any]
+    shows_in: Callable[[Trial], Any]  # None where a case cannot tell
     everywhere: bool = False  # it must account for every failing case, not just one
 
 

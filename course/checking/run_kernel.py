@@ -9,7 +9,7 @@ from course.checking.exercise import Case, Exercise, Trial, parameters_of
 from course.cuda.compiler import Source, compile_module
 from course.cuda.debuginfo import Kernel
 from course.errors import CourseError
-from course.launch import Finding, Launch, as_bytes, dim3
+from course.launch import Finding, Launch, dim3
 
 BLOCK_BUDGET = 3 * 10**7  # about a hundred times what the largest solution needs
 

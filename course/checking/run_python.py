@@ -7,8 +7,6 @@ import subprocess
 import sys
 from typing import Any
 
-import numpy as np
-
 from course.checking import python_child
 from course.checking.exercise import RESULT, Case, Exercise, Trial
 from course.checking.run_kernel import changed_inputs

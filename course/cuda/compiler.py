@@ -79,7 +79,7 @@ def front_end(source: Source, architecture: int) -> tuple[str, str]:
         ],
         source.numbered(),
     )
-    return done.stdout, toolchain.tidy_messages(done.stderr)
+    return instrument.align_vectors(done.stdout), toolchain.tidy_messages(done.stderr)
 
 
 def optimise(ir: str, architecture: int) -> str:

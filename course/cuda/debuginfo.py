@@ -3,7 +3,9 @@
 import functools
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 Node = dict[str, str]
 
@@ -31,11 +33,18 @@ class Type:
     target: "Type | None" = None  # what a pointer points at
     shape: tuple[int, ...] = ()  # of an array; the other fields describe one element
     const: bool = False
+    members: tuple["Member", ...] = ()  # of a struct that is a kernel's parameter
 
     def __str__(self) -> str:
         if self.target:
             return f"{self.target}*"
         return f"const {self.name}" if self.const else self.name
+
+
+class Member(NamedTuple):
+    name: str
+    offset: int
+    type: Type
 
 
 VOID = Type("void", 1)
@@ -50,6 +59,14 @@ class Variable:
     @property
     def size(self) -> int:
         return self.type.size * math.prod(self.type.shape)
+
+
+def pointers_in(name: str, offset: int, kind: Type) -> Iterator[Member]:
+    """Each pointer in a value, with the type that it points at."""
+    if kind.target and not kind.shape:
+        yield Member(name, offset, kind.target)
+    for member in () if kind.shape else kind.members:
+        yield from pointers_in(f"{name}.{member.name}", offset + member.offset, member.type)
 
 
 @dataclass(frozen=True)
@@ -87,7 +104,7 @@ class DebugInfo:
     def members(self, key: str) -> list[str]:
         return re.findall(r"!\d+|null", self.text[key])
 
-    def type(self, key: str) -> Type:
+    def type(self, key: str, expand: bool = False) -> Type:
         if key == "null":
             return VOID
         node = self.node(key)
@@ -97,12 +114,13 @@ class DebugInfo:
             kind = NUMBER_KINDS.get(node["encoding"].removeprefix("DW_ATE_"), "u")
             return Type(name, size, f"{kind}{size}" if size <= 8 else None)
         if "baseType" not in node:
-            return Type(name, size or 1, STRUCT_DTYPES.get(name))
+            members = tuple(self.fields(node["elements"])) if expand and "elements" in node else ()
+            return Type(name, size or 1, STRUCT_DTYPES.get(name), members=members)
         if tag == "ptr_to_member_type":
             return Type("pointer", size)
-        base = self.type(node["baseType"])
         if tag in ("pointer_type", "reference_type", "rvalue_reference_type"):
-            return Type("pointer", 8, "u8", target=base)
+            return Type("pointer", 8, "u8", target=self.type(node["baseType"]))
+        base = self.type(node["baseType"], expand)
         if tag == "array_type":
             counts = [self.node(rank).get("count", "") for rank in self.members(node["elements"])]
             shape = tuple(int(count) if count.isdigit() else 0 for count in counts)
@@ -111,9 +129,17 @@ class DebugInfo:
             return replace(base, name=name)
         return replace(base, const=True) if tag == "const_type" else base
 
-    def variable(self, key: str) -> Variable:
+    def fields(self, key: str) -> Iterator[Member]:
+        for node in map(self.node, self.members(key)):
+            if node.get("tag") == "DW_TAG_member":
+                kind = self.type(node["baseType"], expand=True)
+                yield Member(node.get("name", ""), int(node.get("offset", 0)) // 8, kind)
+
+    def variable(self, key: str, expand: bool = False) -> Variable:
         node = self.node(key)
-        return Variable(node.get("name", ""), self.type(node["type"]), int(node.get("line", 0)))
+        return Variable(
+            node.get("name", ""), self.type(node["type"], expand), int(node.get("line", 0))
+        )
 
     def kernels(self) -> tuple[Kernel, ...]:
         definitions = r'(?m)^define [^@\n]*ptx_kernel [^@\n]*@"?([^("]+).* !dbg (!\d+)'
@@ -122,7 +148,7 @@ class DebugInfo:
     def kernel(self, symbol: str, key: str) -> Kernel:
         node = self.node(key)
         names = self.members(node["retainedNodes"])
-        parameters = tuple(self.variable(name) for name in names if "arg" in self.node(name))
+        parameters = tuple(self.variable(name, True) for name in names if "arg" in self.node(name))
         file = self.node(node["file"])["filename"]
         return Kernel(node["name"], symbol, parameters, file, int(node["line"]))
 

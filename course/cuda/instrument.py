@@ -48,6 +48,27 @@ def inline_everything(ir: str) -> str:
     return ir.replace("emissionKind: FullDebug", "emissionKind: DebugDirectivesOnly")
 
 
+def align_vectors(ir: str) -> str:
+    """Make `*(float4*)&tile[i]` one wide access, as nvcc does.
+
+    clang would use the alignment of `tile` and split it up, which hides a fault that a GPU would have.
+    """
+    root = re.search(r'(?m)^(!\d+) = !{!"omnipotent char"', ir)
+    tag = root and re.search(rf"(?m)^(!\d+) = !{{{root[1]}, {root[1]}, i64 0}}", ir)
+    if not tag:
+        return ir
+    member = rf"i64 \d+, i64 [248], {tag[1]}"
+    vectors = set(
+        re.findall(rf"(?m)^(!\d+) = !{{{member}, {member}(?:, {member}, {member})?}}", ir)
+    )
+
+    def align(copy: re.Match[str]) -> str:
+        return re.sub(r"align \d+", f"align {copy[1]}", copy[0]) if copy[2] in vectors else copy[0]
+
+    ir = re.sub(r"@llvm\.memcpy.*, i64 (8|16), i1 false\).*!tbaa\.struct (!\d+)", align, ir)
+    return re.sub(r"(?m)^(@.*addrspace\(3\) global .*)align [1248]\b", r"\1align 16", ir)
+
+
 def widen_copies(ir: str) -> str:
     """Copy a float4 in one 16-byte access, as nvcc does. LLVM would make two of 8 bytes."""
     numbers = itertools.count()
@@ -89,7 +110,16 @@ def check_locals(function: str, debug: DebugInfo) -> str:
         for name, key, _ in DECLARATION.findall(function)
         if name in on_stack and "arg" not in debug.node(key)
     }
-    flags = {name: f"%flag.{keys[name][1:]}" for name in plain_scalars(function, keys, debug)}
+    # It is usual for all lanes to offer a variable to a shuffle when only one has set it.
+    offered = re.findall(rf"call .*__shfl.*?, \w+ noundef ({NAME})", function)
+    shuffled = {
+        name
+        for value in offered
+        for name in re.findall(rf"{re.escape(value)} = load \w+, ptr ({NAME})", function)
+    }
+    flags = {
+        name: f"%flag.{keys[name][1:]}" for name in plain_scalars(function, keys, debug) - shuffled
+    }
     arrays = {name: name for name, key in keys.items() if debug.variable(key).type.shape}
     lines = []
     for number, line in enumerate(function.split("\n")):
@@ -98,7 +128,11 @@ def check_locals(function: str, debug: DebugInfo) -> str:
             lines += [f"  {flags[made[1]]} = alloca i32"] if made[1] in flags else []
         elif declared := DECLARATION.search(line):
             name, key, place = declared.groups()
-            added = mark_unset(name, key, flags.get(name), debug) if name in keys else []
+            added = (
+                mark_unset(name, key, flags.get(name), name in shuffled, debug)
+                if name in keys
+                else []
+            )
             line = "\n".join(f"  {each}, !dbg {place}" for each in added)
         elif (element := ELEMENT.match(line)) and element[2] in arrays:
             arrays[element[1]] = arrays[element[2]]
@@ -129,7 +163,9 @@ def check_bounds(element: str, array: str, key: str, number: int, debug: DebugIn
     ]
 
 
-def mark_unset(name: str, key: str, flag: str | None, debug: DebugInfo) -> list[str]:
+def mark_unset(
+    name: str, key: str, flag: str | None, shuffled: bool, debug: DebugInfo
+) -> list[str]:
     """A plain scalar gets a flag. Other variables get a marked value that the simulator follows."""
     variable, number = debug.variable(key), key[1:]
     mark = f'%mark.{number} = call i32 asm "unset $0, {number};", "=r"() nounwind willreturn memory(none)'
@@ -138,7 +174,7 @@ def mark_unset(name: str, key: str, flag: str | None, debug: DebugInfo) -> list[
         return [mark, f"store i32 %mark.{number}, ptr {flag}", fill.format(-1)]
     # Narrow values share a register and structs have padding, so both may be partly unset.
     if variable.type.dtype in ("f4", "f8") or (
-        variable.type.shape and variable.type.dtype and variable.type.size >= 4
+        (variable.type.shape or shuffled) and variable.type.dtype and variable.type.size >= 4
     ):
         return [
             mark,

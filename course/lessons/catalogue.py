@@ -2,17 +2,25 @@
 
 import difflib
 import functools
+import importlib
+import pkgutil
 from dataclasses import replace
 from pathlib import Path
 
-from course import material
+from course import lessons, material
 from course.checking.exercise import Exercise, Lesson
 from course.checking.notebook import Answer, read_answers
 from course.checking.verdict import Status, Verdict
 from course.errors import CourseError
-from course.lessons import tiled
 
-LESSONS = [tiled.LESSON]
+MODULES = [
+    importlib.import_module(f"course.lessons.{m.name}")
+    for m in pkgutil.iter_modules(lessons.__path__)
+    if m.name not in ("catalogue", "verify")
+]
+LESSONS: list[Lesson] = sorted(
+    (m.LESSON for m in MODULES if hasattr(m, "LESSON")), key=lambda lesson: lesson.id
+)
 EXERCISES = {exercise.id: exercise for lesson in LESSONS for exercise in lesson.exercises}
 LESSON_OF = {exercise.id: lesson for lesson in LESSONS for exercise in lesson.exercises}
 
@@ -63,14 +71,14 @@ def judge(answer: Answer, seed: int = 0) -> Verdict:
     )
 
 
-def judge_all(answers: list[Answer], lessons: list[Lesson]) -> list[Verdict]:
-    """A verdict for each exercise of `lessons`. Of several copies of an answer, the best counts."""
+def judge_all(answers: list[Answer], chosen: list[Lesson]) -> list[Verdict]:
+    """A verdict for each exercise of the chosen lessons. Of several copies of an answer, the best counts."""
     return [
         max(
             (judge(answer) for answer in dict.fromkeys(answers) if answer.exercise == exercise.id),
             key=lambda verdict: verdict.rank,
             default=not_attempted(exercise),
         )
-        for lesson in lessons
+        for lesson in chosen
         for exercise in lesson.exercises
     ]

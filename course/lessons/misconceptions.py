@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from course.checking.compare import Cell, matches, output_cells
+from course.checking.compare import matches, wrong_outputs
 from course.checking.exercise import Expected, Misconception, Trial
 
 
@@ -37,17 +37,16 @@ def overspends(
     def shows_in(trial: Trial) -> bool:
         limits = [budget.limit for budget in trial.over_budget if budget.counter == counter]
         spent = getattr(trial.counts, counter)
-        right = not trial.findings and not output_cells(trial).any()
+        right = not trial.findings and not wrong_outputs(trial)
         return right and any(spent > factor * limit for limit in limits)
 
     return Misconception(name, title, explanation, shows_in)
 
 
-def only_unwritten(trial: Trial) -> bool:
-    return not trial.findings and set(np.unique(output_cells(trial))) == {
-        Cell.RIGHT,
-        Cell.UNWRITTEN,
-    }
+def has_fractions(trial: Trial) -> bool:
+    return np.asarray(trial.output, object).ndim < 2 and any(
+        isinstance(x, float) for x in np.ravel(np.asarray(trial.output, object))
+    )
 
 
 ENDLESS_LOOP = finds(
@@ -102,15 +101,15 @@ NO_BARRIER_AFTER_LOAD = Misconception(
     "reading, a fast thread gets there first and reads garbage.",
     lambda trial: trial.found("race", space="shared", action="reads"),
 )
-NO_BARRIER_AFTER_USE = Misconception(
+NO_BARRIER_AFTER_USE = finds(
     "no-barrier-after-use",
     "The tile is overwritten while it is still in use",
     "A fast thread can go round the loop and load the next tile while a slow one is still reading "
     "this one. The numbers often come out right anyway, which is why this bug survives testing.",
-    lambda trial: any(
-        f.kind == "race" and f.space == "shared" and f.action == "writes" and f.related_lines
-        for f in trial.findings
-    ),
+    "race",
+    space="shared",
+    action="writes",
+    other_action="reads",
 )
 TILE_NOT_PADDED = finds(
     "tile-not-padded",
@@ -120,20 +119,27 @@ TILE_NOT_PADDED = finds(
     "uninitialised",
     space="shared",
 )
-EDGES_UNWRITTEN = Misconception(
-    "edges-unwritten",
-    "Part of the output is never written",
-    "What is there is right, but no thread stores the rest. Look at where the gaps are in the map, "
-    "then at the guard on the store and at which elements each thread owns.",
-    only_unwritten,
+OUTPUT_READ = finds(
+    "output-read",
+    "The output is read before it is written",
+    "Fresh device memory holds garbage, so `+=` adds to garbage. Keep the sum in a local variable, and "
+    "store it once, with `=`.",
+    "uninitialised",
+    space="global",
 )
-TRANSPOSED = gives(
-    "transposed",
-    "The result is transposed",
-    "The numbers are right but they are stored column by column. In a row-major matrix with n columns, "
-    "element (row, col) is at `row * n + col`.",
-    lambda trial: Expected(
-        *(np.broadcast_to(part, trial.output.shape).T.reshape(trial.output.shape)
-          for part in (trial.expected.value, trial.expected.tolerance))
-    ),
-)  # fmt: skip
+SHARED_COLLIDES = finds(
+    "shared-collides",
+    "Several threads write the same shared element",
+    "A `__shared__` variable exists once for the whole block. Each slot of a tile needs just one "
+    "writer, and what is a thread's own, such as its sum, must be an ordinary local variable.",
+    "race",
+    space="shared",
+    action="writes",
+    other_action="writes",
+)
+NOT_WHOLE_NUMBERS = Misconception(
+    "not-whole-numbers",
+    "The result is a float, and it must be an int",
+    "`/` and `np.ceil` give floats, even when the value is whole. Use `//`, `math.ceil` or `int(...)`.",
+    has_fractions,
+)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from course.checking.compare import Cell, cells, output_cells, product
+from course.checking.compare import Cell, output_cells, product
 from course.checking.exercise import (
     RESULT,
     Budget,
@@ -19,6 +19,7 @@ from course.checking.exercise import (
 )
 from course.launch import unwritten
 from course.lessons import misconceptions as common
+from course.lessons import results
 from course.lessons.matrices import ceil_div, matrix
 from course.lessons.misconceptions import finds, gives, overspends
 
@@ -53,7 +54,7 @@ def computes(name: str, title: str, explanation: str, wrong: Callable[..., Any])
     return gives(name, title, explanation, lambda trial: wrong(**trial.case.arguments))
 
 
-ROUNDS_DOWN = "`//` rounds down, so a last, partly filled tile is left out. "
+ROUNDS_DOWN = "Your result rounds down, so a last, partly filled tile is left out. "
 ONE_TOO_MANY = "Adding 1 after dividing is right unless the size is an exact multiple of the tile. "
 
 GRID = Exercise(
@@ -62,6 +63,7 @@ GRID = Exercise(
     "def grid_for(m, n, k, tile)",
     lambda _: size_cases(lambda m, n, k, tile: (ceil_div(n, tile), ceil_div(m, tile))),
     [
+        common.NOT_WHOLE_NUMBERS,
         computes(
             "axes-swapped", "x and y are swapped",
             "Matrices are rows by columns, but a grid is x by y, and x runs across the columns.",
@@ -99,6 +101,7 @@ COUNT = Exercise(
     "def step_count(m, n, k, tile)",
     lambda _: size_cases(lambda m, n, k, tile: ceil_div(k, tile)),
     [
+        common.NOT_WHOLE_NUMBERS,
         computes(
             "last-tile-dropped", "The last tile of k is dropped",
             ROUNDS_DOWN + "Every element of C then misses its last few products.",
@@ -156,8 +159,7 @@ def guard_cases(rng: np.random.Generator) -> list[Case]:
 
 
 def tile_cells(trial: Trial) -> dict[str, np.ndarray]:
-    expected = trial.case.expected
-    return {name: cells(trial.outputs[name], expected[name], trial[name]) for name in expected}
+    return {name: output_cells(trial, name) for name in trial.case.expected}
 
 
 def outside_output(trial: Trial, bx: int, by: int) -> np.ndarray:
@@ -186,8 +188,8 @@ LOAD_PAST_EDGE = (
     "load-past-edge",
     "A load runs past the edge of its matrix",
     "Each load needs two tests, one for its row and one for its column. Past the last row it leaves "
-    "the array. Past the last column it quietly lands in the next row. If both tests are there, check "
-    "that the index uses this matrix's own row length.",
+    "the array. Past the last column it quietly lands in the next row. Use `<`, join the two with `&&`, "
+    "and test the very row and column that the index is made from.",
 )
 
 GUARDS = Exercise(
@@ -212,7 +214,9 @@ GUARDS = Exercise(
             "guard-too-strict",
             "The guard turns away elements that exist",
             "A is m by k and B is k by n. Compare each row and column with the right one of the three.",
-            lambda trial: (output_cells(trial) == Cell.UNWRITTEN).any(),
+            lambda trial: any(
+                (tile == Cell.UNWRITTEN).any() for tile in tile_cells(trial).values()
+            ),
         ),
     ],
     [
@@ -230,30 +234,24 @@ def dot_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
     for k in (5, 1, 16, 17, 19, 47, 100):
         x, y = matrix(rng, k), matrix(rng, k)
-        arguments = {"x": x, "y": y, "result": unwritten(1), "k": k}
-        cases.append(Case(f"k = {k}", arguments, {"result": product(x[None], y)}, block=TILE))
+        arguments = {"x": x, "y": y, "result": unwritten((1, 1)), "k": k}
+        task = results.Product(x[None], y[:, None])
+        cases.append(
+            Case(
+                f"k = {k}", arguments, {"result": task.value()}, block=TILE, facts={"product": task}
+            )
+        )
     return cases
-
-
-def whole_tiles_only(a: np.ndarray, b: np.ndarray) -> Expected:
-    k = a.shape[-1] // TILE * TILE
-    return product(a[..., :k], b[:k])
 
 
 def pads_with_something(trial: Trial) -> bool:
     return (
         not trial.findings
         and trial["k"] % TILE != 0
-        and (output_cells(trial) != Cell.UNWRITTEN).all()
+        and set(np.unique(output_cells(trial))) - {Cell.RIGHT, Cell.UNWRITTEN} != set()
     )
 
 
-LAST_TILE_DROPPED = (
-    "last-tile-dropped",
-    "The last tile of k is dropped",
-    "The result is just what the whole tiles add up to. `k / TILE` rounds down, so the products in a "
-    "last, partly filled tile never get in.",
-)
 PADDING_NOT_ZERO = Misconception(
     "padding-not-zero",
     "The spare slots of the last tile add something",
@@ -262,15 +260,26 @@ PADDING_NOT_ZERO = Misconception(
     pads_with_something,
     everywhere=True,
 )
+NOT_SHARED = Misconception(
+    "not-shared",
+    "The tiles are not shared",
+    "Without `__shared__`, each thread has its own copy of an array, and fills in only one element of it.",
+    lambda trial: not trial.counts.shared_requests and trial.found("uninitialised", space="local"),
+)
 TILE_FINDINGS = [
     common.ENDLESS_LOOP,
     common.EARLY_RETURN,
     common.DIVERGENT_BARRIER,
+    common.SHARED_COLLIDES,
+    NOT_SHARED,
+    common.OUTPUT_READ,
     common.NO_BARRIER_AFTER_LOAD,
     common.TILE_NOT_PADDED,
     common.NO_BARRIER_AFTER_USE,
     common.UNSET_VARIABLE,
     finds(*LOAD_PAST_EDGE, "out-of-bounds", space="global", action="reads"),
+    results.TRANSPOSED,
+    results.WRONG_LD,
     common.UNGUARDED_STORE,
     common.OUTPUTS_COLLIDE,
 ]
@@ -281,8 +290,15 @@ PADDING = Exercise(
     "__global__ void dot(const float* x, const float* y, float* result, int k)",
     dot_cases,
     [
+        finds(
+            "load-past-edge",
+            "A load runs past the end of its vector",
+            "In the last step `i` can be k or more. Load only when `i < k`.",
+            "out-of-bounds",
+            space="global",
+        ),
         *TILE_FINDINGS,
-        gives(*LAST_TILE_DROPPED, lambda trial: whole_tiles_only(trial["x"][None], trial["y"])),
+        results.last_tile_dropped(TILE),
         PADDING_NOT_ZERO,
     ],
     [
@@ -355,7 +371,11 @@ def matmul_cases(rng: np.random.Generator, side: int, required: bool) -> list[Ca
                 {"c": product(a, b)},
                 grid,
                 (TILE, TILE),
-                budgets=[Budget("global_loads", loads, required)],
+                budgets=[
+                    Budget("global_loads", loads),
+                    Budget("global_loads", 4 * loads, required),
+                ],
+                facts={"product": results.Product(a, b)},
             )
         )
     return cases
@@ -368,16 +388,46 @@ def only_owners_load(trial: Trial) -> bool:
     if not tiled or trial["k"] < TILE or owners[0, -1] or owners[-1, 0]:
         return False
     loaders: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((TILE, TILE), bool))
-    for access in trial.rerun_traced():
-        if access.space == "global" and not access.write:
+    trace = trial.rerun_traced()
+    outputs = {access.array for access in trace if access.write}
+    for access in trace:
+        if access.space == "global" and access.array not in outputs:
             loaders[access.array][access.thread[1::-1]] = True
     return any(np.array_equal(loaded, owners) for loaded in loaders.values())
 
 
 MATMUL_RESULTS = [
-    gives(*LAST_TILE_DROPPED, lambda trial: whole_tiles_only(trial["a"], trial["b"])),
-    common.TRANSPOSED,
-    common.EDGES_UNWRITTEN,
+    results.last_tile_dropped(TILE),
+    Misconception(
+        "steps-from-output",
+        "The steps are counted along a side of C",
+        "The sums stop too soon whenever k is the longest side. The loop walks along k, not m or n.",
+        lambda trial: any(
+            results.agrees(
+                trial,
+                lambda task, side=trial[name]: results.up_to(task, ceil_div(side, TILE) * TILE),
+            )  # type: ignore[misc]
+            for name in "mn"
+        ),
+        everywhere=True,
+    ),
+    Misconception(
+        "sum-truncated",
+        "The sum is an integer",
+        "Every result is a whole number: an `int` drops the fraction at each step. Make the sum a `float`.",
+        lambda trial: bool(
+            np.all(trial.output % 1 == 0)
+            and trial.output.any()
+            and np.any(trial.expected.value % 1)
+        ),
+    ),
+    results.EDGES_UNWRITTEN,
+    Misconception(
+        "sum-in-global-memory",
+        "The sum is kept in global memory",
+        "C is written more than once an element. Keep the sum in a local variable, and store it at the end.",
+        lambda trial: trial.over_budget and trial.counts.global_stores > trial.output.size,
+    ),
     PADDING_NOT_ZERO,
 ]
 MATMUL = "__global__ void matmul(const float* a, const float* b, float* c, int m, int n, int k)"

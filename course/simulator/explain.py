@@ -127,8 +127,8 @@ def unwritten(e: Event) -> Finding:
         fork, barrier = e.line_of(e.detail >> 32), e.line_of(e.detail & state.PC_BITS)
         finding = e.about_array(
             "barrier",
-            f"{message} {e.name_thread(e.other).capitalize()} left at line {fork}, before the barrier "
-            f"at line {barrier}, so it never loaded its part of {e.array.title}.",
+            f"{e.name_thread(e.other).capitalize()} leaves here, before the barrier at line {barrier}, so it "
+            f"never loaded its part of {e.array.title}. {e.deed} at line {e.line_of(e.site)} and gets garbage.",
             "A thread with no output of its own must still help to load the tiles. Let every thread "
             "run the whole loop, and guard only the loads and the final store.",
             *(fork, barrier),
@@ -137,7 +137,8 @@ def unwritten(e: Event) -> Finding:
     advice = {
         "shared": "Shared memory starts out as garbage. Every element that is read must first be "
         "written, with a zero if there is no real value for it, and a __syncthreads() must come between.",
-        "local": "Give the array its first values where it is declared, for example with `= {}`.",
+        "local": "Each thread has its own copy of this array. If the block is meant to share it, declare it "
+        "`__shared__`. Otherwise give it its first values, for example with `= {}`.",
     }.get(
         e.array.space,
         "New device memory holds garbage. Copy or store values there before reading it.",
@@ -159,15 +160,22 @@ def race(e: Event) -> Finding:
             "No barrier works between blocks. Give each element to just one thread (does the index "
             "use blockIdx?), or use atomicAdd, or split the work into two launches."
         )
+        if e.run.machine["has_atomic"] and "reads" in (action, e.action):
+            advice += " If an atomic announces the value, it needs a __threadfence() before it."
     else:
         message += f" {action} at line {line}, with no barrier between. Either may come first."
-        if "reads" not in (action, e.action) or line == e.line_of(e.site):
+        if "reads" not in (action, e.action):
             advice = "Give each element to just one thread, or use an atomic such as atomicAdd."
+        elif line == e.line_of(e.site):
+            advice = (
+                "If threads use each other's results, put __syncthreads() between one round's writes "
+                "and the next round's reads. If they all add to one element, use atomicAdd."
+            )
         elif e.action == "reads":
             advice = "Put __syncthreads() after the write, so that the value is there before anyone reads it."
         else:
             advice = "Put __syncthreads() after the read, so that everyone has finished with the old value."
-    return e.about_array("race", message, advice, line)
+    return replace(e.about_array("race", message, advice, line), other_action=action)
 
 
 def unset_value(e: Event) -> Finding:
@@ -193,7 +201,7 @@ def overrun(e: Event) -> Finding:
     declared = variable.name + "".join(f"[{size}]" for size in variable.type.shape)
     finding = e.finding(
         "out-of-bounds",
-        f"{e.who} uses {element}, but the array is declared as `{declared}`.",
+        f"{e.who} uses {element}, which is outside an array declared as `{declared}`.",
         "Indices run from 0 to one less than the size.",
         variable.line,
     )
@@ -251,8 +259,9 @@ def early_stop(run: Execution, kind: str, thread: int, condition: str) -> Findin
     # The outermost loop that is still turning is the one that never ends.
     turning = np.flatnonzero(run.code["last_taken"] > m["work"] - m["budget"] // 2)
     e.site = int(turning[-1]) if len(turning) else e.site
-    # An optimised outer loop may have no instruction of its own, and so no line.
-    where = "this loop, or one around it," if len(turning) > 1 else "this loop"
+    where = (
+        "this loop, or one around it,"  # the optimiser may leave an outer loop no line of its own
+    )
     return e.finding(
         kind,
         f"{e.who} is still in {where} after its block has run {m['budget']:,} instructions.",

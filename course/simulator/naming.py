@@ -83,14 +83,12 @@ def array_at(execution: Execution, address: int) -> Array | None:
         return Array(
             allocation.variable.name, allocation.variable.type, allocation.address, allocation
         )
-    launch = execution.launch
-    places = launch.module.ptx.entries[launch.kernel.symbol].parameters.values()
-    candidates = []
-    for parameter, place in zip(launch.kernel.parameters, places, strict=False):
-        start = int.from_bytes(execution.arguments[place], "little")
-        if parameter.type.target and execution.memory.find(start) is allocation:
-            candidates.append(Array(parameter.name, parameter.type.target, start, allocation))
-    nameless = Array("", BYTE, allocation.address, allocation)
+    candidates = [
+        Array(name, element, start, allocation)
+        for name, start, element in execution.launch.pointers(execution.arguments)
+        if execution.memory.find(start) is allocation
+    ]
+    nameless = Array(allocation.name, BYTE, allocation.address, allocation)
     return min(
         candidates, key=lambda a: (a.start > address, abs(address - a.start)), default=nameless
     )

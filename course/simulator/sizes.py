@@ -19,7 +19,7 @@ def wrong_size(given: int, needed: int, element: int) -> tuple[str, str]:
             "out-of-bounds",
             f"{given:,} is the number of elements, but CUDA counts bytes. Multiply by {right}.",
         )
-    if given * 2 == needed and element // 2 in SIZES:
+    if given * 2 == needed and element >= 8:
         advice = f"That is just half, which is what sizeof({SIZES[element // 2]}) gives. These elements take {element} bytes each."
         return "type-mismatch", advice
     return "out-of-bounds", ""

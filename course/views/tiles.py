@@ -12,6 +12,7 @@ import numpy as np
 from course.errors import CourseError
 from course.launch import Access, Dim3, dim3, unwritten
 from course.views import grids, render
+from course.views.widgets import explorer, slider
 
 EMPTY, LOADED, ZERO, STALE, BROKEN = range(5)
 SLOTS = [
@@ -83,24 +84,17 @@ def step_through_tiles(
         report = kernel[grid, block].simulate(a, b, unwritten((m, n)), m, n, k, trace=index)
         return steps_of(report.trace, {first: a.shape, second: b.shape})
 
-    across = ipywidgets.IntSlider(0, 0, grid[0] - 1, description="blockIdx.x")
-    down = ipywidgets.IntSlider(0, 0, grid[1] - 1, description="blockIdx.y")
-    step = ipywidgets.IntSlider(0, 0, description="step")
-    picture = ipywidgets.HTML()
+    step = slider(0, 0, 0)
 
-    def redraw(_: Any = None) -> None:
-        found = steps((across.value, down.value, 0))
+    def draw(**at: int) -> str:
+        x, y = at["blockIdx.x"], at["blockIdx.y"]
+        found = steps((x, y, 0))
         step.max = max(len(found) - 1, 0)
-        picture.value = render.html(
-            "tiles",
-            step=found[step.value] if found else None,
-            title=f"Block ({across.value}, {down.value}), step {step.value}",
-            tile=block[0],
-            shades=SLOTS,
-        )
+        shown = found[step.value] if found else None
+        title = f"Block ({x}, {y}), step {step.value}"
+        return render.html("tiles", step=shown, title=title, tile=block[0], shades=SLOTS)
 
-    redraw()
-    for slider in (across, down, step):
-        slider.observe(redraw, "value")
-    sliders = ipywidgets.HBox([across, down, step], layout={"flex_flow": "row wrap"})
-    return ipywidgets.VBox([sliders, picture])
+    blocks = {
+        f"blockIdx.{axis}": slider(0, 0, size - 1) for axis, size in zip("xy", grid, strict=False)
+    }
+    return explorer(draw, {**blocks, "step": step})

@@ -150,7 +150,8 @@ def check_copy_back(s: Session, to: Side, source: Side, tags: np.ndarray) -> Non
             "A copy converts nothing. Give the host array the same type as the device's.",
             *(allocation.written_at, allocation.line),
         )
-    missing = np.zeros(0, bool) if tags.all() else tags == 0
+    explained = s.findings and not allocation.written_at  # by the call that failed to write it
+    missing = np.zeros(0, bool) if explained or tags.all() else tags == 0
     if missing.any() and allocation.excused is not None:
         missing &= ~source.rows(allocation.excused, source.pointer.offset)
     element = to.pointer.element.size if to.pointer.element else FLOATS.get(holds, 1)

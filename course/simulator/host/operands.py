@@ -54,7 +54,7 @@ class Located:
         self.start, self.stop = (
             self.pointer.offset + index * size for index in (span.start, span.stop)
         )
-        self.fits = 0 <= self.start and self.stop <= self.allocation.size
+        self.fits = self.start >= 0 and self.stop <= self.allocation.size
         self.inside = slice(
             *(min(max(end, 0), self.allocation.size) for end in (self.start, self.stop))
         )
@@ -142,15 +142,11 @@ def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer, s
     kind, advice = max(
         wrong_size(allocation.size, needed, size)[::-1] for needed in (count * size, whole)
     )[::-1]
-    if (
-        operand.column_step * operand.columns * operand.count == allocation.size
-        or s.pitches.get(allocation) == operand.column_step
-    ):
-        if operand.column_step >= operand.rows * size:
-            kind, advice = (
-                "out-of-bounds",
-                f"{ld} = {operand.column_step} looks like a pitch in bytes. It counts elements: divide by {size}.",
-            )
+    is_pitch = s.pitches.get(allocation) == operand.column_step
+    is_pitch |= operand.column_step * operand.columns * operand.count == allocation.size
+    if is_pitch and operand.column_step >= operand.rows * size:
+        kind = "out-of-bounds"
+        advice = f"{ld} = {operand.column_step} looks like a pitch in bytes. It counts elements: divide by {size}."
     if operand.count > 1 and operand.stride == operand.column_step * operand.columns * size:
         kind, advice = (
             "out-of-bounds",

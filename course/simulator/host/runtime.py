@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from course.cuda.constants import ATTRIBUTES, ERROR_TEXTS, MAX_OPT_IN_SHARED, Error
-from course.cuda.debuginfo import Kernel
 from course.errors import UnsupportedError
 from course.launch import MAX_SHARED_BYTES, MAX_THREADS, Launch
 from course.simulator.engine import state
@@ -50,20 +49,12 @@ def kernel_at(s: Session, address: int) -> Launch:
     )
 
 
-def pointer_arguments(s: Session, kernel: Kernel, values: list[bytes]) -> list[Pointer]:
+def pointer_arguments(s: Session, launch: Launch, packed: bytes) -> list[Pointer]:
     pointers = []
-    for parameter, value in zip(kernel.parameters, values, strict=False):
-        address = int.from_bytes(value, "little") if parameter.type.target else 0
+    for name, address, element in launch.pointers(packed):
         allocation = s.memory.find(address) if address >= state.GLOBAL_START else None
         if allocation and 0 <= address - allocation.address < len(allocation.written):
-            pointers.append(
-                Pointer(
-                    address,
-                    f"`{allocation.name or parameter.name}`",
-                    parameter.type.target,
-                    allocation,
-                )
-            )
+            pointers.append(Pointer(address, f"`{allocation.name or name}`", element, allocation))
     return pointers
 
 
@@ -84,7 +75,7 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
     for place, value in zip(places, values, strict=True):
         packed[place] = value
 
-    pointers = pointer_arguments(s, launch.kernel, values)
+    pointers = pointer_arguments(s, launch, bytes(packed))
     before = [
         (p, int(p.allocation.written[p.offset]), p.allocation.written_at)
         for p in pointers

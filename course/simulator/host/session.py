@@ -26,7 +26,9 @@ MAX_FINDINGS = 50
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 # Each handler, with the names of the arguments that it takes.
 HANDLERS: dict[str, tuple[Callable[..., Any], list[str]]] = {}
-CAST = re.compile(r"\((?:const )?[\w:]+ ?(?:const)? ?\*+\)|\w+_cast<[^>]*>|&(?=\(?\w+\)?$)")
+CAST = re.compile(
+    r"\((?:const )?[\w:]+ ?(?:const)? ?\*+\)|\w+_cast<[^>]*>|^&(?=[\w.>()-]+$)|(?<=\)) ?&(?=[\w.>()-]+$)"
+)
 
 
 def provides(*names: str) -> Callable[[Handler], Handler]:

@@ -31,11 +31,13 @@ typedef __UINT64_TYPE__ uint64_t;
 typedef __UINTPTR_TYPE__ uintptr_t;
 typedef unsigned int uint;
 
+// may_alias also lets instrument.py recognise a copy of one of these.
+#define COURSE_WIDE(bytes) __attribute__((aligned(bytes), may_alias))
 #define COURSE_VECTORS(name, T)                                                       \
   struct name##1 { T x; };                                                            \
-  struct __align__(2 * sizeof(T)) name##2 { T x, y; };                                \
+  struct COURSE_WIDE(2 * sizeof(T)) name##2 { T x, y; };                                \
   struct name##3 { T x, y, z; };                                                      \
-  struct __align__(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; };     \
+  struct COURSE_WIDE(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; };     \
   COURSE_BOTH name##1 make_##name##1(T x) { return {x}; }                             \
   COURSE_BOTH name##2 make_##name##2(T x, T y) { return {x, y}; }                     \
   COURSE_BOTH name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }             \

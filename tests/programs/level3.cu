@@ -1,0 +1,1 @@
+#include "../../kernels/level3_tables.cu"
