@@ -147,7 +147,7 @@ class DebugInfo:
 
     def kernel(self, symbol: str, key: str) -> Kernel:
         node = self.node(key)
-        names = self.members(node["retainedNodes"])
+        names = self.members(node["retainedNodes"]) if "retainedNodes" in node else []
         parameters = tuple(self.variable(name, True) for name in names if "arg" in self.node(name))
         file = self.node(node["file"])["filename"]
         return Kernel(node["name"], symbol, parameters, file, int(node["line"]))

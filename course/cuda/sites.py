@@ -190,7 +190,7 @@ class Function:
     def may_fail(self, instruction: str) -> bool:
         if access := re.search(rf"\b(?:load|store) .*, ptr ({VALUE}), align", instruction):
             return not self.definitions.get(access[1], "alloca").startswith("alloca")
-        return bool(re.search(r"= [su](div|rem) |!llvm\.loop", instruction))
+        return bool(re.search(r"= [su](div|rem) |!llvm\.loop|, ptr (null|inttoptr)", instruction))
 
 
 def forwarder(found: re.Match[str], host: Host) -> str:

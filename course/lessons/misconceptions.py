@@ -127,15 +127,15 @@ OUTPUT_READ = finds(
     "uninitialised",
     space="global",
 )
-SHARED_COLLIDES = finds(
+SHARED_COLLIDES = Misconception(
     "shared-collides",
     "Several threads write the same shared element",
     "A `__shared__` variable exists once for the whole block. Each slot of a tile needs just one "
     "writer, and what is a thread's own, such as its sum, must be an ordinary local variable.",
-    "race",
-    space="shared",
-    action="writes",
-    other_action="writes",
+    lambda trial: any(
+        f.kind == "race" and f.space == "shared" and (f.other_action == f.action or not f.related_lines)
+        for f in trial.findings
+    ),
 )
 NOT_WHOLE_NUMBERS = Misconception(
     "not-whole-numbers",

@@ -159,7 +159,7 @@ def is_misplaced(trial: Trial) -> bool:
 def is_first_column_alone_right(trial: Trial) -> bool:
     """An input's leading dimension is not used for its first column, or its first row if row-major."""
     task = trial.case.facts.get("product")
-    if not task or not has_result(trial) or trial.output.size < 6:
+    if not task or not has_result(trial) or trial.output.size < 6 or trial.found("race"):
         return False
     wrong = cells(task.read(trial.output), task.value()) != Cell.RIGHT
     lines = wrong.mT if task.order == "F" else wrong
