@@ -3,18 +3,16 @@
 import argparse
 import dataclasses
 import json
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from course import workspace
-from course.errors import CompileError, CourseError, UnsupportedError
+from course import run_command, workspace
+from course.errors import CourseError
 
 if TYPE_CHECKING:
     from course.checking.verdict import Verdict
-    from course.child import Settings
 
 
 def lab(options: argparse.Namespace) -> int:
@@ -113,134 +111,6 @@ def list_exercises(options: argparse.Namespace) -> int:
     return 0
 
 
-def add_run_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "-I", action="append", default=[], metavar="DIR", help="look for headers here"
-    )
-    parser.add_argument("-D", action="append", default=[], metavar="X", help="define a macro")
-    parser.add_argument("--device", choices=["simulator", "gpu"], default="simulator")
-    parser.add_argument(
-        "--trace",
-        action="store_true",
-        help="list each call, and small matrices as cuBLAS reads them",
-    )
-    parser.add_argument(
-        "--seconds",
-        type=int,
-        default=20,
-        metavar="N",
-        help="the host code's computing time (default 20)",
-    )
-
-
-def split_at_dashes(words: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Ours, and the program's."""
-    end = words.index("--") if "--" in words else len(words)
-    return list(words[:end]), list(words[end + 1 :])
-
-
-def cell_options(words: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(add_help=False, exit_on_error=False)
-    add_run_options(parser)
-    ours, arguments = split_at_dashes(words)
-    try:
-        options, unknown = parser.parse_known_args(ours, argparse.Namespace(arguments=arguments))
-    except argparse.ArgumentError as error:
-        raise ValueError(error) from None
-    if unknown:
-        raise ValueError(f"{unknown[0]} is not one of --trace, --device, --seconds, -I, -D and --")
-    return options
-
-
-def flags_of(options: argparse.Namespace) -> tuple[str, ...]:
-    return (*(f"-I{folder}" for folder in options.I), *(f"-D{macro}" for macro in options.D))
-
-
-def settings_of(options: argparse.Namespace) -> "Settings":
-    from course.child import Settings
-
-    if options.seconds < 1:
-        raise CourseError("--seconds must be at least 1.")
-    if options.trace and options.device == "gpu":
-        raise CourseError("--trace needs the simulator.")
-    return Settings(options.arguments, options.seconds, options.trace)
-
-
-def run(options: argparse.Namespace) -> int:
-    from course import programs
-    from course.views import render
-
-    def echo(text: str) -> None:
-        print(text, end="", flush=True)
-
-    name = "<stdin>" if options.file == "-" else options.file
-    try:
-        if options.file == "-":
-            source = programs.decode_source(sys.stdin.buffer.read(), name)
-        else:
-            source = programs.read_source(Path(name))
-        beside = (
-            [f"-iquote{Path(name).parent}"]
-            if '"' in "".join(re.findall(r"#\s*include.*", source.text))
-            else []
-        )
-        source = dataclasses.replace(source, flags=(*beside, *flags_of(options)))
-        settings = dataclasses.replace(
-            settings_of(options),
-            inherit_input=options.file != "-",
-            echo=None if options.json else echo,
-            merge_errors=options.trace and not options.json,
-        )
-        outcome, warnings = programs.run(source, settings, options.device)
-    except CourseError as error:
-        if options.json:
-            place = re.search(r"(?m)^(.+?):(\d+):\d+: (?:fatal )?error|^()Line (\d+)", str(error))
-            file, line = (place[1] or name, int(place[2] or place[4])) if place else (name, 0)
-            kind = (
-                "compile"
-                if isinstance(error, CompileError)
-                else "unsupported"
-                if isinstance(error, UnsupportedError)
-                else "input"
-            )
-            finding = {
-                "kind": kind,
-                "file": file,
-                "line": line,
-                "message": str(error),
-                "related_lines": [],
-            }
-            print(json.dumps({"exit_status": 2, "stdout": "", "findings": [finding]}))
-        raise
-    if options.json:
-        findings = [
-            {
-                "kind": f.kind,
-                "file": f.file,
-                "line": f.line,
-                "message": f.sentence(),
-                "related_lines": f.related_lines,
-            }
-            for f in outcome.findings
-        ]
-        print(
-            json.dumps(
-                {"exit_status": outcome.exit_status, "stdout": outcome.stdout, "findings": findings}
-            )
-        )
-    told = dataclasses.replace(
-        outcome, stdout="", findings=[] if options.json else outcome.findings
-    )
-    if told.findings or told.notes or (told.exit_status and not options.json):
-        print(
-            warnings,
-            render.text("outcome", outcome=told, source=source, checked=False),
-            sep="\n",
-            file=sys.stderr,
-        )
-    return int(bool(outcome.findings or outcome.exit_status))
-
-
 def doctor(options: argparse.Namespace) -> int:
     from course.doctor import examine
 
@@ -292,7 +162,10 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--hints", type=int, default=0, metavar="N", help="show the first N hints")
     sub.add_argument("--solutions", action="store_true", help="show solutions to passed exercises")
     sub = command(
-        "run", run, "build and run a CUDA program, and say what is wrong with it", with_json=True
+        "run",
+        run_command.main,
+        "build and run a CUDA program, and say what is wrong with it",
+        with_json=True,
     )
     sub.add_argument(
         "file",
@@ -301,8 +174,11 @@ def parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="a .cu or .cpp file (default: standard input)",
     )
-    add_run_options(sub)
-    sub.epilog = "Arguments after -- go to the program. Exits with 0 for a clean run, 1 for findings or a failing program, and 2 where it could not be built or run."
+    run_command.add_options(sub)
+    sub.epilog = (
+        "Arguments after -- go to the program. Exits with 0 for a clean run, 1 for findings or a "
+        "failing program, and 2 where it could not be built or run."
+    )
     command("list", list_exercises, "list the exercises", with_json=True)
     command("doctor", doctor, "say which device is in use, and how to get a GPU working")
     sub = command("verify", verify, "for authors: check the exercises against their solutions")
@@ -312,7 +188,7 @@ def parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     top = parser()
-    ours, theirs = split_at_dashes(sys.argv[1:] if arguments is None else arguments)
+    ours, theirs = run_command.split_at_dashes(sys.argv[1:] if arguments is None else arguments)
     options, extra = top.parse_known_args(ours)
     options.extra, options.arguments = extra, theirs
     if options.extra and options.function is not lab:

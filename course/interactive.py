@@ -128,8 +128,7 @@ def find_source(name: str | Path) -> Source:
     """A .cu file: your own, or else the course's of that name."""
     path = Path(name) if Path(name).exists() else material.KERNELS / name
     source = read_source(path if path.exists() else Path(name))
-    has_own_headers = '#include "' in source.text
-    return replace(source, name=path.name, flags=(f"-I{path.parent}",) * has_own_headers)
+    return replace(source, name=path.name)
 
 
 def load(name: str | Path) -> Program:

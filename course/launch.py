@@ -31,6 +31,7 @@ class Finding:
     related_lines: tuple[int, ...] = ()
     count: int = 1
     array: str = ""
+    element: str = ""  # as the message names it
     space: str = ""  # "global", "shared", "local" or "constant"
     action: str = ""  # "reads", "writes" or "updates"
     other_action: str = ""  # of the other party in a race

@@ -2,14 +2,12 @@
 
 import collections
 import importlib
-import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from course import cli, programs
+from course import run_command
 from course.checking.notebook import Answer
 from course.checking.verdict import Status
 from course.cuda.compiler import Source, compile_module
@@ -75,28 +73,9 @@ def hint(name: str) -> None:
     render.show("note", text=f"Hint {number + 1} of {len(hints)}: {hints[number]}")
 
 
-def run_program(source: Source, line: str) -> None:
-    try:
-        options = cli.cell_options(shlex.split(line))
-    except ValueError as error:
-        raise CourseError(f"Cannot read the options after `%%cuda`: {error}.") from None
-    outcome, warnings = programs.run(
-        replace(source, flags=source.flags + cli.flags_of(options)),
-        cli.settings_of(options),
-        options.device,
-    )
-    render.show(
-        "outcome",
-        outcome=outcome,
-        source=source,
-        warnings=warnings,
-        checked=options.device != "gpu",
-    )
-
-
 def run(name: str | Path, options: str = "") -> None:
     """Run a whole program from a file, your own or the course's. `options` are those of `%%cuda`."""
-    run_program(find_source(name), options)
+    run_command.in_cell(find_source(name), options)
 
 
 def has_gpu() -> bool:
@@ -123,7 +102,7 @@ def load_ipython_extension(shell: Any) -> None:
         """Run a whole program, or make a cell's kernels Python variables. `%%cuda NAME` names them all."""
         source, name = Source(cell, first_line=2), line.strip()
         if has_main(cell):
-            run_program(source, line)
+            run_command.in_cell(source, line)
             return
         if name and not name.isidentifier():
             raise CourseError(

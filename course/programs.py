@@ -1,23 +1,26 @@
 """Builds and runs a whole program, for `course run` and for a cell with a main()."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from course.child import Outcome, Settings
-from course.cuda.compiler import Source
+from course.cuda.compiler import MAX_SOURCE_BYTES, Source
 from course.errors import CourseError
-
-DEVICES = ("simulator", "gpu")
 
 
 def read_source(path: Path) -> Source:
     try:
-        return decode_source(path.read_bytes(), str(path))
+        with path.open("rb") as file:
+            source = decode_source(file.read(MAX_SOURCE_BYTES + 1), str(path))
     except OSError as error:
         raise CourseError(f"Cannot read {path}: {error.strerror}.") from None
+    return replace(source, flags=(f"-iquote{path.parent}",))
 
 
 def decode_source(data: bytes, name: str) -> Source:
+    if len(data) > MAX_SOURCE_BYTES:
+        raise CourseError(f"{name} is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
     if b"\0" in data:
         raise CourseError(f"{name} is not UTF-8 text. If it is UTF-16, save it again as UTF-8.")
     return Source(

@@ -134,7 +134,10 @@ class Call:
             rows, columns = (self.p.n, self.p.m) if "trans" in problems else (self.p.m, self.p.n)
             noticed = self.p.lda < rows and columns > 1 and self.p.alpha != 0 and not self.is_idle()
             return Illegal(name, problems[name], number, INVALID_VALUE if noticed else SUCCESS, "")
-        titles = {"trmm": function.name.upper(), "trsmBatched": f"{function.name[0]}BATCHED TRSM "}
+        titles = {
+            "trmm": function.name.upper() + " " * (function.name[0] in "DZ"),
+            "trsmBatched": f"{function.name[0]}BATCHED TRSM ",
+        }
         title = titles.get(
             function.base, function.name if self.routine.batch else f"{function.name.upper():<6}"
         )

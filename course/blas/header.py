@@ -44,7 +44,10 @@ def mixed_declaration(name: str) -> str:
         for n in names[:-2]
     }
     start = "cublasHandle_t handle, " + "".join(f"{kind} {n}, " for n, kind in kinds.items())
-    chosen = "type == CUDA_R_16F ? 64 : type == CUDA_R_64F || type == CUDA_C_64F ? 70 : type == CUDA_R_32I ? 72 : 68"
+    chosen = (
+        "type == CUDA_R_16F ? 64 : type == CUDA_R_64F || type == CUDA_C_64F ? 70 : type == "
+        "CUDA_R_32I ? 72 : 68"
+    )
     return f"""
 extern "C" cublasStatus_t {name}({start}cublasComputeType_t computeType, cublasGemmAlgo_t algo);
 inline cublasStatus_t {name}({start}cudaDataType type, cublasGemmAlgo_t algo) {{

@@ -191,7 +191,11 @@ ROUTINES = {
     "gemv": Routine(
         "SDCZ",
         "trans m n alpha A lda x incx beta y incy",
-        lambda p: {"A": Shape("m", "n"), "x": Shape("n" if p.trans == "N" else "m"), "y": Shape("m" if p.trans == "N" else "n")},
+        lambda p: {
+            "A": Shape("m", "n"),
+            "x": Shape("n" if p.trans == "N" else "m"),
+            "y": Shape("m" if p.trans == "N" else "n"),
+        },
         lambda p, A, x, y: p.alpha * (op(A, p.trans) @ x) + p.beta * y,
         outputs=("y",),
         scaled_by={"A": "alpha", "x": "alpha", "y": "beta"},

@@ -80,7 +80,8 @@ def describe(trial: Trial) -> Failure:
     )
     wrong = [] if stopped else compare.wrong_outputs(trial)
     overspent = [
-        f"{budget.counter.replace('_', ' ').capitalize().replace('Blas', 'cuBLAS')}: {getattr(trial.counts, budget.counter):,}. "
+        f"{budget.counter.replace('_', ' ').capitalize().replace('Blas', 'cuBLAS')}: "
+        f"{getattr(trial.counts, budget.counter):,}. "
         f"This case allows {f'{budget.least:,} to' if budget.least else 'at most'} {budget.limit:,}."
         for budget in ([] if trial.findings or wrong else trial.over_budget)
     ]

@@ -67,7 +67,9 @@ class Module:
 def front_end(source: Source, architecture: int) -> tuple[str, str]:
     """Unoptimised LLVM IR with full debug information, and the compiler's warnings."""
     source.check_size()
-    libraries = toolchain.library_flags() if "include" in f"{source.text} {source.flags}" else ()
+    libraries = (
+        toolchain.library_flags() if "include" in source.text or "-include" in source.flags else ()
+    )
     done = toolchain.zig(
         [
             *toolchain.cuda_flags(architecture),

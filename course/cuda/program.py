@@ -98,12 +98,9 @@ def build(source: Source, folder: Path) -> Executable:
         re.escape(str(p))
         for p in (toolchain.zig_path().parent, headers.WRITTEN, headers.generated())
     )
-    may_have_kernels = (
-        re.search(
-            r'__global__|__device__|__constant__|#\s*include\s*"(?!cublas|cuda_runtime)',
-            source.text,
-        )
-        or source.flags[2:]
+    signs = r'__global__|__device__|__constant__|#\s*include\s*"(?!cublas|cuda_runtime)'
+    may_have_kernels = re.search(signs, source.text) or any(
+        f[:2] in ("-I", "-D") for f in source.flags
     )
     with ThreadPoolExecutor(1) as pool:
         device = pool.submit(compile_module, source) if may_have_kernels else None
@@ -116,7 +113,7 @@ def build(source: Source, folder: Path) -> Executable:
     return Executable(
         path,
         source,
-        device and device.result(),
+        device.result() if device else None,
         host.sites,
         host.functions,
         host.arities,

@@ -4,7 +4,6 @@ Before each call, and each access through a pointer, the program stores the numb
 also reports its arrays as they come and go, and its CUDA and cuBLAS calls are sent on to Python.
 """
 
-import math
 import re
 from dataclasses import dataclass, field
 
@@ -14,6 +13,11 @@ from course.cuda.instrument import DECLARATION, NAME
 VALUE = rf'(?:{NAME}|@[\w.$]+|@"[^"]+")'
 CALL = re.compile(
     rf'\s+(?:({NAME}) = )?(?:\w+ )?(?:call|invoke) [^@]*?(?:@"?([\w.$]+)"?|{NAME})\((.*)\)'
+)
+# Pointer arithmetic in whole elements. The last group is there when it picks a struct's field.
+STEP = re.compile(
+    r"getelementptr [a-z ]*?(?:\[\d+ x )*(float|double|ptr|i32|%struct\.(?:__half|float2|double2))\]*"
+    r", (ptr [^,]+)(, i\d+ [^,]+)(, i32 )?"
 )
 ALLOCATORS = {"malloc": [0], "_Znwm": [0], "_Znam": [0], "calloc": [0, 1], "realloc": [1]}
 RELEASERS = re.compile(r"free|realloc|_Zd[la]Pvm?|llvm\.lifetime\.end\.p0")
@@ -86,10 +90,7 @@ class Function:
         if not found or found[0] in self.variables:
             return found and self.variables[found[0]]
         definition = self.definitions.get(found[0], "")
-        if element := re.match(
-            r"getelementptr [a-z ]*?(?:\[\d+ x )*(float|double|ptr|i32|%struct\.(?:__half|float2|double2))\]*, (ptr [^,]+)(, i\d+ [^,]+)(, i32 )?",
-            definition,
-        ):
+        if element := STEP.match(definition):
             return None if element[4] and element[1][0] == "%" else self.target(element[2])
         if loaded := re.match(rf"load ptr, (ptr {VALUE})", definition):
             holder = self.target(loaded[1])
@@ -108,12 +109,7 @@ class Function:
         self, pointer: str, size: str, line: int, name: str, element: Type | None, fresh: bool
     ) -> str:
         site = self.host.add(Site(self.file, line, name=name, element=element))
-        mark = (
-            fresh
-            and bool(element)
-            and element is not None
-            and element.dtype in ("f4", "f8", "c8", "c16")
-        )
+        mark = fresh and element is not None and element.dtype in ("f4", "f8", "c8", "c16")
         return (
             f"  call void @__course_array(ptr {pointer}, i64 {size}, i32 {site}, i32 {int(mark)})"
         )
@@ -227,7 +223,7 @@ def instrument(ir: str, is_own_file: re.Pattern[str]) -> Host:
         if node.get("name") and is_own_file.match(file):
             variable = debug.variable(key)
             variables[symbol] = variable.type
-            if variable.type.shape and math.prod(variable.type.shape):
+            if variable.type.shape and variable.size:
                 site = host.add(
                     Site(file, variable.line, name=variable.name, element=variable.type)
                 )

@@ -92,7 +92,13 @@ def cuda_flags(architecture: int) -> list[str]:
         *["-Xclang", "-target-sdk-version=12.0", "-isystem", str(headers.WRITTEN)],
         *["-isystem", str(headers.generated())],
         *["-include", "cuda_runtime.h", "-fno-color-diagnostics", "-ferror-limit=5"],
-        *["-Wno-c++11-narrowing", "-Wno-register", "-fdeclspec", "-fno-jump-tables"],
+        *[
+            "-Wno-c++11-narrowing",
+            "-Wno-register",
+            "-Qunused-arguments",
+            "-fdeclspec",
+            "-fno-jump-tables",
+        ],
         # Otherwise an endless loop, or the use of a null pointer, may simply be deleted.
         *["-fno-finite-loops", "-fno-delete-null-pointer-checks"],
     ]

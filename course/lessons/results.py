@@ -193,7 +193,7 @@ def repeats_one_entry(trial: Trial) -> bool | None:
 def wrote_other_triangle(trial: Trial) -> bool:
     return (
         has_result(trial)
-        and np.ndim(trial.case.facts.get("triangle")) > 0
+        and "triangle" in trial.case.facts
         and bool((output_cells(trial).reshape(-1)[trial["triangle"]] == Cell.OVERWRITTEN).any())
     )
 

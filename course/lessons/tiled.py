@@ -1,384 +1,68 @@
 """Tiled kernels on non-square matrices. A is m x k, B is k x n, and all are row-major."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from course.checking.compare import Cell, output_cells, product
+from course.checking.compare import product
 from course.checking.exercise import (
-    RESULT,
     Budget,
     Case,
     Exercise,
-    Expected,
     Lesson,
     Misconception,
     Trial,
 )
 from course.launch import unwritten
-from course.lessons import misconceptions as common
 from course.lessons import results
 from course.lessons.matrices import ceil_div, matrix
-from course.lessons.misconceptions import finds, gives, overspends
-
-TILE = 16
-# (m, n, k). Each of the three is in turn the largest, the smallest, 1, and a multiple of the tile.
-SHAPES = [
-    (3, 4, 2), (1, 1, 1), (1, 20, 17), (19, 1, 35), (18, 21, 1), (32, 16, 48), (17, 34, 20),
-    (40, 19, 7), (70, 37, 66), (50, 150, 100),
-]  # fmt: skip
-
-
-def label(m: int, n: int, k: int) -> str:
-    return f"{m}x{k} times {k}x{n}"
-
-
-def size_cases(answer: Callable[[int, int, int, int], Any]) -> list[Case]:
-    return [
-        Case(
-            f"{label(m, n, k)}, in tiles of {tile}",
-            {"m": m, "n": n, "k": k, "tile": tile},
-            {RESULT: Expected(answer(m, n, k, tile))},
-        )
-        for m, n, k, tile in [
-            (3, 5, 7, 2),
-            *((*shape, TILE) for shape in SHAPES[1:]),
-            (64, 33, 96, 32),
-        ]
-    ]
-
-
-def computes(name: str, title: str, explanation: str, wrong: Callable[..., Any]) -> Misconception:
-    return gives(name, title, explanation, lambda trial: wrong(**trial.case.arguments))
-
-
-ROUNDS_DOWN = "Your result rounds down, so a last, partly filled tile is left out. "
-ONE_TOO_MANY = "Adding 1 after dividing is right unless the size is an exact multiple of the tile. "
-
-GRID = Exercise(
-    "tiled-grid",
-    "Size the grid",
-    "def grid_for(m, n, k, tile)",
-    lambda _: size_cases(lambda m, n, k, tile: (ceil_div(n, tile), ceil_div(m, tile))),
-    [
-        common.NOT_WHOLE_NUMBERS,
-        computes(
-            "axes-swapped", "x and y are swapped",
-            "Matrices are rows by columns, but a grid is x by y, and x runs across the columns.",
-            lambda m, n, k, tile: (ceil_div(m, tile), ceil_div(n, tile)),
-        ),
-        computes(
-            "grid-rounds-down", "The grid is rounded down",
-            ROUNDS_DOWN + "Those rows and columns of C get no threads at all.",
-            lambda m, n, k, tile: (n // tile, m // tile),
-        ),
-        computes(
-            "grid-one-too-many", "There is a spare block when the tiles fit exactly",
-            ONE_TOO_MANY + "Then it launches blocks with nothing to do.",
-            lambda m, n, k, tile: (n // tile + 1, m // tile + 1),
-        ),
-        computes(
-            "grid-from-largest", "The grid is sized from the largest matrix",
-            "Each block computes one tile of C, so only C's shape matters. A larger k makes each "
-            "block's loop longer; it does not call for more blocks.",
-            lambda m, n, k, tile: (ceil_div(max(k, n), tile), ceil_div(max(m, k), tile)),
-        ),
-    ],
-    [
-        "Each block computes one tile of which matrix? What is that matrix's shape?",
-        "How many tiles of 16 cover 50 rows? What does `50 // 16` give?",
-        "`(size + tile - 1) // tile` rounds up. x counts tiles across, and y counts them down.",
-    ],
-    "The grid covers C and nothing else, so k plays no part. Rounding up makes the last blocks hang "
-    "over the edge, which is why the kernel needs guards.",
-)  # fmt: skip
-
-COUNT = Exercise(
-    "tiled-count",
-    "Count the steps",
-    "def step_count(m, n, k, tile)",
-    lambda _: size_cases(lambda m, n, k, tile: ceil_div(k, tile)),
-    [
-        common.NOT_WHOLE_NUMBERS,
-        computes(
-            "last-tile-dropped", "The last tile of k is dropped",
-            ROUNDS_DOWN + "Every element of C then misses its last few products.",
-            lambda m, n, k, tile: k // tile,
-        ),
-        computes(
-            "step-too-many", "There is a spare step when the tiles fit exactly",
-            ONE_TOO_MANY + "Then the last step loads nothing but padding.",
-            lambda m, n, k, tile: k // tile + 1,
-        ),
-        Misconception(
-            "steps-from-output", "The steps are counted along a side of C",
-            "The loop walks along a row of A and down a column of B. Both have k elements. For "
-            "square matrices m, n and k are equal, which is how this mistake hides.",
-            lambda t: type(t.output) is int and t.output in {
-                count for side in (t["m"], t["n"], max(t["m"], t["n"], t["k"]))
-                for count in (side // t["tile"], ceil_div(side, t["tile"]))
-            },
-            everywhere=True,
-        ),
-    ],
-    [
-        "One element of C is a sum of products. How many products?",
-        "Each step takes care of `tile` of them. What about those that are left over?",
-    ],
-    "The grid depends on m and n, and the loop on k alone. The last step may be only partly filled.",
-)  # fmt: skip
-
-
-def window(source: np.ndarray, top: int, left: int) -> Expected:
-    """One tile of `source`, masked where it hangs over the edge."""
-    tile = np.ma.masked_all((TILE, TILE), source.dtype)
-    part = source[top * TILE :, left * TILE :][:TILE, :TILE]
-    tile.data[:] = 0
-    tile[: part.shape[0], : part.shape[1]] = part
-    return Expected(tile)
-
-
-def guard_cases(rng: np.random.Generator) -> list[Case]:
-    cases = []
-    for m, n, k in SHAPES:
-        a, b = matrix(rng, m, k), matrix(rng, k, n)
-        last_x, last_y, last_t = (ceil_div(size, TILE) - 1 for size in (n, m, k))
-        for bx, by, t in sorted({(0, 0, last_t), (last_x, last_y, 0), (last_x, last_y, last_t)}):
-            tiles = {"tile_a": unwritten((TILE, TILE)), "tile_b": unwritten((TILE, TILE))}
-            cases.append(
-                Case(
-                    f"{label(m, n, k)}, block ({bx}, {by}), step {t}",
-                    {"a": a, "b": b, **tiles, "m": m, "n": n, "k": k, "bx": bx, "by": by, "t": t},
-                    {"tile_a": window(a, by, t), "tile_b": window(b, t, bx)},
-                    block=(TILE, TILE),
-                )
-            )
-    return cases
-
-
-def tile_cells(trial: Trial) -> dict[str, np.ndarray]:
-    return {name: output_cells(trial, name) for name in trial.case.expected}
-
-
-def outside_output(trial: Trial, bx: int, by: int) -> np.ndarray:
-    ty, tx = np.indices((TILE, TILE))
-    return np.asarray((by * TILE + ty >= trial["m"]) | (bx * TILE + tx >= trial["n"]))
-
-
-def skips_where_output_ends(trial: Trial) -> bool:
-    """Are real elements left out by just those threads that have no element of C?"""
-    outside = outside_output(trial, trial["bx"], trial["by"])
-    for name, tile in tile_cells(trial).items():
-        needed = outside & ~trial.case.expected[name].value.mask
-        if needed.sum() > TILE and np.array_equal(tile == Cell.UNWRITTEN, needed):
-            return True
-    return False
-
-
-GUARD_TESTS_OUTPUT = (
-    "guard-tests-output",
-    "The guard tests C's coordinates, not the tile's",
-    "A thread loads `A[row][t * TILE + tx]`, so its column in C says nothing about whether that "
-    "element exists. Such a guard turns away loads that the block needs, and lets others run past the "
-    "end of a row. Test each load's own row and column against that matrix's own shape.",
-)
-LOAD_PAST_EDGE = (
-    "load-past-edge",
-    "A load runs past the edge of its matrix",
-    "Each load needs two tests, one for its row and one for its column. Past the last row it leaves "
-    "the array. Past the last column it quietly lands in the next row. Use `<`, join the two with `&&`, "
-    "and test the very row and column that the index is made from.",
-)
-
-GUARDS = Exercise(
-    "tiled-guards",
-    "Guard the loads",
-    "__global__ void fetch_tiles(const float* a, const float* b, float* tile_a, float* tile_b, "
-    "int m, int n, int k, int bx, int by, int t)",
-    guard_cases,
-    [
-        Misconception(*GUARD_TESTS_OUTPUT, skips_where_output_ends),
-        finds(*LOAD_PAST_EDGE, "out-of-bounds", action="reads"),
-        Misconception(
-            "slot-filled",
-            "Slots outside the matrix are written",
-            "In this exercise they stay as they were. A value there comes either from a load that ran "
-            "into the next row, or from padding, which is the next exercise.",
-            lambda trial: any(
-                (tile == Cell.OVERWRITTEN).any() for tile in tile_cells(trial).values()
-            ),
-        ),
-        Misconception(
-            "guard-too-strict",
-            "The guard turns away elements that exist",
-            "A is m by k and B is k by n. Compare each row and column with the right one of the three.",
-            lambda trial: any(
-                (tile == Cell.UNWRITTEN).any() for tile in tile_cells(trial).values()
-            ),
-        ),
-    ],
-    [
-        "Which row and column of A does this thread load? Is `col` one of them?",
-        "A is m by k, and B is k by n. An element exists when its row and its column are both in range.",
-        "The two loads need different tests. For A: `row < m && a_col < k`.",
-    ],
-    "A guard belongs to an access, not to a thread. One thread makes three accesses, to A, B and C, and "
-    "any of them can be inside while the others are outside.",
-    points=2,
+from course.lessons.misconceptions import overspends
+from course.lessons.tiled_steps import (
+    BARRIERS,
+    COUNT,
+    GRID,
+    GUARD_TESTS_OUTPUT,
+    GUARDS,
+    NOT_TILED,
+    PADDING,
+    PADDING_NOT_ZERO,
+    SHAPES,
+    TILE,
+    TILE_FINDINGS,
+    label,
+    outside_output,
 )
 
 
-def dot_cases(rng: np.random.Generator) -> list[Case]:
-    cases = []
-    for k in (5, 1, 16, 17, 19, 47, 100):
-        x, y = matrix(rng, k), matrix(rng, k)
-        arguments = {"x": x, "y": y, "result": unwritten((1, 1)), "k": k}
-        task = results.Product(x[None], y[:, None])
-        cases.append(
-            Case(
-                f"k = {k}", arguments, {"result": task.value()}, block=TILE, facts={"product": task}
-            )
-        )
-    return cases
-
-
-def pads_with_something(trial: Trial) -> bool:
-    return (
-        not trial.findings
-        and trial["k"] % TILE != 0
-        and set(np.unique(output_cells(trial))) - {Cell.RIGHT, Cell.UNWRITTEN} != set()
+def matmul_case(
+    rng: np.random.Generator,
+    shape: tuple[int, int, int],
+    piece: tuple[int, int],
+    block: tuple[int, int],
+    required: bool,
+) -> Case:
+    """Each block computes a `piece` of C, (x, y), and may load its rows and columns once."""
+    (m, n, k), depth = shape, max(piece)
+    a, b, grid = (
+        matrix(rng, m, k),
+        matrix(rng, k, n),
+        (ceil_div(n, piece[0]), ceil_div(m, piece[1])),
+    )
+    loads = grid[0] * grid[1] * sum(piece) * ceil_div(k, depth) * depth
+    return Case(
+        label(m, n, k),
+        {"a": a, "b": b, "c": unwritten((m, n)), "m": m, "n": n, "k": k},
+        {"c": product(a, b)},
+        grid,
+        block,
+        budgets=[Budget("global_loads", loads), Budget("global_loads", 4 * loads, required)],
+        facts={"product": results.Product(a, b)},
     )
 
 
-PADDING_NOT_ZERO = Misconception(
-    "padding-not-zero",
-    "The spare slots of the last tile add something",
-    "The result is wrong only when k is not a multiple of the tile. Whatever stands in the spare slots "
-    'is multiplied and added like real data, so it has to be 0. No float means "nothing here".',
-    pads_with_something,
-    everywhere=True,
-)
-NOT_SHARED = Misconception(
-    "not-shared",
-    "The tiles are not shared",
-    "Without `__shared__`, each thread has its own copy of an array, and fills in only one element of it.",
-    lambda trial: not trial.counts.shared_requests and trial.found("uninitialised", space="local"),
-)
-TILE_FINDINGS = [
-    common.ENDLESS_LOOP,
-    common.EARLY_RETURN,
-    common.DIVERGENT_BARRIER,
-    common.SHARED_COLLIDES,
-    NOT_SHARED,
-    common.OUTPUT_READ,
-    common.NO_BARRIER_AFTER_LOAD,
-    common.TILE_NOT_PADDED,
-    common.NO_BARRIER_AFTER_USE,
-    common.UNSET_VARIABLE,
-    finds(*LOAD_PAST_EDGE, "out-of-bounds", space="global", action="reads"),
-    results.TRANSPOSED,
-    results.WRONG_LD,
-    common.UNGUARDED_STORE,
-    common.OUTPUTS_COLLIDE,
-]
-
-PADDING = Exercise(
-    "tiled-padding",
-    "Pad with zeros",
-    "__global__ void dot(const float* x, const float* y, float* result, int k)",
-    dot_cases,
-    [
-        finds(
-            "load-past-edge",
-            "A load runs past the end of its vector",
-            "In the last step `i` can be k or more. Load only when `i < k`.",
-            "out-of-bounds",
-            space="global",
-        ),
-        *TILE_FINDINGS,
-        results.last_tile_dropped(TILE),
-        PADDING_NOT_ZERO,
-    ],
-    [
-        "With k = 19, what is in `xs[5]` during the second step?",
-        "Which number can be multiplied and added without changing a sum?",
-        "Make every thread store in every step: `xs[tx] = i < k ? x[i] : 0.0f;`. One zero is not enough, "
-        "because 0 times garbage can be NaN.",
-    ],
-    "With zeros in the spare slots, the inner loop needs no test and is the same in every step. Both "
-    "tiles need them: garbage may be NaN or infinite, and 0 times either is NaN.",
-    points=2,
-)
-
-
-def matvec_cases(rng: np.random.Generator) -> list[Case]:
-    cases, threads = [], 64
-    for m, k in [(3, 5), (1, 1), (1, 70), (70, 1), (40, 130), (128, 192), (150, 100)]:
-        a, x, blocks = matrix(rng, m, k), matrix(rng, k), ceil_div(m, threads)
-        cases.append(
-            Case(
-                f"{m}x{k} times a vector of {k}",
-                {"a": a, "x": x, "y": unwritten(m), "m": m, "k": k},
-                {"y": product(a, x)},
-                blocks,
-                threads,
-                budgets=[
-                    Budget("global_loads", (m + blocks) * k + 2 * blocks * threads, required=True)
-                ],
-            )
-        )
-    return cases
-
-
-NOT_TILED = (
-    "not-tiled",
-    "The answer is right, but it does not share its loads",
-    "Every thread fetches its own values from global memory. The point of a tile is that each element "
-    "is loaded once by the block and then read from shared memory by every thread that needs it.",
-    "global_loads",
-)
-
-BARRIERS = Exercise(
-    "tiled-barriers",
-    "Place both barriers",
-    "__global__ void matvec(const float* a, const float* x, float* y, int m, int k)",
-    matvec_cases,
-    [*TILE_FINDINGS, overspends(*NOT_TILED)],
-    [
-        "Thread 5 reads `xs[40]`. Which thread writes it, and what says that it has done so yet?",
-        "Now follow a fast thread round the loop. What does it overwrite, and who may still need that?",
-        "One barrier goes between loading and using the tile, and one after using it. All 64 threads "
-        "must reach both, so neither can be inside `if (row < m)`.",
-    ],
-    'The first barrier means "the tile is ready" and the second "we have finished with it". The '
-    "simulator finds a missing one from the accesses, even when the numbers come out right.",
-    points=2,
-)
-
-
 def matmul_cases(rng: np.random.Generator, side: int, required: bool) -> list[Case]:
-    """Each block computes `side` x `side` elements, and may load its rows and columns once."""
-    cases = []
-    for m, n, k in SHAPES:
-        a, b, grid = matrix(rng, m, k), matrix(rng, k, n), (ceil_div(n, side), ceil_div(m, side))
-        loads = grid[0] * grid[1] * 2 * side * ceil_div(k, side) * side
-        cases.append(
-            Case(
-                label(m, n, k),
-                {"a": a, "b": b, "c": unwritten((m, n)), "m": m, "n": n, "k": k},
-                {"c": product(a, b)},
-                grid,
-                (TILE, TILE),
-                budgets=[
-                    Budget("global_loads", loads),
-                    Budget("global_loads", 4 * loads, required),
-                ],
-                facts={"product": results.Product(a, b)},
-            )
-        )
-    return cases
+    return [matmul_case(rng, shape, (side, side), (TILE, TILE), required) for shape in SHAPES]
 
 
 def only_owners_load(trial: Trial) -> bool:
@@ -396,19 +80,17 @@ def only_owners_load(trial: Trial) -> bool:
     return any(np.array_equal(loaded, owners) for loaded in loaders.values())
 
 
+def stops_at(trial: Trial, side: int) -> bool | None:
+    return results.agrees(trial, lambda task: results.up_to(task, ceil_div(side, TILE) * TILE))
+
+
 MATMUL_RESULTS = [
     results.last_tile_dropped(TILE),
     Misconception(
         "steps-from-output",
         "The steps are counted along a side of C",
         "The sums stop too soon whenever k is the longest side. The loop walks along k, not m or n.",
-        lambda trial: any(
-            results.agrees(
-                trial,
-                lambda task, side=trial[name]: results.up_to(task, ceil_div(side, TILE) * TILE),
-            )  # type: ignore[misc]
-            for name in "mn"
-        ),
+        lambda trial: stops_at(trial, trial["m"]) or stops_at(trial, trial["n"]),
         everywhere=True,
     ),
     Misconception(
@@ -484,8 +166,78 @@ LOADS = Exercise(
     points=4,
 )
 
+WIDE, TALL = 32, 8
+
+
+def rectangle_cases(rng: np.random.Generator) -> list[Case]:
+    return [matmul_case(rng, shape, (WIDE, TALL), (WIDE, TALL), required=True) for shape in SHAPES]
+
+
+RECTANGLES = Exercise(
+    "tiled-rectangles",
+    "Rectangular tiles",
+    MATMUL,
+    rectangle_cases,
+    [*TILE_FINDINGS, *MATMUL_RESULTS, overspends(*NOT_TILED)],
+    [
+        "How many elements does each tile have, and how many threads are there to load it?",
+        "Give each thread one number, `id = ty * BN + tx`. Element `e` of a tile with `w` columns is in "
+        "row `e / w` and column `e % w`.",
+        "Load a tile with `for (int e = id; e < its size; e += BM * BN)`. The guards use the element's own "
+        "row and column, which are no longer the thread's.",
+    ],
+    "Once a flat loop does the loading, the tiles' shapes no longer depend on the block's. Which thread "
+    "loads an element has nothing to do with which thread uses it.",
+    points=3,
+)
+
+
+def transposed_cases(rng: np.random.Generator) -> list[Case]:
+    cases = []
+    for shape in SHAPES:
+        case = matmul_case(rng, shape, (TILE, TILE), (TILE, TILE), required=True)
+        arguments = case.arguments | {"a": case.arguments["a"].T.copy()}
+        # A stretch of 16 floats lies in at most three sectors, and a tile has 16 such stretches.
+        sectors = Budget("load_sectors", case.budgets[0].limit // TILE * 3)
+        cases.append(replace(case, arguments=arguments, budgets=[*case.budgets, sectors]))
+    return cases
+
+
+TRANSPOSED = Exercise(
+    "tiled-transposed",
+    "A transposed operand",
+    MATMUL.replace("matmul", "matmul_tn"),
+    transposed_cases,
+    [
+        results.computes(
+            "not-transposed",
+            "A is read as if it were stored m by k",
+            "It is stored k by m, so the element in row `i` and column `p` of Aᵀ is `a[p * m + i]`.",
+            lambda task: replace(task, a=task.a.T.reshape(task.a.shape)).value(),
+        ),
+        *TILE_FINDINGS,
+        *MATMUL_RESULTS,
+        overspends(*NOT_TILED),
+        overspends(
+            "strided-loads",
+            "The answer is right, but neighbouring threads read far apart",
+            "Threads with consecutive `tx` should read consecutive addresses. Let `tx` run along the rows "
+            "of `a` as it is stored, and do the transposing in shared memory.",
+            "load_sectors",
+        ),
+    ],
+    [
+        "Which rows and columns of the stored `a` does this block need in one step?",
+        "In that piece, which direction is contiguous in memory? Which of `tx` and `ty` should follow it?",
+        "Load `a[(start + ty) * m + blockIdx.y * TILE + tx]` into `as[ty][tx]`, and multiply by `as[i][ty]`.",
+    ],
+    "A tile can be loaded in the order that suits global memory, and read in the order that suits the sum. "
+    "That is how cuBLAS takes a transposed operand without making a transposed copy.",
+    points=4,
+)
+
 LESSON = Lesson(
     "05-tiled-kernels",
     "Tiled kernels on non-square matrices",
-    [GRID, COUNT, GUARDS, PADDING, BARRIERS, EDGES, LOADS],
+    [GRID, COUNT, GUARDS, PADDING, BARRIERS, EDGES, LOADS, RECTANGLES, TRANSPOSED],
 )

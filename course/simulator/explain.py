@@ -72,7 +72,14 @@ class Event:
             advice = size_advice(allocation, self.array.type.size, kind) or advice
             related += (allocation.written_at,) * (kind == "uninitialised")
         finding = self.finding(kind, message, advice, *related, allocation.line)
-        return replace(finding, array=self.array.name, space=self.array.space, action=self.action)
+        element = self.array.element(self.address).strip("`")
+        return replace(
+            finding,
+            element=element,
+            array=self.array.name,
+            space=self.array.space,
+            action=self.action,
+        )
 
 
 def bad_address(e: Event) -> Finding:

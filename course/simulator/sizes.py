@@ -20,7 +20,10 @@ def wrong_size(given: int, needed: int, element: int) -> tuple[str, str]:
             f"{given:,} is the number of elements, but CUDA counts bytes. Multiply by {right}.",
         )
     if given * 2 == needed and element >= 8:
-        advice = f"That is just half, which is what sizeof({SIZES[element // 2]}) gives. These elements take {element} bytes each."
+        advice = (
+            f"That is just half, which is what sizeof({SIZES[element // 2]}) gives. These "
+            f"elements take {element} bytes each."
+        )
         return "type-mismatch", advice
     return "out-of-bounds", ""
 
@@ -28,7 +31,10 @@ def wrong_size(given: int, needed: int, element: int) -> tuple[str, str]:
 def size_advice(allocation: Allocation, element: int, kind: str) -> str:
     """Advice for an array that is too small, or whose start alone was filled."""
     if kind == "out-of-bounds":
-        return f"Check the index, and the size at line {allocation.line}: it counts bytes, {element} for each element."
+        return (
+            f"Check the index, and the size at line {allocation.line}: it counts bytes, {element} "
+            "for each element."
+        )
     filled = int(np.argmin(allocation.written))
     if not filled or allocation.written[filled:].any():
         return ""

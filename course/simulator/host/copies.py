@@ -70,7 +70,10 @@ def check_direction(s: Session, to: Pointer, source: Pointer, kind: int) -> None
         and source.on_device
         and not (source.element and source.element.target)
     ):
-        advice = f"This copies the data that {source.name} points at. To copy the pointer itself, pass its address, with &."
+        advice = (
+            f"This copies the data that {source.name} points at. To copy the pointer itself, pass "
+            "its address, with &."
+        )
     message = f"{s.function} is asked to copy {KINDS[kind]}, but {' and '.join(problems)}."
     s.report("pointer-space", message, advice, to.line, source.line)
     if fails:
@@ -123,7 +126,10 @@ def host_memory(s: Session, side: Side, read: bool = True) -> np.ndarray:
 
 
 def bad_host_memory(s: Session, side: Side) -> Refused:
-    message = f"{side.pointer.name} does not point at {side.extent:,} bytes of host memory. A real program crashes here."
+    message = (
+        f"{side.pointer.name} does not point at {side.extent:,} bytes of host memory. A real "
+        "program crashes here."
+    )
     return s.refuse(
         Error.InvalidValue, "out-of-bounds", message, "Check the pointer, and the size in bytes."
     )
@@ -145,7 +151,8 @@ def check_copy_back(s: Session, to: Side, source: Side, tags: np.ndarray) -> Non
     if wanted in FLOATS and holds in TAG_NAMES and holds != wanted:
         s.report(
             "type-mismatch",
-            f"{name} holds {TAG_NAMES[holds]}s, from line {allocation.written_at}, and this copies their bytes into "
+            f"{name} holds {TAG_NAMES[holds]}s, from line {allocation.written_at}, and this "
+            "copies their bytes into "
             f"{to.pointer.name}, which holds {TAG_NAMES[wanted]}s.",
             "A copy converts nothing. Give the host array the same type as the device's.",
             *(allocation.written_at, allocation.line),
@@ -168,11 +175,15 @@ def check_copy_back(s: Session, to: Side, source: Side, tags: np.ndarray) -> Non
             "elements" if element > 1 else "bytes",
         )
         advice = (
-            f"Line {allocation.written_at} wrote only part of it. Check the grid (does it round up?), the guards and the sizes."
+            f"Line {allocation.written_at} wrote only part of it. Check the grid (does it "
+            "round up?), the guards and the sizes."
             if allocation.written.any()
             else "Nothing has written to it. Did the launch or call that should have done so fail?"
         )
-        message = f"This copies back {-(-np.count_nonzero(missing) // element):,} {unit} of {name} that were never written, from index {first:,} on."
+        message = (
+            f"This copies back {-(-np.count_nonzero(missing) // element):,} {unit} of {name} that "
+            f"were never written, from index {first:,} on."
+        )
         s.report(
             "incomplete-output", message, advice, allocation.written_at, allocation.line, about=name
         )
@@ -220,7 +231,10 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
     check_direction(s, to.pointer, source.pointer, kind)
     for side in (to, source):
         if side.pitch < side.width:
-            message = f"The pitch of {side.pointer.name} is {side.pitch:,} bytes, less than the width of {side.width:,} bytes."
+            message = (
+                f"The pitch of {side.pointer.name} is {side.pitch:,} bytes, less than the width "
+                f"of {side.width:,} bytes."
+            )
             status = Error.InvalidPitchValue if side.height > 1 else Error.InvalidValue
             raise s.refuse(
                 status, "invalid-argument", message, "Pitches and widths count bytes, not elements."

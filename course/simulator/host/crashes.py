@@ -45,7 +45,10 @@ def explain_fault(s: Session, address: int, stack: int) -> bool:
             )
         elif 0 < stack - address < STACK_REACH:
             message = "Segmentation fault: the host's stack has overflowed."
-            advice = "A local array can hold only a few megabytes, and recursion must end. Put large arrays in std::vector or malloc."
+            advice = (
+                "A local array can hold only a few megabytes, and recursion must end. Put large "
+                "arrays in std::vector or malloc."
+            )
         s.report("crash", message, advice)
         return False
 
@@ -54,7 +57,10 @@ def explain_fault(s: Session, address: int, stack: int) -> bool:
         address - allocation.address,
     )
     if not allocation.mapped:
-        message = f"The host code uses {name} directly, but that is device memory, from line {allocation.line}. It crashes here."
+        message = (
+            f"The host code uses {name} directly, but that is device memory, from line "
+            f"{allocation.line}. It crashes here."
+        )
         s.report(
             "pointer-space",
             message,
@@ -82,8 +88,10 @@ def explain_fault(s: Session, address: int, stack: int) -> bool:
             doing = "writing" if work.touch.write else "reading"
             s.report(
                 "race",
-                f"The host {'uses' if work.touch.write else 'changes'} {name} while the work that line {work.line} started may still be {doing} it.",
-                "Launches and asynchronous copies return at once. Wait first, with cudaStreamSynchronize or cudaDeviceSynchronize.",
+                f"The host {'uses' if work.touch.write else 'changes'} {name} while the work "
+                f"that line {work.line} started may still be {doing} it.",
+                "Launches and asynchronous copies return at once. Wait first, with "
+                "cudaStreamSynchronize or cudaDeviceSynchronize.",
                 *(work.line, allocation.line),
             )
         return True

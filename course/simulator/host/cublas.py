@@ -30,7 +30,10 @@ def mixed_function(s: Session, words: dict[str, int]) -> Function:
         )
     scalar = routines.MIXTURES.get((a, c, routines.COMPUTE_TYPES.get(words["computeType"], "")))
     if a != b or not scalar:
-        message = f"{s.function} has no form for {C_TYPES[a]} times {C_TYPES[b]} into {C_TYPES[c]} with this compute type."
+        message = (
+            f"{s.function} has no form for {C_TYPES[a]} times {C_TYPES[b]} into {C_TYPES[c]} with "
+            "this compute type."
+        )
         advice = "A and B need one type. C and the compute type are the same as that, or float for half inputs."
         raise s.refuse(Status.NOT_SUPPORTED, "blas-argument", message, advice)
     if words["computeType"] > 73 and a != "f2":
@@ -60,7 +63,8 @@ def check_scalar(s: Session, handle: Handle, name: str, pointer: Pointer, dtype:
     elif pointer.on_device:
         s.report(
             "pointer-space",
-            f"{name} ({pointer.name}) is in device memory, but the handle is in host pointer mode. A real program crashes here.",
+            f"{name} ({pointer.name}) is in device memory, but the handle is in host pointer "
+            "mode. A real program crashes here.",
             "Use a host variable, or call cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE).",
             pointer.line,
         )
@@ -78,7 +82,10 @@ def check_scalar(s: Session, handle: Handle, name: str, pointer: Pointer, dtype:
         and pointer.tag in TAG_NAMES
         and (pointer.tag != TAGS[dtype] or (too_short and not s.host_array(pointer.address)))
     ):
-        message = f"{name} ({pointer.name}) is a {element.name}, but {s.function} uses it as a {C_TYPES[dtype]}."
+        message = (
+            f"{name} ({pointer.name}) is a {element.name}, but {s.function} uses it as a "
+            f"{C_TYPES[dtype]}."
+        )
         why = "the compute type" if s.function in MIXED else "the routine"
         s.report(
             "type-mismatch",
@@ -169,7 +176,10 @@ def check_arguments(s: Session, call: Call, names: list[str], pointers: dict[str
             and call.arguments[f"ld{name.lower()}"] == call.p.ldc
         )
         if pointers[name].address == pointers["C"].address and not as_it_is and not call.is_idle():
-            message = f"{s.function} can write C over {name} only with no transpose and the same leading dimension."
+            message = (
+                f"{s.function} can write C over {name} only with no transpose and the same "
+                "leading dimension."
+            )
             raise s.refuse(
                 Status.INVALID_VALUE, "aliasing", message, "Give the result memory of its own."
             )

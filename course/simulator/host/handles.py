@@ -109,12 +109,18 @@ def copy_columns(
         )
         raise s.refuse(Status.INVALID_VALUE, "blas-argument", message)
     if min(source_ld, to_ld) < rows:
-        message = f"{s.function} copies columns of {rows} rows, so both leading dimensions must be at least {rows}, not {min(source_ld, to_ld)}."
+        message = (
+            f"{s.function} copies columns of {rows} rows, so both leading dimensions must be at "
+            f"least {rows}, not {min(source_ld, to_ld)}."
+        )
         raise s.refuse(Status.MAPPING_ERROR, "blas-argument", message)
     pointers = s.pointer(to, first + 2, "the destination"), s.pointer(source, first, "the source")
     for pointer in pointers:
         if pointer.tag in copies.FLOATS and pointer.element and pointer.element.size > size:
-            message = f"{s.function} is told that elements take {size} bytes, but those of {pointer.name} take {pointer.element.size}."
+            message = (
+                f"{s.function} is told that elements take {size} bytes, but those of "
+                f"{pointer.name} take {pointer.element.size}."
+            )
             s.report("type-mismatch", message, f"Use sizeof({pointer.element.name}).")
             break
     dense = source_ld == to_ld == rows and columns > 0

@@ -113,7 +113,10 @@ def locate(s: Session, call: Call, operand: Operand, pointer: Pointer) -> Locate
         np.dtype(call.function.dtypes[operand.name]),
     )
     if pointer.address % dtype.itemsize:
-        message = f"{pointer.name} is not at a multiple of {dtype.itemsize} bytes, as a {C_TYPES[dtype.str[1:]]} must be."
+        message = (
+            f"{pointer.name} is not at a multiple of {dtype.itemsize} bytes, as a "
+            f"{C_TYPES[dtype.str[1:]]} must be."
+        )
         s.report(
             "misaligned",
             message,
@@ -146,7 +149,10 @@ def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer, s
     is_pitch |= operand.column_step * operand.columns * operand.count == allocation.size
     if is_pitch and operand.column_step >= operand.rows * size:
         kind = "out-of-bounds"
-        advice = f"{ld} = {operand.column_step} looks like a pitch in bytes. It counts elements: divide by {size}."
+        advice = (
+            f"{ld} = {operand.column_step} looks like a pitch in bytes. It counts elements: "
+            f"divide by {size}."
+        )
     if operand.count > 1 and operand.stride == operand.column_step * operand.columns * size:
         kind, advice = (
             "out-of-bounds",
@@ -155,7 +161,10 @@ def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer, s
     rows, columns, _ = operand.shape
     layout = f"{rows} = {operand.rows} elements, {operand.row_step} apart"
     if columns:
-        layout = f"{rows} = {operand.rows} rows by {columns} = {operand.columns} columns, with {ld} = {operand.column_step}"
+        layout = (
+            f"{rows} = {operand.rows} rows by {columns} = {operand.columns} columns, with {ld} = "
+            f"{operand.column_step}"
+        )
     layout += (
         f", {operand.count} times at a stride of {operand.stride}" if operand.count > 1 else ""
     )
@@ -163,7 +172,8 @@ def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer, s
     s.report(
         kind,
         f"{pointer.name} has {allocation.size:,} bytes, from line {allocation.line}; this call "
-        f"{'writes' if operand.written else 'reads'} {amount(count, C_TYPES[dtype])}, {count * size:,} bytes{start}.",
+        f"{'writes' if operand.written else 'reads'} {amount(count, C_TYPES[dtype])}, "
+        f"{count * size:,} bytes{start}.",
         advice or f"{s.function} takes {operand.name} to be {layout}.",
         allocation.line,
         about=pointer.name,
@@ -194,10 +204,19 @@ def check_contents(s: Session, call: Call, located: Located) -> None:
             or "Copy its values to the device first."
         )
         if allocation.written_at and not advice.startswith("Line"):
-            advice = f"Line {allocation.written_at} last wrote to it. Were all the values that it copied set, and is the layout the same?"
+            advice = (
+                f"Line {allocation.written_at} last wrote to it. Were all the values that it "
+                "copied set, and is the layout the same?"
+            )
         if operand.written and "beta" in call.arguments:
-            advice = f"beta is {call.p.beta:g}, so the old {operand.name} is added in. Use beta = 0 for a fresh {operand.name}, or set its values first."
-        message = f"{s.function} reads {amount(int((tags == 0).sum()), 'element')} of {pointer.name} that nothing has written, the first in row {row}, column {column} of {operand.name}."
+            advice = (
+                f"beta is {call.p.beta:g}, so the old {operand.name} is added in. Use beta = 0 "
+                f"for a fresh {operand.name}, or set its values first."
+            )
+        message = (
+            f"{s.function} reads {amount(int((tags == 0).sum()), 'element')} of {pointer.name} "
+            f"that nothing has written, the first in row {row}, column {column} of {operand.name}."
+        )
         s.report(
             "uninitialised",
             message,
@@ -214,7 +233,10 @@ def entries(s: Session, operand: Operand, table: Pointer, count: int) -> list[Po
     allocation = require_device(s, table, f"the array of pointers to {operand.name}", advice)
     raw = s.memory.read(table.address, 8 * count)
     if len(raw) < 8 * count:
-        message = f"{table.name} has {allocation.size:,} bytes, from line {allocation.line}; {count} pointers need {8 * count:,}."
+        message = (
+            f"{table.name} has {allocation.size:,} bytes, from line {allocation.line}; {count} "
+            f"pointers need {8 * count:,}."
+        )
         s.report(
             "out-of-bounds",
             message,
@@ -240,7 +262,11 @@ def entries(s: Session, operand: Operand, table: Pointer, count: int) -> list[Po
                     "Copy all batchCount pointers into the array.",
                 )
             elif tag in TAG_NAMES or not 2**32 < address < 2**48:
-                holds = f"{address % 2**64:#x}, which is {'the bits of a ' + TAG_NAMES[tag] if tag in TAG_NAMES else 'data'} and not an address"
+                holds = (
+                    f"{address % 2**64:#x}, which is "
+                    f"{'the bits of a ' + TAG_NAMES[tag] if tag in TAG_NAMES else 'data'} and not "
+                    "an address"
+                )
                 advice = "It must hold pointers. To copy the pointer `p` into it, copy from `&p`, not from `p`."
             s.report(
                 kind,
@@ -263,7 +289,10 @@ def check_overlaps(s: Session, call: Call, found: list[Located]) -> None:
             return False
         return (x.written or y.written) and np.shares_memory(a.values, b.values)
 
-    advice = "cuBLAS reads and writes in no fixed order, so the result is garbage. Give each output memory of its own."
+    advice = (
+        "cuBLAS reads and writes in no fixed order, so the result is garbage. Give each output "
+        "memory of its own."
+    )
     open_ones: list[Located] = []
     tests = itertools.count()
     for located in sorted(
@@ -275,7 +304,10 @@ def check_overlaps(s: Session, call: Call, found: list[Located]) -> None:
             and operand.count > 1
             and np.shares_memory(located.values[:1], located.values[1:])
         ):
-            message = f"stride{operand.name} is {operand.stride}, so the outputs in {located.pointer.name} overlap each other."
+            message = (
+                f"stride{operand.name} is {operand.stride}, so the outputs in "
+                f"{located.pointer.name} overlap each other."
+            )
             s.report(
                 "aliasing",
                 message,
@@ -297,7 +329,10 @@ def check_overlaps(s: Session, call: Call, found: list[Located]) -> None:
                     if second.operand.written
                     else f"the input {second.operand.name}"
                 )
-                message = f"The output {output.operand.name} ({output.pointer.name}) shares memory with {role} ({second.pointer.name})."
+                message = (
+                    f"The output {output.operand.name} ({output.pointer.name}) shares memory with "
+                    f"{role} ({second.pointer.name})."
+                )
                 s.report("aliasing", message, advice, located.pointer.line)
                 return
         open_ones.append(located)

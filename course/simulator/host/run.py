@@ -53,7 +53,8 @@ def call(s: Session, function: int, words: tuple[int, ...]) -> int:
             given = words[: min(len(parameters), s.executable.arities[function])]
             if s.settings.trace and not name.startswith("__"):
                 s.trace(
-                    f"line {s.site.line}: {name}({', '.join(spell(s, parameters[i], i, w) for i, w in enumerate(given))})"
+                    f"line {s.site.line}: "
+                    f"{name}({', '.join(spell(s, parameters[i], i, w) for i, w in enumerate(given))})"
                 )
             return int(handler(s, *given) or 0)
         else:
@@ -102,8 +103,10 @@ def serve(s: Session) -> None:
         message = s.process.receive()
     s.report(
         "endless-loop",
-        f"The program was stopped here, after {s.counts.launches:,} launches and {s.counts.blas_calls + s.counts.copies:,} copies and cuBLAS calls.",
-        "Check that this loop ends. If it only repeats work to time it, repeat less, or allow more with --seconds.",
+        f"The program was stopped here, after {s.counts.launches:,} launches and "
+        f"{s.counts.blas_calls + s.counts.copies:,} copies and cuBLAS calls.",
+        "Check that this loop ends. If it only repeats work to time it, repeat less, or "
+        "allow more with --seconds.",
     )
     raise runtime.Halt
 

@@ -243,7 +243,8 @@ class Session:
                 "race",
                 f"{self.function} {'writes' if touch.write else 'reads'} {name} while line {earlier.line}, "
                 f"in another stream, may still be {'writing' if earlier.touch.write else 'reading'} it.",
-                "Put both in one stream, or make this stream wait with cudaEventRecord and cudaStreamWaitEvent.",
+                "Put both in one stream, or make this stream wait with cudaEventRecord and "
+                "cudaStreamWaitEvent.",
                 earlier.line,
                 about=name,
             )
