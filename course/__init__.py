@@ -8,6 +8,7 @@ HOMES = {
     "compile": "course.interactive",
     "load": "course.interactive",
     "run": "course.magics",
+    "show_progress": "course.magics",
     "has_gpu": "course.magics",
     "unwritten": "course.launch",
     "answer": "course.magics",

@@ -12,6 +12,7 @@ from course import run_command, workspace
 from course.errors import CourseError
 
 if TYPE_CHECKING:
+    from course.checking.notebook import Answer
     from course.checking.verdict import Verdict
 
 
@@ -38,33 +39,23 @@ def as_json(verdict: "Verdict") -> dict[str, Any]:
     }
 
 
-def judge_notebooks(paths: Sequence[Path], every_lesson: bool) -> tuple[list["Verdict"], bool]:
-    """The verdicts, and whether everything could be read. One bad file or cell spoils nothing else."""
-    from course.checking.notebook import read_answers
-    from course.lessons import catalogue
+def read_notebooks(paths: Sequence[Path]) -> tuple[list["Answer"], bool]:
+    """The answers, and whether everything could be read."""
+    from course.progress import gather
 
-    answers, problems = [], []
-    for path in paths:
-        try:
-            answers += read_answers(path)
-        except CourseError as error:
-            problems.append(error)
-    for name in dict.fromkeys(answer.exercise for answer in answers):
-        try:
-            catalogue.find(name)
-        except CourseError as error:
-            problems.append(error)
+    answers, problems = gather(paths)
     for problem in problems:
         print(f"course: {problem}", file=sys.stderr)
-    begun = [catalogue.LESSON_OF.get(answer.exercise) for answer in answers]
-    lessons = [lesson for lesson in catalogue.LESSONS if every_lesson or lesson in begun]
-    return catalogue.judge_all(answers, lessons), not problems
+    return answers, not problems
 
 
 def check(options: argparse.Namespace) -> int:
+    from course.lessons import catalogue
     from course.views import render
 
-    verdicts, readable = judge_notebooks(options.notebooks, every_lesson=False)
+    answers, readable = read_notebooks(options.notebooks)
+    begun = [catalogue.LESSON_OF.get(answer.exercise) for answer in answers]
+    verdicts = catalogue.judge_all(answers, [each for each in catalogue.LESSONS if each in begun])
     if not verdicts and readable:
         raise CourseError("There is no %%exercise cell to check.")
     if options.json:
@@ -80,21 +71,17 @@ def check(options: argparse.Namespace) -> int:
 
 
 def status(options: argparse.Namespace) -> int:
+    from course import progress
     from course.lessons import catalogue
+    from course.views import render
 
     folder = options.folder or (workspace.DEFAULT if workspace.DEFAULT.is_dir() else Path())
-    verdicts, readable = judge_notebooks(workspace.notebooks_in(folder), every_lesson=True)
+    answers, readable = read_notebooks(workspace.notebooks_in(folder))
     if options.json:
+        verdicts = catalogue.judge_all(answers, catalogue.LESSONS)
         print(json.dumps([as_json(verdict) for verdict in verdicts], indent=1))
-        return 0 if readable else 2
-    for lesson in catalogue.LESSONS:
-        own = [verdict for verdict in verdicts if catalogue.LESSON_OF[verdict.exercise] is lesson]
-        print(f"{lesson.id}  {lesson.title}: {score(own)}")
-        for verdict in own:
-            cause = verdict.diagnosis.title if verdict.diagnosis else ""
-            print(f"  {verdict.exercise:<28}{verdict.status:<15}{cause}".rstrip())
-    todo = next((v.exercise for v in verdicts if v.earned < v.points), None)
-    print(f"Next: {todo}, in {catalogue.LESSON_OF[todo].id}.ipynb" if todo else "All done.")
+    else:
+        print(render.text("progress", standings=progress.standings(answers), problems=[]))
     return 0 if readable else 2
 
 

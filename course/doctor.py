@@ -1,16 +1,26 @@
 """`course doctor`: which device is in use, why, and whether it works."""
 
 import platform
+import sys
 from collections.abc import Iterator
 from importlib.metadata import version
 
 import numpy as np
 
+from course import programs
 from course.checking.compare import matches, product
+from course.child import Settings
+from course.cuda.compiler import Source
 from course.errors import CourseError
 from course.gpu import device as gpu
 from course.interactive import load
 from course.launch import unwritten
+
+# Running these also builds the C and C++ libraries ahead of need.
+PROGRAMS = [
+    'int main() { printf("ok"); }',
+    '#include <iostream>\nint main() { std::cout << "ok"; }',
+]
 
 
 def works(device: str) -> None:
@@ -26,6 +36,13 @@ def examine() -> Iterator[str]:
     yield f"Python     {platform.python_version()} on {platform.system()} {platform.machine()}; {packages}"
     works("simulator")
     yield "Simulator  works: a test kernel compiled and gave the right result. It grades every exercise."
+    if sys.platform == "win32":
+        yield "Programs   Whole programs need Linux or macOS. Use WSL for the lessons that have them."
+    else:
+        for text in PROGRAMS:
+            if programs.run(Source(text), Settings())[0].stdout != "ok":
+                raise CourseError("A test program did not run properly.")
+        yield "Programs   work: test programs in C and C++ were built and ran."
     status = gpu.status()
     if status.name:
         works("gpu")

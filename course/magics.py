@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from course import run_command
+from course import progress, run_command, workspace
 from course.checking.notebook import Answer
 from course.checking.verdict import Status
 from course.cuda.compiler import Source, compile_module
@@ -28,6 +28,7 @@ def exercise_magic(line: str, cell: str) -> None:
         raise CourseError("Name the exercise on the first line, as in `%%exercise tiled-edges`.")
     name, source = line.split()[0], Source(cell, first_line=2)
     verdict = catalogue.judge(Answer(name, source))
+    progress.remember(Answer(name, source), verdict)
     LATEST[name] = source
     render.show("verdict", verdict=verdict)
     if verdict.status == Status.PASSED and catalogue.find(name).is_kernel and gpu.status().name:
@@ -76,6 +77,12 @@ def hint(name: str) -> None:
 def run(name: str | Path, options: str = "") -> None:
     """Run a whole program from a file, your own or the course's. `options` are those of `%%cuda`."""
     run_command.in_cell(find_source(name), options)
+
+
+def show_progress() -> None:
+    """Scores and the next step, from the notebooks in this folder."""
+    answers, problems = progress.gather(workspace.notebooks_in(Path()))
+    render.show("progress", standings=progress.standings(answers), problems=problems)
 
 
 def has_gpu() -> bool:

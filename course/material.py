@@ -4,4 +4,5 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+FIRST_PAGE = "0-start-here"
 NOTEBOOKS, KERNELS, SOLUTIONS = ROOT / "notebooks", ROOT / "kernels", ROOT / "solutions"

@@ -38,7 +38,6 @@ def notebooks_in(folder: Path) -> list[Path]:
 def start_lab(folder: Path, options: list[str]) -> int:
     if not importlib.util.find_spec("jupyterlab"):
         raise CourseError("JupyterLab is not installed. Run: pip install jupyterlab")
-    first = min(material.NOTEBOOKS.glob("*.ipynb")).name
     # The simulator is built while the learner reads the first page.
     doctor = [sys.executable, "-m", "course", "doctor"]
     warm_up = subprocess.Popen(doctor, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -46,7 +45,7 @@ def start_lab(folder: Path, options: list[str]) -> int:
         sys.executable,
         "-m",
         "jupyterlab",
-        f"--LabApp.default_url=/lab/tree/{first}",
+        f"--LabApp.default_url=/lab/tree/{material.FIRST_PAGE}.ipynb",
         *options,
     ]
     with warm_up, subprocess.Popen(command, cwd=folder) as lab:

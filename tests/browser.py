@@ -15,8 +15,8 @@ PATIENCE = 120_000  # ms; a first run builds the simulator
 
 
 @contextlib.contextmanager
-def lab(folder, notebook):
-    """The address of a notebook, with its token, in a JupyterLab that has its own settings."""
+def lab(folder):
+    """The address, with its token, of a JupyterLab that has its own settings."""
     private = {
         f"JUPYTER_{name}_DIR": str(folder / ".jupyter" / name)
         for name in ("CONFIG", "DATA", "RUNTIME")
@@ -46,7 +46,7 @@ def lab(folder, notebook):
             while not (address := re.search(r"http://127\S+token=\w{20,}", log.read_text())):
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     assert server.wait(0.2) is None, log.read_text()
-            yield address[0].replace("/lab?", f"/lab/tree/{notebook}.ipynb?")
+            yield address[0]
         finally:
             server.terminate()
 
@@ -87,10 +87,19 @@ class Notebook:
 
 
 @contextlib.contextmanager
-def open_notebook(address, height=1100):
+def open_notebook(address, name, height=1100):
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
         page = chromium.new_page(viewport={"width": 1300, "height": height})
-        page.goto(address)
+        page.goto(address.replace("/lab?", f"/lab/workspaces/{name}/tree/{name}.ipynb?"))
         yield Notebook(page)
+
+
+def nudge(control):
+    """Move a slider or a drop-down list by one place."""
+    if control.get_attribute("aria-valuemax") is None:
+        control.select_option(index=control.evaluate("c => (c.selectedIndex + 1) % c.length"))
+    else:
+        at_end = control.get_attribute("aria-valuenow") == control.get_attribute("aria-valuemax")
+        control.press("ArrowLeft" if at_end else "ArrowRight")

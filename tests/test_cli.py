@@ -88,6 +88,16 @@ def test_missing_things_are_named(run, tmp_path):
     )
 
 
+def test_first_page_shows_the_next_step(tmp_path, monkeypatch):
+    first, second = catalogue.LESSONS[:2]
+    workspace.copy_lessons(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert f"Next: {first.exercises[0].id}," in notebooks.run_cell("course.show_progress()")[1]
+    nbformat.write(notebooks.lesson_notebook(first, solved=True), f"{first.id}.ipynb")
+    for _ in ("checked", "remembered"):
+        assert f"Next: {second.exercises[0].id}," in notebooks.run_cell("course.show_progress()")[1]
+
+
 def test_lessons_are_never_overwritten(tmp_path):
     mine, *_ = workspace.copy_lessons(tmp_path / "work")
     mine.write_text("my answers")

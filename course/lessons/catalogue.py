@@ -4,6 +4,7 @@ import difflib
 import functools
 import importlib
 import pkgutil
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -71,11 +72,13 @@ def judge(answer: Answer, seed: int = 0) -> Verdict:
     )
 
 
-def judge_all(answers: list[Answer], chosen: list[Lesson]) -> list[Verdict]:
+def judge_all(
+    answers: list[Answer], chosen: list[Lesson], how: Callable[[Answer], Verdict] = judge
+) -> list[Verdict]:
     """A verdict for each exercise of the chosen lessons. Of several copies of an answer, the best counts."""
     return [
         max(
-            (judge(answer) for answer in dict.fromkeys(answers) if answer.exercise == exercise.id),
+            (how(answer) for answer in dict.fromkeys(answers) if answer.exercise == exercise.id),
             key=lambda verdict: verdict.rank,
             default=not_attempted(exercise),
         )

@@ -78,7 +78,7 @@ def lesson_faults(lesson: Lesson) -> Iterator[str]:
 
 
 def stray_files() -> list[str]:
-    notebooks = {path.stem for path in material.NOTEBOOKS.glob("*.ipynb")}
+    notebooks = {path.stem for path in material.NOTEBOOKS.glob("*.ipynb")} - {material.FIRST_PAGE}
     solutions = {path.stem for path in material.SOLUTIONS.glob("*.*")}
     strays = (
         notebooks - {lesson.id for lesson in catalogue.LESSONS}
