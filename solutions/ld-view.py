@@ -1,0 +1,2 @@
+def view_of(height, width, top, left, rows, cols):
+    return top + left * height, height
