@@ -13,7 +13,8 @@ int main() {
 
     cublasHandle_t handle;
     cublasCreate(&handle);
-    cublasStatus_t status = cublasSgemm(handle, CUBLAS_OP_T, CUBLAS_OP_N, m, n, k, &one, a, m, b, k, &zero, c, m);
+    cublasStatus_t status =
+        cublasSgemm(handle, CUBLAS_OP_T, CUBLAS_OP_N, m, n, k, &one, a, m, b, k, &zero, c, m);
     printf("status %d\n", (int)status);
 
     cublasDestroy(handle);

@@ -14,7 +14,8 @@ int main() {
     cublasHandle_t handle;
     cublasCreate(&handle);
     int lda = pitch;
-    cublasSgemm(handle, CUBLAS_OP_T, CUBLAS_OP_N, cols, cols, rows, &one, a, lda, a, lda, &zero, c, cols);
+    cublasSgemm(handle, CUBLAS_OP_T, CUBLAS_OP_N, cols, cols, rows,
+                &one, a, lda, a, lda, &zero, c, cols);
 
     cublasDestroy(handle);
     cudaFree(a); cudaFree(c);
