@@ -92,7 +92,7 @@ def open_notebook(address, name, height=1100):
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
         page = chromium.new_page(viewport={"width": 1300, "height": height})
-        page.goto(address.replace("/lab?", f"/lab/workspaces/{name}/tree/{name}.ipynb?"))
+        page.goto(re.sub("/lab[^?]*", f"/lab/workspaces/{name}/tree/{name}.ipynb", address))
         yield Notebook(page)
 
 

@@ -22,6 +22,11 @@ SPACE_NAMES = {
 }  # fmt: skip
 
 
+def from_line(line: int) -> str:
+    """An array that an exercise's check supplies has no line."""
+    return f", from line {line}" if line else ""
+
+
 @dataclass(eq=False)
 class Allocation:
     slot: int
@@ -44,7 +49,7 @@ class Allocation:
 
     def origin(self) -> str:
         name = f"`{self.name}`" if self.name else "It"
-        return f"{name} has {self.size:,} bytes, from line {self.line}."
+        return f"{name} has {self.size:,} bytes{from_line(self.line)}."
 
     @property
     def address(self) -> int:

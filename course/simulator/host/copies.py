@@ -8,7 +8,7 @@ from course.cuda.constants import Error
 from course.launch import POISON
 from course.simulator.host.ordering import Touch
 from course.simulator.host.session import Pointer, Refused, Session, provides
-from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED
+from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED, from_line
 from course.simulator.sizes import wrong_size
 
 KINDS = ["HostToHost", "HostToDevice", "DeviceToHost", "DeviceToDevice", "Default"]
@@ -98,8 +98,7 @@ def measure(s: Session, side: Side, verb: str) -> Side:
         element = pointer.element.size if pointer.element else 1
         kind, advice = wrong_size(size, side.extent, element)
         start = f", starting {pointer.offset:,} bytes in" if pointer.offset else ""
-        origin = f", from line {line}" if line else ""
-        message = f"{pointer.name} has {size:,} bytes{origin}; this call {verb} {side.extent:,} bytes{start}."
+        message = f"{pointer.name} has {size:,} bytes{from_line(line)}; this call {verb} {side.extent:,} bytes{start}."
         s.report(
             kind,
             message,
@@ -151,7 +150,7 @@ def check_copy_back(s: Session, to: Side, source: Side, tags: np.ndarray) -> Non
     if wanted in FLOATS and holds in TAG_NAMES and holds != wanted:
         s.report(
             "type-mismatch",
-            f"{name} holds {TAG_NAMES[holds]}s, from line {allocation.written_at}, and this "
+            f"{name} holds {TAG_NAMES[holds]}s{from_line(allocation.written_at)}, and this "
             "copies their bytes into "
             f"{to.pointer.name}, which holds {TAG_NAMES[wanted]}s.",
             "A copy converts nothing. Give the host array the same type as the device's.",

@@ -5,6 +5,7 @@ import signal
 
 from course.simulator.engine import state
 from course.simulator.host.session import Session
+from course.simulator.memory import from_line
 
 STACK_REACH = 2**31
 
@@ -58,8 +59,8 @@ def explain_fault(s: Session, address: int, stack: int) -> bool:
     )
     if not allocation.mapped:
         message = (
-            f"The host code uses {name} directly, but that is device memory, from line "
-            f"{allocation.line}. It crashes here."
+            f"The host code uses {name} directly, but that is device memory"
+            f"{from_line(allocation.line)}. It crashes here."
         )
         s.report(
             "pointer-space",

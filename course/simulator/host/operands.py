@@ -10,7 +10,7 @@ from course.blas.routines import C_TYPES
 from course.cuda.constants import Error, Status
 from course.simulator.host.ordering import Touch
 from course.simulator.host.session import Pointer, Refused, Session
-from course.simulator.memory import MAX_ALLOCATION, TAG_NAMES, TAGS, UNTYPED, Allocation
+from course.simulator.memory import MAX_ALLOCATION, TAG_NAMES, TAGS, UNTYPED, Allocation, from_line
 from course.simulator.sizes import amount, size_advice, wrong_size
 
 MAX_OVERLAP_TESTS = 2000
@@ -171,7 +171,7 @@ def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer, s
     start = f", starting {pointer.offset:,} bytes in" if pointer.offset else ""
     s.report(
         kind,
-        f"{pointer.name} has {allocation.size:,} bytes, from line {allocation.line}; this call "
+        f"{pointer.name} has {allocation.size:,} bytes{from_line(allocation.line)}; this call "
         f"{'writes' if operand.written else 'reads'} {amount(count, C_TYPES[dtype])}, "
         f"{count * size:,} bytes{start}.",
         advice or f"{s.function} takes {operand.name} to be {layout}.",
@@ -234,7 +234,7 @@ def entries(s: Session, operand: Operand, table: Pointer, count: int) -> list[Po
     raw = s.memory.read(table.address, 8 * count)
     if len(raw) < 8 * count:
         message = (
-            f"{table.name} has {allocation.size:,} bytes, from line {allocation.line}; {count} "
+            f"{table.name} has {allocation.size:,} bytes{from_line(allocation.line)}; {count} "
             f"pointers need {8 * count:,}."
         )
         s.report(

@@ -20,7 +20,7 @@ from course.launch import BLOCK_BUDGET, Counts, Finding
 from course.simulator.engine import state
 from course.simulator.host.ordering import Ordering
 from course.simulator.host.process import Process, Request
-from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED, Allocation, Memory
+from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED, Allocation, Memory, from_line
 
 MAX_FINDINGS = 50
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -169,7 +169,7 @@ class Session:
         self.report(
             "type-mismatch",
             f"{self.function} treats {pointer.name} as {TAG_NAMES[reads]}s, but it holds {TAG_NAMES[holds]}s"
-            + (f", from line {line}." if line else "."),
+            f"{from_line(line)}.",
             "Nothing converts the values: the same bytes are read another way. Use one type throughout.",
             *(line, pointer.line),
             about=pointer.name,
