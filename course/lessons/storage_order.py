@@ -106,7 +106,7 @@ def stride_cases(_: np.random.Generator) -> list[Case]:
             {"rows": rows, "cols": cols, "itemsize": itemsize, "order": order},
             {RESULT: Expected(strides(rows, cols, itemsize, order))},
         )
-        for rows, cols in SIZES
+        for rows, cols in [*SIZES, (300_000, 200_000)]  # the last is too large to ask NumPy
         for itemsize in (8, 4)
         for order in "CF"
     ]
@@ -223,7 +223,7 @@ ONE_CALL = [
 
 def right_call(m: int, n: int, k: int, orders: str) -> dict[str, Any]:
     """The one gemm that multiplies in place. `orders` has a letter for each of A, B and C."""
-    a, b, c = orders
+    a, b, c = tuple(orders)
     if c == "C":
         # cuBLAS must compute the transpose, which is B's transpose times A's.
         return right_call(n, m, k, (b + a + c).translate(str.maketrans("CF", "FC")))

@@ -66,6 +66,6 @@ def matrix_and_memory() -> Any:
             colours=[ROW_COLOURS[(value - 1) // k] for value in shown.memory],
         )
 
-    choices = {"shape": SHAPES, "stored": ORDERS, "op": OPS}
+    choices: dict[str, Any] = {"shape": SHAPES, "stored": ORDERS, "op": OPS}
     controls = {label: choice(list(options)) for label, options in choices.items()}
     return explorer(draw, {**controls, "position": position})
