@@ -1,0 +1,441 @@
+"""Level-3 BLAS: triangular and Hermitian matrices, of which only half is stored."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from course.checking.compare import Cell, output_cells, wrong_outputs
+from course.checking.exercise import Exercise, Lesson, Misconception, Trial
+from course.lessons import level3_cases as cases
+from course.lessons import results
+from course.lessons.level3_cases import triangle
+from course.lessons.misconceptions import finds, gives
+
+
+def calls_to(trial: Trial, *routines: str) -> list[dict[str, Any]]:
+    return [arguments for name, arguments in trial.calls if name[1:] in routines]
+
+
+def structured_calls(trial: Trial) -> list[dict[str, Any]]:
+    return calls_to(trial, "trmm", "trsm", "hemm", "herk", "her2k")
+
+
+def differs(*parameters: str) -> Callable[[Trial], bool]:
+    """Does some call have another value than the case needs, for one of these parameters?"""
+    return lambda trial: any(
+        call[name] != needed
+        for call in structured_calls(trial)
+        for name, needed in vars(trial["call"]).items()
+        if name in parameters and name in call
+    )
+
+
+def only_call_differs(*parameters: str) -> Callable[[Trial], bool]:
+    """For parameters that may rightly change when the work is split among several calls."""
+    return lambda trial: len(trial.calls) == 1 and differs(*parameters)(trial)
+
+
+def is_not_transposed(trial: Trial) -> bool:
+    return any(call.get("trans") == "N" for call in calls_to(trial, "herk", "her2k"))
+
+
+def wrote_both_triangles(trial: Trial) -> bool:
+    lower = output_cells(trial).reshape(-1)[trial["product"].places]
+    return results.wrote_other_triangle(trial) and bool((lower == Cell.RIGHT).all())
+
+
+OVER_BUDGET = Misconception(
+    "over-budget",
+    "The result is right, but it takes a detour",
+    "These routines work on the stored triangle where it lies. They need no kernel, no new memory, no "
+    "trip to the host and no loop of calls.",
+    lambda trial: trial.over_budget and not trial.findings and not wrong_outputs(trial),
+)
+WHOLE_MATRIX_READ = Misconception(
+    "whole-matrix-read",
+    "gemm reads both triangles",
+    "The other half of the array holds unrelated numbers, and gemm multiplies them in. Use a routine "
+    "that takes a fill mode.",
+    lambda trial: calls_to(trial, "gemm") and not structured_calls(trial),
+)
+WRONG_SIDE = Misconception(
+    "wrong-side",
+    "The square matrix is on the wrong side",
+    "The square matrix is always the first pointer. `side` says where it stands in the product: "
+    "`CUBLAS_SIDE_LEFT` for A·B, and `CUBLAS_SIDE_RIGHT` for B·A.",
+    differs("side"),
+)
+OTHER_TRIANGLE_READ = replace(
+    results.OTHER_TRIANGLE,
+    explanation="The fill mode names the triangle that holds your matrix. This call names the other "
+    "one, which holds unrelated numbers.",
+    shows_in=differs("uplo"),
+)
+WRONG_DIAGONAL = Misconception(
+    "wrong-diagonal",
+    "The diagonal mode is wrong",
+    "`CUBLAS_DIAG_UNIT` takes the diagonal to be ones, whatever is stored there. "
+    "`CUBLAS_DIAG_NON_UNIT` reads it.",
+    differs("diag"),
+)
+NEEDLESS_TRANSPOSE = Misconception(
+    "needless-transpose",
+    "The triangle is transposed",
+    "The product needs the triangle just as cuBLAS sees it in memory, so the op is `CUBLAS_OP_N`.",
+    differs("trans"),
+)
+WRONG_SIZES = Misconception(
+    "wrong-sizes",
+    "The sizes are not those of the result",
+    "The two sizes are the rows and the columns of the result, as cuBLAS sees it. The size of the "
+    "square matrix follows from them and from `side`.",
+    differs("m", "n"),
+)
+WRONG_LD = replace(
+    results.WRONG_LD,
+    explanation="Each leading dimension is the length of one line of that array in memory: a column "
+    "if it is column-major, and a row if it is row-major. Neither the side nor the op changes it.",
+    shows_in=differs("lda", "ldb", "ldc"),
+)
+SYMMETRIC_ROUTINE = Misconception(
+    "symmetric-routine",
+    "A symmetric routine does not conjugate",
+    "For complex data, the routines with `sy` in their names mirror with a plain transpose. Those "
+    "with `he` also conjugate.",
+    lambda trial: calls_to(trial, "symm", "syr2k"),
+)
+BOTH_TRIANGLES = Misconception(
+    "both-triangles",
+    "Both triangles are written",
+    "The lower triangle is right, but the upper one belongs to the caller. gemm writes all of C; "
+    "one call of herk or her2k writes only the triangle that it is told to.",
+    wrote_both_triangles,
+)
+WRONG_RANK_SIZES = Misconception(
+    "wrong-sizes",
+    "n or k is wrong",
+    "With either op, `n` is the side of C, and `k` is the number of products in each sum.",
+    only_call_differs("n", "k"),
+)
+
+
+def reads(name: str, title: str, explanation: str, stored: Callable[[Trial], Any]) -> Misconception:
+    """The right triangle is taken, but from the wrong matrix."""
+    return gives(name, title, explanation, lambda t: triangle(stored(t), t["uplo"], t["diag"]))
+
+
+READING = Exercise(
+    "level3-triangle",
+    "Read a triangle",
+    "def as_read(memory, n, lda, uplo, diag)",
+    lambda rng: list(cases.reading_cases(rng)),
+    [
+        gives(
+            "diagonal-read", "The stored diagonal is used",
+            'With `diag == "U"` cuBLAS never looks at the diagonal, and takes it to be ones.',
+            lambda t: triangle(t["stored"], t["uplo"], "N"),
+        ),
+        gives(
+            "identity-added", "The ones are added to the diagonal",
+            "A unit diagonal replaces what is stored there.",
+            lambda t: triangle(t["stored"], t["uplo"], "N") + np.eye(t["n"]) * (t["diag"] == "U"),
+        ),
+        gives(
+            "other-triangle", "The other triangle was used",
+            "The lower triangle has `row >= col`, and the upper one has `row <= col`.",
+            lambda t: triangle(t["stored"], "U" if t["uplo"] == "L" else "L", t["diag"]),
+        ),
+        reads(
+            "read-by-rows", "The memory is read row by row",
+            "cuBLAS finds element (row, col) at `row + col * lda`. Read by rows, the two triangles "
+            "change places.",
+            lambda t: t["stored"].T,
+        ),
+        reads(
+            "lda-ignored", "The leading dimension is ignored",
+            "Each column starts `lda` elements after the one before, and `lda` may be more than n.",
+            lambda t: t["memory"][: t["n"] ** 2].reshape(t["n"], t["n"]).T,
+        ),
+        gives(
+            "nothing-dropped", "Both triangles are kept",
+            "A triangular matrix is zero outside its triangle, whatever the memory holds there.",
+            lambda t: t["stored"],
+        ),
+    ],
+    [
+        "Which elements have `row >= col`? What stands in for the others?",
+        "`np.tril` and `np.triu` return a copy with one triangle kept. `np.fill_diagonal` changes an "
+        "array in place.",
+    ],
+    "Nothing in the memory says that a matrix is triangular. The flags say so, and cuBLAS believes "
+    "them. That leaves the other triangle, and a unit diagonal, free to hold something else.",
+)  # fmt: skip
+
+TRMM_PARAMETERS = "(cublasHandle_t handle, const float* a, const float* b, float* c, int m, int n)"
+
+SIDE = Exercise(
+    "level3-side",
+    "Multiply from the right",
+    f"void times_lower{TRMM_PARAMETERS}",
+    lambda rng: list(cases.side_cases(rng)),
+    [
+        OVER_BUDGET,
+        WHOLE_MATRIX_READ,
+        WRONG_SIDE,
+        OTHER_TRIANGLE_READ,
+        WRONG_DIAGONAL,
+        NEEDLESS_TRANSPOSE,
+        WRONG_SIZES,
+        WRONG_LD,
+    ],
+    [
+        "On which side of B does L stand? Is its diagonal the one that is stored?",
+        "L must fit B's n columns. How long is a column of `a`, and how long is one of `b`?",
+        "The flags are RIGHT, LOWER, OP_N and UNIT. The triangle is still the first pointer, and its "
+        "leading dimension is n.",
+    ],
+    "`side` moves the triangle in the formula, never in the argument list. m and n describe the "
+    "result, so there is no k: the triangle is m x m on the left, and n x n on the right.",
+    points=2,
+)
+
+ROW_MAJOR = Exercise(
+    "level3-row-major",
+    "Call from row-major code",
+    f"void lower_times{TRMM_PARAMETERS}",
+    lambda rng: list(cases.row_major_cases(rng)),
+    [
+        OVER_BUDGET,
+        WHOLE_MATRIX_READ,
+        replace(
+            WRONG_SIDE,
+            explanation="cuBLAS sees Bᵀ and writes Cᵀ, and no op can transpose those two. "
+            "Cᵀ = Bᵀ·Lᵀ has the triangle on the right.",
+        ),
+        replace(results.OTHER_TRIANGLE, shows_in=differs("uplo")),
+        replace(
+            NEEDLESS_TRANSPOSE,
+            explanation="Cᵀ = Bᵀ·Lᵀ needs Lᵀ, and that is what cuBLAS already sees in your "
+            "row-major array. Transposing it again gives L.",
+        ),
+        WRONG_DIAGONAL,
+        WRONG_SIZES,
+        WRONG_LD,
+    ],
+    [
+        "Transpose both sides of C = L·B. On which side is the triangle now?",
+        "cuBLAS sees Lᵀ: is that upper or lower? How many rows does Cᵀ have?",
+        "Use RIGHT, UPPER and OP_N, with the sizes `n, m`. Each leading dimension is a row's length.",
+    ],
+    "A row-major caller flips the side, flips the fill mode and exchanges m and n. The op and the "
+    "diagonal stay, and no data moves. The same rule serves trsm and hemm.",
+    points=2,
+)
+
+
+def solved_triangles(trial: Trial) -> list[str]:
+    return [call["uplo"] for call in calls_to(trial, "trsm")]
+
+
+SOLVE = Exercise(
+    "level3-solve",
+    "Solve in place",
+    "void lu_solve(cublasHandle_t handle, const float* lu, const float* b, float* x, int m, int n)",
+    lambda rng: list(cases.solve_cases(rng)),
+    [
+        OVER_BUDGET,
+        finds(
+            "input-overwritten",
+            "An input is overwritten",
+            "trsm writes its solution over the right-hand sides. Copy them to `x`, and solve there.",
+            "input-changed",
+        ),
+        WRONG_SIDE,
+        WRONG_SIZES,
+        WRONG_LD,
+        finds(
+            "not-copied",
+            "`x` does not start as B",
+            "trsm reads the right-hand sides from the array that it writes. First copy all of B there: "
+            "`m * n * sizeof(float)` bytes.",
+            "uninitialised",
+        ),
+        Misconception(
+            "solves-exchanged",
+            "The two solves are in the wrong order",
+            "That solves U·L·X = B. In L·(U·X) = B the outer factor is L, so it is undone first.",
+            lambda trial: solved_triangles(trial) == ["U", "L"],
+        ),
+        Misconception(
+            "factor-left-out",
+            "Only one triangle is undone",
+            "Each call reads one triangle of `lu`. It takes one call for L and another for U.",
+            lambda trial: len(set(solved_triangles(trial))) == 1,
+        ),
+        replace(
+            WRONG_DIAGONAL,
+            explanation="The stored diagonal belongs to U alone. L needs `CUBLAS_DIAG_UNIT`, and U "
+            "needs `CUBLAS_DIAG_NON_UNIT`.",
+            shows_in=lambda trial: any(
+                (call["uplo"] == "L") != (call["diag"] == "U") for call in calls_to(trial, "trsm")
+            ),
+        ),
+        NEEDLESS_TRANSPOSE,
+    ],
+    [
+        "trsm has one array for both B and X. What must `x` hold before the first call?",
+        "Write Y for U·X. Which equation gives Y, and which then gives X? Who owns the diagonal?",
+        "Copy with `cudaMemcpyDeviceToDevice`. Then solve with LOWER and UNIT, and with UPPER and "
+        "NON_UNIT, both on `x`.",
+    ],
+    "`x` held B, then Y, then X. This is how `np.linalg.solve` ends, once it has factored its matrix "
+    "and exchanged some rows. No inverse is ever formed.",
+    points=3,
+)
+
+HEMM = Exercise(
+    "level3-hemm",
+    "Multiply by a Hermitian matrix",
+    "void evolve(cublasHandle_t handle, const cuComplex* a, const cuComplex* b, cuComplex* c, "
+    "int m, int n, float dt)",
+    lambda rng: list(cases.hemm_cases(rng)),
+    [
+        OVER_BUDGET,
+        WHOLE_MATRIX_READ,
+        SYMMETRIC_ROUTINE,
+        WRONG_SIDE,
+        OTHER_TRIANGLE_READ,
+        WRONG_SIZES,
+        WRONG_LD,
+        Misconception(
+            "wrong-alpha",
+            "alpha is not -i·dt",
+            "`make_cuComplex` takes the real part, then the imaginary part. The real part of -i·dt is "
+            "0, and its imaginary part is negative.",
+            only_call_differs("alpha"),
+        ),
+        replace(
+            results.BETA_IGNORED,
+            title="The old C is lost",
+            explanation="`+=` keeps what C held, so beta is 1.",
+        ),
+    ],
+    [
+        "Match the specification with C = alpha·H·B + beta·C. What are alpha and beta?",
+        "hemm takes both scalars as `cuComplex`: alpha is `make_cuComplex(0, -dt)`. The flags are LEFT "
+        "and UPPER.",
+    ],
+    "hemm reads half of H and uses all of it, so it does as much arithmetic as gemm. Its result is a "
+    "general matrix, which is why both scalars may be complex.",
+    points=2,
+)
+
+HERK = Exercise(
+    "level3-herk",
+    "Write one triangle",
+    "void covariance(cublasHandle_t handle, const cuComplex* a, cuComplex* c, int n, int k)",
+    lambda rng: list(cases.herk_cases(rng)),
+    [
+        OVER_BUDGET,
+        Misconception(
+            "complex-scalar",
+            "herk's scalars are floats",
+            "Both must be real, or the result would not be Hermitian. Pass the addresses of two "
+            "`float` variables, with no cast.",
+            lambda trial: calls_to(trial, "herk") and trial.found("type-mismatch"),
+        ),
+        Misconception(
+            "wrong-op",
+            "This is A·Aᴴ, not Aᴴ·A",
+            "The op applies to the first factor. `CUBLAS_OP_N` is for an A of n rows, and this one "
+            "has k.",
+            is_not_transposed,
+        ),
+        WRONG_RANK_SIZES,
+        WRONG_LD,
+        BOTH_TRIANGLES,
+        replace(
+            results.OTHER_TRIANGLE,
+            explanation="In herk the fill mode names the triangle of C that is written. C is "
+            "column-major here, so cuBLAS's lower triangle is yours too.",
+        ),
+        Misconception(
+            "alpha-zero",
+            "alpha is 0",
+            "In C++, `1 / k` divides whole numbers, and is 0 for any k above 1. Write `1.0f / k`.",
+            lambda trial: (
+                trial["k"] > 1 and any(call["alpha"] == 0 for call in calls_to(trial, "herk"))
+            ),
+        ),
+        finds(
+            "output-read",
+            "The old C is added in",
+            "C is fresh memory, so beta must be 0.",
+            "uninitialised",
+        ),
+        results.ALPHA_IGNORED,
+        replace(
+            results.MISSING_CONJUGATE,
+            explanation="One factor lacks its conjugate. syrk computes Aᵀ·A even for complex data; "
+            "herk computes Aᴴ·A.",
+        ),
+    ],
+    [
+        "Which factor is conjugated, the first or the second? What type do herk's scalars have?",
+        "A is stored as k x n. Whatever the op, how far apart are its columns?",
+        "Use LOWER and `CUBLAS_OP_C`, the sizes `n, k`, `float alpha = 1.0f / k, beta = 0`, and k for lda.",
+    ],
+    "herk computes one triangle, which is about half of gemm's arithmetic, and its diagonal is exactly "
+    "real. hemm can take the result as it is, with the same fill mode.",
+    points=2,
+)
+
+HER2K = Exercise(
+    "level3-her2k",
+    "Update a row-major Hermitian matrix",
+    "void update(cublasHandle_t handle, const cuComplex* a, const cuComplex* b, cuComplex* c, "
+    "int n, int k, const cuComplex* alpha, float beta)",
+    lambda rng: list(cases.her2k_cases(rng)),
+    [
+        OVER_BUDGET,
+        SYMMETRIC_ROUTINE,
+        Misconception(
+            "wrong-op",
+            "The op does not fit the arrays",
+            "cuBLAS sees each row-major n x k array as k x n. To get an n x n result from those, the "
+            "first factor of each product is the one to turn over.",
+            is_not_transposed,
+        ),
+        WRONG_RANK_SIZES,
+        WRONG_LD,
+        BOTH_TRIANGLES,
+        results.OTHER_TRIANGLE,
+        Misconception(
+            "alpha-conjugated",
+            "alpha and its conjugate have changed places",
+            "Your result is conj(alpha)·A·Bᴴ + alpha·B·Aᴴ, which is right only for a real alpha. "
+            "Transposing a product reverses its factors, so look again at which term gets alpha.",
+            lambda trial: results.agrees(trial, lambda _: trial["conjugated"].value()),
+            everywhere=True,
+        ),
+        replace(
+            results.BETA_IGNORED,
+            explanation="The result is the two products alone. The old C, times beta, has to be added.",
+        ),
+    ],
+    [
+        "cuBLAS sees P = Aᵀ, Q = Bᵀ and Cᵀ. What shape is P, and which triangle of Cᵀ is yours?",
+        "(A·Bᴴ)ᵀ = conj(B)·Aᵀ = Qᴴ·P. Transpose the other term too. Which of them has alpha?",
+        "Cᵀ = alpha·Qᴴ·P + conj(alpha)·Pᴴ·Q + beta·Cᵀ. That is UPPER and `CUBLAS_OP_C`, with `b` "
+        "passed before `a`.",
+    ],
+    "Exchanging A and B, or conjugating alpha, gives the same sum. With a real alpha, or with A = B as "
+    "in the tables, a call that does neither looks right. Only general complex data can tell.",
+    points=4,
+)
+
+LESSON = Lesson(
+    "07-level-3-blas", "Level-3 BLAS", [READING, SIDE, ROW_MAJOR, SOLVE, HEMM, HERK, HER2K]
+)
