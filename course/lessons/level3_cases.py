@@ -36,7 +36,7 @@ def upper_places(n: int) -> np.ndarray:
 
 
 def complex_matrix(rng: np.random.Generator, *shape: int) -> np.ndarray:
-    return (matrix(rng, *shape) + 1j * matrix(rng, *shape)).astype(np.complex64)
+    return np.asarray(matrix(rng, *shape) + 1j * matrix(rng, *shape), np.complex64)
 
 
 def with_real_diagonal(rng: np.random.Generator, n: int) -> np.ndarray:
