@@ -12,6 +12,7 @@ HOMES = {
     "has_gpu": "course.magics",
     "unwritten": "course.launch",
     "answer": "course.magics",
+    "points": "course.magics",
     "hint": "course.magics",
     "load_ipython_extension": "course.magics",
     "compare": "course.views.figures",

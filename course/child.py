@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, Self
 
+from course import isolation
 from course.launch import Counts, Finding
 
 MAX_OUTPUT = 4 * 2**20
-WAITING = 6  # times the computing limit, for a program that sleeps or keeps the device busy
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Child:
             stdin=None if settings.inherit_input else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if settings.merge_errors else subprocess.PIPE,
-            env={**os.environ, **environment},
+            **isolation.options("program", environment),
             cwd=settings.folder,
             pass_fds=descriptors,
             start_new_session=True,
@@ -64,12 +64,16 @@ class Child:
             for pair in streams
             if pair[0]
         ]
-        self.watch = threading.Timer(WAITING * settings.seconds, self.stop, ["time"])
-        self.watch.daemon = True
-        for thread in (*self.pumps, threading.Thread(target=self.reap, daemon=True)):
-            thread.start()
+        self.waiting_for_it = True  # False while its call is being served
+        threads = [*self.pumps, threading.Thread(target=self.reap, daemon=True)]
         if not (settings.inherit_input and os.isatty(0)):  # it may be waiting for a person
-            self.watch.start()
+            threads.append(threading.Thread(target=self.watch, daemon=True))
+        for thread in threads:
+            thread.start()
+
+    def watch(self) -> None:
+        if isolation.overstays(self.process, self.settings.seconds, lambda: self.waiting_for_it):
+            self.stop("time")
 
     def reap(self) -> None:
         """What the program forked would otherwise hold its pipes open."""
@@ -111,7 +115,6 @@ class Child:
         return status if status >= 0 else 128 - status, "".join(self.printed)
 
     def kill(self) -> None:
-        self.watch.cancel()
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
 
@@ -120,10 +123,9 @@ class Child:
         if self.stopped_for == "output":
             message = f"The program printed more than {MAX_OUTPUT >> 20} MiB, and was stopped here."
             return "output", message, "Check that its loops end, or print less."
-        seconds = self.settings.seconds * (WAITING if self.stopped_for else 1)
         return (
             "endless-loop",
-            f"The program was still running after {seconds} seconds, and was stopped here.",
+            f"The program was still running after {self.settings.seconds} seconds, and was stopped here.",
             "Check that its loops end. If it is only slow, use smaller sizes, or allow more with --seconds.",
         )
 

@@ -106,6 +106,23 @@ def doctor(options: argparse.Namespace) -> int:
     return 0
 
 
+def release(options: argparse.Namespace) -> int:
+    from course.classroom.commands import release_command
+
+    return release_command(options)
+
+
+def grade(options: argparse.Namespace) -> int:
+    from course.classroom.commands import grade_command
+
+    return grade_command(options)
+
+
+def add_choice(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--lessons", nargs="+", metavar="LESSON", help="ids or numbers")
+    parser.add_argument("--settings", type=Path, metavar="TOML", help="exercises and points")
+
+
 def verify(options: argparse.Namespace) -> int:
     from course.lessons import catalogue, verify
 
@@ -168,6 +185,18 @@ def parser() -> argparse.ArgumentParser:
     )
     command("list", list_exercises, "list the exercises", with_json=True)
     command("doctor", doctor, "say which device is in use, and how to get a GPU working")
+    sub = command("release", release, "for instructors: write what students get")
+    sub.add_argument("out", type=Path, metavar="OUT")
+    add_choice(sub)
+    sub.add_argument("--solved", action="store_true", help="write the answer key")
+    sub.add_argument("--format", choices=["student", "gradescope", "nbgrader"], default="student")
+    sub = command("grade", grade, "for instructors: grade a folder or a download of submissions")
+    sub.add_argument("submissions", type=Path, metavar="SUBMISSIONS")
+    sub.add_argument("--out", type=Path, required=True)
+    add_choice(sub)
+    sub.add_argument("--worksheet", type=Path, metavar="CSV", help="a Moodle worksheet to fill in")
+    sub.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    sub.add_argument("--seed", type=int, help="for the inputs (default: a secret one, kept in OUT)")
     sub = command("verify", verify, "for authors: check the exercises against their solutions")
     sub.add_argument("lessons", nargs="*", metavar="LESSON", help="default: all")
     return top

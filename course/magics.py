@@ -9,7 +9,7 @@ import numpy as np
 
 from course import progress, run_command, workspace
 from course.checking.notebook import Answer
-from course.checking.verdict import Status
+from course.checking.verdict import CREDIT, Status
 from course.cuda.compiler import Source, compile_module
 from course.cuda.program import has_main
 from course.errors import CourseError
@@ -19,6 +19,7 @@ from course.lessons import catalogue
 from course.views import render
 
 LATEST: dict[str, Source] = {}  # for pictures only: no verdict depends on it
+BEST: dict[str, float] = {}  # for nbgrader only
 HINTS_GIVEN: collections.Counter[str] = collections.Counter()
 
 
@@ -29,7 +30,7 @@ def exercise_magic(line: str, cell: str) -> None:
     name, source = line.split()[0], Source(cell, first_line=2)
     verdict = catalogue.judge(Answer(name, source))
     progress.remember(Answer(name, source), verdict)
-    LATEST[name] = source
+    LATEST[name], BEST[name] = source, max(BEST.get(name, 0), CREDIT.get(verdict.status, 0))
     render.show("verdict", verdict=verdict)
     if verdict.status == Status.PASSED and catalogue.find(name).is_kernel and gpu.status().name:
         time_on_gpu(name)
@@ -64,6 +65,11 @@ def answer(name: str) -> Launcher:
     if name not in LATEST or not exercise.is_kernel:
         raise CourseError(f"There is no kernel from {name} yet. Run its cell first.")
     return Program(compile_module(LATEST[name]))[exercise.function]
+
+
+def points(name: str, out_of: float) -> float:
+    """The best score of this exercise's cells so far. nbgrader takes it as partial credit."""
+    return float(BEST.get(catalogue.find(name).id, 0) * out_of)
 
 
 def hint(name: str) -> None:

@@ -6,3 +6,4 @@ PACKAGE = Path(__file__).parent
 ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 FIRST_PAGE = "0-start-here"
 NOTEBOOKS, KERNELS, SOLUTIONS = ROOT / "notebooks", ROOT / "kernels", ROOT / "solutions"
+ASSIGNMENT = ROOT / "assignment.toml"  # only in a package that `course release` made

@@ -31,7 +31,7 @@ class Standing:
         return sum(verdict.earned for verdict in self.verdicts)
 
     @property
-    def points(self) -> int:
+    def points(self) -> float:
         return sum(verdict.points for verdict in self.verdicts)
 
     @property

@@ -6,16 +6,11 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
-from course.checking.notebook import parse_cell
-from course.lessons import catalogue
+from course.classroom import release
 
 
 def lesson_notebook(lesson, solved):
-    notebook = nbformat.read(catalogue.notebook_of(lesson), 4)
-    for cell in notebook.cells:
-        if solved and (answer := parse_cell(cell.source)):
-            cell.source = f"%%exercise {answer.exercise}\n{catalogue.solution(catalogue.find(answer.exercise))}"
-    return notebook
+    return release.notebook(lesson, "solved" if solved else "student")
 
 
 def save(path, *cells):

@@ -7,7 +7,7 @@ import numpy as np
 
 from course.checking import compare, run_host, run_kernel, run_python
 from course.checking.compare import Cell
-from course.checking.exercise import Exercise, Trial
+from course.checking.exercise import Exercise, Misconception, Trial
 from course.checking.verdict import Diagnosis, Failure, Mismatch, Status, Verdict
 from course.cuda.compiler import Source, compile_module
 from course.errors import CourseError
@@ -64,13 +64,22 @@ def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
 def diagnose(exercise: Exercise, failing: list[Trial]) -> tuple[Diagnosis | None, list[Trial]]:
     """The first misconception that fits, and the cases that show it."""
     for idea in exercise.misconceptions:
-        answers = [(trial, idea.shows_in(trial)) for trial in failing]
+        answers = [(trial, shows(idea, trial)) for trial in failing]
         evidence = [trial for trial, shown in answers if shown]
         if evidence and not (
             idea.everywhere and any(shown is not None and not shown for _, shown in answers)
         ):
             return Diagnosis(idea.name, idea.title, idea.explanation), evidence
     return None, failing
+
+
+def shows(idea: Misconception, trial: Trial) -> bool | None:
+    try:
+        with np.errstate(all="ignore"):
+            shown = idea.shows_in(trial)
+        return None if shown is None else bool(shown)
+    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
+        return False  # an answer may return anything at all, and must still get its verdict
 
 
 def describe(trial: Trial) -> Failure:

@@ -115,7 +115,7 @@ class Exercise:
     misconceptions: Sequence[Misconception]  # causes before their effects: the first match wins
     hints: Sequence[str]
     explanation: str
-    points: int = 1
+    points: float = 1
 
     @property
     def language(self) -> Literal["python", "cuda"]:

@@ -21,24 +21,20 @@ class Answer:
 
 
 def parse_cell(text: str) -> Answer | None:
-    text = text.replace("\r\n", "\n")
+    text = text.replace("\r\n", "\n").encode(errors="replace").decode()
     magic = MAGIC.match(text)
     if not magic:
         return None
     return Answer(magic[1], Source(text[magic.end() :], first_line=magic[0].count("\n") + 1))
 
 
-def read_answers(path: Path) -> list[Answer]:
+def parse_notebook(data: bytes, name: str) -> list[Answer]:
     try:
-        if path.stat().st_size > MAX_NOTEBOOK_BYTES:
-            raise CourseError(f"{path} is over the limit of {MAX_NOTEBOOK_BYTES // 10**6} MB.")
-        notebook = nbformat.convert(nbformat.reader.reads(path.read_text(encoding="utf-8-sig")), 4)
+        notebook = nbformat.convert(nbformat.reader.reads(data.decode("utf-8-sig")), 4)
         cells = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
         return [answer for answer in map(parse_cell, cells) if answer]
-    except OSError as error:
-        raise CourseError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise CourseError(f"{path} is not a notebook: it is not UTF-8 text.") from None
+        raise CourseError(f"{name} is not a notebook: it is not UTF-8 text.") from None
     except (
         ValueError,
         AttributeError,
@@ -46,4 +42,13 @@ def read_answers(path: Path) -> list[Answer]:
         RecursionError,
         nbformat.ValidationError,
     ) as error:
-        raise CourseError(f"{path} is not a notebook, or is damaged: {str(error)[:100]}") from None
+        raise CourseError(f"{name} is not a notebook, or is damaged: {str(error)[:100]}") from None
+
+
+def read_answers(path: Path) -> list[Answer]:
+    try:
+        if path.stat().st_size > MAX_NOTEBOOK_BYTES:
+            raise CourseError(f"{path} is over the limit of {MAX_NOTEBOOK_BYTES // 10**6} MB.")
+        return parse_notebook(path.read_bytes(), str(path))
+    except OSError as error:
+        raise CourseError(f"Cannot read {path}: {error.strerror}.") from None

@@ -1,18 +1,43 @@
 """Runs an answer that is a Python function, alone, in a process of its own."""
 
 import json
-import os
 import pickle
 import subprocess
 import sys
+import tempfile
 from typing import Any
 
+from course import isolation
 from course.checking import python_child
 from course.checking.exercise import RESULT, Case, Exercise, Trial
 from course.checking.run_kernel import changed_inputs
 from course.cuda.compiler import Source
 from course.errors import CourseError
 from course.launch import Finding
+
+
+def run_child(request: bytes) -> bytes:
+    # Files, not pipes: the child cannot make us wait on one, and its limits bound their size.
+    with tempfile.TemporaryFile() as question, tempfile.TemporaryFile() as replies:
+        question.write(request)
+        question.seek(0)
+        options = isolation.options("python", {"OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"})
+        command = [sys.executable, "-P", python_child.__file__]
+        with subprocess.Popen(
+            command, stdin=question, stdout=replies, stderr=subprocess.DEVNULL, **options
+        ) as child:
+            try:
+                isolation.overstays(child, python_child.CPU_SECONDS)
+            finally:
+                child.kill()
+        replies.seek(0)
+        return replies.read(4 * python_child.MAX_RESULT_BYTES)
+
+
+def self_test() -> None:
+    text = "from course import blas\nf = lambda: int(blas.ddot(1, np.ones(1), 1, np.ones(1), 1))"
+    if b'"result": 1,' not in (output := run_child(pickle.dumps((text, "", "f", [[]])))):
+        raise RuntimeError(f"a test answer in Python did not run: {output[:200]!r}")
 
 
 def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> list[Trial]:
@@ -23,18 +48,10 @@ def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> list[Tri
         exercise.function,
         [list(c.arguments.values()) for c in cases],
     )
-    done = subprocess.run(
-        [sys.executable, "-P", python_child.__file__],
-        input=pickle.dumps(request),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"},
-        check=False,
-    )
+    output = run_child(pickle.dumps(request))
     try:
         replies = [
-            json.loads(line, object_hook=python_child.from_plain)
-            for line in done.stdout.splitlines()
+            json.loads(line, object_hook=python_child.from_plain) for line in output.splitlines()
         ]
         problem = next((str(reply["problem"]) for reply in replies if "problem" in reply), "")
         trials = (
@@ -42,14 +59,23 @@ def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> list[Tri
             if problem
             else [trial(case, reply, source) for case, reply in zip(cases, replies, strict=False)]
         )
-    except (ValueError, KeyError, TypeError):
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        EOFError,
+        MemoryError,
+        RecursionError,
+        OverflowError,
+    ):
         raise CourseError("Your code interfered with the process that runs it.") from None
     if problem:
         raise CourseError(problem)
     if len(trials) < len(cases) and not (trials and trials[-1].found("endless-loop")):
         raise CourseError(
             "Python stopped before your function returned. It crashed, was told to exit, or used "
-            f"more than {python_child.CPU_SECONDS} seconds of computing."
+            f"more than {python_child.CPU_SECONDS} seconds."
         )
     return trials
 

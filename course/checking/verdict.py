@@ -52,7 +52,7 @@ class Verdict:
     exercise: str
     title: str
     status: Status
-    points: int
+    points: float
     cases: list[tuple[str, bool]] = field(default_factory=list)
     problem: str = ""  # why the answer could not be run at all
     diagnosis: Diagnosis | None = None

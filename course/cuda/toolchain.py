@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from course import isolation
 from course.cuda import headers
 from course.cuda.headers import CACHE
 from course.errors import CompileError
@@ -33,6 +34,7 @@ def zig(
     arguments: Sequence[str], text: str = "", seconds: int = COMPILE_SECONDS
 ) -> subprocess.CompletedProcess[str]:
     """Run zig with `text` as its input. A failure raises the compiler's own message."""
+    caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(CACHE / "zig"))
     try:
         done = subprocess.run(
             [zig_path(), *arguments],
@@ -41,11 +43,12 @@ def zig(
             encoding="utf-8",
             errors="replace",
             timeout=seconds,
-            env=os.environ
-            | {"ZIG_GLOBAL_CACHE_DIR": str(CACHE), "ZIG_LOCAL_CACHE_DIR": str(CACHE)},
+            **isolation.options("compiler" if arguments[0] == "clang" else "linker", caches),
         )
     except subprocess.TimeoutExpired:
         raise CompileError(f"The compiler gave up after {seconds} seconds.") from None
+    if done.returncode < 0 and not done.stderr:
+        raise CompileError("The compiler ran out of time or memory.")
     if done.returncode:
         raise CompileError(tidy_messages(done.stderr) + unsupported_names(done.stderr))
     return done

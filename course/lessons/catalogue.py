@@ -13,15 +13,20 @@ from course.checking.exercise import Exercise, Lesson
 from course.checking.notebook import Answer, read_answers
 from course.checking.verdict import Status, Verdict
 from course.errors import CourseError
+from course.lessons.assignment import choose, read_settings
 
 MODULES = [
     importlib.import_module(f"course.lessons.{m.name}")
     for m in pkgutil.iter_modules(lessons.__path__)
     if m.name not in ("catalogue", "verify")
 ]
-LESSONS: list[Lesson] = sorted(
+DECLARED: list[Lesson] = sorted(
     (m.LESSON for m in MODULES if hasattr(m, "LESSON")), key=lambda lesson: lesson.id
 )
+ASSIGNMENT = choose(
+    DECLARED, read_settings(material.ASSIGNMENT) if material.ASSIGNMENT.exists() else {}
+)
+LESSONS = ASSIGNMENT.lessons
 EXERCISES = {exercise.id: exercise for lesson in LESSONS for exercise in lesson.exercises}
 LESSON_OF = {exercise.id: lesson for lesson in LESSONS for exercise in lesson.exercises}
 

@@ -51,6 +51,18 @@ def html(view: str, /, **data: Any) -> str:
     return environment().get_template("page.html").render(view=f"{view}.html", **data)
 
 
+def fragment(view: str, /, **data: Any) -> str:
+    """Without the styles, for use inside a `document`."""
+    return environment().get_template(f"{view}.html").render(**data)
+
+
+def document(view: str, title: str, /, **data: Any) -> str:
+    """A whole page that needs no other file."""
+    return (
+        environment().get_template("document.html").render(view=f"{view}.html", title=title, **data)
+    )
+
+
 def text(view: str, /, **data: Any) -> str:
     plain = environment().get_template(f"{view}.txt").render(**data).strip("\n")
     return re.sub(

@@ -11,7 +11,7 @@ from course.cuda.constants import Error, Status
 from course.simulator.host.ordering import Touch
 from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import MAX_ALLOCATION, TAG_NAMES, TAGS, UNTYPED, Allocation, from_line
-from course.simulator.sizes import amount, size_advice, wrong_size
+from course.simulator.sizes import SIZES, amount, size_advice, wrong_size
 
 MAX_OVERLAP_TESTS = 2000
 
@@ -145,6 +145,10 @@ def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer, s
     kind, advice = max(
         wrong_size(allocation.size, needed, size)[::-1] for needed in (count * size, whole)
     )[::-1]
+    if not allocation.line or (
+        kind == "type-mismatch" and SIZES[size // 2] not in s.executable.source.text
+    ):
+        kind, advice = "out-of-bounds", ""  # a coincidence: the learner wrote no such size
     is_pitch = s.pitches.get(allocation) == operand.column_step
     is_pitch |= operand.column_step * operand.columns * operand.count == allocation.size
     if is_pitch and operand.column_step >= operand.rows * size:
@@ -172,7 +176,7 @@ def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer, s
     s.report(
         kind,
         f"{pointer.name} has {allocation.size:,} bytes{from_line(allocation.line)}; this call "
-        f"{'writes' if operand.written else 'reads'} {amount(count, C_TYPES[dtype])}, "
+        f"{'writes' if operand.written else 'reads'} {amount(count, 'complex number' if dtype[0] == 'c' else C_TYPES[dtype])}, "
         f"{count * size:,} bytes{start}.",
         advice or f"{s.function} takes {operand.name} to be {layout}.",
         allocation.line,

@@ -35,10 +35,13 @@ class Process:
 
     def receive(self) -> tuple[int, ...]:
         """(what, site, words...), or nothing once the program has ended."""
+        self.child.waiting_for_it = True
         message = os.read(self.incoming, MESSAGE.size)
+        self.child.waiting_for_it = not message
         return MESSAGE.unpack(message) if len(message) == MESSAGE.size else ()
 
     def send(self, request: Request, a: int = 0, b: int = 0, c: int = 0) -> None:
+        self.child.waiting_for_it = True
         with contextlib.suppress(BrokenPipeError):
             os.write(self.outgoing, REQUEST.pack(request, a, b, c))
 

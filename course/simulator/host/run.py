@@ -74,11 +74,9 @@ def call(s: Session, function: int, words: tuple[int, ...]) -> int:
 def spell(s: Session, parameter: str, index: int, word: int) -> str:
     if parameter == "kind" and 0 <= word < len(copies.KINDS):
         return copies.KINDS[word]
-    return (
-        f"{parameter}={word:,}"
-        if abs(word) < 2**20 or not s.argument(index)[0] or parameter in ("count", "size")
-        else s.argument(index)[0]
-    )
+    is_opaque = parameter in ("handle", "stream", "event", "start", "end")
+    is_address = word >= 2**32 and parameter not in ("count", "size")
+    return ((is_opaque or is_address) and s.argument(index)[0]) or f"{parameter}={word:,}"
 
 
 def serve(s: Session) -> None:

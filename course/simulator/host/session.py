@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from course import isolation
 from course.child import Settings
 from course.cuda.constants import Error
 from course.cuda.debuginfo import Type
@@ -149,7 +150,11 @@ class Session:
         if site.file == source.name:
             return "\n".join(source.line(site.line + n) for n in range(8))
         path = Path(site.file)
-        lines = path.read_text(errors="replace").split("\n") if path.is_file() else []
+        lines = (
+            path.read_text(errors="replace").split("\n")
+            if path.is_file() and not isolation.ACTIVE
+            else []
+        )
         return "\n".join(lines[site.line - 1 :][:8])
 
     def pointer(self, address: int, index: int, role: str) -> Pointer:

@@ -1,0 +1,99 @@
+"""An instructor's choice of lessons, exercises and points, from a small TOML file."""
+
+import json
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from course.checking.exercise import Exercise, Lesson
+from course.errors import CourseError
+
+KEYS = {"title": str, "lessons": list, "exercises": list, "points": dict}
+
+
+@dataclass(frozen=True)
+class Assignment:
+    title: str
+    lessons: list[Lesson]  # exercises that were not chosen stay in them, worth no points
+
+    @property
+    def exercises(self) -> list[Exercise]:
+        return [each for lesson in self.lessons for each in lesson.exercises if each.points]
+
+    @property
+    def points(self) -> float:
+        return sum(exercise.points for exercise in self.exercises)
+
+    def as_toml(self) -> str:
+        points = [
+            f"{each.id} = {each.points}" for lesson in self.lessons for each in lesson.exercises
+        ]
+        title, lessons = (
+            json.dumps(self.title, ensure_ascii=False),
+            json.dumps([lesson.id for lesson in self.lessons]),
+        )
+        return "\n".join([f"title = {title}", f"lessons = {lessons}", "[points]", *points, ""])
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    try:
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise CourseError(f"Cannot read {path} as UTF-8 TOML: {error}") from None
+    for key, value in settings.items():
+        if not isinstance(value, KEYS.get(key, ())):
+            raise CourseError(
+                f"{path}: `{key}` is not understood. It may have a title, lists of lessons "
+                "and exercises, and [points]."
+            )
+    return settings
+
+
+def find_lesson(name: object, lessons: Sequence[Lesson]) -> Lesson:
+    """By id, or by number."""
+    for lesson in lessons:
+        if str(name).removesuffix(".ipynb") == lesson.id or str(name).zfill(2) == lesson.id[:2]:
+            return lesson
+    raise CourseError(
+        f"There is no lesson {name}. The lessons are {', '.join(each.id for each in lessons)}."
+    )
+
+
+def choose(
+    lessons: Sequence[Lesson], settings: dict[str, Any], default: Sequence[Lesson] = ()
+) -> Assignment:
+    chosen, points = settings.get("exercises"), settings.get("points", {})
+    known = [exercise.id for lesson in lessons for exercise in lesson.exercises]
+    if unknown := [name for name in [*(chosen or []), *points] if name not in known]:
+        raise CourseError(
+            f"There is no exercise named {unknown[0]!r}. `course list` shows them all."
+        )
+    if bad := [
+        name
+        for name, value in points.items()
+        if type(value) not in (int, float) or not 0 <= value < 1e6
+    ]:
+        raise CourseError(f"The points for {bad[0]} must be a number, from 0 up.")
+    named = [find_lesson(name, lessons) for name in settings.get("lessons", [])]
+    named = named or [
+        each for each in lessons if any(e.id in (chosen or []) for e in each.exercises)
+    ]
+
+    def weighed(exercise: Exercise) -> Exercise:
+        wanted = chosen is None or exercise.id in chosen
+        return replace(exercise, points=points.get(exercise.id, exercise.points) if wanted else 0)
+
+    kept = [
+        replace(each, exercises=[*map(weighed, each.exercises)])
+        for each in lessons
+        if each in (named or default or lessons)
+    ]
+    assignment = Assignment(
+        settings.get("title", kept[0].title if len(kept) == 1 else "CUDA matrix multiplication"),
+        kept,
+    )
+    if not assignment.exercises:
+        raise CourseError("That choice of lessons and exercises leaves nothing to grade.")
+    return assignment
