@@ -1,0 +1,162 @@
+"""The mistakes of a first kernel: in its index, its guard, its launch and its copies."""
+
+import itertools
+
+import numpy as np
+
+from course.checking.compare import Cell, output_cells, wrong_outputs
+from course.checking.exercise import Misconception, Trial
+from course.lessons.misconceptions import finds, overspends
+
+
+def last_block_indices(trial: Trial) -> list[int]:
+    """Where the last block reads and writes, whether or not that is inside the arrays."""
+    return sorted({access.index for access in trial.rerun_traced() if access.space == "global"})
+
+
+def last_block_start(trial: Trial) -> int | None:
+    """Where the last of several blocks begins, if its threads take neighbouring elements."""
+    indices = last_block_indices(trial) if trial.case.grid > 1 else []
+    in_a_row = len(indices) == trial.case.block > 1 and np.ptp(indices) == len(indices) - 1
+    return indices[0] if in_a_row else None
+
+
+def overrun(trial: Trial) -> list[int]:
+    """How far past the end the last block goes, where it has two or more spare threads."""
+    spare = trial.case.grid * trial.case.block - trial["n"]
+    indices = last_block_indices(trial) if spare > 1 else []
+    return [index - trial["n"] for index in indices if index >= trial["n"]]
+
+
+def untouched(trial: Trial) -> np.ndarray:
+    """The elements that are wrong because they still hold what they started with."""
+    cells, before = output_cells(trial), trial[next(iter(trial.case.expected))]
+    return np.asarray((cells == Cell.UNWRITTEN) | (cells != Cell.RIGHT) & (trial.output == before))
+
+
+def shares_elements(trial: Trial) -> bool:
+    """Threads that store the very same value make no race, so look at their stores as well."""
+    stores = {(access.index, access.thread) for access in trial.rerun_traced() if access.write}
+    return trial.found("race", space="global") or len(stores) > len(dict(stores))
+
+
+def skips_elements(trial: Trial) -> bool:
+    only_gaps = np.array_equal(output_cells(trial) != Cell.RIGHT, untouched(trial))
+    too_few_stores = trial.counts.global_stores < trial.output.size
+    return too_few_stores and (
+        (only_gaps and untouched(trial).any()) or trial.found("incomplete-output")
+    )
+
+
+def counts_elements(trial: Trial) -> bool:
+    """Do the bytes add up as they would if some of the arrays were measured in elements?"""
+    arrays = [value for value in trial.case.arguments.values() if isinstance(value, np.ndarray)]
+    totals = set(map(sum, itertools.product(*((array.size, array.nbytes) for array in arrays))))
+    return bool({trial.counts.bytes_allocated, trial.counts.bytes_copied} & totals - {max(totals)})
+
+
+def skips_the_device(trial: Trial) -> bool:
+    too_few = any(getattr(trial.counts, b.counter) < b.least for b in trial.over_budget)
+    return too_few and not trial.findings and not wrong_outputs(trial)
+
+
+EVERY_THREAD_LOOPS = Misconception(
+    "every-thread-loops", "Every thread does the whole job",
+    "The body of a kernel already runs once in each thread, so a loop over the elements repeats all the "
+    "work in all of them. Keep the loop's body, and let the thread's number be `i`.",
+    lambda t: t.counts.global_stores == t.output.size * t.case.grid * t.case.block > t.output.size,
+    everywhere=True,
+)  # fmt: skip
+ONE_THREAD_WORKS = overspends(
+    "one-thread-works", "The numbers are right, but the threads do not share the work",
+    "Elements are stored one after another, while other threads stand idle. (A store request is one store "
+    "instruction, made by up to 32 threads together.) Give each thread one element, and use no loop.",
+    "store_requests",
+)  # fmt: skip
+SAME_ELEMENT = Misconception(
+    "same-element", "Several threads write the same element",
+    "Each thread needs an index that no other thread has. Work yours out by hand for the first two "
+    "threads, and for the first thread of the next block if there is one.",
+    shares_elements,
+)  # fmt: skip
+BLOCK_IGNORED = Misconception(
+    "block-ignored", "Every block works on the same elements",
+    "`threadIdx.x` starts again from 0 in each block. The index also needs `blockIdx.x`, to step over the "
+    "elements of the earlier blocks.",
+    lambda trial: last_block_start(trial) == 0,
+)  # fmt: skip
+BLOCK_START_WRONG = Misconception(
+    "block-start-wrong", "A block starts at the wrong element",
+    "Each earlier block has taken `blockDim.x` elements, and there are `blockIdx.x` of those blocks. Take "
+    "care: `gridDim.x` is the number of blocks, and the size of a block differs from launch to launch.",
+    lambda t: last_block_start(t) not in (None, (t.case.grid - 1) * t.case.block),
+)  # fmt: skip
+GUARD_OFF_BY_ONE = Misconception(
+    "guard-off-by-one", "The guard lets one spare thread through",
+    "The last of n elements has the index n - 1. The thread with `i == n` must do nothing.",
+    lambda trial: overrun(trial) == [0],
+)  # fmt: skip
+NO_GUARD = Misconception(
+    "no-guard", "The spare threads run past the end",
+    "The last block has more threads than there are elements left. Every access, reads as well as writes, "
+    "must be inside an `if` that compares the index with n.",
+    lambda trial: overrun(trial)[:2] == [0, 1],
+)  # fmt: skip
+OUTSIDE_ARRAY = finds(
+    "outside-array", "An access is outside its array",
+    "Indices run from 0 to one less than the length. Compare the index, or the size of the copy, with "
+    "what was allocated for that very array.",
+    "out-of-bounds",
+)  # fmt: skip
+ELEMENTS_SKIPPED = Misconception(
+    "elements-skipped", "Some elements get no thread",
+    "Part of the output is never written. Look at where the gaps are: either "
+    "no thread has that index (is the grid large enough?), or an `if` turns it away.",
+    skips_elements,
+)  # fmt: skip
+LAUNCH_REFUSED = finds(
+    "launch-refused", "The GPU refuses the launch",
+    "A launch is `<<<blocks, threads>>>`. It needs at least one block, and from 1 to 1,024 threads in "
+    "each. Otherwise no thread runs at all.",
+    "launch",
+)  # fmt: skip
+SIZE_IN_ELEMENTS = Misconception(
+    "size-in-elements", "A size counts elements, and it must count bytes",
+    "`cudaMalloc` and `cudaMemcpy` know nothing of types. A float has 4 bytes, so a bare count covers a "
+    "quarter of the array. Multiply it by `sizeof(float)`.",
+    counts_elements, everywhere=True,
+)  # fmt: skip
+MEMORIES_MIXED = finds(
+    "memories-mixed", "Host memory and device memory are mixed up",
+    "A kernel can follow only pointers from `cudaMalloc`, and the host only its own. Between them goes "
+    "`cudaMemcpy(to, from, bytes, direction)`, whose direction must agree with both pointers.",
+    "pointer-space",
+)  # fmt: skip
+NOT_COPIED_IN = finds(
+    "not-copied-in", "The kernel reads device memory that nothing has filled",
+    "`cudaMalloc` only finds room, which holds garbage. Copy the whole of each input there before the "
+    "launch, and do not read the output.",
+    "uninitialised", space="global",
+)  # fmt: skip
+NOT_COPIED_OUT = Misconception(
+    "not-copied-out", "The result never leaves the device",
+    "The kernel ran, but the caller's array is as it was. Copy the result back, after the launch and "
+    "before `cudaFree`.",
+    lambda t: not t.findings and t.counts.global_stores and untouched(t).all(), everywhere=True,
+)  # fmt: skip
+NOT_ON_DEVICE = Misconception(
+    "not-on-device", "The numbers are right, but they did not go through the device",
+    "Here the trip is the point: copy the inputs in, let a kernel store every element, and copy the "
+    "result out.",
+    skips_the_device,
+)  # fmt: skip
+LEAK = overspends(
+    "leak", "The numbers are right, but device memory is never freed",
+    "Device memory outlives the function that allocated it. Call this often enough and the GPU is full. "
+    "Each `cudaMalloc` needs its own `cudaFree`.",
+    "bytes_leaked",
+)  # fmt: skip
+
+IN_THE_INDEX = [EVERY_THREAD_LOOPS, BLOCK_IGNORED, BLOCK_START_WRONG]
+IN_ANY_KERNEL = [SAME_ELEMENT, OUTSIDE_ARRAY, ELEMENTS_SKIPPED, ONE_THREAD_WORKS]
+IN_THE_TRIP = [SIZE_IN_ELEMENTS, MEMORIES_MIXED, LAUNCH_REFUSED, NOT_COPIED_IN, NOT_COPIED_OUT]
