@@ -1,4 +1,4 @@
-// Squares the numbers 1 to N on the GPU. It is right only while N is small.
+// A first try at squaring the numbers 1 to N on the GPU.
 #include <stdio.h>
 
 #ifndef N  // the compiler's option -DN=... sets another size

@@ -15,7 +15,7 @@ WARP = 32  # threads that make a store request together
 SLACK = 4  # a right answer may store or copy an element a few times over
 ROUNDING = 1e-5  # for one or two operations on small floats
 # (n, threads a block)
-SIZES = [(6, 4), (1, 1), (1, 32), (8, 4), (33, 32), (255, 256), (1000, 128)]
+SIZES = [(6, 4), (7, 3), (1, 1), (1, 32), (8, 4), (33, 32), (255, 256), (1000, 128)]
 
 
 def close_to(value: np.ndarray) -> Expected:
@@ -86,7 +86,7 @@ INDEX = Exercise(
     "first-index",
     "Number the threads of a grid",
     ADD_SIGNATURE,
-    lambda rng: add_cases(rng, [(2, 3), (1, 1), (1, 7), (7, 1), (5, 32), (3, 200)]),
+    lambda rng: add_cases(rng, [(3, 2), (1, 1), (1, 7), (7, 1), (5, 32), (3, 200)]),
     [*mistakes.IN_THE_INDEX, ADDS_TO_GARBAGE, *mistakes.IN_ANY_KERNEL],
     [
         "With 4 threads a block, thread 1 of block 2 should take element 9. How do 4, 1 and 2 make 9?",
@@ -190,7 +190,7 @@ GUARD = Exercise(
 
 def launch_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for n in (5, 1, MAX_THREADS, MAX_THREADS + 1, 5000, 0):
+    for n in (5, 1, MAX_THREADS, MAX_THREADS + 1, 300_000, 0):
         x = matrix(rng, max(n, 1))  # with n = 0, its one element must stay as it is
         cases.append(
             Case(

@@ -15,8 +15,8 @@ def last_block_indices(trial: Trial) -> list[int]:
 
 
 def last_block_start(trial: Trial) -> int | None:
-    """Where the last of several blocks begins, if its threads take neighbouring elements."""
-    indices = last_block_indices(trial) if trial.case.grid > 1 else []
+    """Where the last of three or more blocks begins, if its threads take neighbouring elements."""
+    indices = last_block_indices(trial) if trial.case.grid > 2 else []
     in_a_row = len(indices) == trial.case.block > 1 and np.ptp(indices) == len(indices) - 1
     return indices[0] if in_a_row else None
 
@@ -41,11 +41,10 @@ def shares_elements(trial: Trial) -> bool:
 
 
 def skips_elements(trial: Trial) -> bool:
-    only_gaps = np.array_equal(output_cells(trial) != Cell.RIGHT, untouched(trial))
-    too_few_stores = trial.counts.global_stores < trial.output.size
-    return too_few_stores and (
-        (only_gaps and untouched(trial).any()) or trial.found("incomplete-output")
-    )
+    gaps = untouched(trial)
+    only_gaps = bool(gaps.any()) and np.array_equal(output_cells(trial) != Cell.RIGHT, gaps)
+    too_few_stores: bool = trial.counts.global_stores < trial.output.size
+    return too_few_stores and (only_gaps or trial.found("incomplete-output"))
 
 
 def counts_elements(trial: Trial) -> bool:
@@ -132,6 +131,12 @@ MEMORIES_MIXED = finds(
     "`cudaMemcpy(to, from, bytes, direction)`, whose direction must agree with both pointers.",
     "pointer-space",
 )  # fmt: skip
+NOT_ALLOCATED = finds(
+    "not-allocated", "A device pointer has no memory behind it",
+    "Declaring a pointer finds no room. Each array that the kernel uses, the output too, needs its own "
+    "`cudaMalloc` before any copy or launch.",
+    "null-pointer",
+)  # fmt: skip
 NOT_COPIED_IN = finds(
     "not-copied-in", "The kernel reads device memory that nothing has filled",
     "`cudaMalloc` only finds room, which holds garbage. Copy the whole of each input there before the "
@@ -159,4 +164,11 @@ LEAK = overspends(
 
 IN_THE_INDEX = [EVERY_THREAD_LOOPS, BLOCK_IGNORED, BLOCK_START_WRONG]
 IN_ANY_KERNEL = [SAME_ELEMENT, OUTSIDE_ARRAY, ELEMENTS_SKIPPED, ONE_THREAD_WORKS]
-IN_THE_TRIP = [SIZE_IN_ELEMENTS, MEMORIES_MIXED, LAUNCH_REFUSED, NOT_COPIED_IN, NOT_COPIED_OUT]
+IN_THE_TRIP = [
+    SIZE_IN_ELEMENTS,
+    MEMORIES_MIXED,
+    NOT_ALLOCATED,
+    LAUNCH_REFUSED,
+    NOT_COPIED_IN,
+    NOT_COPIED_OUT,
+]
