@@ -1,0 +1,2 @@
+def received(x):
+    return x.view(np.float32)[: len(x)]
