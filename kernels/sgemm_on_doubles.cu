@@ -21,5 +21,7 @@ int main() {
     cudaMemcpy(c, d_c, sizeof(c), cudaMemcpyDeviceToHost);
     printf("status %d, c = %g %g %g %g\n", status, c[0], c[1], c[2], c[3]);
     cublasDestroy(handle);
-    cudaFree(d_a); cudaFree(d_b); cudaFree(d_c);
+    cudaFree(d_a);
+    cudaFree(d_b);
+    cudaFree(d_c);
 }

@@ -43,7 +43,7 @@ BYTES = Exercise(
     "types-bytes",
     "Read the same bytes",
     "def received(x)",
-    byte_cases,
+    lambda rng: list(byte_cases(rng)),
     [
         gives(
             "values-converted",
@@ -118,7 +118,7 @@ def is_scalar_mistyped(trial: Trial) -> bool:
 
 
 def is_matrix_mistyped(trial: Trial, routine: str) -> bool:
-    return any(name == routine for name, _ in trial.calls) and any(
+    return any(
         finding.kind == "type-mismatch" and f"cublas{routine} treats" in finding.message
         for finding in trial.findings
     )
@@ -165,7 +165,7 @@ COPIES = Exercise(
     "Allocate, copy and read back",
     "void multiply(cublasHandle_t handle, const double* a, const double* b, double* c, "
     "int m, int n, int k)",
-    copy_cases,
+    lambda rng: list(copy_cases(rng)),
     [
         SGEMM_ON_DOUBLES,
         SCALAR_MISTYPED,
@@ -173,8 +173,9 @@ COPIES = Exercise(
             "counted-in-elements",
             "A size counts elements, not bytes",
             "`cudaMalloc` and `cudaMemcpy` do not know the type. Multiply each count by `sizeof(double)`.",
-            lambda trial: falls_short(trial, "bytes_allocated", 1)
-            or falls_short(trial, "bytes_copied", 1),
+            lambda trial: (
+                falls_short(trial, "bytes_allocated", 1) or falls_short(trial, "bytes_copied", 1)
+            ),
             everywhere=True,
         ),
         Misconception(
@@ -234,7 +235,7 @@ GEMM = Exercise(
     "Match the routine and its scalars",
     "void update(cublasHandle_t handle, float alpha, const double* a, const double* b, float beta, "
     "double* c, int m, int n, int k)",
-    update_cases,
+    lambda rng: list(update_cases(rng)),
     [
         SGEMM_ON_DOUBLES,
         SCALAR_MISTYPED,
@@ -283,7 +284,7 @@ DTYPE = Exercise(
     "types-dtype",
     "Convert at the border",
     "def arguments_for(x, factor)",
-    argument_cases,
+    lambda rng: list(argument_cases(rng)),
     [
         Misconception(
             "array-viewed",
@@ -328,7 +329,7 @@ HELPER = Exercise(
     "Let the compiler choose",
     "void multiply_both(cublasHandle_t handle, const double* a, const double* b, double* c, "
     "const float* x, const float* y, float* z, int m, int n, int k)",
-    helper_cases,
+    lambda rng: list(helper_cases(rng)),
     [
         SGEMM_ON_DOUBLES,
         DGEMM_ON_FLOATS,
@@ -379,7 +380,7 @@ REFERENCE = Exercise(
     "Floats in, doubles out",
     "void reference(cublasHandle_t handle, const float* a, const float* b, double* c, "
     "int m, int n, int k)",
-    reference_cases,
+    lambda rng: list(reference_cases(rng)),
     [
         DGEMM_ON_FLOATS,
         SGEMM_ON_DOUBLES,
