@@ -1,0 +1,433 @@
+"""Batched gemm with a shared B. Each entry of A is m x k, and B is k x n."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from course.checking.compare import Cell, output_cells, wrong_outputs
+from course.checking.exercise import Exercise, Lesson, Misconception, Trial
+from course.lessons import batched_cases as cases
+from course.lessons import misconceptions as common
+from course.lessons import results
+from course.lessons.misconceptions import finds, gives, overspends
+
+DOUBLE = 8  # bytes
+SIZES = "int m, int n, int k, int count"
+
+
+def reports(trial: Trial, *phrases: str) -> bool:
+    """Findings of one kind can have several causes, which only their words tell apart."""
+    return any(phrase in finding.sentence() for finding in trial.findings for phrase in phrases)
+
+
+def strided(name: str, title: str, explanation: str, wrong: Callable[..., Any]) -> Misconception:
+    """A mistake that shows in the arguments of a strided call with several entries."""
+    return Misconception(
+        name,
+        title,
+        explanation,
+        lambda trial: any(
+            routine == "DgemmStridedBatched" and call["batchCount"] > 1 and wrong(trial, call)
+            for routine, call in trial.calls
+        ),
+    )
+
+
+def is_right(trial: Trial) -> bool:
+    return not trial.findings and not wrong_outputs(trial)
+
+
+NO_CALL = Misconception(
+    "no-call",
+    "cuBLAS is never called",
+    "This exercise asks for one cuBLAS call that computes the whole batch.",
+    lambda trial: not trial.findings and not trial.counts.blas_calls,
+)
+CALL_IN_LOOP = overspends(
+    "call-in-loop",
+    "The answer is right, but it calls cuBLAS more than once",
+    "Each call starts at least one kernel, and for a small matrix that takes far longer than the "
+    "arithmetic. Describe all the products in one call.",
+    "blas_calls",
+)
+ILLEGAL_ARGUMENT = finds(
+    "illegal-argument",
+    "cuBLAS refuses the call",
+    "A leading dimension is at least the number of rows of the matrix as cuBLAS sees it in memory. "
+    "That is the matrix's own number of rows if it is column-major, and of columns if it is row-major.",
+    "blas-argument",
+)
+EXTRA_WORK = Misconception(
+    "extra-work",
+    "The answer is right, but it does more than call cuBLAS",
+    "The matrices can be used where they are. No pointer array, copy or kernel is needed: the sizes, "
+    "leading dimensions and strides can say it all.",
+    is_right,
+)
+
+POINTER_MISTAKES = [
+    Misconception(
+        "data-not-address",
+        "The pointer array gets a matrix's numbers, not its address",
+        "`cudaMemcpy` copies what its source points at. From `d_b` that is B's first number. The address "
+        "is the value of the variable `d_b` itself, so assign it to a slot, or copy from `&d_b`.",
+        lambda trial: reports(trial, "and not an address", "To copy the pointer itself"),
+    ),
+    Misconception(
+        "pointers-on-host",
+        "A pointer array is in host memory",
+        "The GPU reads the array to find the matrices, so the array must be in device memory too.",
+        lambda trial: reports(trial, "needs the array of pointers"),
+    ),
+    Misconception(
+        "slots-unfilled",
+        "Some slots of a pointer array are never filled",
+        "cuBLAS reads `count` pointers from each array, even when they are all the same. A copy needs "
+        "`count * sizeof(double*)` bytes, and a kernel needs a thread for every slot: check its "
+        "grid, and that its index includes `blockIdx.x`.",
+        lambda trial: reports(trial, "holds nothing"),
+    ),
+    results.ENTRY_REPEATED,
+    Misconception(
+        "picks-ignored",
+        "The entries of A are taken in order",
+        "Product i uses the entry of A that pick i names. Only C's entries are in order.",
+        lambda trial: results.agrees(
+            trial, lambda task: replace(task, a=trial["pool"][: len(task.a)]).value()
+        ),
+        everywhere=True,
+    ),
+    Misconception(
+        "b-moves-on",
+        "The pointers to B move on",
+        "There is only one B, so whatever follows it is not a matrix. Every slot holds `d_b` itself.",
+        lambda trial: any(
+            f.message.startswith("`d_b` has") and "starting" in f.message for f in trial.findings
+        ),
+    ),
+    finds(
+        "outputs-overlap",
+        "Entries of C overlap",
+        "An entry of C has m * n elements, so each must start that far after the one before.",
+        "aliasing",
+    ),
+    NO_CALL,
+    CALL_IN_LOOP,
+    overspends(
+        "matrices-copied",
+        "The answer is right, but it allocates too much",
+        "Three pointer arrays need 24 bytes for each entry. The matrices can stay where they are.",
+        "bytes_allocated",
+    ),
+]
+LEAK = overspends(
+    "leak",
+    "Device memory is never freed",
+    "Each `cudaMalloc` needs its `cudaFree`, or every call of this function loses some memory.",
+    "bytes_leaked",
+)
+
+HOST_POINTERS = Exercise(
+    "batch-host-pointers",
+    "Build the pointer arrays on the host",
+    "void multiply_picked(cublasHandle_t handle, const double* d_a, const int* picks, "
+    f"const double* d_b, double* d_c, {SIZES})",
+    lambda rng: cases.pointer_cases(rng, "picks"),
+    [
+        *POINTER_MISTAKES,
+        overspends(
+            "copy-per-pointer",
+            "The answer is right, but it copies the pointers one at a time",
+            "A copy has a fixed cost that dwarfs moving 8 bytes. Fill a whole array on the host, and "
+            "copy it once.",
+            "copies",
+        ),
+        LEAK,
+    ],
+    [
+        "What should be in slot i of each array? How many elements after `d_a` does entry 2 of A start?",
+        "The host may store device pointers, and add to them. It just may not follow them. How does the "
+        "starter make `d_cs`?",
+        "Fill two more host arrays, with `d_a + picks[i] * m * k` and with `d_b`. Copy each one whole.",
+    ],
+    "A pointer is a number, and an array of them is copied like any other data. Inputs may repeat, so B "
+    "is stored once. Outputs may not overlap.",
+    points=2,
+)
+
+DEVICE_POINTERS = Exercise(
+    "batch-device-pointers",
+    "Fill the pointer arrays on the device",
+    "void multiply_picked(cublasHandle_t handle, const double* d_a, const int* d_picks, "
+    f"const double* d_b, double* d_c, {SIZES})",
+    lambda rng: cases.pointer_cases(rng, "d_picks"),
+    [
+        common.UNGUARDED_STORE,
+        *POINTER_MISTAKES,
+        overspends(
+            "built-on-host",
+            "The answer is right, but it goes by way of the host",
+            "A kernel can read the picks and write the pointers without anything leaving the device.",
+            "bytes_copied",
+        ),
+        LEAK,
+    ],
+    [
+        "Give each thread one entry of the batch. Which is this thread's, and does every thread have one?",
+        "A kernel gets the value of `b`, which is the address. What did slot i hold in the last exercise?",
+        "After `if (i < count)`, make three assignments, such as `cs[i] = c + i * m * n;`.",
+    ],
+    "Kernel arguments are passed by value, so the address arrives with the launch. The gemm is queued "
+    "behind the kernel in the same stream, and needs no synchronisation to see the pointers.",
+    points=2,
+)
+
+STRIDE_IN_BYTES = strided(
+    "stride-in-bytes",
+    "A stride is counted in bytes",
+    "Like leading dimensions, cuBLAS's strides count elements. Leave out the `sizeof`.",
+    lambda _, call: call["strideC"] == DOUBLE * call["m"] * call["n"],
+)
+
+STRIDES = Exercise(
+    "batch-strides",
+    "Share B with a stride",
+    "void multiply_batch(cublasHandle_t handle, const double* d_a, const double* d_b, "
+    f"double* d_c, {SIZES})",
+    cases.stride_cases,
+    [
+        ILLEGAL_ARGUMENT,
+        STRIDE_IN_BYTES,
+        strided(
+            "b-moves-on",
+            "cuBLAS looks for a new B for each entry",
+            "Entry i reads B at `d_b + i * strideB`. There is only one B, so that has to be the same "
+            "address for every i.",
+            lambda trial, call: call["strideB"] and reports(trial, "`d_b` has"),
+        ),
+        results.ENTRY_REPEATED,
+        strided(
+            "wrong-stride",
+            "A stride is not the size of an entry",
+            "A stride is the distance from one whole matrix to the next. An entry of A has m * k "
+            "elements, and one of C has m * n.",
+            lambda t, call: (
+                (call["strideA"], call["strideC"]) != (t["m"] * t["k"], t["m"] * t["n"])
+            ),
+        ),
+        results.WRONG_LD,
+        NO_CALL,
+        CALL_IN_LOOP,
+        EXTRA_WORK,
+    ],
+    [
+        "How many elements lie between the start of one entry of A and the start of the next? And for C?",
+        "For which stride is `d_b + i * strideB` the same for every i?",
+        "A's three arguments are `d_a, m, m * k`: its pointer, its leading dimension and its stride.",
+    ],
+    "A stride of 0 is how NumPy broadcasts, too. It is for inputs only: with `strideC = 0`, all the "
+    "products would race to write the same matrix.",
+)
+
+
+def accepts_what_is_packed(trial: Trial) -> bool | None:
+    """Many rules turn away what is not packed, so only a wrong yes is evidence."""
+    if trial.output != (trial["entry_step"] == trial["m"] * trial["k"]):
+        return False
+    return True if trial.output else None
+
+
+LAYOUTS = Exercise(
+    "batch-layouts",
+    "Say which layouts fold",
+    "def can_fold(count, m, k, entry_step, row_step, column_step)",
+    cases.layout_cases,
+    [
+        Misconception(
+            "not-a-bool",
+            "The result is not True or False",
+            "Return a comparison, on every path through the function.",
+            lambda trial: not trial.findings and not isinstance(trial.output, bool),
+        ),
+        Misconception(
+            "no-boundary",
+            "A batch with only one kind of step is turned away",
+            "With one entry, no step crosses from entry to entry. With one row in each, every step does. "
+            "Either way all the steps are equal.",
+            lambda trial: trial.output is False and 1 in (trial["count"], trial["m"]),
+            everywhere=True,
+        ),
+        Misconception(
+            "packed-is-not-enough",
+            "This tests whether the entries are packed",
+            "Column-major entries with no gaps between them still do not fold, and padded ones may. What "
+            "matters is the step from the last row of one entry to the first row of the next.",
+            accepts_what_is_packed,
+            everywhere=True,
+        ),
+        gives(
+            "row-major-only",
+            "This tests whether the entries are row-major",
+            "A gap between row-major entries spoils the fold, and column-major entries fold if they are "
+            "slices of one tall matrix. Compare the step between entries with the step between rows.",
+            lambda trial: trial["column_step"] == 1,
+        ),
+    ],
+    [
+        "If entry 0 had one more row, where would that row start? Where does entry 1 start?",
+        "That comparison settles most cases. Does it matter when there is one entry, or one row in each?",
+    ],
+    "A gemm has two steps for each matrix, and a batch has three, so one must follow from another. NumPy "
+    "makes this test to see whether `reshape` can return a view. C has to pass it as well as A.",
+)
+
+ROW_MAJOR_MISTAKES = [ILLEGAL_ARGUMENT, results.OTHER_ORDER, results.TRANSPOSED]
+
+FOLD = Exercise(
+    "batch-fold",
+    "Fold the batch into one gemm",
+    "void multiply_folded(cublasHandle_t handle, const double* d_a, const double* d_b, "
+    "double* d_c, const int* heights, int n, int k, int count)",
+    cases.fold_cases,
+    [
+        *ROW_MAJOR_MISTAKES,
+        Misconception(
+            "rows-miscounted",
+            "The tall matrix has the wrong height",
+            "Its rows are those of all the entries, whose heights differ. Add them up.",
+            lambda trial: (
+                [routine for routine, _ in trial.calls] == ["Dgemm"]
+                and len(trial["d_a"]) not in (trial.calls[0][1]["m"], trial.calls[0][1]["n"])
+            ),
+        ),
+        results.WRONG_LD,
+        NO_CALL,
+        CALL_IN_LOOP,
+        EXTRA_WORK,
+    ],
+    [
+        "Forget where one entry ends and the next begins. What are the shapes of A and C now?",
+        "cuBLAS sees each row-major matrix transposed. In which order do the factors of Cᵀ come?",
+        "Ask for Cᵀ = Bᵀ·Aᵀ, with no transposing ops. Its sizes are n, the total height, and k.",
+    ],
+    "No number moved: only the description changed. A layer of a neural network does this, with one "
+    "matrix of weights for all the rows of all its inputs.",
+    points=2,
+)
+
+ON_CHIP = Exercise(
+    "batch-on-chip",
+    "Keep B on the chip",
+    f"__global__ void multiply_rows(const double* a, const double* b, double* c, {SIZES})",
+    cases.kernel_cases,
+    [
+        common.ENDLESS_LOOP,
+        common.EARLY_RETURN,
+        common.DIVERGENT_BARRIER,
+        common.SHARED_COLLIDES,
+        common.NO_BARRIER_AFTER_LOAD,
+        finds(
+            "b-partly-loaded",
+            "Part of B never reaches shared memory",
+            "B may have more elements than the block has threads, or than it has rows of C. Let every "
+            "thread help, in a loop that steps by `blockDim.x`. Each block needs all of B.",
+            "uninitialised",
+            space="shared",
+        ),
+        common.UNGUARDED_STORE,
+        common.OUTPUTS_COLLIDE,
+        common.OUTPUT_READ,
+        common.UNSET_VARIABLE,
+        results.ENTRY_REPEATED,
+        results.PRECISION_LOST,
+        Misconception(
+            "b-not-shared",
+            "The answer is right, but every thread loads B for itself",
+            "All the threads of a block need the same k * n numbers. Load them once, into `__shared__` "
+            "memory, and read them from there.",
+            lambda trial: is_right(trial) and not trial.counts.shared_requests,
+        ),
+        overspends(
+            "loaded-again",
+            "The answer is right, but it loads some numbers again",
+            "A block needs B once, and a thread needs its row of A once. If the row is read inside the "
+            "loop over columns, it is loaded n times: copy it into a local array first.",
+            "global_loads",
+        ),
+    ],
+    [
+        "Which numbers do all threads need? Which does one thread need, but n times?",
+        "B can have 256 elements, and the block has 128 threads. How do they share the work, and may a "
+        "thread with no row leave before the barrier?",
+        "Load B with `for (int i = threadIdx.x; i < k * n; i += blockDim.x)`, then wait, then return if "
+        "there is no row. Keep the row in `double mine[MAX_SIDE]`.",
+    ],
+    "Now A is read once and C is written once, which no method can beat, and B costs k * n loads a block. "
+    "One barrier is enough, because B is never overwritten.",
+    points=3,
+)
+
+
+def leaves_rows_out(trial: Trial) -> bool:
+    return not trial.findings and bool((output_cells(trial) == Cell.UNWRITTEN).any())
+
+
+GROUPS = Exercise(
+    "batch-groups",
+    "Share one B in each group",
+    "void multiply_groups(cublasHandle_t handle, const double* d_a, const double* d_b, "
+    f"double* d_c, {SIZES}, int groups)",
+    cases.group_cases,
+    [
+        *ROW_MAJOR_MISTAKES,
+        STRIDE_IN_BYTES,
+        results.computes(
+            "one-b-for-all",
+            "Every group uses the first B",
+            "B is shared inside a group, but it changes from one group to the next. Its stride is not 0.",
+            lambda task: replace(task, b=task.b[:1]).value(),
+        ),
+        strided(
+            "b-for-each-entry",
+            "The batch counts entries, not groups",
+            "A stride moves B on after every product or never. So a whole group has to be one product.",
+            lambda t, call: t["count"] > 1 and call["batchCount"] == t["count"] * t["groups"],
+        ),
+        strided(
+            "stride-of-one-entry",
+            "A stride steps over one entry, not one group",
+            "Each product is now a whole group, so A and C move on by `count` entries at a time.",
+            lambda t, call: (
+                t["count"] > 1
+                and call["n"] == t["count"] * t["m"]
+                and (call["strideC"] == t["m"] * t["n"] or call["strideB"] == t["m"] * t["k"])
+            ),
+        ),
+        NO_CALL,
+        Misconception(
+            "rows-left-out",
+            "Part of C is never written",
+            "Each group has `count * m` rows, and the call has to cover all of them in every group.",
+            leaves_rows_out,
+        ),
+        CALL_IN_LOOP,
+        EXTRA_WORK,
+    ],
+    [
+        "Suppose that there is only one group. Which single call does it?",
+        "Now each group is one product. How far apart are the groups in A, in B and in C?",
+        "Make a strided call with `groups` products, each `count * m` rows tall. The data is row-major, "
+        "so B goes first, and its stride goes with it.",
+    ],
+    "Fold the axis along which B is shared, and stride along the one where it changes. Grouped-query "
+    "attention has this shape: several heads of queries share each matrix of keys.",
+    points=3,
+)
+
+LESSON = Lesson(
+    "06-batched-gemm",
+    "Batched gemm with a shared B",
+    [HOST_POINTERS, DEVICE_POINTERS, STRIDES, LAYOUTS, FOLD, ON_CHIP, GROUPS],
+)
