@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from course.checking.compare import Cell, output_cells, wrong_outputs
 from course.checking.exercise import Exercise, Lesson, Misconception, Trial
 from course.lessons import batched_cases as cases
