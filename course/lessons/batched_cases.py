@@ -13,7 +13,7 @@ from course.lessons.results import Product
 THREADS = 128
 POINTER = 8  # bytes
 # (count, m, n, k). The last batch needs two blocks of threads.
-BATCHES = [(3, 3, 4, 2), (2, 1, 1, 1), (4, 3, 3, 3), (1, 5, 1, 3), (5, 1, 4, 6), (131, 4, 3, 5)]
+BATCHES = [(3, 3, 4, 2), (3, 1, 1, 1), (4, 3, 3, 3), (1, 5, 1, 3), (5, 1, 4, 6), (131, 4, 3, 5)]
 
 ONE_CALL = Budget("blas_calls", 1, required=True, least=1)
 NO_LEAK = Budget("bytes_leaked", 0)

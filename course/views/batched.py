@@ -68,7 +68,7 @@ def follow_pointers() -> Any:
     """What each product of a batch reads and writes, for each way of describing the batch."""
 
     def draw(way: str, product: int) -> str:
-        return render.html("batched_pointers", strips=strips(way, product), entry=product)
+        return render.html("batched_pointers", strips=strips(way, product), way=way, entry=product)
 
     return explorer(draw, {"way": choice(list(WAYS)), "product": slider(1, 0, COUNT - 1)})
 
