@@ -36,7 +36,7 @@ from course.lessons.tiled import MATMUL, NOT_TILED, TILE_FINDINGS, label
 SIDE, STEP, THREADS = 64, 16, 16  # of a register-tiled block
 # (m, n, k). In some, k is a multiple of 4, so that every row starts where a float4 may.
 SHAPES = [
-    (3, 4, 2), (1, 1, 1), (1, 70, 17), (67, 1, 35), (18, 21, 20), (70, 37, 64), (65, 130, 46),
+    (3, 4, 2), (1, 1, 1), (1, 70, 17), (67, 1, 35), (18, 21, 20), (125, 62, 64), (65, 130, 46),
 ]  # fmt: skip
 
 
