@@ -88,7 +88,7 @@ COALESCE = Exercise(
 
 
 def roof(
-    rows: int, cols: int, itemsize: float, bandwidth: float, peak: float, flops: int = 2
+    rows: float, cols: float, itemsize: float, bandwidth: float, peak: float, flops: float = 2
 ) -> Expected:
     limit = min(peak, bandwidth * flops * rows * cols / ((rows + cols) * itemsize))
     return Expected(limit, 1e-6 * limit)
