@@ -111,13 +111,14 @@ def compare_output(trial: Trial, name: str) -> Mismatch:
     cells = compare.output_cells(trial, name)
     first = tuple(np.argwhere(cells)[0])
     element = f"`{name}{''.join(f'[{index}]' for index in first)}`"
+    digits = 15 if actual.real.itemsize == 8 and cells[first] == Cell.SLIGHTLY_WRONG else 7
     value, wanted = actual[first], np.ma.getdata(expected.value)[first]
     if cells[first] == Cell.OVERWRITTEN:
-        detail = f"{element} should have been left alone, and holds {value:.7g}."
+        detail = f"{element} should have been left alone, and holds {value:.{digits}g}."
     elif cells[first] == Cell.UNWRITTEN:
-        detail = f"{element} should be {wanted:.7g}, and was never written."
+        detail = f"{element} should be {wanted:.{digits}g}, and was never written."
     else:
-        detail = f"{element} should be {wanted:.7g}, and is {value:.7g}."
+        detail = f"{element} should be {wanted:.{digits}g}, and is {value:.{digits}g}."
     if cells[first] == Cell.SLIGHTLY_WRONG:
         limit = np.broadcast_to(expected.tolerance, cells.shape)[first]
         detail += (

@@ -33,10 +33,8 @@ from course.errors import CourseError
 from course.lessons import catalogue
 from course.lessons.assignment import Assignment
 
-RANKS = [*Status][:-1] + [
-    "error",
-    Status.PASSED,
-]  # an error may hide a pass, so only a pass outranks it
+# An error may hide a pass, so only a pass outranks it.
+RANKS = [Status.NOT_ATTEMPTED, Status.FAILED, Status.PARTLY_PASSED, "error", Status.PASSED]
 Pools = Callable[[], Executor]
 
 

@@ -39,8 +39,21 @@ LIMITS = {
 }
 CLONE_THREAD, SET_DEATH_SIGNAL, NO_NEW_PRIVILEGES = 0x10000, 1, 38
 # No sockets, no signals or tracing of others, and no changes to files that Landlock does not see.
-CALLS = ["read", "write", "readv", "writev", "pread64", "pwrite64", "preadv", "pwritev", "lseek", "open", "openat", "close", "close_range", "dup", "dup2", "dup3", "pipe", "pipe2", "fstat", "stat", "lstat", "newfstatat", "statx", "statfs", "fstatfs", "access", "faccessat", "faccessat2", "readlink", "readlinkat", "getdents64", "getcwd", "chdir", "fchdir", "ftruncate", "fsync", "flock", "mkdir", "mkdirat", "unlink", "unlinkat", "rmdir", "rename", "renameat", "renameat2", "umask", "mmap", "munmap", "mremap", "mprotect", "madvise", "mbind", "brk", "futex", "set_robust_list", "set_tid_address", "rseq", "arch_prctl", "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "rt_sigsuspend", "sigaltstack", "setitimer", "alarm", "pause", "poll", "ppoll", "select", "pselect6", "nanosleep", "clock_nanosleep", "clock_gettime", "clock_getres", "gettimeofday", "time", "times", "getrusage", "getrlimit", "getpid", "gettid", "getppid", "getuid", "geteuid", "getgid", "getegid", "uname", "sysinfo", "getrandom", "sched_getaffinity", "sched_yield", "getcpu", "execve", "wait4", "waitid", "exit", "exit_group", "restart_syscall"]
-TOOL_CALLS = ["clone", "fork", "vfork", "fcntl", "ioctl", "prlimit64", "fchmod", "fchmodat", "fallocate", "copy_file_range", "sendfile", "utimensat", "tgkill", "tkill"]
+CALLS = """
+read write readv writev pread64 pwrite64 preadv pwritev lseek open openat close close_range dup
+dup2 dup3 pipe pipe2 fstat stat lstat newfstatat statx statfs fstatfs access faccessat faccessat2
+readlink readlinkat getdents64 getcwd chdir fchdir ftruncate fsync flock mkdir mkdirat unlink
+unlinkat rmdir rename renameat renameat2 umask mmap munmap mremap mprotect madvise mbind brk futex
+set_robust_list set_tid_address rseq arch_prctl rt_sigaction rt_sigprocmask rt_sigreturn
+rt_sigsuspend sigaltstack setitimer alarm pause poll ppoll select pselect6 nanosleep
+clock_nanosleep clock_gettime clock_getres gettimeofday time times getrusage getrlimit getpid
+gettid getppid getuid geteuid getgid getegid uname sysinfo getrandom sched_getaffinity sched_yield
+getcpu execve wait4 waitid exit exit_group restart_syscall
+"""
+TOOL_CALLS = """
+clone fork vfork fcntl ioctl prlimit64 fchmod fchmodat fallocate copy_file_range sendfile
+utimensat tgkill tkill
+"""
 
 NO_SANDBOX = (
     "Grading runs students' code, and this system offers no way to isolate it. It needs Linux 5.13 or "
@@ -86,7 +99,7 @@ def call_filter(is_tool: bool) -> Any:
     except (ImportError, RuntimeError):
         raise CourseError(NO_SANDBOX) from None
     calls = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
-    for name in CALLS + TOOL_CALLS * is_tool:
+    for name in (CALLS + TOOL_CALLS * is_tool).split():
         calls.add_rule(seccomp.ALLOW, name)
     calls.add_rule(
         seccomp.ERRNO(errno.ENOSYS), "clone3"

@@ -81,7 +81,9 @@ def front_end(source: Source, architecture: int) -> tuple[str, str]:
         ],
         source.numbered(),
     )
-    return instrument.align_vectors(done.stdout), toolchain.tidy_messages(done.stderr)
+    return instrument.widen_copies(instrument.align_vectors(done.stdout)), toolchain.tidy_messages(
+        done.stderr
+    )
 
 
 def optimise(ir: str, architecture: int) -> str:

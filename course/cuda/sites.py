@@ -46,6 +46,7 @@ class Site:
     targets: tuple[Type | None, ...] = ()  # what each argument points at, where the source says
     name: str = ""  # of an array that is made here
     element: Type | None = None
+    column: int = 1
 
 
 @dataclass
@@ -136,7 +137,8 @@ class Function:
         postponed: dict[str, list[str]] = {}  # until the label where an `invoke` carries on
         for text in re.sub(r"\n\s+to label", " to label", self.text).split("\n"):
             place = re.search(r"!dbg (!\d+)|#dbg_declare.*, (!\d+)\)", text)
-            line = int(self.debug.node(place[1] or place[2]).get("line", 0)) if place else 0
+            where = self.debug.node(place[1] or place[2]) if place else {}
+            line = int(where.get("line", 0))
             after: list[str] = []
             if label := re.match(r"([\w.]+):", text):
                 last_line, after = 0, postponed.pop(label[1], [])
@@ -168,7 +170,13 @@ class Function:
                         self.target(a) if is_cuda and a.startswith("ptr") else None
                         for a in arguments
                     )
-                    lines.append(self.visit(Site(self.file, line, callee, targets)))
+                    lines.append(
+                        self.visit(
+                            Site(
+                                self.file, line, callee, targets, column=int(where.get("column", 1))
+                            )
+                        )
+                    )
                     last_line = 0
                 if callee in ALLOCATORS and call[1]:
                     after = self.after_allocation(call[1], callee, arguments, line)

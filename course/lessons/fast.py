@@ -27,11 +27,11 @@ from course.lessons.fast_accesses import (
     RUN_SECTORS,
     SCATTERED_LOADS,
     WARP,
-    WIDE_REQUESTS,
 )
 from course.lessons.matrices import ceil_div, matrix
 from course.lessons.misconceptions import gives, overspends
-from course.lessons.tiled import MATMUL, NOT_TILED, TILE_FINDINGS, label
+from course.lessons.tiled import MATMUL
+from course.lessons.tiled_steps import NOT_TILED, TILE_FINDINGS, label
 
 SIDE, STEP, THREADS = 64, 16, 16  # of a register-tiled block
 # (m, n, k). In some, k is a multiple of 4, so that every row starts where a float4 may.
@@ -230,10 +230,10 @@ def gemm_cases(rng: np.random.Generator) -> list[Case]:
         budgets = [Budget("bank_conflicts", 0)]
         if k % 4 == 0:
             wide_loads = tile_elements(m, n, k) // (4 * WARP)
-            budgets.append(Budget("load_requests", wide_loads * WIDE_REQUESTS))
+            budgets.append(Budget("load_requests", wide_loads))
         if k % STEP == 0:
             rows = m * ceil_div(n, SIDE) + n * ceil_div(m, SIDE)
-            budgets.append(Budget("load_sectors", rows * k // 8 * WIDE_REQUESTS))
+            budgets.append(Budget("load_sectors", rows * k // 8))
         cases.append(register_case(a, bt.T, {"bt": bt}, *budgets))
     return cases
 

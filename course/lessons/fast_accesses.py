@@ -15,12 +15,10 @@ from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons.matrices import ceil_div, matrix
 from course.lessons.misconceptions import finds, overspends
-from course.lessons.tiled import LOAD_PAST_EDGE
+from course.lessons.tiled_steps import LOAD_PAST_EDGE
 
 WARP = 32
 RUN_SECTORS = 5  # 32 floats in a row fill 4 sectors, or straddle 5
-# Where a float4 load has a scalar fallback, the compiler may split it into this many requests.
-WIDE_REQUESTS = 3
 
 MISALIGNED = finds(
     "misaligned",
@@ -109,7 +107,7 @@ def pad_cases(rng: np.random.Generator) -> list[Case]:
     cases, rows, columns = [], 8, 16  # of a block, which is one warp
     for m, k in [(3, 6), (1, 1), (1, 19), (11, 1), (9, 20), (21, 37), (16, 48)]:
         a, grid = matrix(rng, m, k), (ceil_div(k, columns), ceil_div(m, rows))
-        wide = Budget("load_requests", grid[0] * grid[1] * WIDE_REQUESTS, required=True)
+        wide = Budget("load_requests", grid[0] * grid[1], required=True)
         padded = np.pad(a, ((0, -m % rows), (0, -k % columns)))
         cases.append(
             Case(

@@ -161,7 +161,7 @@ def is_first_column_alone_right(trial: Trial) -> bool:
     task = trial.case.facts.get("product")
     if not task or not has_result(trial) or trial.output.size < 6 or trial.found("race"):
         return False
-    wrong = cells(task.read(trial.output), task.value()) != Cell.RIGHT
+    wrong = cells(task.read(trial.output), task.value()) == Cell.WRONG
     lines = wrong.mT if task.order == "F" else wrong
     return lines.shape[-2] > 1 and not lines[..., 0, :].any() and lines[..., 1:, :].mean() > 0.9
 

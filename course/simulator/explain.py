@@ -164,8 +164,8 @@ def race(e: Event) -> Finding:
             "Blocks run in any order, so either may come first."
         )
         advice = (
-            "No barrier works between blocks. Give each element to just one thread (does the index "
-            "use blockIdx?), or use atomicAdd, or split the work into two launches."
+            "No barrier works between blocks. Give each element to just one thread: does the index "
+            "use blockIdx, and can a thread past an edge reach it? Or use atomicAdd, or two launches."
         )
         if e.run.machine["has_atomic"] and "reads" in (action, e.action):
             advice += " If an atomic announces the value, it needs a __threadfence() before it."

@@ -173,10 +173,11 @@ def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer, s
         f", {operand.count} times at a stride of {operand.stride}" if operand.count > 1 else ""
     )
     start = f", starting {pointer.offset:,} bytes in" if pointer.offset else ""
+    noun = "complex number" if dtype[0] == "c" else C_TYPES[dtype]
     s.report(
         kind,
         f"{pointer.name} has {allocation.size:,} bytes{from_line(allocation.line)}; this call "
-        f"{'writes' if operand.written else 'reads'} {amount(count, 'complex number' if dtype[0] == 'c' else C_TYPES[dtype])}, "
+        f"{'writes' if operand.written else 'reads'} {amount(count, noun)}, "
         f"{count * size:,} bytes{start}.",
         advice or f"{s.function} takes {operand.name} to be {layout}.",
         allocation.line,

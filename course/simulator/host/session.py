@@ -109,6 +109,7 @@ class Session:
         )
 
     def record(self, finding: Finding, about: Any = None) -> None:
+        about = finding.message if finding.kind == "launch" else about
         key = (finding.kind, finding.file, finding.line, finding.array, about)
         if key in self.findings:
             self.findings[key] = replace(
@@ -146,16 +147,12 @@ class Session:
         return re.sub(r"^\(([^()]*)\)$", r"\1", text)[:60], site.targets[index]
 
     def text_at(self, site: Site) -> str:
-        source = self.executable.source
-        if site.file == source.name:
-            return "\n".join(source.line(site.line + n) for n in range(8))
-        path = Path(site.file)
-        lines = (
-            path.read_text(errors="replace").split("\n")
-            if path.is_file() and not isolation.ACTIVE
-            else []
-        )
-        return "\n".join(lines[site.line - 1 :][:8])
+        source, path = self.executable.source, Path(site.file)
+        text, first = source.text, source.first_line
+        if site.file != source.name:  # a header; but a graded answer's #line may name any file
+            readable = path.is_file() and not isolation.ACTIVE
+            text, first = path.read_text(errors="replace") if readable else "", 1
+        return "\n".join(text.split("\n")[site.line - first :][:8])[site.column - 1 :]
 
     def pointer(self, address: int, index: int, role: str) -> Pointer:
         text, element = self.argument(index)
