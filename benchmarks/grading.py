@@ -1,0 +1,108 @@
+"""Grading a class, beside real nbgrader on the same submissions.
+
+python -m benchmarks.grading          needs the test extra, and nbgrader for the comparison
+"""
+
+import csv
+import random
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import psutil
+
+from course.checking.notebook import parse_cell
+from course.lessons import catalogue
+from tests import classes
+
+LESSON = catalogue.LESSON_OF["tiled-edges"]
+COURSE = [sys.executable, "-m", "course"]
+
+
+def measure(command: list[Any], folder: Path) -> tuple[float, float]:
+    """Seconds, and the peak memory of all its processes together, in MiB."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    while process.poll() is None:
+        try:
+            peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(True)]))
+        except psutil.Error:
+            continue
+        time.sleep(0.1)
+    assert process.returncode == 0, command
+    return time.perf_counter() - start, peak / 2**20
+
+
+def totals(path: Path) -> list[float]:
+    rows = csv.DictReader(path.read_text(encoding="utf-8").splitlines())
+    return [
+        float(row["total"])
+        for row in sorted(rows, key=lambda row: int(row["student"].strip(")").rpartition("(")[2]))
+    ]
+
+
+def messy_class(folder: Path, size: int, names: list[str], output: int = 0) -> None:
+    exercises = [catalogue.find(name) for name in names]
+    expected = classes.write_class(folder / "class.zip", size, exercises, large_output=output)
+    (folder / "chosen.toml").write_text(f"exercises = {names}")
+    out = tempfile.mkdtemp(dir=folder)
+    seconds, peak = measure(
+        [*COURSE, "grade", "class.zip", "--out", out, "--settings", "chosen.toml"], folder
+    )
+    right = sum(
+        total == sum(scores.values())
+        for total, scores in zip(totals(Path(out, "grades.csv")), expected, strict=True)
+    )
+    print(
+        f"{size} students, {len(names)} exercises: {seconds:.0f} s, {peak:.0f} MiB, {right} as expected",
+        flush=True,
+    )
+
+
+def beside_nbgrader(folder: Path, size: int) -> None:
+    measure([*COURSE, "release", "nb", "--lessons", LESSON.id, "--format", "nbgrader"], folder)
+    root, nbgrader, expected = folder / "nb", [sys.executable, "-m", "nbgrader"], []
+    measure([*nbgrader, "generate_assignment", "cuda"], root)
+    for number in range(size):
+        book = nbformat.read(root / "release" / "cuda" / f"{LESSON.id}.ipynb", 4)
+        cells, scores = classes.answers(random.Random(number), number, LESSON.exercises)
+        for cell in book.cells:
+            cell.source = (
+                cells[answer.exercise] if (answer := parse_cell(cell.source)) else cell.source
+            )
+        (own := root / "submitted" / f"{number}" / "cuda").mkdir(parents=True)
+        nbformat.write(book, own / f"{LESSON.id}.ipynb")
+        expected.append(sum(scores.values()))
+    theirs, _ = measure([*nbgrader, "autograde", "cuda"], root)
+    ours, _ = measure([*COURSE, "grade", "submitted", "--out", "out"], root)
+    query = """select sum(auto_score) from grade join submitted_notebook n on n.id = grade.notebook_id
+        join submitted_assignment a on a.id = n.assignment_id group by student_id order by student_id + 0"""
+    scored = [total for (total,) in sqlite3.connect(root / "gradebook.db").execute(query)]
+    agree = scored == expected == totals(root / "out" / "grades.csv")
+    print(
+        f"{size} students: nbgrader {theirs:.0f} s, ours {ours:.1f} s, ratio {theirs / ours:.1f}; same scores: {agree}",
+        flush=True,
+    )
+
+
+def main(parts: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if "nbgrader" in parts and shutil.which("nbgrader"):
+            beside_nbgrader(folder, 24)
+        if "class" in parts:
+            messy_class(folder, 300, [exercise.id for exercise in LESSON.exercises], 200 * 10**6)
+        for size in (300, 3000) if "scale" in parts else ():
+            messy_class(folder, size, ["tiled-padding"])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["nbgrader", "class", "scale"])
