@@ -190,7 +190,7 @@ GUARD = Exercise(
 
 def launch_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for n in (5, 1, MAX_THREADS, MAX_THREADS + 1, 300_000, 0):
+    for n in (5, 1, MAX_THREADS, MAX_THREADS + 1, MAX_THREADS**2 + 1, 0):
         x = matrix(rng, max(n, 1))  # with n = 0, its one element must stay as it is
         cases.append(
             Case(

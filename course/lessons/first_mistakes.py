@@ -44,7 +44,10 @@ def skips_elements(trial: Trial) -> bool:
     gaps = untouched(trial)
     only_gaps = bool(gaps.any()) and np.array_equal(output_cells(trial) != Cell.RIGHT, gaps)
     too_few_stores: bool = trial.counts.global_stores < trial.output.size
-    return too_few_stores and (only_gaps or trial.found("incomplete-output"))
+    # A kernel that works in place leaves its input in the gaps, so count them too.
+    right = np.count_nonzero(output_cells(trial) == Cell.RIGHT)
+    stores_all_right = 0 < trial.counts.global_stores == right and not trial.findings
+    return too_few_stores and (only_gaps or stores_all_right or trial.found("incomplete-output"))
 
 
 def counts_elements(trial: Trial) -> bool:
@@ -125,6 +128,12 @@ SIZE_IN_ELEMENTS = Misconception(
     "quarter of the array. Multiply it by `sizeof(float)`.",
     counts_elements, everywhere=True,
 )  # fmt: skip
+SIZE_OF_POINTER = Misconception(
+    "size-of-pointer", "The size is that of a pointer",
+    "Here `a` is a pointer, so `sizeof(a)` is 8 bytes however long the array is. Multiply the number of "
+    "elements by `sizeof(float)`.",
+    lambda trial: trial.counts.bytes_allocated in (2 * 8, 3 * 8), everywhere=True,
+)  # fmt: skip
 MEMORIES_MIXED = finds(
     "memories-mixed", "Host memory and device memory are mixed up",
     "A kernel can follow only pointers from `cudaMalloc`, and the host only its own. Between them goes "
@@ -136,6 +145,12 @@ NOT_ALLOCATED = finds(
     "Declaring a pointer finds no room. Each array that the kernel uses, the output too, needs its own "
     "`cudaMalloc` before any copy or launch.",
     "null-pointer",
+)  # fmt: skip
+COPY_TOO_LARGE = Misconception(
+    "copy-too-large", "A copy is larger than its array",
+    "Work out the bytes of each array separately, and give that same size to its `cudaMalloc` and to its "
+    "`cudaMemcpy`.",
+    lambda trial: any("bytes" in f.message and "; this call " in f.message for f in trial.findings),
 )  # fmt: skip
 NOT_COPIED_IN = finds(
     "not-copied-in", "The kernel reads device memory that nothing has filled",
@@ -166,9 +181,11 @@ IN_THE_INDEX = [EVERY_THREAD_LOOPS, BLOCK_IGNORED, BLOCK_START_WRONG]
 IN_ANY_KERNEL = [SAME_ELEMENT, OUTSIDE_ARRAY, ELEMENTS_SKIPPED, ONE_THREAD_WORKS]
 IN_THE_TRIP = [
     SIZE_IN_ELEMENTS,
+    SIZE_OF_POINTER,
     MEMORIES_MIXED,
     NOT_ALLOCATED,
     LAUNCH_REFUSED,
+    COPY_TOO_LARGE,
     NOT_COPIED_IN,
     NOT_COPIED_OUT,
 ]

@@ -21,9 +21,10 @@ from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
 from course.lessons.matrices import ceil_div, matrix
-from course.lessons.misconceptions import finds, gives
+from course.lessons.misconceptions import finds, gives, overspends
 
 BLOCK = 16
+STORE_REQUESTS = 32  # for each block: four times what its eight warps need
 SIZES = [(2, 3), (1, 1), (1, 20), (19, 1), (4, 4), (21, 6), (18, 35)]  # (rows, cols)
 ORDER_NAMES = {"C": "row-major", "F": "column-major"}
 
@@ -72,6 +73,12 @@ MACRO = Exercise(
             "A macro pastes text. With `cols - 1` for `col`, `col * ld` becomes `cols - 1 * rows`, and "
             "the multiplication goes first. Put parentheses round each argument.",
             lambda row, rows, cols: row + cols - rows,
+        ),
+        reads_at(
+            "macro-unbracketed-last", "The macro's arguments need parentheses",
+            "A macro pastes text. With `cols - 1` for `col`, `ld * col` becomes `rows * cols - 1`, and "
+            "the multiplication goes first. Put parentheses round each argument.",
+            lambda row, rows, cols: row + rows * cols - 1,
         ),
         reads_at(
             "macro-row-major", "The macro is still row-major",
@@ -149,13 +156,15 @@ def reorder_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
     for rows, cols in SIZES:
         src, dst = numbered(rng, rows, cols, "C"), stored(unwritten((rows, cols), np.float64), "F")
+        across, down = ceil_div(cols, BLOCK), ceil_div(rows, BLOCK)
         cases.append(
             Case(
                 f"a {rows}x{cols} matrix",
                 {"src": src, "dst": dst, "rows": rows, "cols": cols},
                 {"dst": Expected(src)},
-                (ceil_div(cols, BLOCK), ceil_div(rows, BLOCK)),
+                (across, down),
                 (BLOCK, BLOCK),
+                budgets=[Budget("store_requests", STORE_REQUESTS * across * down, required=True)],
             )
         )
     return cases
@@ -197,6 +206,11 @@ REORDER = Exercise(
             "The grid is rounded up, so some threads have no element. Test both `row < rows` and "
             "`col < cols`. If you do, look at the two indices.",
             "out-of-bounds",
+        ),
+        overspends(
+            "work-not-shared", "The numbers are right, but the threads do not share the work",
+            "There is a thread for each element. Let each move its own, and use no loop.",
+            "store_requests",
         ),
     ],
     [
