@@ -54,7 +54,7 @@ BYTES = Exercise(
         ),
         gives(
             "all-bytes-read",
-            "There are twice too many floats",
+            "There are twice as many floats as `out` holds",
             "n doubles have the bytes of 2n floats, but this copy stops after n of them.",
             lambda trial: trial["x"].view(np.float32),
         ),
@@ -63,6 +63,13 @@ BYTES = Exercise(
             "Each float comes from a double of its own",
             "A `float*` moves on by 4 bytes, so floats 0 and 1 are the two halves of double 0.",
             lambda trial: trial["x"].view(np.float32)[1::2],
+        ),
+        gives(
+            "upper-halves-skipped",
+            "Every other float is skipped",
+            "The copy takes one unbroken stretch of bytes, so floats 0 and 1 are the two halves of "
+            "double 0.",
+            lambda trial: trial["x"].view(np.float32)[::2],
         ),
     ],
     [
@@ -305,6 +312,18 @@ DTYPE = Exercise(
             "A Python float has 8 bytes, and the kernel would read the lower 4. Make it a NumPy scalar "
             "of the kernel's type.",
             lambda trial: returns(trial, 1, trial["factor"]),
+        ),
+        Misconception(
+            "scalar-is-array",
+            "The factor is an array, not a scalar",
+            "An array goes to a kernel as a pointer, even if it holds one number. Call the NumPy type "
+            "itself to make a scalar.",
+            lambda trial: (
+                isinstance(trial.output, tuple | list)
+                and len(trial.output) == 2
+                and isinstance(trial.output[1], np.ndarray)
+                and matches(trial.output[0], Expected(trial.expected.value[0]))
+            ),
         ),
     ],
     [

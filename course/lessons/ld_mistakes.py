@@ -125,9 +125,9 @@ GEMM_MISTAKES = [
     Misconception(
         "wrong-corner",
         "A pointer is not at the first element of its block",
-        "The ops, sizes and leading dimensions are all right, which leaves the pointers. A step along "
-        "memory adds 1, and a step across adds that buffer's own ld. Adding to a `float*` counts "
-        "elements, not bytes.",
+        "The ops, sizes and leading dimensions are all right, which leaves the pointers. In a "
+        "column-major buffer, a step down adds 1 and a step right adds that buffer's own ld. In a "
+        "row-major one, it is the other way round. Adding to a `float*` counts elements, not bytes.",
         lambda trial: gemm_of(trial) == trial["gemm"] and bool(wrong_outputs(trial)),
         everywhere=True,
     ),

@@ -102,6 +102,11 @@ VIEW = Exercise(
             "It is the column, `left`, that is multiplied by ld.",
             lambda t: (t["left"] + t["top"] * t["height"], t["height"]),
         ),
+        gives(
+            "in-bytes", "These numbers count bytes",
+            "NumPy's strides do, but an offset and an ld count elements.",
+            lambda t: (FLOAT * (t["top"] + t["left"] * t["height"]), FLOAT * t["height"]),
+        ),
     ],
     [
         "In the 5x4 matrix of the picture, at which index is row 1, column 2? And its right-hand neighbour?",
@@ -232,6 +237,13 @@ LEAST = Exercise(
             "length is the number of rows.",
             lambda t: (
                 t["k" if t["transa"] == "N" else "m"], t["n" if t["transb"] == "N" else "k"], t["n"]
+            ),
+        ),
+        gives(
+            "ldb-is-columns", "lda is right, but ldb is B's number of columns",
+            "op(B) is k by n. How many rows has B as it is stored, with and without a transpose?",
+            lambda t: (
+                t["m" if t["transa"] == "N" else "k"], t["n" if t["transb"] == "N" else "k"], t["m"]
             ),
         ),
         Misconception(

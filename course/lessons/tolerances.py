@@ -30,6 +30,9 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
     yield judged("exact-rejected", "an exact result", in_order(a, b), a, b)
     yield judged("exact-rejected", "1x1", a[:1, :1] * b[:1, :1], a[:1, :1], b[:1, :1])
     yield judged("wrong-accepted", "one element doubled", spoiled(a, b, 2), a, b)
+    yield judged("one-sided", "one element halved", spoiled(a, b, 0.5), a, b)
+    yield judged("too-loose", "one element off in its fifth digit", spoiled(a, b, 1 + 2e-5), a, b)
+    yield judged("negative-limit", "a negative b", in_order(a, -b), a, -b)
     yield judged("nan-accepted", "one NaN", spoiled(a, b, np.nan), a, b)
     yield judged("fixed-scale", "tiny numbers, one doubled", spoiled(a / 1e12, b, 2), a / 1e12, b)
     uneven = a * np.array([[2**30], [1]], np.float32)
@@ -77,6 +80,11 @@ TOLERANCE = Exercise(
             "One element is twice what it should be. Every element has to be within its limit.",
         ),
         misjudges(
+            "negative-limit",
+            "An exact result is rejected when it is negative",
+            "No error fits under a limit below zero. Build the limit from sizes: `abs(a) @ abs(b)`.",
+        ),
+        misjudges(
             "fixed-scale",
             "Tiny numbers pass, however wrong they are",
             "A fixed limit, such as the `atol=1e-8` of `np.allclose`, is larger than this whole matrix. "
@@ -114,6 +122,17 @@ TOLERANCE = Exercise(
             "one-limit",
             "A large element hides an error in a small one",
             "One limit for the whole matrix is set by its largest elements. Give each element its own.",
+        ),
+        misjudges(
+            "one-sided",
+            "An element that is too small is accepted",
+            "Its error is negative, and so is below any limit. Compare the size of the error.",
+        ),
+        misjudges(
+            "too-loose",
+            "The limit is far wider than rounding",
+            "With k = 4, rounding reaches only a float's seventh digit. This error is about 40 times "
+            "the bound.",
         ),
     ],
     [
