@@ -61,6 +61,22 @@ def ignores_order(trial: Trial) -> bool | None:
     return not cells(trial.output[:1, :1], wrong).any() and bool(output_cells(trial)[0, 0])
 
 
+def reads_another_element(trial: Trial) -> bool:
+    """Do threads race on C only by reading it, with every store in its right place?"""
+    stray = trial.found("race", action="writes", other_action="writes")
+    raced = trial.found("race", space="global") and not trial.found("out-of-bounds")
+    misplaced = np.isin(output_cells(trial), (Cell.UNWRITTEN, Cell.OVERWRITTEN)).any()
+    return raced and not stray and not misplaced
+
+
+def keeps_old_values(trial: Trial) -> bool:
+    """Is some of C right, and all the rest as it was before?"""
+    task = trial["product"]
+    wrong = task.read(output_cells(trial)) != Cell.RIGHT
+    kept = task.read(trial.output) == task.c
+    return bool(task.beta and wrong.any() and not wrong.all() and kept[wrong].all())
+
+
 ORDER_IGNORED = Misconception(
     "order-ignored",
     "The matrices are read in the other storage order",
@@ -133,9 +149,18 @@ INDEXING = [
     ),
     WRONG_STEP,
     common.UNGUARDED_STORE,
+    Misconception(
+        "old-c-misread",
+        "A thread reads another thread's element of C",
+        "The old value has to come from the very element that the thread stores. Use one index for both.",
+        reads_another_element,
+    ),
     common.OUTPUTS_COLLIDE,
     UNGUARDED_LOAD,
-    results.EDGES_UNWRITTEN,
+    replace(
+        results.EDGES_UNWRITTEN,
+        shows_in=lambda t: results.only_unwritten(t) or keeps_old_values(t),
+    ),
 ]
 TRAFFIC = [
     *(

@@ -84,6 +84,12 @@ FLOAT4 = Exercise(
             drops_tail,
             everywhere=True,
         ),
+        Misconception(
+            "both-paths",
+            "The answer is right, but elements are loaded more than once",
+            "A thread that has moved its float4 must not run the loop as well. Use `else`, or return.",
+            lambda t: NARROW_LOADS.shows_in(t) and t.counts.global_loads > t["n"],
+        ),
         NARROW_LOADS,
         overspends(
             "narrow-stores",

@@ -170,7 +170,13 @@ WIDE, TALL = 32, 8
 
 
 def rectangle_cases(rng: np.random.Generator) -> list[Case]:
-    return [matmul_case(rng, shape, (WIDE, TALL), (WIDE, TALL), required=True) for shape in SHAPES]
+    cases = []
+    for shape in SHAPES:
+        case = matmul_case(rng, shape, (WIDE, TALL), (WIDE, TALL), required=True)
+        # On average, a quarter of a warp's threads must take part in each of its loads.
+        requests = Budget("load_requests", case.budgets[0].limit // (WIDE // 4))
+        cases.append(replace(case, budgets=[*case.budgets, requests]))
+    return cases
 
 
 RECTANGLES = Exercise(
@@ -178,7 +184,24 @@ RECTANGLES = Exercise(
     "Rectangular tiles",
     MATMUL,
     rectangle_cases,
-    [*TILE_FINDINGS, *MATMUL_RESULTS, overspends(*NOT_TILED)],
+    [
+        *TILE_FINDINGS,
+        *MATMUL_RESULTS,
+        overspends(
+            "loads-repeated",
+            "The answer is right, but elements are loaded more than once",
+            "Several threads fetch the same element from global memory. Give each slot of a tile to "
+            "just one thread: the others can read it there after the barrier.",
+            "global_loads",
+        ),
+        overspends(
+            "few-loaders",
+            "The answer is right, but a few threads do all the loading",
+            "They load one element after another while the rest wait at the barrier. Deal the slots "
+            "of each tile out among the threads.",
+            "load_requests",
+        ),
+    ],
     [
         "How many elements does each tile have, and how many threads are there to load it?",
         "Give each thread one number, `id = ty * BN + tx`. Element `e` of a tile with `w` columns is in "

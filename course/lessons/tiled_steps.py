@@ -1,6 +1,7 @@
 """The tiled lesson's first five exercises: one repair each. A is m x k, B is k x n, and all are row-major."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -285,7 +286,12 @@ TILE_FINDINGS = [
     common.UNSET_VARIABLE,
     finds(*LOAD_PAST_EDGE, "out-of-bounds", space="global", action="reads"),
     results.TRANSPOSED,
-    results.WRONG_LD,
+    replace(  # a wrong index into a tile looks the same as a wrong row length
+        results.WRONG_LD,
+        title="An index picks the wrong element",
+        explanation="Only the first row is right, or right numbers are in wrong places. Does each "
+        "global index step by its own matrix's row length? Is each tile read the way it was stored?",
+    ),
     common.UNGUARDED_STORE,
     common.OUTPUTS_COLLIDE,
 ]
