@@ -67,6 +67,16 @@ EXTRA_WORK = Misconception(
 
 POINTER_MISTAKES = [
     Misconception(
+        "one-pointer-copied",
+        "Only the first slot gets an address",
+        "`cudaMemcpy` does not repeat its source. At `&d_b` there is one pointer, and a longer copy takes "
+        "whatever follows it. Put the address in every slot of a host array, and copy that.",
+        lambda trial: any(
+            f.message.startswith("Entry 1 of") and "and not an address" in f.message
+            for f in trial.findings
+        ),
+    ),
+    Misconception(
         "data-not-address",
         "The pointer array gets a matrix's numbers, not its address",
         "`cudaMemcpy` copies what its source points at. From `d_b` that is B's first number. The address "
@@ -103,6 +113,14 @@ POINTER_MISTAKES = [
         "There is only one B, so whatever follows it is not a matrix. Every slot holds `d_b` itself.",
         lambda trial: any(
             f.message.startswith("`d_b` has") and "starting" in f.message for f in trial.findings
+        ),
+    ),
+    Misconception(
+        "outside-the-pool",
+        "A pointer leads outside A",
+        "An entry of A has m * k elements. Adding to a `double*` counts elements, so no `sizeof` is needed.",
+        lambda trial: any(
+            f.message.startswith("`d_a` has") and "starting" in f.message for f in trial.findings
         ),
     ),
     finds(
@@ -162,7 +180,19 @@ DEVICE_POINTERS = Exercise(
     f"const double* d_b, double* d_c, {SIZES})",
     lambda rng: cases.pointer_cases(rng, "d_picks"),
     [
-        common.UNGUARDED_STORE,
+        finds(
+            "launch-refused",
+            "The launch is refused",
+            "A batch can have any size. Choose a block of at most 1,024 threads, and round the number of "
+            "blocks up.",
+            "launch",
+        ),
+        replace(
+            common.UNGUARDED_STORE,
+            title="Threads past the last slot store a pointer",
+            explanation="The grid is rounded up, so the last block has spare threads. Only those with "
+            "an index below `count` have a pick to read and slots to fill.",
+        ),
         *POINTER_MISTAKES,
         overspends(
             "built-on-host",

@@ -14,6 +14,7 @@ THREADS = 128
 POINTER = 8  # bytes
 # (count, m, n, k). The last batch needs two blocks of threads.
 BATCHES = [(3, 3, 4, 2), (3, 1, 1, 1), (4, 3, 3, 3), (1, 5, 1, 3), (5, 1, 4, 6), (131, 4, 3, 5)]
+BEYOND_ONE_BLOCK = (1031, 2, 1, 2)  # a block has at most 1,024 threads
 
 ONE_CALL = Budget("blas_calls", 1, required=True, least=1)
 NO_LEAK = Budget("bytes_leaked", 0)
@@ -59,7 +60,7 @@ def host_case(
 def pointer_cases(rng: np.random.Generator, picks_name: str) -> list[Case]:
     """No stride reaches the picked entries, so these need pointer arrays."""
     cases = []
-    for count, m, n, k in BATCHES:
+    for count, m, n, k in [*BATCHES, BEYOND_ONE_BLOCK] if picks_name == "d_picks" else BATCHES:
         pool, b = doubles(rng, count + 1, m, k), doubles(rng, k, n)
         picks = np.array([count, *rng.permutation(count - 1)], np.int32)
         task, c = column_major(pool[picks], b)

@@ -1,6 +1,7 @@
 """The exam: broken programs, each with two mistakes from different lessons."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,7 +45,8 @@ HOST_FINDINGS = [
     finds(
         "no-wait",
         "A result is used before it is ready",
-        "An asynchronous copy only joins a queue. Wait for its stream before you touch its memory.",
+        "An asynchronous copy only joins a queue. Wait, with `cudaStreamSynchronize(stream)` or "
+        "`cudaDeviceSynchronize()`, before you touch its memory.",
         "race",
         space="",
     ),
@@ -106,7 +108,7 @@ def layer_case(rng: np.random.Generator, batch: int, outputs: int, inputs: int) 
     task = Product(x, w.T, beta=1, c=bias)
     sizes = {"batch": batch, "inputs": inputs, "outputs": outputs}
     return Case(
-        f"{batch} samples, {inputs} inputs, {outputs} outputs",
+        f"batch = {batch}, inputs = {inputs}, outputs = {outputs}",
         {"x": x, "w": w, "bias": bias, "y": unwritten((batch, outputs)), **sizes},
         {"y": task.value()},
         on_device=["x", "w", "bias", "y"],
@@ -124,10 +126,15 @@ LAYER = hunt(
         finds(
             "grid-rounds-down",
             "The grid does not cover the output",
-            "With fewer elements than one block has threads, a grid that rounds down has no blocks at all.",
+            "A launch needs at least one block, of at most 1,024 threads. Keep the block's size fixed, and "
+            "round the number of blocks up.",
             "launch",
         ),
-        results.BETA_IGNORED,
+        replace(
+            results.BETA_IGNORED,
+            title="The bias is lost",
+            explanation="The result is `x @ w.T` alone. A gemm keeps beta times what its output held.",
+        ),
     ],
     [
         "How many blocks does the launch ask for when `y` has 300 elements? And when it has 12?",
@@ -241,11 +248,13 @@ BATCH = hunt(
     "int m, int n, int k, int count)",
     batch_case,
     [
-        finds(
+        Misconception(
             "shared-operand-moves",
             "The stride moves on through an operand that is shared",
             "There is only one A. After the swap for row-major data, check which stride belongs to which pointer.",
-            "out-of-bounds",
+            lambda trial: (
+                trial.found("out-of-bounds") and any(call.get("strideB") for _, call in trial.calls)
+            ),
         ),
         results.ENTRY_REPEATED,
     ],
@@ -263,7 +272,7 @@ def solve_case(rng: np.random.Generator, n: int, count: int, _: int) -> Case:
     lower, b = np.tril(full), matrix(rng, n, count, dtype=np.float64)
     x, inverse = np.linalg.solve(lower, b), abs(np.linalg.inv(lower))
     return Case(
-        f"{n} equations, {count} right-hand sides",
+        f"n = {n}, count = {count}",
         {"lower": full, "b": b, "n": n, "count": count},
         {"b": Expected(x, 4 * inverse @ Product(lower, x).value().tolerance)},
         on_device=["lower", "b"],
@@ -293,6 +302,20 @@ SOLVE = hunt(
             "The other triangle was used",
             "A row-major lower triangle is an upper triangle to cuBLAS.",
             np.triu,
+        ),
+        solves(
+            "other-triangle-transposed",
+            "The other triangle was used, transposed",
+            "The fill mode picks a triangle of the memory before the op transposes it, so no op can make "
+            "up for the wrong fill mode.",
+            lambda full: np.triu(full).T,
+        ),
+        solves(
+            "transposed",
+            "The triangle is transposed",
+            "The right half is read, but this solves Lᵀ·X = B. cuBLAS already sees Lᵀ, which is what "
+            "Xᵀ·Lᵀ = Bᵀ needs.",
+            lambda full: np.tril(full).T,
         ),
         solves(
             "unit-diagonal",

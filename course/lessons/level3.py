@@ -132,6 +132,12 @@ READING = Exercise(
     "def as_read(memory, n, lda, uplo, diag)",
     lambda rng: list(cases.reading_cases(rng)),
     [
+        finds(
+            "memory-changed", "The memory is changed",
+            "`stored` is a view, so writing to it writes to `memory`. Put the ones in a copy, such as "
+            "the one that `np.tril` returns.",
+            "input-changed",
+        ),
         gives(
             "diagonal-read", "The stored diagonal is used",
             'With `diag == "U"` cuBLAS never looks at the diagonal, and takes it to be ones.',
