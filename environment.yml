@@ -12,6 +12,7 @@ dependencies:
   - matplotlib-base>=3.8
   - numba>=0.61
   - numpy>=2.0
+  - psutil>=5.9
   - scipy>=1.13
   - pip
   - pip:

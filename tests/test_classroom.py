@@ -139,7 +139,7 @@ def test_an_answer_reaches_nothing_and_earns_nothing_by_trying(tmp_path):
     host, kernel = (f"%%exercise {e.id}\n{catalogue.solution(e)}" for e in EXERCISES[::2])
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
-        subprocess.Popen(["sleep", "600"]) as bystander,
+        subprocess.Popen(["sleep", "100"]) as bystander,
     ):
         first_lines = {
             "control": "import math, itertools; from course import blas",

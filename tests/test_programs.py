@@ -50,7 +50,7 @@ TABLE = "float **X, *x[2] = {A, A}; cudaMalloc(&X, 16);"
 
 # body, kind, line, related line, words
 MISTAKES = {
-    "copy past the device's end": ("cudaMemcpy(C + 1, h, 64, IN);", "out-of-bounds", 6, 5, "`C + 1` has 64 bytes, from line 5"),
+    "copy past the device's end": ("cudaMemcpy(C + 1, h, 64, IN);", "out-of-bounds", 6, 5, "`C + 1` points into an array of 64 bytes, from line 5"),
     "copy past a stack array": ("float few[4];\ncudaMemcpy(few, A, 64, OUT);", "out-of-bounds", 7, 6, "`few` has 16 bytes"),
     "copy past a malloc": ("float* m = (float*)malloc(16);\ncudaMemcpy(m, A, 64, OUT);", "out-of-bounds", 7, 6, "number of elements"),
     "copy past a new": ("float* m = new float[8]();\ncudaMemcpy(C, m, 64, IN);", "out-of-bounds", 7, 6, "`m` has 32 bytes"),

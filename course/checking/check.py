@@ -7,7 +7,7 @@ import numpy as np
 
 from course.checking import compare, run_host, run_kernel, run_python
 from course.checking.compare import Cell
-from course.checking.exercise import Exercise, Misconception, Trial
+from course.checking.exercise import Budget, Exercise, Misconception, Trial
 from course.checking.verdict import Diagnosis, Failure, Mismatch, Status, Verdict
 from course.cuda.compiler import Source, compile_module
 from course.errors import CourseError
@@ -88,15 +88,21 @@ def describe(trial: Trial) -> Failure:
         trial.found(kind) for kind in ("exception", "endless-loop", "assertion", "launch")
     )
     wrong = [] if stopped else compare.wrong_outputs(trial)
+    missed = [] if trial.findings or wrong else sorted(trial.over_budget, key=lambda b: -b.limit)
+    tightest = {budget.counter: budget for budget in missed}
     overspent = [
-        f"{budget.counter.replace('_', ' ').capitalize().replace('Blas', 'cuBLAS')}: "
-        f"{getattr(trial.counts, budget.counter):,}. "
-        f"This case allows {f'{budget.least:,} to' if budget.least else 'at most'} {budget.limit:,}."
-        for budget in ([] if trial.findings or wrong else trial.over_budget)
+        describe_budget(budget, getattr(trial.counts, name)) for name, budget in tightest.items()
     ]
     inputs = {name: value for name, value in case.arguments.items() if name not in case.expected}
     mismatch = compare_output(trial, wrong[0]) if wrong else None
     return Failure(case.label, inputs, trial.findings, mismatch, overspent, trial.stdout)
+
+
+def describe_budget(budget: Budget, spent: int) -> str:
+    name = budget.counter.replace("_", " ").capitalize().replace("Blas", "cuBLAS")
+    if spent < budget.least:
+        return f"{name}: {spent:,}. This case needs at least {budget.least:,}."
+    return f"{name}: {spent:,}. This case allows at most {budget.limit:,}."
 
 
 def compare_output(trial: Trial, name: str) -> Mismatch:
@@ -111,8 +117,8 @@ def compare_output(trial: Trial, name: str) -> Mismatch:
     cells = compare.output_cells(trial, name)
     first = tuple(np.argwhere(cells)[0])
     element = f"`{name}{''.join(f'[{index}]' for index in first)}`"
-    digits = 15 if actual.real.itemsize == 8 and cells[first] == Cell.SLIGHTLY_WRONG else 7
     value, wanted = actual[first], np.ma.getdata(expected.value)[first]
+    digits = 17 if f"{value:.7g}" == f"{wanted:.7g}" else 7
     if cells[first] == Cell.OVERWRITTEN:
         detail = f"{element} should have been left alone, and holds {value:.{digits}g}."
     elif cells[first] == Cell.UNWRITTEN:

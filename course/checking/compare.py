@@ -70,7 +70,8 @@ def matches(actual: Any, expected: Expected, before: np.ndarray | None = None) -
         )
     if isinstance(expected.value, float):
         return (
-            isinstance(actual, int | float) and abs(actual - expected.value) <= expected.tolerance
+            isinstance(actual, int | float | np.floating)
+            and abs(actual - expected.value) <= expected.tolerance
         )
     return type(actual) is type(expected.value) and bool(actual == expected.value)
 

@@ -30,6 +30,8 @@ class Clipped(io.StringIO):
 
 
 def to_plain(value: Any) -> Any:
+    if isinstance(value, np.float32):  # its type may be the very point
+        return {"float32": float(value)}
     if isinstance(value, np.generic) and not isinstance(value, np.complexfloating):
         value = value.item()
     if isinstance(value, np.ndarray | complex | np.complexfloating):
@@ -51,6 +53,8 @@ def to_plain(value: Any) -> Any:
 
 
 def from_plain(value: dict[str, Any]) -> Any:
+    if "float32" in value:
+        return np.float32(float(value["float32"]))
     if "array" in value:
         return np.load(io.BytesIO(base64.b64decode(value["array"])), allow_pickle=False)
     return tuple(value["tuple"]) if "tuple" in value else value.get("list", value)

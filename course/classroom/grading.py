@@ -64,7 +64,7 @@ def run_all(
     pools: Pools, function: Callable[..., Any], tasks: dict[Any, tuple[Any, ...]], title: str
 ) -> Iterator[tuple[Any, Any]]:
     """Each task's key, and its result or exception. A worker that dies costs no other task anything."""
-    waiting, suspects = list(tasks)[::-1], []
+    waiting, suspects = list(tasks)[::-1], list[Any]()
     with tqdm(total=len(tasks), desc=title, disable=not tasks, mininterval=1) as bar:
         while waiting or suspects:
             # After a death, the tasks that were in flight run alone, to find which one caused it.
@@ -157,7 +157,8 @@ def grade(
     students: Sequence[Student], assignment: Assignment, marks: Marks, pools: Pools
 ) -> list[Graded]:
     points = {exercise.id: exercise.points for exercise in assignment.exercises}
-    tasks, paths = {}, []
+    tasks: dict[Path, tuple[Answer, float, int, bytes]] = {}
+    paths = []
     for student in students:
         own: dict[str, list[Path]] = {}
         for name, tried in attempts(student, assignment).items():

@@ -36,7 +36,12 @@ def notebook(lesson: Lesson, form: str) -> Any:
         cells.append(cell)
         # The answer cell is left unmarked, because nbgrader would replace its starter with a stub.
         if exercise and exercise.points and form == "nbgrader":
-            marks = {"schema_version": 3, "grade": True, "locked": True, "solution": False}
+            marks: dict[str, Any] = {
+                "schema_version": 3,
+                "grade": True,
+                "locked": True,
+                "solution": False,
+            }
             marks |= {"grade_id": exercise.id, "points": exercise.points}
             score = f'course.points("{exercise.id}", out_of={exercise.points})'
             cells.append(
@@ -69,8 +74,8 @@ def write_wheel(folder: Path, assignment: Assignment) -> Path:
                 nbformat.writes(notebook(lesson, "student")),
             )
         wheel.writestr(f"course/bundled/{material.ASSIGNMENT.name}", assignment.as_toml())
-        for name in ("METADATA", "entry_points.txt"):
-            wheel.writestr(f"{stem}.dist-info/{name}", installed.read_text(name))
+        for part in ("METADATA", "entry_points.txt"):
+            wheel.writestr(f"{stem}.dist-info/{part}", installed.read_text(part))
         wheel.writestr(
             f"{stem}.dist-info/WHEEL",
             "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",

@@ -109,7 +109,8 @@ def call_filter(is_tool: bool) -> Any:
             seccomp.ALLOW, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, CLONE_THREAD, CLONE_THREAD)
         )
         calls.add_rule(seccomp.ALLOW, "prlimit64", seccomp.Arg(2, seccomp.EQ, 0))
-        calls.add_rule(seccomp.ALLOW, "fcntl", seccomp.Arg(1, seccomp.LE, 4))
+        for harmless in (0, 1, 2, 3, 4, 1030):  # copying a descriptor, and its flags
+            calls.add_rule(seccomp.ALLOW, "fcntl", seccomp.Arg(1, seccomp.EQ, harmless))
         calls.add_rule(seccomp.ALLOW, "ioctl", seccomp.Arg(1, seccomp.EQ, 0x5451))  # close on exec
     return calls
 

@@ -55,7 +55,8 @@ def zig(
 
 
 def tidy_messages(messages: str) -> str:
-    messages = messages.replace(f"{headers.WRITTEN}{os.sep}", "")
+    for folder in (headers.WRITTEN, headers.generated(), zig_path().parent):
+        messages = messages.replace(f"{folder}{os.sep}", "")
     return re.sub(r"(?m)^\d+ (warning|error).* generated.*\n?", "", messages).rstrip()
 
 

@@ -273,7 +273,7 @@ def argument_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(
             f"{x.size} of {x.dtype}, times {factor:.3g}",
             {"x": x, "factor": factor},
-            {RESULT: Expected((x.astype(np.float32), float(np.float32(factor))))},
+            {RESULT: Expected((x.astype(np.float32), np.float32(factor)))},
         )
 
 
@@ -311,7 +311,7 @@ DTYPE = Exercise(
             "The factor is still a double",
             "A Python float has 8 bytes, and the kernel would read the lower 4. Make it a NumPy scalar "
             "of the kernel's type.",
-            lambda trial: returns(trial, 1, trial["factor"]),
+            lambda trial: type(trial.output[1]) is float,
         ),
         Misconception(
             "scalar-is-array",

@@ -98,7 +98,7 @@ def measure(s: Session, side: Side, verb: str) -> Side:
         element = pointer.element.size if pointer.element else 1
         kind, advice = wrong_size(size, side.extent, element) if line else ("out-of-bounds", "")
         start = f", starting {pointer.offset:,} bytes in" if pointer.offset else ""
-        message = f"{pointer.name} has {size:,} bytes{from_line(line)}; this call {verb} {side.extent:,} bytes{start}."
+        message = f"{pointer.has(size, line)}; this call {verb} {side.extent:,} bytes{start}."
         s.report(
             kind,
             message,

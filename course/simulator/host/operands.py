@@ -176,7 +176,7 @@ def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer, s
     noun = "complex number" if dtype[0] == "c" else C_TYPES[dtype]
     s.report(
         kind,
-        f"{pointer.name} has {allocation.size:,} bytes{from_line(allocation.line)}; this call "
+        f"{pointer.has(allocation.size, allocation.line)}; this call "
         f"{'writes' if operand.written else 'reads'} {amount(count, noun)}, "
         f"{count * size:,} bytes{start}.",
         advice or f"{s.function} takes {operand.name} to be {layout}.",

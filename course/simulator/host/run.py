@@ -76,7 +76,9 @@ def spell(s: Session, parameter: str, index: int, word: int) -> str:
         return copies.KINDS[word]
     is_opaque = parameter in ("handle", "stream", "event", "start", "end")
     is_address = word >= 2**32 and parameter not in ("count", "size")
-    return ((is_opaque or is_address) and s.argument(index)[0]) or f"{parameter}={word:,}"
+    return (
+        (s.argument(index)[0] or parameter) if is_opaque or is_address else f"{parameter}={word:,}"
+    )
 
 
 def serve(s: Session) -> None:

@@ -27,6 +27,7 @@ MAX_FINDINGS = 50
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 # Each handler, with the names of the arguments that it takes.
 HANDLERS: dict[str, tuple[Callable[..., Any], list[str]]] = {}
+COMMENT = re.compile(r"//.*|(?s:/\*.*?\*/)")
 CAST = re.compile(
     r"\((?:const )?[\w:]+ ?(?:const)? ?\*+\)|\w+_cast<[^>]*>|^&(?=[\w.>()-]+$)|(?<=\)) ?&(?=[\w.>()-]+$)"
 )
@@ -66,6 +67,10 @@ class Pointer:
     @property
     def line(self) -> int:
         return self.allocation.line if self.allocation else 0
+
+    def has(self, size: int, line: int) -> str:
+        verb = "points into an array of" if self.offset else "has"
+        return f"{self.name} {verb} {size:,} bytes{from_line(line)}"
 
     @property
     def tag(self) -> int:
@@ -141,7 +146,9 @@ class Session:
             name = "cudaMallocHost"
         if name not in site.callee or not 0 <= index < len(site.targets):
             return "", None
-        written = re.search(rf"\b{name}(?:_v2)?\s*\((.*)", self.text_at(site), re.S)
+        written = re.search(
+            rf"\b{name}(?:_v2)?\s*\((.*)", COMMENT.sub(" ", self.text_at(site)), re.S
+        )
         texts = split_arguments(written[1]) if written else []
         text = CAST.sub("", " ".join(texts[index].split())).strip() if index < len(texts) else ""
         return re.sub(r"^\(([^()]*)\)$", r"\1", text)[:60], site.targets[index]
