@@ -14,3 +14,7 @@ class CompileError(CourseError):
 
 class UnsupportedError(CourseError):
     """Valid CUDA that the simulator cannot run, or that is past one of its limits."""
+
+
+class ToolError(CourseError):
+    """The course's own tools failed. That says nothing about the learner's code."""

@@ -25,6 +25,7 @@ MISTAKES = {
     "past the end": ("out[t] = x[t + 65];", "out-of-bounds", 2, "Thread 63 of block 0 reads `x[128]`"),
     "before the start": ("out[t - 1] = 1;", "out-of-bounds", 2, "writes `out[-1]`"),
     "unsigned wrap": ("out[t] = x[threadIdx.x - 1];", "out-of-bounds", 2, "`x[4294967295]`"),
+    "addresses that wrap round": ("size_t far = t == 0 ? 1ull << 63 : t == 1 ? 8 : 0;\nout[t] = *(float*)((char*)x + far);", "pointer-space", 3, "not device memory"),
     "wide load over the end": ("if (!t) out[0] = ((float4*)x)[32].y;", "out-of-bounds", 2, "`x[129]`"),
     "shared into its neighbour": ("__shared__ float a[4][8], b[64];\na[t / 8][t % 8] = b[t] = 1;", "out-of-bounds", 3, "`a[4][0]`, but `a` is 4 by 8"),
     "dynamic shared too small": ("extern __shared__ float s[];\ns[t] = 1;", "out-of-bounds", 3, "`s` has 0 elements"),
@@ -149,6 +150,8 @@ def test_launch_that_a_gpu_refuses(settings, words):
     [
         ('asm volatile("nanosleep.u32 5;");', "", "nanosleep.u32"),
         ("out[t] = __fadd_rz(x[t], 1);", "", "add.rz.f32"),
+        ('asm volatile("mov.b64 %places, 8;");', "", "keeps for itself"),
+        ('asm volatile("st.param.b64 [resume], 8;");', "", "st.param.b64"),
         ("out[t] = clock64();", "", "clock"),
         (
             "out[t] = f(n);",

@@ -10,6 +10,7 @@ import pytest
 
 from course import programs
 from course.child import Settings
+from course.cuda import toolchain
 from course.cuda.compiler import Source
 from course.errors import CompileError, UnsupportedError
 from tests.conformance import RECORDED
@@ -128,6 +129,16 @@ def test_correct(name):
 def test_endless_loop(body):
     (finding,) = run(body, seconds=1).findings
     assert (finding.kind, finding.line) == ("endless-loop", 6)
+
+
+def test_library_paths_survive_a_change_of_folder(monkeypatch):
+    monkeypatch.chdir(toolchain.zig_path().parent.parent)
+    folders = [
+        flag.removeprefix("-isystem")
+        for flag in toolchain.library_flags.__wrapped__()
+        if flag[:2] != "-D"
+    ]
+    assert folders and all(Path(folder).is_absolute() for folder in folders)
 
 
 def test_stack_overflow():

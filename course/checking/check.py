@@ -10,7 +10,7 @@ from course.checking.compare import Cell
 from course.checking.exercise import Budget, Exercise, Misconception, Trial
 from course.checking.verdict import Diagnosis, Failure, Mismatch, Status, Verdict
 from course.cuda.compiler import Source, compile_module
-from course.errors import CourseError
+from course.errors import CourseError, ToolError
 
 
 def is_attempted(answer: str, starter: str, language: str) -> bool:
@@ -37,6 +37,8 @@ def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
             trials.append(trial)
             if trial.found("endless-loop") or trial.found("output"):
                 break  # the other cases would only make the learner wait
+    except ToolError:
+        raise
     except CourseError as problem:
         return replace(verdict, problem=str(problem))
 

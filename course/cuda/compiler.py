@@ -87,7 +87,8 @@ def front_end(source: Source, architecture: int) -> tuple[str, str]:
 
 
 def optimise(ir: str, architecture: int) -> str:
-    return instrument.widen_copies(toolchain.lower(ir, architecture, "-emit-llvm"))
+    keep_vectors = ["-mllvm", "-disable-vector-combine"]  # it would take a float4 load apart
+    return instrument.widen_copies(toolchain.lower(ir, architecture, "-emit-llvm", *keep_vectors))
 
 
 def generate(ir: str, architecture: int) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from course.cuda import headers, sites, toolchain
 from course.cuda.compiler import SIMULATED_ARCHITECTURE, Module, Source, compile_module
-from course.errors import CompileError, UnsupportedError
+from course.errors import CompileError, ToolError, UnsupportedError
 
 RUNTIME = Path(__file__).with_name("runtime.c")
 PATIENCE = 3  # seconds of linking before we say why
@@ -82,9 +82,11 @@ def link(ir: str, folder: Path, inputs: Sequence[str]) -> Path:
         options = [*toolchain.HOST_TARGET, "-O2", "-s", "-w", "-o", str(program)]
         toolchain.zig(["c++" if uses_cxx else "cc", *options, str(code), *inputs], seconds=900)
     except CompileError as error:
-        missing = re.findall(r"undefined symbol: (.*)", str(error))
+        missing = re.findall(r"(?:undefined|duplicate)(?: hidden)? symbol: (.*)", str(error))
+        if not missing:  # not the program's fault, so it must not become a failed verdict
+            raise ToolError(f"The linker failed. Try `course doctor`.\n{error}") from None
         raise CompileError(
-            f"Declared but never defined: {', '.join(missing)}." if missing else str(error)
+            f"Defined twice, or declared and never defined: {', '.join(missing)}."
         ) from None
     finally:
         notice.cancel()

@@ -27,7 +27,7 @@ NO_TOOLKIT = f"--cuda-path={headers.WRITTEN}"
 def zig_path() -> Path:
     package = importlib.util.find_spec("ziglang")
     assert package and package.origin, "the ziglang package is a dependency"
-    return Path(package.origin).with_name("zig")
+    return Path(package.origin).resolve().with_name("zig")
 
 
 def zig(
@@ -85,7 +85,10 @@ def library_flags() -> tuple[str, ...]:
         empty.touch()
         command = zig(["c++", *HOST_TARGET, "-###", "-c", str(empty), "-o", f"{empty}.o"]).stderr
     pairs = re.findall(r'"(-isystem|-D)" "([^"]*)"', command)
-    return tuple(flag + value.replace("\\\\", "\\") for flag, value in pairs)
+    # zig gives paths relative to the current folder where it can, and a notebook may change that.
+    return tuple(
+        flag + (value if flag == "-D" else str(Path(value).resolve())) for flag, value in pairs
+    )
 
 
 def cuda_flags(architecture: int) -> list[str]:

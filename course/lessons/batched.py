@@ -111,17 +111,13 @@ POINTER_MISTAKES = [
         "b-moves-on",
         "The pointers to B move on",
         "There is only one B, so whatever follows it is not a matrix. Every slot holds `d_b` itself.",
-        lambda trial: any(
-            f.message.startswith("`d_b` has") and "starting" in f.message for f in trial.findings
-        ),
+        lambda trial: any(f.message.startswith("`d_b` points into") for f in trial.findings),
     ),
     Misconception(
         "outside-the-pool",
         "A pointer leads outside A",
         "An entry of A has m * k elements. Adding to a `double*` counts elements, so no `sizeof` is needed.",
-        lambda trial: any(
-            f.message.startswith("`d_a` has") and "starting" in f.message for f in trial.findings
-        ),
+        lambda trial: any(f.message.startswith("`d_a` points into") for f in trial.findings),
     ),
     finds(
         "outputs-overlap",

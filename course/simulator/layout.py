@@ -14,7 +14,7 @@ Blocks = dict[str, list[Statement]]
 
 
 def is_jump(statement: Statement) -> bool:
-    return statement.opcode.partition(".")[0] == "bra"
+    return statement.opcode.partition(".")[0] == "bra" and bool(statement.operands)
 
 
 def ends_thread(statement: Statement) -> bool:

@@ -141,6 +141,8 @@ def assemble(module: Module, symbol: str, tracing: bool = False) -> Program:
         for name, value in step.fields.items():
             ins[name] = value
         if step.name in ("jump", "branch", "loop"):
+            if step.label not in labels:
+                raise refusal(step.statement, "a jump to nowhere")
             ins["target"] = labels[step.label]
         if step.name == "loop":
             ins["mode"] = may_spin(body[labels[step.label] : site])

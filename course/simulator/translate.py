@@ -29,6 +29,12 @@ SIGNATURES = {
 }  # fmt: skip
 
 
+# Inline PTX could otherwise steer the engine, and with it reach the memory of this process.
+ENGINE_ROWS = re.compile(
+    "|".join(rf"{name}\b" for name in (*state.ROW_NAMES, "%traced") if "ctaid" not in name)
+)
+
+
 class UnknownError(Exception):
     """A form of instruction that the simulator does not have."""
 
@@ -167,6 +173,13 @@ def access(p: Parts, mode: int, where: str, values: list[str], *known: str) -> S
     return Step("access", [], [base, *values], fields=fields)
 
 
+def passed(name: str) -> str:
+    """The register that stands for a call's parameter or result."""
+    if not re.fullmatch(r"(param|retval)\d+", name):
+        raise UnknownError
+    return f"%{name}"
+
+
 def load(p: Parts) -> Steps:
     results, (base, offset), kind = items(p.operands[0]), address(p.operands[1]), p.types[0]
     if base in p.entry.parameters:  # the same for every thread, so it becomes a constant
@@ -174,7 +187,7 @@ def load(p: Parts) -> Steps:
             start = p.entry.parameters[base].start + offset + index * width(kind) // 8
             yield move(result, f"argument {start} {width(kind) // 8}")
     elif base.startswith("retval"):
-        yield move(results[0], f"%{base}")
+        yield move(results[0], passed(base))
     else:
         yield access(p, state.READ, p.operands[1], results)
         if ORDERINGS & set(p.modifiers):
@@ -185,7 +198,7 @@ def load(p: Parts) -> Steps:
 
 def store(p: Parts) -> Steps:
     if "param" in p.modifiers:
-        yield move(f"%{address(p.operands[0])[0]}", p.operands[1])
+        yield move(passed(address(p.operands[0])[0]), p.operands[1])
         return
     if "release" in p.modifiers:
         yield Step("fence")
@@ -276,8 +289,8 @@ def reduce_warp(p: Parts) -> Steps:
 
 def call(p: Parts) -> Steps:
     *returned, function, arguments = p.operands if p.operands[-1][0] == "(" else ("?", "")
-    results = [f"%{name}" for operand in returned for name in items(operand)]
-    sources = [f"%{name}" for name in items(arguments)]
+    results = [passed(name) for operand in returned for name in items(operand)]
+    sources = [passed(name) for name in items(arguments)]
     name = function.removeprefix("__library_")
     if function in ("vprintf", "__assertfail"):
         yield Step("host_call", results, sources, label=function)
@@ -322,6 +335,8 @@ def translate_statement(statement: Statement, entry: Entry, skip: str) -> list[S
     name, *rest = statement.opcode.split(".")
     types = [part for part in rest if re.fullmatch(r"pred|(?:[bsuf]|bf|tf)\d+(?:x2)?", part)]
     modifiers = [part for part in rest if part not in types]
+    if ENGINE_ROWS.search(" ".join(statement.operands)):
+        raise UnsupportedError("a PTX register whose name the simulator keeps for itself")
     parts = Parts(name, modifiers, types, statement.operands, entry)
     carries = "cc" in modifiers and name in ("add", "sub")
     steps = list(TRANSLATORS.get(name, with_carry if carries else arithmetic)(parts))

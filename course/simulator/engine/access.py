@@ -70,7 +70,7 @@ def holds(region: Region, ins: Instruction, low: int, high: int) -> bool:
         return False
     if ins.mode != state.READ and region.space >= state.CONSTANT:
         return False
-    return bool(region.start <= low and high <= region.start + region.size - ins.size * ins.count)
+    return bool(region.start <= low <= high <= region.start + region.size - ins.size * ins.count)
 
 
 @inlined

@@ -43,7 +43,7 @@ def conclude(m: Machine, warp: int, members: int, mode: int) -> None:
         resume[t] &= PC_BITS
         row(m, state.BALLOT)[t], row(m, state.MEMBERS)[t] = ballot & members, members
         if mode == SHUFFLE:
-            lane = partner[t] if partner[t] >= 0 else t - warp
+            lane = partner[t] % 32 if partner[t] >= 0 else t - warp
             # The top half of the register marks a value from a lane that did not take part.
             missing = code(m, resume[t] - 1).target << 32
             row(m, state.RECEIVED)[t] = offered[warp + lane] if has(members, lane) else missing

@@ -87,6 +87,9 @@ def serve(s: Session) -> None:
         if not message:
             return
         function, site, *words = message
+        if not (function in (SIGNAL, LAUNCH) or 0 <= function < len(s.executable.functions)):
+            s.report("crash", "The program wrote to the channel that carries its CUDA calls.")
+            raise runtime.Halt
         s.site = s.executable.sites[site if 0 <= site < len(s.executable.sites) else 0]
         try:
             result = (
