@@ -23,7 +23,7 @@ from course.launch import (
 from course.simulator.engine import state
 from course.simulator.execution import Execution
 from course.simulator.explain import explain
-from course.simulator.memory import Memory
+from course.simulator.memory import Memory, slot_of
 from course.simulator.naming import array_at, coordinates
 
 
@@ -106,10 +106,11 @@ def replay(execution: Execution) -> list[Access]:
     recorded = (execution.machine["trace"] - execution.trace.ctypes.data) // state.ACCESS.itemsize
     rows = execution.trace[:recorded]
     phases = np.unique(rows["epoch"], return_inverse=True)[1].tolist()
-    arrays = {address: array_at(execution, address) for address in set(rows["address"].tolist())}
+    samples = {slot_of(address): address for address in rows["address"].tolist()}
+    arrays = {slot: array_at(execution, address) for slot, address in samples.items()}
     accesses = []
     for (site, thread, address, _, bits), phase in zip(rows.tolist(), phases, strict=True):
-        if array := arrays[address]:
+        if array := arrays[slot_of(address)]:
             step = execution.program.steps[site]
             raw = bits.to_bytes(8, "little", signed=True)
             readable = array.type.dtype and array.type.size == step.fields["size"]

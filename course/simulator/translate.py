@@ -155,7 +155,7 @@ def cvt(p: Parts) -> Steps:
 
 def address(operand: str) -> tuple[str, int]:
     found = re.fullmatch(r"\[\s*([\w%$]+)\s*(?:\+\s*(-?\d+))?\s*\]", operand)
-    if not found:
+    if not found or abs(int(found[2] or 0)) >> 48:  # the engine relies on sums that cannot wrap
         raise UnknownError
     return found[1], int(found[2] or 0)
 

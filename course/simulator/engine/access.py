@@ -70,7 +70,7 @@ def holds(region: Region, ins: Instruction, low: int, high: int) -> bool:
         return False
     if ins.mode != state.READ and region.space >= state.CONSTANT:
         return False
-    return bool(region.start <= low <= high <= region.start + region.size - ins.size * ins.count)
+    return bool(region.start <= low and high <= region.start + region.size - ins.size * ins.count)
 
 
 @inlined
@@ -230,13 +230,14 @@ def access(m: Machine, ins: Instruction) -> None:
     """A load, a store, or the checks of an atomic. It leaves each thread's real address in PLACES."""
     active, base, weights = row(m, state.ACTIVE), row(m, ins.sources[0]), longs_at(m.weights)
     first, last, size = m.first, m.last, ins.size
-    origin, low, high, bits, pattern = base[first], 0, 0, 0, 0
+    origin = low = high = base[first]
+    bits = pattern = 0
     for t in range(first, last):
-        distance = (base[t] - origin) & -active[t]
-        low, high, bits = min(low, distance), max(high, distance), bits | distance
-        pattern += (2 * distance + active[t]) * weights[t]
-    origin += ins.offset
-    low, high, alignment = origin + low, origin + high, size * ins.count - 1
+        own = base[t] if active[t] else origin
+        low, high, bits = min(low, own), max(high, own), bits | (own - origin)
+        pattern += (2 * (own - origin) + active[t]) * weights[t]
+    origin, low, high = origin + ins.offset, low + ins.offset, high + ins.offset
+    alignment = size * ins.count - 1
 
     if holds(region_of(m, low), ins, low, high) and not (origin | bits) & alignment:
         visit(m, ins, region_of(m, low), first, last)
