@@ -65,7 +65,7 @@ class Counts:
         return Counts(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Access:
     """One store, or load from outside shared memory, of the traced block. `phase` counts the barriers before it."""
 

@@ -147,6 +147,7 @@ def test_an_answer_reaches_nothing_and_earns_nothing_by_trying(tmp_path):
             "write": f"open({str(tmp_path / 'made')!r}, 'w')",
             "chmod": f"import os; os.chmod({str(secret)!r}, 0o777)",
             "solution": f"open({str(material.SOLUTIONS / 'tiled-count.py')!r})",
+            "listing": f"import os; os.listdir({str(material.SOLUTIONS)!r})",
             "cases": "import course.lessons.matrices",
             "classmate": f"open({str(tmp_path / 'in' / 'control.ipynb')!r})",
             "network": f"import socket; socket.create_connection({listener.getsockname()})",

@@ -55,6 +55,9 @@ MISTAKES = {
     "copy past a stack array": ("float few[4];\ncudaMemcpy(few, A, 64, OUT);", "out-of-bounds", 7, 6, "`few` has 16 bytes"),
     "copy past a malloc": ("float* m = (float*)malloc(16);\ncudaMemcpy(m, A, 64, OUT);", "out-of-bounds", 7, 6, "number of elements"),
     "copy past a new": ("float* m = new float[8]();\ncudaMemcpy(C, m, 64, IN);", "out-of-bounds", 7, 6, "`m` has 32 bytes"),
+    "address of the pointer": ("float* m = h;\ncudaMemcpy(C, &m, 64, IN);", "out-of-bounds", 7, None, "with no &"),
+    "floats behind a void*": (DOUBLES + "cudaMalloc(&D, 32); cudaMalloc(&E, 32); void* any = h;\ncudaMemcpy(D, any, 32, IN);\n" + DGEMM, "type-mismatch", 8, 7, "it holds floats"),
+    "real scalar for a complex": ("cublasCscal(b, 4, (cuComplex*)&one, (cuComplex*)A, 1);", "type-mismatch", 6, None, "uses it as a cuComplex"),
     "allocated in elements": ("float* X; cudaMalloc(&X, 16);\n" + gemm(C="X"), "out-of-bounds", 7, 6, "number of elements"),
     "copied in in elements": ("cudaMemcpy(C, h, 16, IN);\n" + gemm(A="C", C="P"), "uninitialised", 7, 6, "number of elements"),
     "copied out in elements": ("cudaMemcpy(h, A, 16, OUT);", "incomplete-output", 6, 5, "number of elements"),
@@ -139,6 +142,18 @@ def test_library_paths_survive_a_change_of_folder(monkeypatch):
         if flag[:2] != "-D"
     ]
     assert folders and all(Path(folder).is_absolute() for folder in folders)
+
+
+def test_sizes_of_vectors_are_known_and_those_of_freed_arrays_forgotten():
+    text = """#include <memory>
+#include <vector>
+int main() { float* d; cudaMalloc(&d, 64); cudaMemset(d, 0, 64);
+{ std::unique_ptr<float[]> gone(new float[3]); }
+std::vector<float> v(4);
+cudaMemcpy(v.data(), d, 16, cudaMemcpyDeviceToHost);
+cudaMemcpy(v.data(), d, 64, cudaMemcpyDeviceToHost); }"""
+    (finding,) = programs.run(Source(text), Settings())[0].findings
+    assert (finding.kind, finding.line, finding.related_lines) == ("out-of-bounds", 7, (5,))
 
 
 def test_stack_overflow():

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import importlib.util
 import inspect
 import io
 import json
@@ -10,6 +11,7 @@ import pickle
 import sys
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -95,7 +97,17 @@ def attempt(
         sys.settrace(None)
 
 
+def provide_course() -> None:
+    """For `from course import blas`. A grader forbids listing the folder in which Python would look."""
+    spec = importlib.util.spec_from_file_location(
+        "course", Path(__file__).parents[1] / "__init__.py"
+    )
+    assert spec
+    sys.modules["course"] = importlib.util.module_from_spec(spec)
+
+
 def main() -> None:
+    provide_course()
     text, signature, name, cases = pickle.load(sys.stdin.buffer)
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)

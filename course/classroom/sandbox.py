@@ -174,7 +174,7 @@ def enable(scratch: Path) -> None:
     python = system | readable(
         sys.executable, Path(sys.base_prefix, "lib"), Path(sys.prefix, "pyvenv.cfg"), *installed
     )
-    python |= {path: python.get(path, LIST) for path in [*map(Path, installed), package.parent]}
+    python |= {path: python.get(path, LIST) for path in [*map(Path, installed), package]}
     python |= {
         package / name: READ
         for name in ("__init__.py", "errors.py", "blas", "checking/python_child.py")

@@ -53,7 +53,7 @@ void __course_array(void* start, word size, int site, int mark) {
   if (!start || size <= 0) return;
   while (find((word)start, size, 1).size) {}
   Array* array = malloc(sizeof *array);
-  *array = (Array){(word)start, size, site};
+  *array = (Array){(word)start, size, site < 0 ? __course_site : site};
   pthread_mutex_lock(&listing);
   tsearch(array, &arrays, by_address);
   pthread_mutex_unlock(&listing);

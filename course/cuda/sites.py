@@ -47,6 +47,7 @@ class Site:
     name: str = ""  # of an array that is made here
     element: Type | None = None
     column: int = 1
+    whole: tuple[bool, ...] = ()  # for each argument: it is the address of one variable
 
 
 @dataclass
@@ -100,6 +101,11 @@ class Function:
             returned = self.debug.members(self.debug.node(self.debug.node(key)["type"])["types"])
             return self.debug.type(returned[0]).target if returned else None
         return None
+
+    def is_variable(self, operand: str) -> bool:
+        name = operand.split()[-1]
+        on_stack = self.definitions.get(name, "").startswith("alloca")
+        return on_stack and name in self.variables and not self.variables[name].shape
 
     def alias_type(self, instruction: str) -> Type | None:
         tag = re.search(r"!tbaa (!\d+)", instruction)
@@ -170,13 +176,12 @@ class Function:
                         self.target(a) if is_cuda and a.startswith("ptr") else None
                         for a in arguments
                     )
-                    lines.append(
-                        self.visit(
-                            Site(
-                                self.file, line, callee, targets, column=int(where.get("column", 1))
-                            )
-                        )
+                    column, whole = (
+                        int(where.get("column", 1)),
+                        tuple(map(self.is_variable, arguments)),
                     )
+                    site = Site(self.file, line, callee, targets, column=column, whole=whole)
+                    lines.append(self.visit(site))
                     last_line = 0
                 if callee in ALLOCATORS and call[1]:
                     after = self.after_allocation(call[1], callee, arguments, line)
@@ -195,6 +200,16 @@ class Function:
         if access := re.search(rf"\b(?:load|store) .*, ptr ({VALUE}), align", instruction):
             return not self.definitions.get(access[1], "alloca").startswith("alloca")
         return bool(re.search(r"= [su](div|rem) |!llvm\.loop|, ptr (null|inttoptr)", instruction))
+
+
+def follow_library_memory(function: str) -> str:
+    """The memory of a std::vector is reported too, as made at the learner's current line."""
+    freed = r"(?m)^  call void @_Zd[la]Pvm?\((ptr [^,)]+)"
+    function = re.sub(freed, r"  call void @__course_forget(\1)\n\g<0>", function)
+    made = rf"(?m)^  ({NAME}) = call [^@]*@_Zn[wa]m\(i64 noundef ([^)]+)\).*$"
+    return re.sub(
+        made, r"\g<0>\n  call void @__course_array(ptr \1, i64 \2, i32 -1, i32 0)", function
+    )
 
 
 def forwarder(found: re.Match[str], host: Host) -> str:
@@ -245,7 +260,7 @@ def instrument(ir: str, is_own_file: re.Pattern[str]) -> Host:
         if not is_own_file.match(file) or "__device_stub__" in node.get(
             "linkageName", ""
         ) + node.get("name", ""):
-            return function[0]
+            return follow_library_memory(function[0])
         text = Function(function[0], file, debug, variables, host).edited()
         return (
             text.replace("entry:\n", "entry:\n" + "".join(reports), 1)

@@ -70,7 +70,7 @@ def unsupported_names(messages: str) -> str:
         r"'((?:cu|nv|nccl|npp|mma|omp|thrust/|helper_|cooperative_)[\w./]+)' file not found",
         messages,
     )
-    found = re.findall(r"named '(\w+)' in namespace '(thrust|cooperative_groups)'", messages)
+    found = re.findall(r"named '(\w+)' in (?:namespace )?'(thrust|cooperative_groups)\b", messages)
     names += [f"{space}::{name}" for name, space in found]
     if not names:
         return ""

@@ -89,6 +89,9 @@ def measure(s: Session, side: Side, verb: str) -> Side:
             allocation.line,
             allocation.size,
         )
+    elif pointer.lone and pointer.element:
+        room = size = pointer.element.size
+        line = 0
     elif found := s.host_array(pointer.address):
         (room, site), size = found, found[0]
         pointer, line = replace(pointer, element=pointer.element or site.element), site.line
@@ -97,6 +100,12 @@ def measure(s: Session, side: Side, verb: str) -> Side:
     if side.extent > room:
         element = pointer.element.size if pointer.element else 1
         kind, advice = wrong_size(size, side.extent, element) if line else ("out-of-bounds", "")
+        if pointer.element and pointer.element.target:
+            kind = "out-of-bounds"
+            advice = (
+                f"Here {pointer.name} holds pointers. To copy the numbers behind a pointer, pass it "
+                "with no &. The rows of a 2D array made of pointers need a copy each."
+            )
         start = f", starting {pointer.offset:,} bytes in" if pointer.offset else ""
         message = f"{pointer.has(size, line)}; this call {verb} {side.extent:,} bytes{start}."
         s.report(

@@ -70,18 +70,8 @@ def check_scalar(s: Session, handle: Handle, name: str, pointer: Pointer, dtype:
         )
         raise Refused(Status.EXECUTION_FAILED)
     element, size = pointer.element, np.dtype(dtype).itemsize
-    too_short = (
-        element
-        and not element.shape
-        and element.size < size
-        and not pointer.allocation
-        and pointer.name.strip("`").isidentifier()
-    )
-    if (
-        element
-        and pointer.tag in TAG_NAMES
-        and (pointer.tag != TAGS[dtype] or (too_short and not s.host_array(pointer.address)))
-    ):
+    is_other = pointer.tag != TAGS[dtype] or (pointer.lone and element and element.size < size)
+    if element and pointer.tag in TAG_NAMES and is_other:
         message = (
             f"{name} ({pointer.name}) is a {element.name}, but {s.function} uses it as a "
             f"{C_TYPES[dtype]}."

@@ -14,7 +14,7 @@ import numpy as np
 from course import isolation
 from course.child import Settings
 from course.cuda.constants import Error
-from course.cuda.debuginfo import Type
+from course.cuda.debuginfo import VOID, Type
 from course.cuda.program import Executable
 from course.cuda.sites import Site, split_arguments
 from course.launch import BLOCK_BUDGET, Counts, Finding
@@ -55,6 +55,7 @@ class Pointer:
     name: str  # in backticks, as the call spells it
     element: Type | None  # what the source says it points at
     allocation: Allocation | None
+    lone: bool = False  # it is the address of one variable, and not of an array
 
     @property
     def on_device(self) -> bool:
@@ -134,7 +135,7 @@ class Session:
         self.report(kind, message, advice, *related)
         return Refused(status)
 
-    def argument(self, index: int) -> tuple[str, Type | None]:
+    def argument(self, index: int) -> tuple[str, Type | None, bool]:
         """How the learner's line spells an argument of the current call, and what it points at."""
         site, name = self.site, self.function
         legacy = {"cudaMalloc": ("cublasAlloc", 2), "cudaFree": ("cublasFree", 0)}.get(name)
@@ -145,13 +146,15 @@ class Session:
         elif name == "cudaHostAlloc" and "cudaMallocHost" in site.callee:
             name = "cudaMallocHost"
         if name not in site.callee or not 0 <= index < len(site.targets):
-            return "", None
+            return "", None, False
+        target = site.targets[index]
+        element = None if target and target.name == VOID.name else target
         written = re.search(
             rf"\b{name}(?:_v2)?\s*\((.*)", COMMENT.sub(" ", self.text_at(site)), re.S
         )
         texts = split_arguments(written[1]) if written else []
         text = CAST.sub("", " ".join(texts[index].split())).strip() if index < len(texts) else ""
-        return re.sub(r"^\(([^()]*)\)$", r"\1", text)[:60], site.targets[index]
+        return re.sub(r"^\(([^()]*)\)$", r"\1", text)[:60], element, site.whole[index]
 
     def text_at(self, site: Site) -> str:
         source, path = self.executable.source, Path(site.file)
@@ -162,10 +165,10 @@ class Session:
         return "\n".join(text.split("\n")[site.line - first :][:8])[site.column - 1 :]
 
     def pointer(self, address: int, index: int, role: str) -> Pointer:
-        text, element = self.argument(index)
+        text, element, lone = self.argument(index)
         allocation = self.memory.find(address) if address >= state.GLOBAL_START else None
         name = text or (allocation.name if allocation else "")
-        return Pointer(address, f"`{name}`" if name else role, element, allocation)
+        return Pointer(address, f"`{name}`" if name else role, element, allocation, lone)
 
     def check_alive(self, pointer: Pointer, status: int) -> None:
         if pointer.allocation and (freed := pointer.allocation.freed_at) is not None:
@@ -187,7 +190,8 @@ class Session:
     def host_array(self, address: int) -> tuple[int, Site] | None:
         """The bytes left in the host array at `address`, and where it was made, if we saw that."""
         start, size, site = self.process.ask(Request.LOOK_UP, address)
-        return (start + size - address, self.executable.sites[site]) if size else None
+        sites = self.executable.sites
+        return (start + size - address, sites[site % len(sites)]) if size else None
 
     def read(self, address: int, size: int) -> np.ndarray | None:
         """Memory that the host can see."""

@@ -70,6 +70,8 @@ COURSE_DEVICE float __powf(float x, float y) { return __nvvm_ex2_approx_f(y * __
 COURSE_DEVICE float __sinf(float x) { return __nvvm_sin_approx_f(x); }
 COURSE_DEVICE float __cosf(float x) { return __nvvm_cos_approx_f(x); }
 COURSE_DEVICE float __fdividef(float x, float y) { return __nvvm_div_approx_f(x, y); }
+COURSE_DEVICE float fdividef(float x, float y) { return x / y; }
+COURSE_DEVICE float __frsqrt_rn(float x) { return 1 / sqrt((double)x); }
 
 #define COURSE_CLASSIFY(T)                                              \
   COURSE_DEVICE bool isnan(T x) { return __builtin_isnan(x); }          \

@@ -151,7 +151,19 @@ inline cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
 #define COURSE_HINT(name) template <class... Any> inline cudaError_t name(Any...) { return cudaSuccess; }
 COURSE_HINT(cudaMemPrefetchAsync) COURSE_HINT(cudaMemAdvise) COURSE_HINT(cudaFuncSetCacheConfig)
 COURSE_HINT(cudaDeviceSetCacheConfig) COURSE_HINT(cudaDeviceSetLimit) COURSE_HINT(cudaSetDeviceFlags)
+COURSE_HINT(cudaHostRegister) COURSE_HINT(cudaHostUnregister)
 COURSE_HINT(cudaProfilerStart) COURSE_HINT(cudaProfilerStop)
+
+inline cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) { return *least = *greatest = 0, cudaSuccess; }
+inline cudaError_t cudaStreamCreateWithPriority(cudaStream_t* s, unsigned flags, int) { return cudaStreamCreateWithFlags(s, flags); }
+
+// A launch that is valid and fills the device, though it may not be the fastest.
+COURSE_TYPED cudaOccupancyMaxPotentialBlockSize(int* grid, int* block, T* kernel, size_t = 0, int limit = 0) {
+  cudaFuncAttributes attributes;
+  if (cudaError_t error = cudaFuncGetAttributes(&attributes, kernel)) return error;
+  *block = limit && limit < attributes.maxThreadsPerBlock ? limit : attributes.maxThreadsPerBlock;
+  return cudaDeviceGetAttribute(grid, cudaDevAttrMultiProcessorCount, 0);
+}
 
 // NVIDIA's own struct changes with each version. Only its first fields stay put, so ask for the rest.
 namespace course_library { extern "C" cudaError_t cudaGetDeviceProperties(void* properties, int device); }

@@ -25,6 +25,9 @@ template <class T> struct device_reference {
   }
   const device_reference& operator=(const device_reference& other) const { return *this = T(other); }
   const device_reference& operator+=(const T& value) const { return *this = T(*this) + value; }
+  const device_reference& operator-=(const T& value) const { return *this = T(*this) - value; }
+  const device_reference& operator*=(const T& value) const { return *this = T(*this) * value; }
+  const device_reference& operator/=(const T& value) const { return *this = T(*this) / value; }
   auto operator&() const;
 };
 
@@ -129,6 +132,10 @@ template <class T> class device_vector {
     device_vector(staged).swap(*this);
   }
   void push_back(const T& value) { resize(count + 1, value); }
+  void assign(size_t n, const T& value) { *this = device_vector(n, value); }
+  template <class It, class = typename std::iterator_traits<It>::iterator_category> void assign(It first, It last) {
+    *this = device_vector(first, last);
+  }
   void clear() { count = 0; }
   size_t size() const { return count; }
   bool empty() const { return !count; }
@@ -138,6 +145,8 @@ template <class T> class device_vector {
   const_iterator data() const { return const_iterator(items); }
   const_iterator begin() const { return data(); }
   const_iterator end() const { return data() + count; }
+  const_iterator cbegin() const { return begin(); }
+  const_iterator cend() const { return end(); }
   device_reference<T> operator[](size_t i) { return data()[i]; }
   device_reference<const T> operator[](size_t i) const { return data()[i]; }
   device_reference<T> front() { return *begin(); }
