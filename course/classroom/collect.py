@@ -48,7 +48,7 @@ class Student:
     unread: bool = False  # the grader's own failure, which must not become a zero
 
     def flag(self, note: str) -> None:
-        self.notes.append(note)
+        self.notes.append(note if note.endswith(".") else f"{note}.")
         self.needs_a_look = True
 
 

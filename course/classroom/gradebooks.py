@@ -71,7 +71,7 @@ class Worksheet:
             rows = [
                 row
                 for row in csv.reader(io.StringIO(content, newline=""), delimiter=self.delimiter)
-                if any(row)
+                if "".join(row).strip()
             ]
         except (OSError, UnicodeDecodeError, csv.Error) as error:
             raise CourseError(

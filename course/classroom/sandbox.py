@@ -155,7 +155,7 @@ def confinement(role: str, rights: dict[Path, int]) -> Callable[[], None]:
 
 def enable(scratch: Path) -> None:
     """From now on, every child of this process is confined, and may write only under `scratch`."""
-    package, zig_cache = material.PACKAGE.resolve(), headers.CACHE / "zig"
+    package, zig_cache = material.PACKAGE.resolve(), toolchain.zig_cache()
     zig_cache.mkdir(parents=True, exist_ok=True)
     os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
     secrets = [package, material.SOLUTIONS.resolve()]

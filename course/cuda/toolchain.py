@@ -1,6 +1,7 @@
 """Runs the clang that ships in the `ziglang` wheel."""
 
 import functools
+import hashlib
 import importlib.util
 import os
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 from course import isolation
 from course.cuda import headers
 from course.cuda.headers import CACHE
-from course.errors import CompileError
+from course.errors import CompileError, ToolError
 
 COMPILE_SECONDS = 120  # only a runaway template gets near this
 # Zig's own C library headers, so that nothing depends on what the system has installed.
@@ -30,11 +31,16 @@ def zig_path() -> Path:
     return Path(package.origin).resolve().with_name("zig")
 
 
+def zig_cache() -> Path:
+    """One for each installation: two that shared it would keep rebuilding each other's C++ library."""
+    return CACHE / f"zig-{hashlib.sha256(bytes(zig_path())).hexdigest()[:8]}"
+
+
 def zig(
     arguments: Sequence[str], text: str = "", seconds: int = COMPILE_SECONDS
 ) -> subprocess.CompletedProcess[str]:
     """Run zig with `text` as its input. A failure raises the compiler's own message."""
-    caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(CACHE / "zig"))
+    caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(zig_cache()))
     try:
         done = subprocess.run(
             [zig_path(), *arguments],
@@ -46,7 +52,7 @@ def zig(
             **isolation.options("compiler" if arguments[0] == "clang" else "linker", caches),
         )
     except subprocess.TimeoutExpired:
-        raise CompileError(f"The compiler gave up after {seconds} seconds.") from None
+        raise ToolError(f"The compiler gave up after {seconds} seconds.") from None
     if done.returncode < 0 and not done.stderr:
         raise CompileError("The compiler ran out of time or memory.")
     if done.returncode:

@@ -1,5 +1,6 @@
 """The frame that every widget shares: controls above a picture."""
 
+import gc
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -22,10 +23,13 @@ def explorer(draw: Callable[..., str], controls: Mapping[str, Any]) -> Any:
     picture = ipywidgets.HTML()
 
     def redraw(_: Any = None) -> None:
+        gc.disable()  # a trace is many short-lived objects, and a collection would make the slider stutter
         try:
             picture.value = draw(**{label: control.value for label, control in controls.items()})
         except CourseError as error:
             picture.value = render.html("note", text=str(error))
+        finally:
+            gc.enable()
 
     for label, control in controls.items():
         control.description, control.style.description_width = label, "initial"
