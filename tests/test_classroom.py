@@ -18,6 +18,7 @@ from course.errors import CourseError
 from course.lessons import catalogue
 from course.lessons.assignment import choose
 from tests import classes
+from tests.notebooks import run_cell
 
 try:
     sandbox.known_rights()
@@ -320,3 +321,49 @@ def test_release_has_no_solution_and_its_package_works_alone(tmp_path):
     (tmp_path / "mine.ipynb").write_bytes(classes.notebook([COUNT + "return -(-k // tile)"]))
     shown = student_runs("check", tmp_path / "mine.ipynb", "--solutions")
     assert "2.5 of 6.5 points" in shown and "Worked solution" not in shown
+
+
+def test_gradescope_autograder(tmp_path):
+    assert (
+        main(["release", str(tmp_path / "a.zip"), "--format", "gradescope", "--lessons", "5"]) == 0
+    )
+    archive = zipfile.ZipFile(tmp_path / "a.zip")
+    assert (
+        archive.getinfo("run_autograder").external_attr >> 16 & 0o111
+        and "setup.sh" in archive.namelist()
+    )
+    zipfile.ZipFile(archive.open(archive.namelist()[0])).extractall(tmp_path / "site")
+    for name in ("submission", "results"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "submission" / "a.ipynb").write_bytes(
+        classes.notebook([COUNT + "return -(-k // tile)"])
+    )
+    subprocess.run(
+        [sys.executable, "-m", "course.classroom.gradescope", tmp_path],
+        cwd=tmp_path / "site",
+        check=True,
+    )
+    results = json.loads((tmp_path / "results" / "results.json").read_text())
+    assert results["score"] == 1 and [test["status"] for test in results["tests"][:3]] == [
+        "failed",
+        "passed",
+        "failed",
+    ]
+    assert sum(test["max_score"] for test in results["tests"]) == sum(
+        e.points for e in catalogue.LESSON_OF["tiled-count"].exercises
+    )
+
+
+def test_nbgrader_cells_give_partial_credit(tmp_path, monkeypatch):
+    monkeypatch.setattr("course.magics.BEST", {})
+    assert main(["release", str(tmp_path), "--format", "nbgrader", "--lessons", "5"]) == 0
+    cells = nbformat.read(tmp_path / "source" / "cuda" / "05-tiled-kernels.ipynb", 4).cells
+    (scoring,) = (
+        cell.source
+        for cell in cells
+        if cell.metadata.get("nbgrader", {}).get("grade_id") == "tiled-loads"
+    )
+    half = next(text for text, credit in classes.choices("tiled-loads") if credit == 0.5)
+    assert run_cell(f"print({scoring})")[1] == "0.0\n"
+    run_cell(f"%%exercise tiled-loads\n{half}")
+    assert run_cell(f"print({scoring})")[1] == "2.0\n"
