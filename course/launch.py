@@ -55,6 +55,7 @@ class Counts:
     bank_conflicts: int = 0
     # Of a whole program
     launches: int = 0
+    threads: int = 0
     blas_calls: int = 0
     copies: int = 0
     bytes_copied: int = 0

@@ -1,5 +1,6 @@
 """A first kernel: threads, blocks, a guard, a launch, and the trip to the device and back."""
 
+import sys
 from collections.abc import Callable
 
 import numpy as np
@@ -241,6 +242,7 @@ def trip_case(label: str, a: np.ndarray, b: np.ndarray, **sizes: int) -> Case:
         budgets=[
             at_least("global_stores", a.size),
             at_least("bytes_copied", 2 * a.nbytes + b.nbytes),
+            Budget("threads", sys.maxsize, required=True, least=a.size),
             Budget("bytes_leaked", 0),
         ],
     )
@@ -290,6 +292,7 @@ MATRIX = Exercise(
         ),
         mistakes.OUTSIDE_ARRAY,
         mistakes.ELEMENTS_SKIPPED,
+        mistakes.TOO_FEW_THREADS,
         mistakes.NOT_ON_DEVICE,
         mistakes.LEAK,
     ],

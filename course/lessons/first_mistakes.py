@@ -164,6 +164,11 @@ NOT_COPIED_OUT = Misconception(
     "before `cudaFree`.",
     lambda t: not t.findings and t.counts.global_stores and untouched(t).all(), everywhere=True,
 )  # fmt: skip
+TOO_FEW_THREADS = Misconception(
+    "too-few-threads", "The numbers are right, but each thread does several elements",
+    "That works, but this exercise asks for a thread for each element, and no loop.",
+    lambda t: skips_the_device(t) and 0 < t.counts.threads < t.output.size,
+)  # fmt: skip
 NOT_ON_DEVICE = Misconception(
     "not-on-device", "The numbers are right, but they did not go through the device",
     "Here the trip is the point: copy the inputs in, let a kernel store every element, and copy the "

@@ -112,6 +112,7 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
     s.submit(queue, touches)
     s.counts += report.counts
     s.counts.launches += 1
+    s.counts.threads += math.prod(launch.grid + launch.block)
     s.work += work
     s.kernel_output += report.stdout
     for finding in report.findings:
