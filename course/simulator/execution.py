@@ -75,7 +75,7 @@ class Execution:
             "findings": self.findings, "wipes": np.array(wipes, np.int64), "history": history,
             "block_starts": self.block_starts, "fences": np.zeros(blocks, np.int64),
             "warp_clocks": np.zeros(stride * 32 * self.program.settings["has_warp_sync"], np.int64),
-            "poison": np.full(8, -1), "sink": np.full(8, -1), "scratch": np.zeros(64, np.int64),
+            "poison": np.full(8, -1), "sink": np.full(8, -1), "scratch": np.zeros(1024, np.int64),
             "trace": self.trace, "weights": WEIGHTS,
         }  # fmt: skip
         memory.launches += 1
@@ -185,6 +185,11 @@ class Execution:
 
     def host_call(self, site: int) -> None:
         step, ins = self.program.steps[site], self.code[site]
+        if step.label == "odd copy":
+            raise UnsupportedError(
+                f"Line {step.statement.place.line}: the simulator supports cp.async only where the "
+                "bytes to read are a multiple of 4, and no more than the size of the copy."
+            )
         for thread in self.active_threads():
             read = functools.partial(self.memory.read, thread=thread)
             first, second = map(int, self.registers[ins["sources"][:2], thread])

@@ -118,7 +118,7 @@ def bad_address(e: Event) -> Finding:
 
 def misaligned(e: Event) -> Finding:
     ins = e.run.code[e.site]
-    size = int(ins["size"] * ins["count"])
+    size = int(max(ins["size"] * ins["count"], ins["alignment"]))
     return e.about_array(
         "misaligned",
         f"{e.who} {e.action} {size} bytes at once from {e.array.element(e.address)}, which is "
@@ -154,10 +154,18 @@ def unwritten(e: Event) -> Finding:
 
 
 def race(e: Event) -> Finding:
-    line = e.line_of((e.other >> state.SITE_SHIFT) % state.MAX_SITES)
+    site = (e.other >> state.SITE_SHIFT) % state.MAX_SITES
+    line = e.line_of(site)
     action, thread = ACTIONS[e.other >> state.MODE_SHIFT & 3], e.other & 1023
     block = block_running_at(e.run, e.other)
     message = f"{e.deed}, which {e.name_thread(thread)}"
+    if e.other >> state.TIME_SHIFT >= state.IN_FLIGHT:
+        message += f" is still copying to, in the background, since line {line}."
+        advice = (
+            "A copy is finished only when its thread has committed it and waited for its group. "
+            "Other threads also need a __syncthreads() after that wait."
+        )
+        return replace(e.about_array("unfinished-copy", message, advice, line), other_action=action)
     if block != e.block:
         message += (
             f" of block {position(block, e.run.launch.grid)} {action} at line {line}. "
@@ -173,6 +181,8 @@ def race(e: Event) -> Finding:
         message += f" {action} at line {line}, with no barrier between. Either may come first."
         if "reads" not in (action, e.action):
             advice = "Give each element to just one thread, or use an atomic such as atomicAdd."
+        elif e.run.code["background"][site]:
+            advice = "A thread waits only for its own copies. Put __syncthreads() after the wait."
         elif line == e.line_of(e.site):
             advice = (
                 "If threads use each other's results, put __syncthreads() between one round's writes "
@@ -254,6 +264,17 @@ def bad_mask(e: Event) -> Finding:
     )
 
 
+def part_of_warp(e: Event) -> Finding:
+    name = e.run.program.steps[e.site].statement.opcode.partition(".")[0]
+    exists = e.other < e.run.threads
+    absent = f"{e.name_thread(e.other)} does not" if exists else f"it has no lane {e.other % 32}"
+    return e.finding(
+        "barrier",
+        f"{e.who} runs {name}, which needs all 32 lanes of its warp, but {absent}.",
+        "Launch whole warps, and keep every lane running: guard only the loads and the stores.",
+    )
+
+
 def early_stop(run: Execution, kind: str, thread: int, condition: str) -> Finding:
     m = run.machine
     e = Event(run, max(int(m["pc"]) - 1, 0), 1, int(m["block"]), thread)
@@ -280,7 +301,8 @@ def early_stop(run: Execution, kind: str, thread: int, condition: str) -> Findin
 EXPLAINERS: dict[int, Callable[[Event], Finding | None]] = {
     state.OVERRUN: overrun, state.BAD_ADDRESS: bad_address, state.MISALIGNED: misaligned,
     state.SPLIT_BARRIER: split_barrier, state.SKIPPED_BARRIER: skipped_barrier,
-    state.BAD_MASK: bad_mask, state.RACE: race, state.UNWRITTEN: unwritten,
+    state.BAD_MASK: bad_mask, state.PART_OF_WARP: part_of_warp,
+    state.RACE: race, state.UNWRITTEN: unwritten,
     state.UNSET_VALUE: unset_value, state.ZERO_DIVISOR: zero_divisor,
 }  # fmt: skip
 

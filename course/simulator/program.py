@@ -11,7 +11,16 @@ import numpy as np
 from course.cuda.compiler import Module
 from course.cuda.ptx import number
 from course.errors import UnsupportedError
-from course.simulator.engine import access, arithmetic, control, native, state, warps
+from course.simulator.engine import (
+    access,
+    arithmetic,
+    background,
+    control,
+    native,
+    state,
+    tensor,
+    warps,
+)
 from course.simulator.steps import Step, is_load
 from course.simulator.translate import refusal, translate
 from course.simulator.unset import follow_unset_values
@@ -22,6 +31,7 @@ FUNCTIONS = {
         *(access.access, access.trace, warps.meet, warps.active_mask),
         *(control.jump, control.branch, control.loop, control.barrier, control.leave),
         *(control.fence, control.acquire, control.require, control.host_call),
+        *(tensor.mma, tensor.deal_rows, background.wait_for_copies),
     )
 }
 SPECIAL = re.compile(
@@ -53,6 +63,7 @@ class Program:
             "global_cell": cell_bits(state.GLOBAL),
             "shared_cell": cell_bits(state.SHARED),
             "has_atomic": bool((self.accesses["mode"] >= state.ATOMIC).any()),
+            "has_background": bool(self.accesses["background"].any()),
             "has_fence": any(step.name == "fence" for step in self.steps),
             "has_warp_sync": any(
                 step.name == "meet" and step.fields["mode"] == warps.SYNC for step in self.steps

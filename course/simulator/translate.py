@@ -1,8 +1,8 @@
 """Translates each PTX statement into steps. Whatever is not listed here is refused."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 
 from course.cuda.ptx import Entry, Statement, items
 from course.errors import UnsupportedError
@@ -10,16 +10,10 @@ from course.simulator import layout
 from course.simulator.engine import state, warps
 from course.simulator.engine.formulas import LIBRARY, formula
 from course.simulator.engine.numbers import DECODE, width
+from course.simulator.parts import ORDERINGS, Parts, Steps, UnknownError, access, address
 from course.simulator.steps import Step, calculate, compare, convert, move, require
+from course.simulator.translate_tensor import copy_async, ldmatrix, mma
 
-Steps = Iterator[Step]
-
-SPACES = {
-    "global": state.GLOBAL, "shared": state.SHARED, "shared::cta": state.SHARED,
-    "local": state.LOCAL, "const": state.CONSTANT, "param": state.PARAMETER,
-}  # fmt: skip
-HINTS = re.compile(r"nc|c[agsv]|lu|w[bt]|weak|noftz|cta|gpu|sys|v[248]|L[12]::\w+")
-ORDERINGS = {"volatile", "relaxed", "acquire", "release", "acq_rel"}
 APPROXIMATIONS = {"ex2": "exp2", "lg2": "log2", **{f: f for f in ("sin", "cos", "tanh", "rsqrt")}}
 SYNONYMS = {"setp.lo": "setp.lt", "setp.ls": "setp.le", "setp.hi": "setp.gt", "setp.hs": "setp.ge"}
 # Operand types that differ from the instruction's own, T. W is twice as wide.
@@ -33,25 +27,6 @@ SIGNATURES = {
 ENGINE_ROWS = re.compile(
     "|".join(rf"{name}\b" for name in (*state.ROW_NAMES, "%traced") if "ctaid" not in name)
 )
-
-
-class UnknownError(Exception):
-    """A form of instruction that the simulator does not have."""
-
-
-@dataclass
-class Parts:
-    """`ld.global.v2.f32 {a, b}, [p]` has name ld, modifiers global and v2, and type f32."""
-
-    name: str
-    modifiers: list[str]
-    types: list[str]
-    operands: tuple[str, ...]
-    entry: Entry
-
-    def allow(self, *known: str) -> None:
-        if set(self.modifiers) - set(known):
-            raise UnknownError
 
 
 def arithmetic(p: Parts) -> Steps:
@@ -101,7 +76,7 @@ def pair_of_halves(p: Parts) -> Steps:
     for index, source in enumerate(sources):
         yield calculate("shr", "u32", f"%high{index}", source, "16")
     for operands in ([low, *sources], [high, *(f"%high{i}" for i in range(len(sources)))]):
-        yield from arithmetic(Parts(p.name, p.modifiers, ["f16"], tuple(operands), p.entry))
+        yield from arithmetic(replace(p, types=["f16"], operands=tuple(operands)))
     if "|" not in result:
         yield calculate("join", "b64", result, low, high, "16")
 
@@ -133,6 +108,9 @@ def cvta(p: Parts) -> Steps:
 
 def cvt(p: Parts) -> Steps:
     (to, source_type), (result, source, *rest) = p.types, p.operands
+    if (p.modifiers, p.types) == (["rna"], ["tf32", "f32"]):
+        yield calculate("tf32", "b32", result, source)
+        return
     p.allow("rn", "rni", "rzi", "rmi", "rpi", "ftz", "sat")
     if to == "f16x2":
         yield convert("f16", source_type, "%high", source)
@@ -153,26 +131,6 @@ def cvt(p: Parts) -> Steps:
         yield calculate("sat", to, result, result)
 
 
-def address(operand: str) -> tuple[str, int]:
-    found = re.fullmatch(r"\[\s*([\w%$]+)\s*(?:\+\s*(-?\d+))?\s*\]", operand)
-    if not found or abs(int(found[2] or 0)) >> 48:  # the engine relies on sums that cannot wrap
-        raise UnknownError
-    return found[1], int(found[2] or 0)
-
-
-def access(p: Parts, mode: int, where: str, values: list[str], *known: str) -> Step:
-    p.allow(*SPACES, *ORDERINGS, *known, *filter(HINTS.fullmatch, p.modifiers))
-    base, offset = address(where)
-    space = next((SPACES[m] for m in p.modifiers if m in SPACES), state.ANYWHERE)
-    size, count = width(p.types[0]) // 8, len(values) or 1
-    fields = {"mode": mode, "space": space, "size": size, "count": count, "offset": offset}
-    if size not in (1, 2, 4, 8) or count not in (1, 2, 4, 8):
-        raise UnknownError
-    if mode == state.READ:
-        return Step("access", values, [base], fields=fields)
-    return Step("access", [], [base, *values], fields=fields)
-
-
 def passed(name: str) -> str:
     """The register that stands for a call's parameter or result."""
     if not re.fullmatch(r"(param|retval)\d+", name):
@@ -189,7 +147,7 @@ def load(p: Parts) -> Steps:
     elif base.startswith("retval"):
         yield move(results[0], passed(base))
     else:
-        yield access(p, state.READ, p.operands[1], results)
+        yield access(p.modifiers, kind, state.READ, p.operands[1], results)
         if ORDERINGS & set(p.modifiers):
             yield Step("acquire")
     if kind[0] == "s":
@@ -202,7 +160,7 @@ def store(p: Parts) -> Steps:
         return
     if "release" in p.modifiers:
         yield Step("fence")
-    yield access(p, state.WRITE, p.operands[0], items(p.operands[1]))
+    yield access(p.modifiers, p.types[0], state.WRITE, p.operands[0], items(p.operands[1]))
 
 
 def atomic(p: Parts) -> Steps:
@@ -211,7 +169,8 @@ def atomic(p: Parts) -> Steps:
     (name,), (kind,) = names & set(p.modifiers), p.types
     if {"release", "acq_rel"} & set(p.modifiers):
         yield Step("fence")
-    claim = access(p, state.SWAP if name == "cas" else state.ATOMIC, where, [], name)
+    others = [modifier for modifier in p.modifiers if modifier != name]
+    claim = access(others, kind, state.SWAP if name == "cas" else state.ATOMIC, where, [])
     claim.fields["target"] = name == "exch"
     yield claim
     if kind == "f32" and "shared" not in p.modifiers:
@@ -315,6 +274,7 @@ TRANSLATORS: dict[str, Callable[[Parts], Steps]] = {
     "ld": load, "ldu": load, "st": store, "atom": atomic, "red": atomic,
     "bar": barrier, "barrier": barrier, "membar": simple("fence"), "fence": simple("fence"),
     "shfl": shuffle, "vote": vote, "match": match, "redux": reduce_warp,
+    "mma": mma, "ldmatrix": ldmatrix, "cp": copy_async,
     "activemask": lambda p: iter([Step("active_mask", p.operands)]),
     "label": simple("label"), "bra": simple("jump"), "loop": simple("loop"),
     "ret": simple("leave"), "exit": simple("leave"), "trap": simple("host_call"), "call": call,
@@ -331,13 +291,13 @@ def is_runnable(step: Step) -> bool:
     return found is not None and found.__code__.co_argcount == len(step.types) - 1
 
 
-def translate_statement(statement: Statement, entry: Entry, skip: str) -> list[Step]:
+def translate_statement(statement: Statement, entry: Entry, number: int) -> list[Step]:
     name, *rest = statement.opcode.split(".")
     types = [part for part in rest if re.fullmatch(r"pred|(?:[bsuf]|bf|tf)\d+(?:x2)?", part)]
     modifiers = [part for part in rest if part not in types]
     if ENGINE_ROWS.search(" ".join(statement.operands)):
         raise UnsupportedError("a PTX register whose name the simulator keeps for itself")
-    parts = Parts(name, modifiers, types, statement.operands, entry)
+    parts = Parts(name, modifiers, types, statement.operands, entry, number)
     carries = "cc" in modifiers and name in ("add", "sub")
     steps = list(TRANSLATORS.get(name, with_carry if carries else arithmetic)(parts))
     if not all(map(is_runnable, steps)):
@@ -347,6 +307,7 @@ def translate_statement(statement: Statement, entry: Entry, skip: str) -> list[S
     predicate, negated = statement.guard.lstrip("!"), statement.guard[0] == "!"
     if name == "bra":
         return [Step("branch", [], [predicate], label=steps[0].label, fields={"mode": not negated})]
+    skip = parts.label("skip")
     around = Step("branch", [], [predicate], label=skip, fields={"mode": negated})
     return [around, *steps, Step("label", label=skip)]
 
@@ -355,7 +316,7 @@ def translate(entry: Entry) -> list[Step]:
     steps = []
     for number, statement in enumerate(layout.arrange(entry.body)):
         try:
-            new = translate_statement(statement, entry, f"skip {number}")
+            new = translate_statement(statement, entry, number)
         except UnsupportedError as what:
             raise refusal(statement, str(what)) from None
         except (UnknownError, ValueError, IndexError, TypeError):  # or the operands do not fit

@@ -106,12 +106,65 @@ def pattern_samples():
     }  # fmt: skip
 
 
-BITS = lesson_samples() | {
-    name: Sample(source(path), name, 3, (40, 2), harness_arguments, 640)
-    for path in sorted(HERE.glob("*.cu"))
-    for name in re.findall(r"(?m)^KERNEL\((\w+)", source(path).text)
-}
+def mma_inputs(dtype, count, seed):
+    """Bits for 96 warps. Each has its own range of exponents, and some have zeros or infinities."""
+    rng, info = random.Random(seed), np.finfo(dtype)
+    low, high = info.minexp - info.nmant, info.maxexp
+    ranges = [
+        (0, 1),
+        (-3, 3),
+        (-12, 12),
+        (low, low + 14),
+        (low // 2 - 4, low // 2 + 8),
+        (low, high),
+    ]
+    values = []
+    for warp in range(96):
+        least, most = ranges[int(rng.random() * 6) if warp >= 48 else warp % 6]
+        for _ in range(32 * count):
+            value = (1 + rng.random()) * 2.0 ** (least + int(rng.random() * (most - least)))
+            value *= 1 if warp % 5 == 0 or rng.random() < 0.5 else -1
+            odd = rng.random()
+            value *= 0 if odd < [0, 0, 0.5, 1][warp // 6 % 4] and (seed != 1 or odd < 0.9) else 1
+            values.append(value * (np.inf if warp % 7 == 0 and odd > 0.98 else 1))
+    with np.errstate(all="ignore"):
+        return np.array(values, dtype).view("u4")
+
+
+def warp_samples():
+    text = source(HERE / "tensor.cu")
+
+    def operands(kernel):
+        kind, packed = ("f2", 2) if "f16" in kernel.name else ("f4", 1)
+        a, b = mma_inputs(kind, 4 * packed, 1), mma_inputs(kind, 2 * packed, 2)
+        return [a, b, mma_inputs("f4", 4, 3).view("f4"), np.zeros(96 * 128, "f4")]
+
+    def rows(stride, group):
+        return lambda _: [inputs("u4", 2048), np.zeros(256, "u4"), stride, group]
+
+    return {
+        **{name: Sample(text, name, 48, 64, operands) for name in re.findall(r"(?m)^MMA\((\w+)", text.text)},
+        **{
+            f"{name}-{stride}-{group}": Sample(text, name, 1, 64, rows(stride, group))
+            for name in re.findall(r"(?m)^LDMATRIX\((\w+)", text.text)
+            for stride, group in ([(3, 1)] if "trans" in name else [(1, 1), (2, 1), (8, 1), (4, 2), (8, 8)])
+        },
+        "to_tf32": Sample(text, "to_tf32", 4, 64, lambda _: [inputs("f4", 256), np.zeros(512, "u4")]),
+        "copies": Sample(text, "copies", 1, 64, lambda _: [inputs("u4", 768), np.zeros(1600, "u4")]),
+    }  # fmt: skip
+
+
+BITS = (
+    lesson_samples()
+    | warp_samples()
+    | {
+        name: Sample(source(path), name, 3, (40, 2), harness_arguments, 640)
+        for path in sorted(HERE.glob("*.cu"))
+        for name in re.findall(r"(?m)^KERNEL\((\w+)", source(path).text)
+    }
+)
 COUNTS = lesson_samples() | pattern_samples()
+COUNTS |= {name: sample for name, sample in BITS.items() if name.startswith("ldmatrix")}
 
 
 def outputs(sample, arguments):

@@ -124,6 +124,8 @@ def note_quiet_reads(m: Machine, ins: Instruction, region: Region, first: int, l
     shared = region.space == state.SHARED
     if region.last_change >= (m.epoch_start if shared else 1) or m.has_fence or m.has_warp_sync:
         return False
+    if shared and m.has_background:
+        return False
     active, base = row(m, state.ACTIVE), row(m, ins.sources[0])
     reads, more_reads = records(m, region, 1), records(m, region, 2)
     shift, bias, flags = cell_bits(m, region), ins.offset - region.start, bytes_at(region.written)
@@ -151,6 +153,7 @@ def check_each(m: Machine, ins: Instruction, region: Region, first: int, last: i
     writes, reads, more_reads = records(m, region, 0), records(m, region, 1), records(m, region, 2)
     updates, more_updates = records(m, region, 3), records(m, region, 4)
     mode, shift, stamp = ins.mode, cell_bits(m, region), stamp_of(m, ins)
+    groups = row(m, state.GROUPS)
     oldest = m.block_start if region.space == state.SHARED else 1  # each block has its own
     for t in range(first, last):
         if not active[t]:
@@ -169,7 +172,7 @@ def check_each(m: Machine, ins: Instruction, region: Region, first: int, last: i
             if found and not other:
                 other, clash = found, cell << shift
             if mode == state.WRITE:
-                writes[cell] = stamp | t
+                writes[cell] = stamp + (groups[t] * ins.background << state.TIME_SHIFT) | t
                 continue
             flags = bytes_at(region.written + (cell << shift))
             if not (region.complete or (flags[0] and flags[(1 << shift) - 1])):
@@ -237,7 +240,7 @@ def access(m: Machine, ins: Instruction) -> None:
         low, high, bits = min(low, own), max(high, own), bits | (own - origin)
         pattern += (2 * (own - origin) + active[t]) * weights[t]
     origin, low, high = origin + ins.offset, low + ins.offset, high + ins.offset
-    alignment = size * ins.count - 1
+    alignment = max(size * ins.count, ins.alignment) - 1
 
     if holds(region_of(m, low), ins, low, high) and not (origin | bits) & alignment:
         visit(m, ins, region_of(m, low), first, last)

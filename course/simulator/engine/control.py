@@ -6,6 +6,7 @@ out so that this makes them join again as early as they can.
 
 from course.simulator.engine import state
 from course.simulator.engine.access import NOTHING
+from course.simulator.engine.background import land
 from course.simulator.engine.native import (
     bytes_at,
     call,
@@ -127,6 +128,8 @@ def release_barrier(m: Machine) -> None:
 
 @compiled
 def start_block(m: Machine) -> None:
+    if m.has_background:
+        land(m, NOTHING, m.has_background > 0)
     m.block += 1
     m.now += 1
     m.block_start = m.epoch_start = longs_at(m.block_starts)[m.block] = m.now
@@ -134,7 +137,7 @@ def start_block(m: Machine) -> None:
     m.waiting = m.spins = m.has_yielded = m.acquired = m.acquired_fence = 0
     x, y, z = m.block % m.grid_x, m.block // m.grid_x % m.grid_y, m.block // m.grid_x // m.grid_y
     for index, value in (
-        (state.RESUME, NOTHING), (state.STORED, NOTHING),
+        (state.RESUME, NOTHING), (state.STORED, NOTHING), (state.GROUPS, NOTHING),
         (state.BLOCK_X, x), (state.BLOCK_Y, y), (state.BLOCK_Z, z),
     ):  # fmt: skip
         values = row(m, index)

@@ -75,7 +75,7 @@ def count_conflicts(m: Machine, ins: Instruction) -> None:
         if (high >> shift) - (low >> shift) < 128 >> shift:
             continue  # within 128 bytes, every word has a bank to itself
         group = 128 >> shift
-        wide_load = shift > 2 and ins.mode == state.READ
+        wide_load = shift > 2 and ins.mode == state.READ and not ins.by_eights
         if wide_load and (reads_in_pairs(m, ins, warp, 1) or reads_in_pairs(m, ins, warp, 2)):
             group *= 2
         for first in range(warp, warp + 32, group):

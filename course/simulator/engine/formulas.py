@@ -47,6 +47,7 @@ ANY_TYPE: Table = {
 # Not PTX: the steps that larger instructions are made of.
 PIECES: Table = {
     "join": lambda low, high, bits: low & low_bits(bits) | high << bits,
+    "tf32": lambda a: a + (0x1000 if a >> 23 & 255 != 255 else 0) & ~0x1FFF,  # ties go outwards
     "partner": lambda lane, operand, control, mode: shuffle_partner(lane, operand, control, mode),
     # These follow values that were never set. A mark is 0, or says where such a value came from.
     "mark.any": lambda a, b, c, d: max(a, b, c, d),

@@ -110,7 +110,7 @@ def fused_multiply_add(kind: Any) -> Any:
     return primitive(kind, [kind] * 3, lambda builder, _, a, b, c: builder.fma(a, b, c))
 
 
-bytes_at, shorts_at, ints_at, longs_at = map(view, ("u1", "u2", "u4", "i8"))
+bytes_at, shorts_at, ints_at, longs_at, doubles_at = map(view, ("u1", "u2", "u4", "i8", "f8"))
 machine_at, instruction_at = view(state.MACHINE), view(state.INSTRUCTION)
 region_at, finding_at, access_at = view(state.REGION), view(state.FINDING), view(state.ACCESS)
 as_float, float_bits = bit_cast(types.float32, types.uint32), bit_cast(types.uint32, types.float32)

@@ -32,6 +32,8 @@ def races(m: Machine, earlier: int, thread: int, oldest: int) -> bool:
     when, other = earlier >> TIME_SHIFT, earlier & 1023
     if when < oldest or earlier == SETTLED:
         return False
+    if when >= state.IN_FLIGHT:
+        return True
     if when < m.block_start:
         return not (m.acquired and fenced_off(m, when))
     if when < m.epoch_start or other == thread or when < m.acquired_fence:
@@ -75,4 +77,5 @@ def is_signal(m: Machine, access: int) -> bool:
 @inlined
 def stamp_of(m: Machine, ins: Instruction) -> int:
     """The record of an access made now, less its thread."""
-    return int(m.now << TIME_SHIFT | ins.site << state.SITE_SHIFT | ins.mode << state.MODE_SHIFT)
+    when = state.IN_FLIGHT if ins.background else m.now
+    return int(when << TIME_SHIFT | ins.site << state.SITE_SHIFT | ins.mode << state.MODE_SHIFT)

@@ -22,7 +22,7 @@ MACHINE = record(
     "threads", "stride", "blocks", "grid_x", "grid_y", "wipe_count", "number",
     "global_cell", "shared_cell",  # log2 of the bytes that one race record covers
     "history", "history_end",  # room for race records, handed out at an array's first use
-    "has_warp_sync", "has_fence", "has_atomic",
+    "has_warp_sync", "has_fence", "has_atomic", "has_background",
     # The threads that run now: `count` of those from `first` up to `last`
     "block", "pc", "first", "last", "count",
     "rejoin",  # the lowest pc at which other threads are ready
@@ -38,9 +38,12 @@ MACHINE = record(
 INSTRUCTION = record(
     "run",  # the address of its compiled function
     "site",  # its own index
-    ("results", 8), ("sources", 9), "in_place",
+    ("results", 8), ("sources", 10), "in_place",
     "size", "count", "offset", "space", "mode", "target",
     "signal",  # a volatile flag, which may be read and written at the same time
+    "background",  # a store by cp.async
+    "by_eights",  # a load by ldmatrix, for which shared memory serves eight lanes at a time
+    "alignment",  # in bytes, where that is more than the size of the access
     "last_taken",  # the work done when a loop last went round
     ("counts", 5), ("latest_counts", 5), "pattern",  # of the addresses behind the latest counts
 )
@@ -59,9 +62,10 @@ ROW_NAMES = (
     *("%active", "%resume", "%temporary", "%places", "%fork", "%stored"),
     *("%ctaid.x", "%ctaid.y", "%ctaid.z"),
     *("%offered", "%mask", "%partner", "%received", "%ballot", "%members", "%matches"),
+    "%groups",  # how many groups of background copies a thread has committed
 )
 ACTIVE, RESUME, TEMPORARY, PLACES, FORK, STORED, BLOCK_X, BLOCK_Y, BLOCK_Z = range(9)
-OFFERED, MASK, PARTNER, RECEIVED, BALLOT, MEMBERS, MATCHES = range(9, 16)
+OFFERED, MASK, PARTNER, RECEIVED, BALLOT, MEMBERS, MATCHES, GROUPS = range(9, 17)
 
 # Added to a thread's pc in the RESUME row, so that the minimum is always a thread that can run.
 YIELDED, AT_MEETING, AT_BARRIER, EXITED = (n << 32 for n in (1, 2, 3, 4))
@@ -78,8 +82,8 @@ ACCESSES, REQUESTS, SECTORS, SHARED_REQUESTS, CONFLICTS = range(5)
 
 (
     BAD_ADDRESS, MISALIGNED, UNWRITTEN, RACE, UNSET_VALUE, OVERRUN, ZERO_DIVISOR,
-    SPLIT_BARRIER, SKIPPED_BARRIER, BAD_MASK, FINDING_KINDS,
-) = range(11)  # fmt: skip
+    SPLIT_BARRIER, SKIPPED_BARRIER, BAD_MASK, PART_OF_WARP, FINDING_KINDS,
+) = range(12)  # fmt: skip
 
 # Each array sits alone in the middle of a wide slot of addresses. An index that is too large or
 # negative therefore lands in empty space, and still tells which array was meant.
@@ -90,4 +94,5 @@ GLOBAL_START, GLOBAL_BITS, GLOBAL_SLOTS = 1 << 44, 30, 1 << 16
 # One access, packed for the race check: time, site, mode and thread.
 MODE_SHIFT, SITE_SHIFT, TIME_SHIFT = 10, 12, 30
 MAX_SITES = 1 << (TIME_SHIFT - SITE_SHIFT)
+IN_FLIGHT = 3 << 31  # the time of an unfinished background copy, plus the number of its group
 RECORDS_PER_CELL = 5
