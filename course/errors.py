@@ -16,5 +16,9 @@ class UnsupportedError(CourseError):
     """Valid CUDA that the simulator cannot run, or that is past one of its limits."""
 
 
+class OldCardError(CourseError):
+    """The GPU lacks an instruction that the kernel uses."""
+
+
 class ToolError(CourseError):
     """The course's own tools failed. That says nothing about the learner's code."""

@@ -11,7 +11,7 @@ from course import material
 from course.cuda.compiler import Module, Source, compile_module
 from course.cuda.debuginfo import Kernel
 from course.cuda.program import has_main, whole
-from course.errors import CourseError, UnsupportedError
+from course.errors import CourseError, OldCardError, UnsupportedError
 from course.gpu import device as gpu
 from course.launch import Dim3, Launch, Report, dim3
 from course.programs import read_source
@@ -92,7 +92,11 @@ class Launcher:
             return self.on_gpu(*arguments)
         if report.findings:
             return report
-        timed = gpu.run_on_gpu(self.launch(), copies, variables)
+        try:
+            timed = gpu.run_on_gpu(self.launch(), copies, variables)
+        except OldCardError as reason:
+            render.show("note", text=f"{reason} It ran on the simulator alone.")
+            return report
         return replace(
             report, findings=timed.findings, gpu=timed.gpu, milliseconds=timed.milliseconds
         )

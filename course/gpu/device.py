@@ -10,6 +10,7 @@ import functools
 import importlib.util
 import os
 import pickle
+import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -18,10 +19,14 @@ from typing import Any
 
 import numpy as np
 
-from course.errors import CourseError
+from course.errors import CourseError, OldCardError
 from course.launch import Launch, Report, distinct_arrays
 
 HANG_SECONDS = 10.0
+NEEDS = {  # the compute capability, times ten, that brought each instruction
+    r"cp\.async|redux|cvt\.rna|mma\.sync\S*(?:m16n8k16|tf32)": 80,
+    r"ldmatrix|mma\.sync": 75,
+}
 INSTALL = (
     'In the course\'s folder, run: pip install ".[gpu]"  (it needs an NVIDIA driver for CUDA 13).'
 )
@@ -93,6 +98,15 @@ def status() -> Status:
 def require() -> None:
     if not status().name:
         raise CourseError(f"There is no GPU to run on. {status().reason} {status().advice}")
+
+
+def require_instructions(ptx: str, architecture: int) -> None:
+    for instruction, needed in NEEDS.items():
+        if architecture < needed and (found := re.search(rf"[\s;{{]({instruction})", ptx)):
+            raise OldCardError(
+                f"This GPU is too old for `{found[1]}`: that needs compute capability "
+                f"{needed / 10}, and the card has {architecture / 10}."
+            )
 
 
 def run_on_gpu(

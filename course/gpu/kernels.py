@@ -11,6 +11,7 @@ import cupy
 import numpy as np
 
 from course.cuda.compiler import SIMULATED_ARCHITECTURE, Source, ptx_for_gpu
+from course.gpu.device import require_instructions
 from course.launch import MAX_SHARED_BYTES, Launch
 
 NOT_READY = 600  # any other status is success or a fault
@@ -45,17 +46,33 @@ def with_maths_library(ptx: str) -> str:
 
 
 def ptx_of(source: Source) -> str:
-    return with_maths_library(ptx_for_gpu(source, architecture()))
+    ptx = ptx_for_gpu(source, architecture())
+    require_instructions(ptx, architecture())
+    return with_maths_library(ptx)
 
 
 @functools.lru_cache(maxsize=64)
 def load(source: Source) -> Any:
+    return module_of(ptx_of(source))
+
+
+def module_of(ptx: str) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "module.ptx")
-        path.write_text(ptx_of(source), encoding="utf-8")
+        path.write_text(ptx, encoding="utf-8")
         module = cupy.RawModule(path=str(path))
         module.compile()
     return module
+
+
+def only_function(source: Source, shared_bytes: int) -> Any:
+    """The kernel of a source that has just one."""
+    ptx = ptx_of(source)
+    (symbol,) = re.findall(r"\.entry (\w+)", ptx)
+    function = module_of(ptx).get_function(symbol)
+    if shared_bytes > MAX_SHARED_BYTES:
+        function.max_dynamic_shared_size_bytes = shared_bytes
+    return function
 
 
 def prepare(launch: Launch, packed: bytes) -> Any:

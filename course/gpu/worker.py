@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from course.cuda.compiler import Source
-from course.errors import CourseError
+from course.errors import CourseError, OldCardError
 from course.launch import Launch, Report, as_bytes, distinct_arrays
 
 REPEATS, REPEAT_MILLISECONDS = 9, 100
@@ -99,6 +99,8 @@ def serve() -> None:
         try:
             answer = functions[name](*arguments)
             healthy = name != "run_kernel" or not answer[0].findings
+        except OldCardError as error:
+            answer = error
         except Exception as error:  # CuPy's errors cannot be unpickled without CuPy
             answer, healthy = CourseError(str(error).strip()), False
         pickle.dump((answer, healthy), replies)

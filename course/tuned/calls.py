@@ -1,0 +1,88 @@
+"""Runs a planned launch on whichever device holds its arrays."""
+
+import ctypes
+import functools
+import struct
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from course import material
+from course.cuda.compiler import Source, compile_module
+from course.errors import CourseError
+from course.launch import MAX_SHARED_BYTES, Launch, Report, dim3
+from course.programs import read_source
+from course.tuned.arrays import Array, extent
+
+
+class Kernel(NamedTuple):
+    file: str  # under kernels/
+    instance: str = ""  # of a template, such as "f<float, 3>(Batch<float>)"
+    shared_bytes: int = 0
+
+    def source(self) -> Source:
+        source = read_source(material.KERNELS / self.file)
+        wanted = f"\ntemplate __global__ void {self.instance};" if self.instance else ""
+        return replace(source, text=source.text + wanted, name=self.file)
+
+
+class Call(NamedTuple):
+    kernel: Kernel
+    blocks: int
+    threads: int
+    arguments: Sequence[tuple[Any, ...]]  # each is a struct of arrays, NumPy scalars and structs
+    on_gpu: bool
+
+
+def pack(members: Sequence[Any], address_of: Callable[[Array], int]) -> bytes:
+    """A struct's bytes. Inner structs here are made of 8-byte members, so they need no padding."""
+    flat = [each for m in members for each in (m if isinstance(m, tuple) else [m])]
+    codes = "".join(m.dtype.char if isinstance(m, np.generic) else "P" for m in flat)
+    return struct.pack(codes, *(m if isinstance(m, np.generic) else address_of(m) for m in flat))
+
+
+def simulate(call: Call) -> Report:
+    from course.simulator import device
+    from course.simulator.memory import Memory
+
+    memory = Memory()
+
+    def share(array: np.ndarray) -> int:
+        """The simulator works on the array's own bytes, so any view will do."""
+        low, high = extent(array)
+        own = np.ctypeslib.as_array((ctypes.c_uint8 * (high - low)).from_address(low))
+        allocation = memory.allocate(high - low, own)
+        memory.fill(allocation)
+        return allocation.address + array.ctypes.data - low
+
+    module, shared = compile_module(call.kernel.source()), call.kernel.shared_bytes
+    sizes = dim3(call.blocks), dim3(call.threads), shared, max(shared, MAX_SHARED_BYTES)
+    packed = b"".join(pack(members, share) for members in call.arguments)
+    return device.run(memory, Launch(module, module.kernels[0], *sizes), packed)[0]
+
+
+@functools.cache
+def function_of(kernel: Kernel, card: int) -> Any:
+    from course.gpu import kernels
+
+    return kernels.only_function(kernel.source(), kernel.shared_bytes)
+
+
+def start_on_gpu(call: Call) -> None:
+    import cupy
+
+    function = function_of(call.kernel, cupy.cuda.runtime.getDevice())
+    structs = [pack(members, lambda array: array.data.ptr) for members in call.arguments]
+    arguments = tuple(np.frombuffer(each, f"V{len(each)}") for each in structs)
+    function((call.blocks,), (call.threads,), arguments, shared_mem=call.kernel.shared_bytes)
+
+
+def run(calls: Sequence[Call]) -> None:
+    for call in (each for each in calls if each.blocks):
+        if call.on_gpu:
+            start_on_gpu(call)
+        elif findings := simulate(call).findings:
+            first = findings[0]
+            raise CourseError(f"{first.file}, line {first.line}: {first.sentence()}")

@@ -1,0 +1,124 @@
+"""Chooses the kernel, its tile and its grid for each product."""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from course.tuned.arrays import Array, library_of, steps
+from course.tuned.calls import Call, Kernel
+
+SIMULATED_PROCESSORS = 132  # an H100's
+LOWER_RUNGS = {  # the file, the side of a tile, and the threads
+    1: ("1_naive.cu", 32, 1024),
+    2: ("2_coalesced.cu", 32, 1024),
+    3: ("3_tiled.cu", 32, 1024),
+    4: ("4_register_tiles.cu", 128, 256),
+    5: ("5_vector_loads.cu", 128, 256),
+}
+
+
+class Tiling(NamedTuple):
+    parameters: str  # of the Tiling in 6_warp_tiles.cu
+    rows: int
+    cols: int
+    threads: int
+    speed: float  # of a busy multiprocessor, measured on an H100
+
+
+TILINGS = (
+    Tiling("4, 2, 8, 8", 128, 128, 256, 1.0),
+    Tiling("2, 2, 8, 8", 64, 128, 128, 0.96),
+    Tiling("2, 4, 12, 4", 96, 128, 256, 0.86),
+    Tiling("2, 2, 8, 4", 64, 64, 128, 0.8),
+)
+
+
+def tiles(size: int, side: int) -> int:
+    return -(-size // side)
+
+
+def on_gpu(array: Array) -> bool:
+    return not isinstance(array, np.ndarray)
+
+
+@functools.cache
+def processors(card: int) -> int:
+    import cupy
+
+    return int(cupy.cuda.Device(card).attributes["MultiProcessorCount"])
+
+
+@functools.lru_cache(maxsize=1024)
+def best_tiling(m: int, n: int, processors: int) -> Tiling:
+    """Large tiles are the most efficient, but may leave multiprocessors with nothing to do."""
+
+    def busiest(tiling: Tiling) -> float:
+        each = tiles(tiles(m, tiling.rows) * tiles(n, tiling.cols), processors)
+        return each * tiling.rows * tiling.cols / tiling.speed
+
+    return min(TILINGS, key=busiest)
+
+
+def depth(b: Array, alpha: float) -> int:
+    """k, or 0 where alpha is 0: as in BLAS, A and B are then not read."""
+    return len(b) if alpha else 0
+
+
+def gemm_struct(a: Array, b: Array, c: Array, alpha: float, beta: float) -> tuple[Any, ...]:
+    sizes = map(np.int32, (*c.shape, depth(b, alpha)))
+    matrices = [part for x in (a, b, c) for part in (x, np.int64(x.strides[0] // 4))]
+    return (*sizes, np.float32(alpha), np.float32(beta), *matrices)
+
+
+def ladder(a: Array, b: Array, c: Array, alpha: float, beta: float, rung: int) -> list[Call]:
+    m, n = c.shape
+    if rung in LOWER_RUNGS:
+        file, rows, threads = LOWER_RUNGS[rung]
+        kernel, cols = Kernel(f"ladder/{file}"), rows
+    else:
+        available = processors(c.device.id) if on_gpu(c) else SIMULATED_PROCESSORS
+        parameters, rows, cols, threads, _ = best_tiling(m, n, available)
+        kernel = Kernel("ladder/6_warp_tiles.cu", f"warp_tiles<Tiling<{parameters}>>(Gemm)")
+    blocks, arguments = tiles(m, rows) * tiles(n, cols), [gemm_struct(a, b, c, alpha, beta)]
+    return [Call(kernel, blocks, threads, arguments, on_gpu(c))]
+
+
+def tensor(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Call]:
+    rows, cols, stages, piece_bytes = 128, 64, 3, 128  # as in tensor/multiply.cu
+    down, across = tiles(len(c), rows), tiles(c.shape[1], cols)
+    lines, empty = down * rows + across * cols, library_of(c).empty
+    pieces = empty(tiles(depth(b, alpha), 32) * lines * piece_bytes, "u1")
+    parts = (pieces, empty(2 * lines, "i4"), np.int32(down * rows), np.int32(lines))
+    arguments = [gemm_struct(a, b, c, alpha, beta), parts]
+    multiply = Kernel("tensor/multiply.cu", shared_bytes=stages * (rows + cols) * piece_bytes)
+    return [
+        Call(Kernel("tensor/split.cu"), lines // 8, 512, arguments, on_gpu(c)),
+        Call(multiply, down * across, 128, arguments, on_gpu(c)),
+    ]
+
+
+def shared_b(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Call]:
+    (count, m, n), k = c.shape, depth(b, alpha)
+    a_steps, c_steps = steps(a), steps(c)
+    if all(to_next == m * down for to_next, down, _ in (a_steps, c_steps)):
+        # Evenly spaced rows, as in a row-major batch, can each be a matrix of their own.
+        count, m, a_steps[0], c_steps[0] = count * m, 1, a_steps[1], c_steps[1]
+    kind = "float" if a.itemsize == 4 else "double"
+    if min(m, n, k) > 0 and max(m, n, k) <= 32:
+        # Two rows a thread, or more where a block would otherwise have too little to move.
+        threads = 64
+        rows = threads * (2 if max(n, k) * a.itemsize >= 16 else 8)
+        group = rows // m // 4 * 4
+        file, instance = "small", f"shared_b_small<{kind}, {m}, {n}, {k}, {group}, {threads}>"
+        blocks = tiles(count, group)
+    else:
+        threads, tall, wide = 128, 4, 16
+        file, instance = "large", f"shared_b_large<{kind}, {tall}, {wide}>"
+        blocks = tiles(count * m, threads * tall) * tiles(n, wide)
+    matrices = [
+        (x, *map(np.int64, each)) for x, each in ((a, a_steps), (b, [0, *steps(b)]), (c, c_steps))
+    ]
+    batch = (*map(np.int32, (count, m, n, k)), *map(a.dtype.type, (alpha, beta)), *matrices)
+    kernel = Kernel(f"shared_b/{file}.cu", f"{instance}(Batch<{kind}>)")
+    return [Call(kernel, blocks, threads, [batch], on_gpu(c))]

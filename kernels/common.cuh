@@ -1,0 +1,29 @@
+// What the ladder, the shared-B kernels and the tensor-core kernel have in common.
+#pragma once
+
+using Index = long long;  // a matrix may have more than 2^31 elements
+
+// With beta == 0, `out` is not read: it may hold NaN, or nothing yet.
+template <class T> __device__ void update(T& out, T alpha, T sum, T beta) {
+    out = beta == 0 ? alpha * sum : alpha * sum + beta * out;
+}
+
+// sum[i][j] += x[i] * y[j]. Odd rows go backwards, so that each multiply-add shares an operand
+// with the one before it, which the GPU then need not fetch from the register file.
+template <class T, int ROWS, int COLS>
+__device__ void add_outer_product(T (&sum)[ROWS][COLS], const T* x, const T* y) {
+#pragma unroll
+    for (int i = 0; i < ROWS; i++)
+#pragma unroll
+        for (int step = 0; step < COLS; step++) {
+            int j = i % 2 ? COLS - 1 - step : step;
+            sum[i][j] += x[i] * y[j];
+        }
+}
+
+// Where this block's tile starts. The grid has one dimension, because only x may pass 65,535.
+struct Corner { int top, left; };
+__device__ inline Corner corner(int n, int tile_rows, int tile_cols) {
+    int across = (n - 1) / tile_cols + 1;
+    return {int(blockIdx.x / across * tile_rows), int(blockIdx.x % across * tile_cols)};
+}
