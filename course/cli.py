@@ -106,6 +106,12 @@ def doctor(options: argparse.Namespace) -> int:
     return 0
 
 
+def bench(options: argparse.Namespace) -> int:
+    from course.tuned.bench import main
+
+    return main(options)
+
+
 def release(options: argparse.Namespace) -> int:
     from course.classroom.commands import release_command
 
@@ -185,6 +191,12 @@ def parser() -> argparse.ArgumentParser:
     )
     command("list", list_exercises, "list the exercises", with_json=True)
     command("doctor", doctor, "say which device is in use, and how to get a GPU working")
+    sub = command("bench", bench, "time the course's kernels beside cuBLAS", with_json=True)
+    sub.add_argument("suites", nargs="*", metavar="SUITE", help="default: all")
+    sub.add_argument("--shape", nargs=3, type=int, action="append", metavar=("M", "N", "K"))
+    sub.add_argument("--recorded", action="store_true", help="show an H100's results; needs no GPU")
+    sub.add_argument("--plot", type=Path, metavar="FILE", help="default: course-roofline.png")
+    sub.epilog = "The suites are shared-b, shared-b-large, ladder, ladder-top and tensor."
     sub = command("release", release, "for instructors: write what students get")
     sub.add_argument("out", type=Path, metavar="OUT")
     add_choice(sub)

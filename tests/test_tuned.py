@@ -1,6 +1,7 @@
 """The ladder, the shared-B kernels and the tensor-core kernel, on the simulator and on a GPU."""
 
 import functools
+import itertools
 import shutil
 import subprocess
 
@@ -97,6 +98,13 @@ def test_any_batch(library, shape, scalars, orders, gap, dtype):
 )
 def test_whole_and_partial_groups(shape, dtype, library):
     check(tuned.gemm_shared_b, library, shape, (0.5, 2), "FFF", dtype=dtype)
+
+
+def test_every_small_size_has_a_group_that_fits():
+    for m, n, k, size in itertools.product(range(1, 33), range(1, 33), range(1, 33), (4, 8)):
+        group, _ = plans.best_group(m, n, k, size)
+        assert 0 < group * (m * max(n, k) * size + 16) + 32 * 17 * 16 <= 48 * 1024
+        assert group * m * k * size % 16 == group * m * n * size % 16 == 0
 
 
 def test_reversed_broadcast_and_interleaved_views():

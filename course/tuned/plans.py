@@ -1,6 +1,7 @@
 """Chooses the kernel, its tile and its grid for each product."""
 
 import functools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from course.tuned.arrays import Array, library_of, steps
 from course.tuned.calls import Call, Kernel
 
 SIMULATED_PROCESSORS = 132  # an H100's
+GROUP_BYTES = 33_500  # of shared memory; any more, and too few blocks fit on a multiprocessor
 LOWER_RUNGS = {  # the file, the side of a tile, and the threads
     1: ("1_naive.cu", 32, 1024),
     2: ("2_coalesced.cu", 32, 1024),
@@ -98,6 +100,17 @@ def tensor(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Call
     ]
 
 
+@functools.cache
+def best_group(m: int, n: int, k: int, itemsize: int) -> tuple[int, int]:
+    """The matrices and threads of a block, such that the fewest threads lack rows."""
+    row_bytes = max(n, k) * itemsize
+    tall = 2 if row_bytes >= 32 else 8  # rows a thread; short ones would give it too little to move
+    multiple = 16 // math.gcd(16, m * k * itemsize, m * n * itemsize)
+    choices = [(threads * tall // m // multiple * multiple, threads) for threads in (128, 96, 64)]
+    fitting = [each for each in choices if each[0] * (m * row_bytes + 16) <= GROUP_BYTES]
+    return max(fitting, key=lambda each: each[0] / each[1])
+
+
 def shared_b(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Call]:
     (count, m, n), k = c.shape, depth(b, alpha)
     a_steps, c_steps = steps(a), steps(c)
@@ -106,10 +119,7 @@ def shared_b(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Ca
         count, m, a_steps[0], c_steps[0] = count * m, 1, a_steps[1], c_steps[1]
     kind = "float" if a.itemsize == 4 else "double"
     if min(m, n, k) > 0 and max(m, n, k) <= 32:
-        # Two rows a thread, or more where a block would otherwise have too little to move.
-        threads = 64
-        rows = threads * (2 if max(n, k) * a.itemsize >= 16 else 8)
-        group = rows // m // 4 * 4
+        group, threads = best_group(m, n, k, a.itemsize)
         file, instance = "small", f"shared_b_small<{kind}, {m}, {n}, {k}, {group}, {threads}>"
         blocks = tiles(count, group)
     else:

@@ -1,6 +1,6 @@
 // Rung 5: loads, shared reads and stores move four floats an instruction.
 // Tiles of 128 x 128, with 256 threads.
-#include "fours.cuh"
+#include "wide.cuh"
 
 constexpr int SIDE = 128, STEP = 16;
 
@@ -35,5 +35,5 @@ __global__ void __launch_bounds__(256, 2) vector_loads(Gemm g) {
 #pragma unroll
     for (int i = 0; i < 8; i++)
 #pragma unroll
-        for (int j = 0; j < 8; j += 4) store_four(g, top + y + i / 4 * 64 + i % 4, left + x + 16 * j, &sum[i][j]);
+        for (int j = 0; j < 8; j += 4) store_wide<4>(g, top + y + i / 4 * 64 + i % 4, left + x + 16 * j, &sum[i][j]);
 }

@@ -1,7 +1,7 @@
 // Rung 6: each warp has a compact part of the tile, and the next tiles of A and B load while this
 // step's are multiplied. Launch warp_tiles<T> on tiles of T::ROWS x T::COLS, with T::THREADS threads.
 #include "../async_copy.cuh"
-#include "fours.cuh"
+#include "wide.cuh"
 
 // A block has DOWN x ACROSS warps. A warp has 4 x 8 threads, each with TALL x WIDE sums.
 template <int DOWN, int WARPS_ACROSS, int THREAD_ROWS, int THREAD_COLS> struct Tiling {
@@ -55,7 +55,7 @@ template <class T> __device__ void multiply_tile(const Gemm& g, typename T::Buff
 #pragma unroll
     for (int i = 0; i < T::TALL; i++)
 #pragma unroll
-        for (int j = 0; j < T::WIDE; j += 4) store_four(g, top + y + i / 4 * 16 + i % 4, left + x + 8 * j, &sum[i][j]);
+        for (int j = 0; j < T::WIDE; j += 4) store_wide<4>(g, top + y + i / 4 * 16 + i % 4, left + x + 8 * j, &sum[i][j]);
 }
 
 template <class T> __global__ void __launch_bounds__(T::THREADS, 512 / T::THREADS) warp_tiles(Gemm g) {

@@ -1,6 +1,6 @@
 // A shared B at the speed of a copy, for sizes up to 32. So little arithmetic is needed that only
 // memory matters: a block reads GROUP matrices as one run of bytes, and writes its results as another.
-// Launch it with a block for each GROUP, which is a multiple of 4, and THREADS threads.
+// Launch it with a block for each GROUP, and THREADS threads.
 #include "../async_copy.cuh"
 #include "batch.cuh"
 
@@ -11,6 +11,7 @@ template <class T> struct alignas(16) Chunk { T each[WIDTH<T>]; };
 template <class T, int GROUP, int ROWS, int COLS> struct Staged {
     static constexpr int SIZE = ROWS * COLS;
     static constexpr int GAP = SIZE % (4 * WIDTH<T>) ? 0 : WIDTH<T>;  // or all would start in the same few banks
+    static_assert(GROUP * SIZE % WIDTH<T> == 0, "a group must be whole chunks");
     alignas(16) T values[GROUP * (SIZE + GAP)];
 
     __device__ T& at(unsigned matrix, unsigned row, unsigned col) { return values[matrix * (SIZE + GAP) + row + col * ROWS]; }
@@ -36,7 +37,7 @@ template <class T, int GROUP, int ROWS, int COLS> struct Staged {
 template <class T, int M, int N, int K, int GROUP, int THREADS>
 __global__ void __launch_bounds__(THREADS) shared_b_small(Batch<T> g) {
     __shared__ union { Staged<T, GROUP, M, K> a; Staged<T, GROUP, M, N> c; } tile;
-    alignas(16) __shared__ T bs[K][(N + WIDTH<T> - 1) / WIDTH<T> * WIDTH<T>];  // every row is aligned
+    alignas(16) __shared__ T bs[K][(((N - 1) / WIDTH<T> + 1) | 1) * WIDTH<T>];  // an odd number of chunks a row
 
     auto fetch = [](auto& to, const auto& from) { copy_async<sizeof to>(&to, &from); };
     tile.a.template pair_with<THREADS>(g.a, g.count, fetch, fetch);

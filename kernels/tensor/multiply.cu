@@ -59,6 +59,7 @@ __global__ void __launch_bounds__(THREADS, 2) multiply(Gemm g, Parts parts) {
         correct(a_low, b_high);
         read_b(b_low, 4);
         fetch(stages[spare], step + STAGES - 1 < steps);
+#pragma unroll
         for (int i = 0; i < DOWN; i++)
             for (int j = 0; j < ACROSS; j++) {
                 // A tensor core rounds towards zero, which adds up. So the long sum is kept outside it.
@@ -71,25 +72,26 @@ __global__ void __launch_bounds__(THREADS, 2) multiply(Gemm g, Parts parts) {
     }
     wait_for_copies<0>();
 
-    auto each_result = [&, top = top, left = left](auto use) {
+    // A lane has pairs of neighbours: two in each fragment, eight rows apart.
+    auto each_pair = [&, top = top, left = left](auto use) {
 #pragma unroll
-        for (int i = 0; i < DOWN; i++)
+        for (int i = 0; i < 2 * DOWN; i++)
 #pragma unroll
             for (int j = 0; j < ACROSS; j++)
-#pragma unroll
-                for (int e = 0; e < 4; e++)
-                    use(sum[i][j][e], correction[i][j][e], top + y + 16 * i + lane / 4 + e / 2 * 8, left + x + 8 * j + lane % 4 * 2 + e % 2);
+                use(top + y + 8 * i + lane / 4, left + x + 8 * j + lane % 4 * 2, &sum[i / 2][j][i % 2 * 2], &correction[i / 2][j][i % 2 * 2]);
     };
     bool doubtful = false;
-    each_result([&](float& value, float low, int row, int col) {
-        Line of_a = parts.lines[row], of_b = parts.lines[parts.first_of_b + col];
-        value += low / LOW_SCALE;
-        // Each lost element is off by under 2^-19 here, which must be below a float's last bit.
-        // An infinity in A or B has become NaN, and fails this test too.
-        doubtful |= !(fabsf(value) >= 32.0f * (of_a.lost + of_b.lost));
-        int exponent = of_a.exponent + of_b.exponent;  // may be too large for one float
-        value = value * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
+    each_pair([&](int row, int col, float* values, float* lows) {
+        for (int e = 0; e < 2; e++) {
+            Line of_a = parts.lines[row], of_b = parts.lines[parts.first_of_b + col + e];
+            float value = values[e] + lows[e] / LOW_SCALE;
+            // Each lost element adds an error under 2^-19, which must be below the result's last bit.
+            // An infinity in A or B has become NaN, and fails this test too.
+            doubtful |= !(fabsf(value) >= 32 * (of_a.lost + of_b.lost));
+            int exponent = of_a.exponent + of_b.exponent;  // may be too large for one float
+            values[e] = value * power_of_two(exponent >> 1) * power_of_two(exponent - (exponent >> 1));
+        }
     });
     if (__syncthreads_or(doubtful)) multiply_tile<Fallback>(g, (Fallback::Buffer*)stages);
-    else each_result([&](float value, float, int row, int col) { g.store(row, col, value); });
+    else each_pair([&](int row, int col, float* values, float*) { store_wide<2>(g, row, col, values); });
 }

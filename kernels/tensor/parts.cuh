@@ -10,9 +10,9 @@ constexpr float LOW_SCALE = 2048;  // keeps the low part as far from underflow a
 struct alignas(16) Eight { __half each[8]; };
 struct Piece { Eight chunks[8]; };  // 32 elements of one line: four chunks of high, then four of low
 
-struct Line {
+struct alignas(8) Line {
     int exponent;
-    int lost;  // how many elements are too far below the line's largest to keep all their bits
+    float lost;  // how many elements are too far below the line's largest to keep all their bits
 };
 
 // A's lines come first. Both A and B are padded with zeros to whole tiles, and k to whole pieces.

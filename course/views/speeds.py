@@ -1,0 +1,90 @@
+"""Plots of the tuned kernels beside cuBLAS. Each title says where its times are from."""
+
+import statistics
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib import pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from course.errors import CourseError, OldCardError
+from course.tuned import bench, cases
+from course.tuned.cases import Result
+from course.views import grids, render
+
+
+def bars(axes: Axes, results: Sequence[Result]) -> None:
+    places = np.arange(len(results))
+    ours = [r.teraflops(r.ours_ms) for r in results]
+    theirs = [r.teraflops(r.cublas_ms) for r in results]
+    axes.bar_label(axes.barh(places - 0.2, ours, 0.4, color=grids.BLUE, label="ours"), fmt=" %.3g")
+    axes.bar_label(
+        axes.barh(places + 0.2, theirs, 0.4, color="0.7", label="cuBLAS SGEMM"), fmt=" %.3g"
+    )
+    axes.set_yticks(places, [r.case.name for r in results])
+    axes.set(xlabel="TFLOP/s", ylabel="m x n x k")
+    axes.margins(x=0.1)
+    axes.invert_yaxis()
+
+
+def shares_of_a_copy(axes: Axes, results: Sequence[Result]) -> None:
+    for kind, colour in (("float", grids.BLUE), ("double", grids.RED)):
+        squares = [r for r in results if r.case.kind == kind and r.case.m == r.case.n == r.case.k]
+        sizes, floors = [r.case.n for r in squares], np.array([100 * r.floor_ms for r in squares])
+        axes.plot(
+            sizes, floors / [r.ours_ms for r in squares], "o-", color=colour, label=f"ours, {kind}"
+        )
+        axes.plot(
+            sizes,
+            floors / [r.cublas_ms for r in squares],
+            "x:",
+            color=colour,
+            label=f"best cuBLAS, {kind}",
+        )
+    axes.set(xlabel="size of each square matrix", ylabel="% of a copy's speed", ylim=(0, 110))
+    axes.grid(alpha=0.3)
+
+
+def plot_speeds(suite: str, measure: bool = False) -> None:
+    """One suite of `course bench`: as recorded on an H100, or measured now on your GPU."""
+    if suite not in cases.SHAPES:
+        raise CourseError(f"There is no suite {suite}. Try {', '.join(cases.SHAPES)}.")
+    try:
+        origin, results = bench.measured(suite) if measure else cases.recorded(suite)
+    except OldCardError as reason:
+        render.show("note", text=f"{reason} There is nothing to time.")
+        return
+    figure, axes = plt.subplots(figsize=(7.5, 4), layout="constrained")
+    (shares_of_a_copy if results[0].case.is_batch else bars)(axes, results)
+    axes.set_title(origin)
+    figure.legend(loc="outside lower center", ncols=4, frameon=False)
+    plt.show()
+
+
+def roofline(origin: str, results: Sequence[Result]) -> Figure:
+    figure = Figure(figsize=(9, 5.5), layout="constrained")
+    axes = figure.add_subplot(xscale="log", yscale="log", title=origin)
+    intensity = {r: r.case.flops / r.case.bytes_moved for r in results}
+    ours, theirs = (
+        {r: r.teraflops(getattr(r, f"{who}_ms")) for r in results} for who in ("ours", "cublas")
+    )
+    axes.plot(list(intensity.values()), list(theirs.values()), "x", color="0.6", label="cuBLAS")
+    for suite, marker in zip(cases.SHAPES, "osv^D", strict=True):
+        if own := [r for r in results if r.case.suite == suite]:
+            axes.plot(
+                [intensity[r] for r in own], [ours[r] for r in own], marker, label=suite, alpha=0.8
+            )
+
+    bandwidth = statistics.median(r.case.bytes_moved / r.floor_ms / 1e9 for r in results)
+    peak = max(theirs.values())
+    ridge = peak / bandwidth
+    x = np.array([min(*intensity.values(), ridge) / 2, ridge, 2 * max(*intensity.values(), ridge)])
+    label = f"a copy's {bandwidth:.2f} TB/s, and cuBLAS's best {peak:.1f} TFLOP/s"
+    axes.plot(x, np.minimum(bandwidth * x, peak), color="black", label=label, zorder=0)
+    axes.set(xlabel="FLOPs for each byte that must be moved", ylabel="TFLOP/s")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.3)
+    axes.legend(loc="upper left", fontsize="small")
+    return figure
