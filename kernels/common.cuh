@@ -8,17 +8,18 @@ template <class T> __device__ void update(T& out, T alpha, T sum, T beta) {
     out = beta == 0 ? alpha * sum : alpha * sum + beta * out;
 }
 
-// sum[i][j] += x[i] * y[j]. Odd rows go backwards, so that each multiply-add shares an operand
+// Calls f(i, j) for a whole table. Odd rows go backwards, so that each product shares an operand
 // with the one before it, which the GPU then need not fetch from the register file.
-template <class T, int ROWS, int COLS>
-__device__ void add_outer_product(T (&sum)[ROWS][COLS], const T* x, const T* y) {
+template <int ROWS, int COLS, class F> __device__ void zigzag(F f) {
 #pragma unroll
     for (int i = 0; i < ROWS; i++)
 #pragma unroll
-        for (int step = 0; step < COLS; step++) {
-            int j = i % 2 ? COLS - 1 - step : step;
-            sum[i][j] += x[i] * y[j];
-        }
+        for (int j = 0; j < COLS; j++) f(i, i % 2 ? COLS - 1 - j : j);
+}
+
+template <class T, int ROWS, int COLS>
+__device__ void add_outer_product(T (&sum)[ROWS][COLS], const T* x, const T* y) {
+    zigzag<ROWS, COLS>([&](int i, int j) { sum[i][j] += x[i] * y[j]; });
 }
 
 // Where this block's tile starts. The grid has one dimension, because only x may pass 65,535.

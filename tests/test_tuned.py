@@ -4,6 +4,7 @@ import functools
 import itertools
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -227,6 +228,32 @@ def test_an_old_card_says_so_and_simulates(monkeypatch):
     with pytest.warns(match="too old"):
         assert isinstance(tuned.gemm_tensor(cupy.asarray(M), cupy.asarray(M)), cupy.ndarray)
         check(tuned.gemm_tensor, "cupy", (7, 6, 37), (0.5, 2))
+
+
+def run_each_kernel_on_exact_allocations():
+    import cupy
+
+    cupy.cuda.set_allocator(None)  # a pool would hide an overrun
+    for function in PRODUCTS.values():
+        check(function, "cupy", (129, 131, 99), (0.5, 2))
+    tuned.gemm_tensor(*map(cupy.asarray, badly_scaled("along k", 70, 100)))
+    for tiling in plans.TILINGS:
+        plans.best_tiling = lambda *_, tiling=tiling: tiling
+        check(tuned.gemm, "cupy", (133, 134, 37))
+    for shape in [(50, 13, 7, 5), (9, 32, 32, 32), (9, 70, 19, 67)]:
+        for dtype, gap in (("f4", 0), ("f8", 0), ("f4", 3)):
+            check(tuned.gemm_shared_b, "cupy", shape, (0.5, 2), "FFF", gap, dtype)
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer")
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
+def test_compute_sanitizer_finds_nothing(tool):
+    script = "from tests.test_tuned import *; run_each_kernel_on_exact_allocations()"
+    command = ["compute-sanitizer", "--tool", tool, "--target-processes", "application-only", sys.executable, "-c", script]  # fmt: skip
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "SUMMARY: 0 " in done.stdout, done.stdout[:3000]
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")

@@ -50,8 +50,7 @@ __global__ void __launch_bounds__(THREADS, 2) multiply(Gemm g, Parts parts) {
         };
         auto correct = [&](auto& from_a, auto& from_b) {
             for (int h = 0; h < 2; h++)
-                for (int i = 0; i < DOWN; i++)
-                    for (int j = 0; j < ACROSS; j++) mma(correction[i][j], from_a[i] + 4 * h, from_b[j] + 2 * h);
+                zigzag<DOWN, ACROSS>([&](int i, int j) { mma(correction[i][j], from_a[i] + 4 * h, from_b[j] + 2 * h); });
         };
 
         // Reads and copies go between the products, so that the tensor core has work meanwhile.
