@@ -15,7 +15,7 @@ def read_source(path: Path) -> Source:
             source = decode_source(file.read(MAX_SOURCE_BYTES + 1), str(path))
     except OSError as error:
         raise CourseError(f"Cannot read {path}: {error.strerror}.") from None
-    return replace(source, flags=(f"-iquote{path.parent}",))
+    return replace(source, flags=(f"-iquote{path.parent}",), folder=path.parent)
 
 
 def decode_source(data: bytes, name: str) -> Source:

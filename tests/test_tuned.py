@@ -104,7 +104,8 @@ def test_whole_and_partial_groups(shape, dtype, library):
 def test_every_small_size_has_a_group_that_fits():
     for m, n, k, size in itertools.product(range(1, 33), range(1, 33), range(1, 33), (4, 8)):
         group, _ = plans.best_group(m, n, k, size)
-        assert 0 < group * (m * max(n, k) * size + 16) + 32 * 17 * 16 <= 48 * 1024
+        staged = max(each + 16 * (each % 64 == 0) for each in (m * k * size, m * n * size))
+        assert 0 < group * staged <= 48 * 1024 - k * (n * size + 32)
         assert group * m * k * size % 16 == group * m * n * size % 16 == 0
 
 
@@ -143,8 +144,10 @@ KINDS = ["normal", "positive", "tiny and huge", "rows and columns", "elements", 
 @pytest.mark.parametrize("kind", KINDS)
 def test_tensor_cores_are_as_accurate_as_sgemm(kind, library):
     xp = pytest.importorskip(library)
-    a, b = map(xp.asarray, badly_scaled(kind, 24 if xp is np else 2048, 2048))
-    exact, size = a.astype("f8") @ b, abs(a).astype("f8") @ abs(b)
+    given = badly_scaled(kind, 24 if xp is np else 2048, 2048)
+    a, b = (xp.asarray(x.astype("f8")) for x in given)  # CuPy's own conversion drops subnormals
+    exact, size = a @ b, abs(a) @ abs(b)
+    a, b = map(xp.asarray, given)
     sgemm = tuned.gemm(a, b) if xp is np else a @ b
     ours, theirs = (abs(c - exact) / size for c in (tuned.gemm_tensor(a, b), sgemm))
     assert ours.max() <= 2 * theirs.max()
@@ -172,7 +175,12 @@ def test_ordinary_data_stays_on_the_tensor_cores():
         a, b = badly_scaled(kind, 8, 256)
         return counts(plans.tensor(a, b, np.empty((8, 8), "f4"), 1, 0)).shared_requests
 
-    assert requests("normal") == requests("rows and columns") < requests("along k") / 2
+    assert (
+        requests("normal")
+        == requests("rows and columns")
+        == requests("elements")
+        < requests("along k") / 2
+    )
 
 
 def test_each_rung_cuts_its_count():
@@ -196,7 +204,7 @@ M = np.ones((2, 2), "f4")
         ((M, np.ones((3, 2), "f4")), r"\(2, 2\) and \(3, 2\)"),
         ((M, M, M), "overlaps"),
         ((M, M, np.ones((2, 3), "f4")), "must have the shape"),
-        ((M, M, np.broadcast_to(np.float32(0), (2, 2))), "read-only"),
+        ((M, M, np.broadcast_to(np.float32(0), (2, 2))), "broadcast"),
         ((M, M, None, 1, 1), "pass a c"),
         ((M, M, None, 1, 0, 7), "1 to 6"),
     ],
@@ -268,3 +276,9 @@ def test_nvcc_accepts_them_unchanged(tmp_path):
         folder = (material.KERNELS / kernel.file).parent
         command = ["nvcc", "-arch=sm_80", "-cubin", f"-I{folder}", "k.cu"]
         assert subprocess.run(command, cwd=tmp_path).returncode == 0
+
+
+def test_a_header_in_the_current_folder_does_not_replace_the_kernels_own(tmp_path, monkeypatch):
+    (tmp_path / "gemm.cuh").write_text("#error the wrong one")
+    monkeypatch.chdir(tmp_path)
+    assert ".entry" in ptx_for_gpu(calls.Kernel("ladder/1_naive.cu").source(), 80)

@@ -3,6 +3,7 @@
 import functools
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from course.cuda import instrument, toolchain
 from course.cuda.debuginfo import DebugInfo, Kernel, Type, Variable
@@ -20,6 +21,7 @@ class Source:
     name: str = CELL
     first_line: int = 1  # 2 in a notebook, where line 1 holds the magic
     flags: tuple[str, ...] = ()  # -I and -D
+    folder: Path | None = None  # of its file
 
     def check_size(self) -> None:
         if len(self.text.encode(errors="replace")) > MAX_SOURCE_BYTES:
@@ -28,7 +30,16 @@ class Source:
     def numbered(self) -> str:
         """The text, told its name and first line so that messages use the learner's numbers."""
         name = self.name.replace("\\", "/").replace('"', "'")
-        return f'#line {self.first_line} "{name}"\n{self.text}\n'
+        text = re.sub(
+            r'(?m)^([ \t]*#[ \t]*include[ \t]*)"([^"\n]{1,200})"', self.locate_header, self.text
+        )
+        return f'#line {self.first_line} "{name}"\n{text}\n'
+
+    def locate_header(self, include: re.Match[str]) -> str:
+        """clang reads the text from a pipe, so it would prefer a namesake in the current folder."""
+        if self.folder and (self.folder / include[2]).is_file():
+            return f'{include[1]}"{(self.folder / include[2]).as_posix()}"'
+        return include[0]
 
     def line(self, number: int) -> str:
         lines = self.text.split("\n")

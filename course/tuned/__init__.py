@@ -5,11 +5,24 @@ on the current stream. NumPy arrays go to the simulator.
 """
 
 import warnings
+from collections.abc import Callable
+from typing import Any
 
 from course.errors import CourseError, OldCardError
 from course.tuned import plans
-from course.tuned.arrays import Array, library_of, result_for, row_major
-from course.tuned.calls import run
+from course.tuned.arrays import Array, by_rows, is_column_major, library_of, result_for
+from course.tuned.calls import Call, run
+
+
+def run_row_major(
+    plan: Callable[..., list[Call]], a: Array, b: Array, c: Array, *rest: Any
+) -> None:
+    if is_column_major(c):
+        a, b, c = b.T, a.T, c.T
+    result = by_rows(c)
+    run(plan(by_rows(a), by_rows(b), result, *rest))
+    if result is not c:
+        c[...] = result
 
 
 def gemm(
@@ -19,8 +32,7 @@ def gemm(
     if rung not in range(1, 7):
         raise CourseError(f"rung is a number from 1 to 6, not {rung!r}.")
     c = result_for(a, b, c, beta, dimensions=2, types=("float32",))
-    with row_major(a, b, c) as (x, y, z):
-        run(plans.ladder(x, y, z, alpha, beta, rung))
+    run_row_major(plans.ladder, a, b, c, alpha, beta, rung)
     return c
 
 
@@ -30,8 +42,7 @@ def gemm_tensor(
     """The float32 product on tensor cores, with the accuracy of float32."""
     c = result_for(a, b, c, beta, dimensions=2, types=("float32",))
     try:
-        with row_major(a, b, c) as (x, y, z):
-            run(plans.tensor(x, y, z, alpha, beta))
+        run_row_major(plans.tensor, a, b, c, alpha, beta)
     except OldCardError as reason:
         warnings.warn(f"{reason} Using the simulator instead.", stacklevel=2)
         c[...] = library_of(c).asarray(gemm_tensor(a.get(), b.get(), c.get(), alpha, beta))

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import struct
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -14,7 +15,9 @@ from course.cuda.compiler import Source, compile_module
 from course.errors import CourseError
 from course.launch import MAX_SHARED_BYTES, Launch, Report, dim3
 from course.programs import read_source
-from course.tuned.arrays import Array, extent
+from course.tuned.arrays import Array, address, layout, reach
+
+Struct = tuple[str, Sequence[Any]]  # its format for `struct`, where P is an array, and its members
 
 
 class Kernel(NamedTuple):
@@ -32,15 +35,13 @@ class Call(NamedTuple):
     kernel: Kernel
     blocks: int
     threads: int
-    arguments: Sequence[tuple[Any, ...]]  # each is a struct of arrays, NumPy scalars and structs
+    arguments: Sequence[Struct]
     on_gpu: bool
 
 
-def pack(members: Sequence[Any], address_of: Callable[[Array], int]) -> bytes:
-    """A struct's bytes. Inner structs here are made of 8-byte members, so they need no padding."""
-    flat = [each for m in members for each in (m if isinstance(m, tuple) else [m])]
-    codes = "".join(m.dtype.char if isinstance(m, np.generic) else "P" for m in flat)
-    return struct.pack(codes, *(m if isinstance(m, np.generic) else address_of(m) for m in flat))
+def pack(codes: str, members: Sequence[Any], address_of: Callable[[Array], int]) -> bytes:
+    pairs = zip(codes, members, strict=True)
+    return struct.pack(codes, *[address_of(each) if code == "P" else each for code, each in pairs])
 
 
 def simulate(call: Call) -> Report:
@@ -51,15 +52,15 @@ def simulate(call: Call) -> Report:
 
     def share(array: np.ndarray) -> int:
         """The simulator works on the array's own bytes, so any view will do."""
-        low, high = extent(array)
+        low, high = (address(array) + offset for offset in reach(layout(array)))
         own = np.ctypeslib.as_array((ctypes.c_uint8 * (high - low)).from_address(low))
         allocation = memory.allocate(high - low, own)
         memory.fill(allocation)
-        return allocation.address + array.ctypes.data - low
+        return allocation.address + address(array) - low
 
     module, shared = compile_module(call.kernel.source()), call.kernel.shared_bytes
     sizes = dim3(call.blocks), dim3(call.threads), shared, max(shared, MAX_SHARED_BYTES)
-    packed = b"".join(pack(members, share) for members in call.arguments)
+    packed = b"".join(pack(*each, share) for each in call.arguments)
     return device.run(memory, Launch(module, module.kernels[0], *sizes), packed)[0]
 
 
@@ -70,12 +71,15 @@ def function_of(kernel: Kernel, card: int) -> Any:
     return kernels.only_function(kernel.source(), kernel.shared_bytes)
 
 
-def start_on_gpu(call: Call) -> None:
-    import cupy
+@functools.lru_cache(maxsize=64)
+def by_value(packed: bytes) -> np.ndarray:
+    """CuPy passes a NumPy array of one element by value."""
+    return np.frombuffer(packed, f"V{len(packed)}")
 
-    function = function_of(call.kernel, cupy.cuda.runtime.getDevice())
-    structs = [pack(members, lambda array: array.data.ptr) for members in call.arguments]
-    arguments = tuple(np.frombuffer(each, f"V{len(each)}") for each in structs)
+
+def start_on_gpu(call: Call) -> None:
+    function = function_of(call.kernel, sys.modules["cupy"].cuda.runtime.getDevice())
+    arguments = tuple([by_value(pack(*each, address)) for each in call.arguments])
     function((call.blocks,), (call.threads,), arguments, shared_mem=call.kernel.shared_bytes)
 
 

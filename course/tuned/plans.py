@@ -2,15 +2,15 @@
 
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from course.tuned.arrays import Array, library_of, steps
-from course.tuned.calls import Call, Kernel
+from course.tuned.arrays import Array, library_of
+from course.tuned.calls import Call, Kernel, Struct
 
 SIMULATED_PROCESSORS = 132  # an H100's
-GROUP_BYTES = 33_500  # of shared memory; any more, and too few blocks fit on a multiprocessor
+GROUP_BYTES = 32 * 1024  # of shared memory; any more, and too few blocks fit on a multiprocessor
 LOWER_RUNGS = {  # the file, the side of a tile, and the threads
     1: ("1_naive.cu", 32, 1024),
     2: ("2_coalesced.cu", 32, 1024),
@@ -40,6 +40,11 @@ def tiles(size: int, side: int) -> int:
     return -(-size // side)
 
 
+def steps(array: Array) -> list[int]:
+    """The strides, in elements."""
+    return [stride // array.itemsize for stride in array.strides]
+
+
 def on_gpu(array: Array) -> bool:
     return not isinstance(array, np.ndarray)
 
@@ -67,10 +72,9 @@ def depth(b: Array, alpha: float) -> int:
     return len(b) if alpha else 0
 
 
-def gemm_struct(a: Array, b: Array, c: Array, alpha: float, beta: float) -> tuple[Any, ...]:
-    sizes = map(np.int32, (*c.shape, depth(b, alpha)))
-    matrices = [part for x in (a, b, c) for part in (x, np.int64(x.strides[0] // 4))]
-    return (*sizes, np.float32(alpha), np.float32(beta), *matrices)
+def gemm_struct(a: Array, b: Array, c: Array, alpha: float, beta: float) -> Struct:
+    matrices = (a, a.strides[0] // 4, b, b.strides[0] // 4, c, c.strides[0] // 4)
+    return "iiiffPqPqPq", (*c.shape, depth(b, alpha), alpha, beta, *matrices)
 
 
 def ladder(a: Array, b: Array, c: Array, alpha: float, beta: float, rung: int) -> list[Call]:
@@ -90,8 +94,8 @@ def tensor(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Call
     rows, cols, stages, piece_bytes = 128, 64, 3, 128  # as in tensor/multiply.cu
     down, across = tiles(len(c), rows), tiles(c.shape[1], cols)
     lines, empty = down * rows + across * cols, library_of(c).empty
-    pieces = empty(tiles(depth(b, alpha), 32) * lines * piece_bytes, "u1")
-    parts = (pieces, empty(2 * lines, "i4"), np.int32(down * rows), np.int32(lines))
+    pieces = empty(tiles(depth(b, alpha), 32) * lines * piece_bytes, np.uint8)
+    parts = "PPii", (pieces, empty(2 * lines, np.int32), down * rows, lines)
     arguments = [gemm_struct(a, b, c, alpha, beta), parts]
     multiply = Kernel("tensor/multiply.cu", shared_bytes=stages * (rows + cols) * piece_bytes)
     return [
@@ -107,14 +111,14 @@ def best_group(m: int, n: int, k: int, itemsize: int) -> tuple[int, int]:
     tall = 2 if row_bytes >= 32 else 8  # rows a thread; short ones would give it too little to move
     multiple = 16 // math.gcd(16, m * k * itemsize, m * n * itemsize)
     choices = [(threads * tall // m // multiple * multiple, threads) for threads in (128, 96, 64)]
-    fitting = [each for each in choices if each[0] * (m * row_bytes + 16) <= GROUP_BYTES]
+    fitting = [each for each in choices if each[0] * m * row_bytes <= GROUP_BYTES]
     return max(fitting, key=lambda each: each[0] / each[1])
 
 
 def shared_b(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Call]:
     (count, m, n), k = c.shape, depth(b, alpha)
     a_steps, c_steps = steps(a), steps(c)
-    if all(to_next == m * down for to_next, down, _ in (a_steps, c_steps)):
+    if a_steps[0] == m * a_steps[1] and c_steps[0] == m * c_steps[1]:
         # Evenly spaced rows, as in a row-major batch, can each be a matrix of their own.
         count, m, a_steps[0], c_steps[0] = count * m, 1, a_steps[1], c_steps[1]
     kind = "float" if a.itemsize == 4 else "double"
@@ -126,9 +130,7 @@ def shared_b(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Ca
         threads, tall, wide = 128, 4, 16
         file, instance = "large", f"shared_b_large<{kind}, {tall}, {wide}>"
         blocks = tiles(count * m, threads * tall) * tiles(n, wide)
-    matrices = [
-        (x, *map(np.int64, each)) for x, each in ((a, a_steps), (b, [0, *steps(b)]), (c, c_steps))
-    ]
-    batch = (*map(np.int32, (count, m, n, k)), *map(a.dtype.type, (alpha, beta)), *matrices)
+    members = (count, m, n, k, alpha, beta, a, *a_steps, b, 0, *steps(b), c, *c_steps)
+    batch = "iiii" + 2 * kind[0] + 3 * "Pqqq", members
     kernel = Kernel(f"shared_b/{file}.cu", f"{instance}(Batch<{kind}>)")
     return [Call(kernel, blocks, threads, [batch], on_gpu(c))]

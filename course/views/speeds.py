@@ -22,8 +22,9 @@ def bars(axes: Axes, results: Sequence[Result]) -> None:
     axes.bar_label(
         axes.barh(places + 0.2, theirs, 0.4, color="0.7", label="cuBLAS SGEMM"), fmt=" %.3g"
     )
-    axes.set_yticks(places, [r.case.name for r in results])
-    axes.set(xlabel="TFLOP/s", ylabel="m x n x k")
+    axes.set_yticks(places, [r.case.name.rsplit(" ", 1)[0] for r in results])
+    shape = results[0].case.name.split()[-1] if results[0].case.suite == "ladder" else "m x n x k"
+    axes.set(xlabel="TFLOP/s", ylabel=shape)
     axes.margins(x=0.1)
     axes.invert_yaxis()
 
@@ -80,7 +81,7 @@ def roofline(origin: str, results: Sequence[Result]) -> Figure:
     peak = max(theirs.values())
     ridge = peak / bandwidth
     x = np.array([min(*intensity.values(), ridge) / 2, ridge, 2 * max(*intensity.values(), ridge)])
-    label = f"a copy's {bandwidth:.2f} TB/s, and cuBLAS's best {peak:.1f} TFLOP/s"
+    label = f"a copy: {bandwidth:.2f} TB/s\ncuBLAS at best: {peak:.1f} TFLOP/s"
     axes.plot(x, np.minimum(bandwidth * x, peak), color="black", label=label, zorder=0)
     axes.set(xlabel="FLOPs for each byte that must be moved", ylabel="TFLOP/s")
     for axis in (axes.xaxis, axes.yaxis):

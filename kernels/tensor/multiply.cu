@@ -84,9 +84,10 @@ __global__ void __launch_bounds__(THREADS, 2) multiply(Gemm g, Parts parts) {
         for (int e = 0; e < 2; e++) {
             Line of_a = parts.lines[row], of_b = parts.lines[parts.first_of_b + col + e];
             float value = values[e] + lows[e] / LOW_SCALE;
-            // Each lost element adds an error under 2^-19, which must be below the result's last bit.
+            // Each lost element adds an error under 2^-19. That must be below the last bit of the sum
+            // of |a * b|, which is at least |value|, and at least |low| / 2.
             // An infinity in A or B has become NaN, and fails this test too.
-            doubtful |= !(fabsf(value) >= 32 * (of_a.lost + of_b.lost));
+            doubtful |= !(fabsf(value) + fabsf(lows[e]) / 2 >= 32 * (of_a.lost + of_b.lost));
             int exponent = of_a.exponent + of_b.exponent;  // may be too large for one float
             values[e] = value * power_of_two(exponent >> 1) * power_of_two(exponent - (exponent >> 1));
         }

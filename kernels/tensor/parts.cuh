@@ -12,7 +12,9 @@ struct Piece { Eight chunks[8]; };  // 32 elements of one line: four chunks of h
 
 struct alignas(8) Line {
     int exponent;
-    float lost;  // how many elements are too far below the line's largest to keep all their bits
+    // How many elements are too far below the line's largest to keep all their bits.
+    // Minus infinity for a line of zeros, which makes any other line's losses harmless.
+    float lost;
 };
 
 // A's lines come first. Both A and B are padded with zeros to whole tiles, and k to whole pieces.

@@ -50,5 +50,5 @@ __global__ void __launch_bounds__(THREADS, 2) split(Gemm g, Parts parts) {
     }
     if (tiny) atomicAdd(&lost[own], tiny);
     __syncthreads();  // the counts are complete
-    if (first == 0) parts.lines[line] = {exponent, float(lost[own])};
+    if (first == 0) parts.lines[line] = {exponent, largest[own] ? float(lost[own]) : -INFINITY};
 }
