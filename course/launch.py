@@ -53,6 +53,8 @@ class Counts:
     store_sectors: int = 0
     shared_requests: int = 0
     bank_conflicts: int = 0
+    tensor_products: int = 0  # mma instructions, each run by a whole warp
+    overlapped_products: int = 0  # those that ran while a cp.async of their block was unfinished
     # Of a whole program
     launches: int = 0
     threads: int = 0

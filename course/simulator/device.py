@@ -20,7 +20,7 @@ from course.launch import (
     as_bytes,
     distinct_arrays,
 )
-from course.simulator.engine import state
+from course.simulator.engine import state, tensor
 from course.simulator.execution import Execution
 from course.simulator.explain import explain
 from course.simulator.memory import Memory, slot_of
@@ -89,6 +89,10 @@ def count(execution: Execution) -> dict[int, Counts]:
         accesses, requests, sectors, shared, conflicts = totals[site].tolist()
         step = execution.program.steps[site]
         counts = lines[step.statement.place.line]
+        if step.name == "mma":
+            counts.tensor_products += int(totals[site, tensor.PRODUCTS])
+            counts.overlapped_products += int(totals[site, tensor.OVERLAPPED])
+            continue
         counts.shared_requests += shared
         counts.bank_conflicts += conflicts
         if step.fields["mode"] == state.READ:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from course.simulator.engine import state
-from course.simulator.engine.access import NOTHING
+from course.simulator.engine.access import NOTHING, REGION_BYTES, records
 from course.simulator.engine.native import (
     as_double,
     as_float,
@@ -14,6 +14,7 @@ from course.simulator.engine.native import (
     doubles_at,
     inlined,
     longs_at,
+    region_at,
     report,
     row,
 )
@@ -24,6 +25,7 @@ KEPT_BITS = 25  # below the largest term's leading bit, as on an H100
 FLOOR = -133  # the lowest that this leading bit is taken to be
 ABSENT = -1000  # the exponent of a zero, which never decides the alignment
 C, B, A = 0, 4, 6  # where each operand's registers start among the sources
+PRODUCTS, OVERLAPPED = range(2)  # what an mma keeps in its counts
 
 
 @compiled
@@ -104,13 +106,29 @@ def dot(m: Machine, a: int, b: int, k: int, c: float) -> float:
     return towards_zero(total / scale)
 
 
+@compiled
+def is_copying(m: Machine) -> bool:
+    """Is a background copy of this block unfinished?"""
+    for slot in range(1, state.SHARED_SLOTS if m.has_background else 0):
+        region = region_at(m.regions + slot * REGION_BYTES)
+        if region.launch == m.number:
+            writes = records(m, region, 0)
+            for cell in range(region.size >> m.shared_cell):
+                if writes[cell] >> state.TIME_SHIFT >= state.IN_FLIGHT:
+                    return True
+    return False
+
+
 def mma(m: Machine, ins: Instruction) -> None:
     """A 16 x 8 fragment of D = A * B + C, with `count` for k and `size` bytes an element."""
+    overlapped = is_copying(m)
     for warp in range(m.first & -32, m.last, 32):
         if not is_whole(m, ins, warp):
             continue
         unpack(m, ins, warp)
         m.work += 16 * 8 * ins.count
+        ins.counts[PRODUCTS] += 1
+        ins.counts[OVERLAPPED] += overlapped
         for lane in range(32):
             sums = longs_at(m.scratch + 2 * 24 * 16 * 8)  # a result may share a register with C
             for e in range(4):

@@ -1,0 +1,358 @@
+"""Tensor cores without losing accuracy. A kernel must be as exact as floats, and must use mma."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from course.checking.exercise import (
+    RESULT,
+    Case,
+    Exercise,
+    Expected,
+    Lesson,
+    Misconception,
+    Trial,
+)
+from course.lessons import results
+from course.lessons.matrices import matrix
+from course.lessons.misconceptions import gives
+from course.lessons.tensor_cases import (
+    DEPTH,
+    DIGITS_LOST,
+    KERNEL_FINDINGS,
+    LOW_SCALE,
+    OFF_TENSOR_CORES,
+    QUARTERS_SWAPPED,
+    READ_PAST_EDGE,
+    SUM_INSIDE,
+    last_step_dropped,
+    multiplies,
+    operands,
+    split,
+    tensor_case,
+    weighs,
+)
+from course.lessons.tensor_feeding import LDMATRIX, PIPELINE
+from course.lessons.tiled import MATMUL
+
+RAGGED = [(3, 4, 2), (1, 1, 1), (16, 8, 16), (1, 19, 21), (35, 1, 9), (21, 13, 43)]  # (m, n, k)
+TOP = 14  # a line's largest element is scaled to between 2**TOP and twice that
+
+
+def fragment_cases(rng: np.random.Generator) -> list[Case]:
+    pairs = [[x.astype(np.float16).astype("f4") for x in operands(rng, *shape)] for shape in RAGGED]
+    return [tensor_case(a, b, {"a": a, "b": b}) for a, b in pairs]
+
+
+B_BY_COLUMNS = multiplies(
+    "b-by-columns",
+    "B is read as if it were stored transposed",
+    "The worked example had `bt`. Here B is k x n and row-major, so element (p, col) is at `p * n + col`, "
+    "and neighbours along k are a whole row apart.",
+    lambda a, b: (a, results.reread(b, "C")),
+)
+
+FRAGMENTS = Exercise(
+    "tensor-fragments",
+    "Fill the fragments",
+    MATMUL,
+    fragment_cases,
+    [
+        *KERNEL_FINDINGS,
+        READ_PAST_EDGE,
+        QUARTERS_SWAPPED,
+        B_BY_COLUMNS,
+        last_step_dropped(DEPTH),
+        results.EDGES_UNWRITTEN,
+        *OFF_TENSOR_CORES,
+    ],
+    [
+        "In the picture, which two elements of B share a register? How far apart are they in `b`?",
+        "Write a function `at(matrix, rows, cols, row, col)` that gives 0 outside the matrix. Which two "
+        "calls of it does each register need?",
+        "`y[i]` packs rows `p + pair + 8 * i` and the one after, both from column `left + group`. A and "
+        "the store are as in the worked example, with guards.",
+    ],
+    "The zeros do for a fragment what they did for a tile in lesson 05: every lane takes part, and the "
+    "padding adds nothing. The instruction never sees memory, so any storage order can feed it.",
+    points=3,
+)
+
+
+def split_cases(rng: np.random.Generator) -> list[Case]:
+    inputs = {
+        "three numbers": np.array([0.1, -3.14159, 1000.3], np.float32),
+        "one number": np.array([1 / 3], np.float32),
+        "a 7x11 matrix": matrix(rng, 7, 11),
+        "small numbers": matrix(rng, 1, 70) / 1000,
+        "large numbers": matrix(rng, 70, 1) * 10000,
+    }
+    return [Case(name, {"x": x}, {RESULT: Expected(split(x))}) for name, x in inputs.items()]
+
+
+def low_is(
+    name: str, title: str, explanation: str, model: Callable[[np.ndarray], np.ndarray]
+) -> Misconception:
+    """A right high part, with the low part that `model` makes from what is left over."""
+
+    def parts(trial: Trial) -> tuple[np.ndarray, np.ndarray]:
+        high = trial.expected.value[0]
+        return high, model(trial["x"] - high)
+
+    return gives(name, title, explanation, parts)
+
+
+SPLIT = Exercise(
+    "tensor-split",
+    "Split a float in two",
+    "def split(x)",
+    split_cases,
+    [
+        low_is(
+            "low-is-zero", "The low part is all zeros",
+            "Subtract the rounded value from the original floats. Once `x` is a half too, nothing is left.",
+            np.zeros_like,
+        ),
+        low_is(
+            "low-unscaled", "The low part is not scaled",
+            "What is left over is over 2048 times smaller than `x`, and halves below 6e-5 lose bits. "
+            "Multiply it by 2048.",
+            lambda rest: rest.astype(np.float16),
+        ),
+        low_is(
+            "scaled-too-late", "The low part is scaled after it is rounded",
+            "By then the bits of a small remainder are gone. Multiply while it is still a float.",
+            lambda rest: rest.astype(np.float16) * LOW_SCALE,
+        ),
+        low_is(
+            "low-not-half", "The low part is still a float",
+            "A tensor core takes only halves, so `low` has to be rounded to `np.float16` too.",
+            lambda rest: rest * LOW_SCALE,
+        ),
+        low_is(
+            "low-negated", "The low part has the wrong sign",
+            "It is added to `high` to give `x` back, so it comes from `x - high`.",
+            lambda rest: (-rest * LOW_SCALE).astype(np.float16),
+        ),
+    ],
+    [
+        "What did rounding `x` to `high` leave out? In which type is that difference exact?",
+        "`x - high` is a float32, and exact. Scale it first, and round it last.",
+    ],
+    "Two halves keep at least 22 of a float's 24 bits. Multiplying by 2048 changes only the exponent, so "
+    "it adds no error, and it brings the low part back to about the size of the high one.",
+)  # fmt: skip
+
+SPLIT_PRODUCT = (
+    "__global__ void matmul(const half* a_high, const half* a_low, const half* bt_high, "
+    "const half* bt_low, float* c, int m, int n, int k)"
+)
+
+
+def split_product_cases(shapes: list[tuple[int, int, int]], rng: np.random.Generator) -> list[Case]:
+    cases = []
+    for a, b in (operands(rng, *shape) for shape in shapes):
+        names = ("a_high", "a_low", "bt_high", "bt_low")
+        parts = dict(zip(names, split(a) + split(b.T), strict=True))
+        cases.append(tensor_case(a, b, parts, products=3))
+    return cases
+
+
+SPLIT_MISTAKES = [
+    *KERNEL_FINDINGS,
+    weighs(
+        "high-only",
+        "Only the high parts count",
+        "This is the product of the rounded matrices. Each correction pairs one low part with the other "
+        "high part, and is divided by 2048 just once.",
+        (0, 0),
+    ),
+    weighs(
+        "one-correction",
+        "One of the two corrections is missing",
+        "A and B were both rounded, so each has a low part to put back. Mending one of them leaves the "
+        "error almost as large as it was.",
+        (1 / LOW_SCALE, 0),
+        (0, 1 / LOW_SCALE),
+    ),
+    weighs(
+        "correction-unscaled",
+        "The corrections are 2048 times too large",
+        "The low parts were multiplied by 2048. Their products need a sum of their own, so that it can be "
+        "divided by 2048 before it joins the other.",
+        (1, 1),
+    ),
+    DIGITS_LOST,
+    results.EDGES_UNWRITTEN,
+    *OFF_TENSOR_CORES,
+]
+
+THREE = Exercise(
+    "tensor-three",
+    "Three products",
+    SPLIT_PRODUCT,
+    partial(split_product_cases, [(16, 8, 16), (32, 8, 48), (16, 24, 32), (48, 16, 64)]),
+    SPLIT_MISTAKES,
+    [
+        "Which of the three products carry a factor of 2048? Can they share a sum with the one that does not?",
+        "Keep a second `float correction[4] = {}`, and send both mixed products to it. Store "
+        "`sum[i] + correction[i] / 2048`.",
+    ],
+    "Four fragments feed three products, so the loads only double. The fourth product, low times low, is "
+    "at most 2⁻²² of its term, which is no more than the split has already lost.",
+    points=2,
+)
+
+
+def recounts_steps(trial: Trial) -> bool:
+    a, b = trial["product"].a, trial["product"].b
+    times = np.arange(len(b) // DEPTH, 0, -1, dtype=np.float64).repeat(DEPTH)
+    error = abs(trial.output - a * times @ b)
+    return len(b) > DEPTH and bool(np.all(error <= 2**-8 * (abs(a) * times @ abs(b))))
+
+
+LONG_SUM = Exercise(
+    "tensor-long-sum",
+    "Keep the long sum outside",
+    SPLIT_PRODUCT,
+    partial(split_product_cases, [(16, 8, 16), (32, 24, 48), (16, 16, 4096), (16, 8, 8192)]),
+    [
+        *SPLIT_MISTAKES,
+        Misconception(
+            "part-not-cleared",
+            "Early steps are added again and again",
+            "`mma` adds to what its registers hold. If they still hold the last step's result, that goes "
+            "into the sum a second time. Set them to zero inside the loop.",
+            recounts_steps,
+        ),
+        SUM_INSIDE,
+    ],
+    [
+        "How large is the sum that `mma` rounds in the last step? How large would it be if it began at zero?",
+        "Inside the loop, declare `float part[4] = {}` for the product of the high parts. Then add each "
+        "`part[i]` to `sum[i]` yourself.",
+    ],
+    "The tensor core still rounds towards zero, but only at the size of 16 products. The large sum is "
+    "rounded to nearest, so its errors go both ways. The corrections can stay inside, since their errors "
+    "are divided by 2048.",
+    points=2,
+)
+
+
+def exponents_of(largest: Any) -> np.ndarray:
+    return np.asarray(np.frexp(largest)[1] - 1 - TOP)
+
+
+def scale_cases(rng: np.random.Generator) -> list[Case]:
+    uneven = matrix(rng, 9, 13) * 10 ** rng.uniform(-30, 30, (9, 1))
+    inputs = {
+        "two rows": [[1, 3, 20000], [1e9, 5e8, 7]],
+        "1x1": [[3e-9]],
+        "negative numbers": [[-3e6, 5], [-0.3, -0.01], [2, -100]],
+        "rows of every size": uneven,
+        "powers of two": [[2.0**-20], [1], [2.0**14], [2.0**15]],
+        "just under a power of two": [[2.0**40 - 2.0**16, 1], [1, 2.0**20 - 2.0**-4]],
+        "a row of zeros": [[0, 0, 0], [0, 6, 0]],
+    }
+    cases = []
+    for name, rows in inputs.items():
+        a = np.array(rows, np.float32)
+        largest = abs(a).max(axis=1)
+        expected = Expected(exponents_of(largest), np.where(largest, 0, 200))
+        cases.append(Case(name, {"a": a}, {RESULT: expected}, facts={"largest": largest}))
+    return cases
+
+
+def is_one_out(trial: Trial) -> bool:
+    return bool(abs(trial.output - trial.expected.value)[trial["largest"] > 0].max() == 1)
+
+
+SCALE = Exercise(
+    "tensor-scale",
+    "Scale each row into range",
+    "def exponents(a)",
+    scale_cases,
+    [
+        Misconception(
+            "one-scale",
+            "There is not one exponent for each row",
+            "With a single scale, a row of small numbers vanishes beside a row of large ones. And a scale "
+            "for each column of A could not be taken out of the sum. Use `axis=1`.",
+            lambda trial: trial.output is not None and np.size(trial.output) != len(trial["a"]),
+        ),
+        gives(
+            "sign-ignored",
+            "A large negative element is overlooked",
+            "-3e6 overflows a half just as 3e6 does. Take the largest of `abs(a)`.",
+            lambda trial: exponents_of(trial["a"].max(axis=1)),
+        ),
+        gives(
+            "exponent-negated",
+            "The exponents have the wrong sign",
+            "The row is divided by `2**e`, so a row that is too large needs a positive e.",
+            lambda trial: -trial.expected.value,
+        ),
+        Misconception(
+            "one-out",
+            "An exponent is out by one",
+            "`np.frexp` gives a fraction from 0.5 up to 1, not from 1 up to 2. And `np.log2` of a float "
+            "just under a power of two may round up to a whole number.",
+            is_one_out,
+        ),
+        Misconception(
+            "zero-row",
+            "A row of zeros gets no usable exponent",
+            "The logarithm of 0 is minus infinity. `np.frexp` has no such trouble.",
+            lambda trial: np.any(abs(trial.output[trial["largest"] == 0]) > 200),
+        ),
+    ],
+    [
+        "Which element of a row decides whether it overflows? What does `np.frexp(2.0**14)` give?",
+        "It gives (0.5, 15), and that row needs e = 0. Apply it to `abs(a).max(axis=1)`.",
+    ],
+    "Aiming at the top of the range leaves the most room below. Elements down to about 2⁻²⁷ of the "
+    "largest keep all their bits, and only smaller ones fade towards zero.",
+)
+
+
+def tf32_cases(rng: np.random.Generator) -> list[Case]:
+    pairs = [operands(rng, *shape) for shape in [*RAGGED, (9, 5, 8190)]]
+    a, b = operands(rng, 18, 7, 12)
+    pairs.append((a * 2.0**40, b * 2.0**-60))
+    return [tensor_case(a, b, {"a": a, "b": b}, products=3, depth=DEPTH // 2) for a, b in pairs]
+
+
+TF32 = Exercise(
+    "tensor-tf32",
+    "Do it again in TF32",
+    MATMUL,
+    tf32_cases,
+    [
+        *KERNEL_FINDINGS,
+        READ_PAST_EDGE,
+        B_BY_COLUMNS,
+        last_step_dropped(DEPTH // 2),
+        results.EDGES_UNWRITTEN,
+        DIGITS_LOST,
+        SUM_INSIDE,
+        *OFF_TENSOR_CORES,
+    ],
+    [
+        "Move the lane in the picture. Which column of A does `a[0]` hold, and how far on is `a[2]`?",
+        "With `q = lane % 4`, `x[i]` is row `group + i % 2 * 8`, column `q + i / 2 * 4`, and `y[i]` is row "
+        "`q + i * 4`, column `group`. What are the two parts of a value `v`?",
+        "`high = to_tf32(v)` and `low = to_tf32(v - high)`, with no 2048. As in exercise 4, the product of "
+        "the high parts starts from zero at every step.",
+    ],
+    "TF32 has a float's range, so the scaling is gone. The price is that an `mma` covers 8 values of p "
+    "instead of 16, which is why the finished kernel takes the trouble to use halves.",
+    points=5,
+)
+
+LESSON = Lesson(
+    "09-tensor-cores",
+    "Tensor cores without losing accuracy",
+    [FRAGMENTS, SPLIT, THREE, LONG_SUM, SCALE, LDMATRIX, PIPELINE, TF32],
+)
