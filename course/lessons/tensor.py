@@ -27,6 +27,7 @@ from course.lessons.tensor_cases import (
     QUARTERS_SWAPPED,
     READ_PAST_EDGE,
     SUM_INSIDE,
+    SUMS_MISPLACED,
     last_step_dropped,
     multiplies,
     operands,
@@ -65,6 +66,7 @@ FRAGMENTS = Exercise(
         QUARTERS_SWAPPED,
         B_BY_COLUMNS,
         last_step_dropped(DEPTH),
+        SUMS_MISPLACED,
         results.EDGES_UNWRITTEN,
         *OFF_TENSOR_CORES,
     ],
@@ -337,10 +339,11 @@ TF32 = Exercise(
         results.EDGES_UNWRITTEN,
         DIGITS_LOST,
         SUM_INSIDE,
+        SUMS_MISPLACED,
         *OFF_TENSOR_CORES,
     ],
     [
-        "Move the lane in the picture. Which column of A does `a[0]` hold, and how far on is `a[2]`?",
+        "Move the lane in the picture. Which column of A does `x[0]` hold, and how far on is `x[2]`?",
         "With `q = lane % 4`, `x[i]` is row `group + i % 2 * 8`, column `q + i / 2 * 4`, and `y[i]` is row "
         "`q + i * 4`, column `group`. What are the two parts of a value `v`?",
         "`high = to_tf32(v)` and `low = to_tf32(v - high)`, with no 2048. As in exercise 4, the product of "

@@ -87,9 +87,8 @@ def multiplies(
     def shows_in(trial: Trial) -> bool:
         a, b = misread(trial["product"].a, trial["product"].b)
         wrong = accurate(a, b)
-        return bool(wrong_outputs(trial)) and np.all(
-            abs(trial.output - wrong.value) <= wrong.tolerance
-        )
+        agrees = np.all(abs(trial.output - wrong.value) <= wrong.tolerance)
+        return bool(agrees and wrong_outputs(trial))
 
     return Misconception(name, title, explanation, shows_in, everywhere=True)
 
@@ -163,9 +162,16 @@ READ_PAST_EDGE = finds(
 QUARTERS_SWAPPED = multiplies(
     "quarters-swapped",
     "Two quarters of A are exchanged",
-    "The registers go down before they go across: `a[1]` is the lower left quarter, and `a[2]` is the "
+    "The registers go down before they go across: `x[1]` is the lower left quarter, and `x[2]` is the "
     "upper right one.",
     swap_quarters,
+)
+SUMS_MISPLACED = Misconception(
+    "sums-misplaced",
+    "Right numbers are in wrong places",
+    "C's registers are not laid out as A's are. `sum[0]` and `sum[1]` are neighbours in one row, and "
+    "`sum[2]` and `sum[3]` are eight rows below them.",
+    results.is_misplaced,
 )
 DIGITS_LOST = Misconception(
     "digits-lost",

@@ -15,6 +15,7 @@ from course.lessons.tensor_cases import (
     ROWS,
     UNLIMITED,
     falls_short,
+    multiplies,
     operands,
     tensor_case,
 )
@@ -59,6 +60,12 @@ LDMATRIX = Exercise(
         common.NO_BARRIER_AFTER_LOAD,
         common.NO_BARRIER_AFTER_USE,
         QUARTERS_SWAPPED,
+        multiplies(
+            "left-side-twice",
+            "The left side of each piece of A is read twice",
+            "Lanes 16 to 31 point to the same rows as lanes 0 to 15, but 8 columns further on.",
+            lambda a, b: (a[:, np.arange(len(b)) & ~8], b),
+        ),
         results.EDGES_UNWRITTEN,
         *OFF_TENSOR_CORES,
         falls_short(
