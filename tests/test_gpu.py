@@ -1,9 +1,13 @@
 """The GPU back end. These run only where there is a GPU."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
 import course
+from course.gpu import device as gpu
 
 pytestmark = pytest.mark.gpu
 
@@ -57,3 +61,17 @@ def test_what_the_simulator_refuses_runs_on_the_gpu():
     out = np.zeros(1, "i8")
     assert course.compile(SOURCE).wait_for_clock[1, 1](out).gpu
     assert out[0] == 1
+
+
+def test_an_old_card_leaves_a_launch_to_the_simulator(monkeypatch, capsys):
+    as_a_t4 = (
+        "from course.gpu import kernels, worker; kernels.architecture = lambda: 75; worker.serve()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", as_a_t4], **pipes) as worker:
+        monkeypatch.setattr(gpu.WORKER, "process", worker)
+        a, c = np.ones((16, 16), "f2"), course.unwritten((16, 8))
+        result = course.load("half_product.cu").half_product[1, 32](a, a, c, 16, 8, 16)
+        assert (c == 16).all() and result.milliseconds is None
+        assert "too old" in capsys.readouterr().out
+        assert_still_works()
