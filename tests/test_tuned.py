@@ -68,15 +68,19 @@ def test_edges_of_tiles(name, library, shape):
 
 
 @pytest.mark.parametrize("library", DEVICES)
-@pytest.mark.parametrize("tiling", plans.TILINGS)
+@pytest.mark.parametrize("tiling", plans.TILINGS + plans.TENSOR_TILINGS)
 def test_every_tiling(tiling, library, monkeypatch):
     monkeypatch.setattr(plans, "best_tiling", lambda *_: tiling)
-    check(tuned.gemm, library, (tiling.rows + 5, tiling.cols + 6, 37), (0.5, 2), gap=3)
+    function = tuned.gemm if tiling in plans.TILINGS else tuned.gemm_tensor
+    check(function, library, (tiling.rows + 5, tiling.cols + 6, 37), (0.5, 2), gap=3)
+    a, b = badly_scaled("along k", 9, 50)  # which the tensor-core kernel hands over to the ladder
+    product = function(*map(pytest.importorskip(library).asarray, (a, b)))
+    np.testing.assert_allclose(on_host(product), a @ b, atol=1e-4)
 
 
 def test_tiles_suit_the_size():
-    assert plans.best_tiling(4096, 4096, 132).rows == 128
-    assert plans.best_tiling(1000, 1500, 132).rows == 96  # 132 tiles
+    assert plans.best_tiling(plans.TILINGS, 4096, 4096, None).rows == 128
+    assert plans.best_tiling(plans.TILINGS, 1000, 1500, None).rows == 96  # 132 tiles
 
 
 @pytest.mark.parametrize("library", DEVICES)
@@ -244,10 +248,11 @@ def run_each_kernel_on_exact_allocations():
     cupy.cuda.set_allocator(None)  # a pool would hide an overrun
     for function in PRODUCTS.values():
         check(function, "cupy", (129, 131, 99), (0.5, 2))
-    tuned.gemm_tensor(*map(cupy.asarray, badly_scaled("along k", 70, 100)))
-    for tiling in plans.TILINGS:
+    for tiling in plans.TILINGS + plans.TENSOR_TILINGS:
         plans.best_tiling = lambda *_, tiling=tiling: tiling
-        check(tuned.gemm, "cupy", (133, 134, 37))
+        function = tuned.gemm if tiling in plans.TILINGS else tuned.gemm_tensor
+        check(function, "cupy", (133, 134, 37))
+        function(*map(cupy.asarray, badly_scaled("along k", 70, 100)))
     for shape in [(50, 13, 7, 5), (9, 32, 32, 32), (9, 70, 19, 67)]:
         for dtype, gap in (("f4", 0), ("f8", 0), ("f4", 3)):
             check(tuned.gemm_shared_b, "cupy", shape, (0.5, 2), "FFF", gap, dtype)

@@ -34,6 +34,7 @@ TILINGS = (
     Tiling("2, 4, 12, 4", 96, 128, 256, 0.86),
     Tiling("2, 2, 8, 4", 64, 64, 128, 0.8),
 )
+TENSOR_TILINGS = (Tiling("4, 1, 8, 8", 128, 64, 128, 1.0), Tiling("2, 2, 12, 4", 96, 64, 128, 0.96))
 
 
 def tiles(size: int, side: int) -> int:
@@ -49,22 +50,28 @@ def on_gpu(array: Array) -> bool:
     return not isinstance(array, np.ndarray)
 
 
+def card_of(array: Array) -> int | None:
+    return array.device.id if on_gpu(array) else None
+
+
 @functools.cache
-def processors(card: int) -> int:
+def processors(card: int | None) -> int:
+    if card is None:
+        return SIMULATED_PROCESSORS
     import cupy
 
     return int(cupy.cuda.Device(card).attributes["MultiProcessorCount"])
 
 
 @functools.lru_cache(maxsize=1024)
-def best_tiling(m: int, n: int, processors: int) -> Tiling:
+def best_tiling(choices: tuple[Tiling, ...], m: int, n: int, card: int | None) -> Tiling:
     """Large tiles are the most efficient, but may leave multiprocessors with nothing to do."""
 
     def busiest(tiling: Tiling) -> float:
-        each = tiles(tiles(m, tiling.rows) * tiles(n, tiling.cols), processors)
+        each = tiles(tiles(m, tiling.rows) * tiles(n, tiling.cols), processors(card))
         return each * tiling.rows * tiling.cols / tiling.speed
 
-    return min(TILINGS, key=busiest)
+    return min(choices, key=busiest)
 
 
 def depth(b: Array, alpha: float) -> int:
@@ -83,24 +90,25 @@ def ladder(a: Array, b: Array, c: Array, alpha: float, beta: float, rung: int) -
         file, rows, threads = LOWER_RUNGS[rung]
         kernel, cols = Kernel(f"ladder/{file}"), rows
     else:
-        available = processors(c.device.id) if on_gpu(c) else SIMULATED_PROCESSORS
-        parameters, rows, cols, threads, _ = best_tiling(m, n, available)
+        parameters, rows, cols, threads, _ = best_tiling(TILINGS, m, n, card_of(c))
         kernel = Kernel("ladder/6_warp_tiles.cu", f"warp_tiles<Tiling<{parameters}>>(Gemm)")
     blocks, arguments = tiles(m, rows) * tiles(n, cols), [gemm_struct(a, b, c, alpha, beta)]
     return [Call(kernel, blocks, threads, arguments, on_gpu(c))]
 
 
 def tensor(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Call]:
-    rows, cols, stages, piece_bytes = 128, 64, 3, 128  # as in tensor/multiply.cu
-    down, across = tiles(len(c), rows), tiles(c.shape[1], cols)
+    (m, n), stages, piece_bytes = c.shape, 3, 128  # as in tensor/multiply.cu
+    parameters, rows, cols, threads, _ = best_tiling(TENSOR_TILINGS, m, n, card_of(c))
+    down, across = tiles(m, rows), tiles(n, cols)
     lines, empty = down * rows + across * cols, library_of(c).empty
     pieces = empty(tiles(depth(b, alpha), 32) * lines * piece_bytes, np.uint8)
     parts = "PPii", (pieces, empty(2 * lines, np.int32), down * rows, lines)
     arguments = [gemm_struct(a, b, c, alpha, beta), parts]
-    multiply = Kernel("tensor/multiply.cu", shared_bytes=stages * (rows + cols) * piece_bytes)
+    instance = f"multiply<Tiling<{parameters}>>(Gemm, Parts)"
+    multiply = Kernel("tensor/multiply.cu", instance, stages * (rows + cols) * piece_bytes)
     return [
         Call(Kernel("tensor/split.cu"), lines // 8, 512, arguments, on_gpu(c)),
-        Call(multiply, down * across, 128, arguments, on_gpu(c)),
+        Call(multiply, down * across, threads, arguments, on_gpu(c)),
     ]
 
 

@@ -1,29 +1,32 @@
 // A float product from three products of halves: high * high + (low * high + high * low) / 2048.
-// Launch it after split, on tiles of ROWS x COLS, with THREADS threads and STAGES * sizeof(Stage) bytes.
+// Launch it after split, on tiles of T::ROWS x T::COLS, with 128 threads and STAGES * sizeof(Stage) bytes.
 #include "../ladder/6_warp_tiles.cu"
 #include "parts.cuh"
 #include "warp.cuh"
 
-constexpr int DOWN = 4, ACROSS = 4;  // a warp's 16 x 8 fragments of C; a block has 2 x 2 warps
-constexpr int ROWS = 2 * 16 * DOWN, COLS = 2 * 8 * ACROSS, THREADS = 128, STAGES = 3;
-using Fallback = Tiling<4, 1, 8, 8>;  // the same tile and threads, without tensor cores
+constexpr int STAGES = 3;
 
-struct Stage {
-    Piece pieces[ROWS + COLS];
+template <int LINES> struct Stage {
+    Piece pieces[LINES];  // the tile's rows of A, then its columns of B
     // Pieces are 128 bytes apart, so the same chunk of eight of them would share four banks.
     // The exclusive-or gives each its own.
     __device__ Eight* at(unsigned line, unsigned chunk) { return &pieces[line].chunks[chunk ^ line % 8]; }
 };
 
-__global__ void __launch_bounds__(THREADS, 2) multiply(Gemm g, Parts parts) {
-    extern __shared__ Stage stages[];
+// T is a Tiling of the ladder's top rung, which takes over where halves will not do.
+template <class T> __global__ void __launch_bounds__(128, 2) multiply(Gemm g, Parts parts) {
+    constexpr int ROWS = T::ROWS, COLS = T::COLS, THREADS = T::THREADS;
+    constexpr int DOWN = ROWS / 2 / 16, ACROSS = COLS / 2 / 8;  // the fragments of each of 2 x 2 warps
+    static_assert(THREADS == 128);
+    extern __shared__ Piece memory[];
+    auto* stages = (Stage<ROWS + COLS>*)memory;
     auto [top, left] = corner(g.n, ROWS, COLS);
     int t = threadIdx.x, lane = t % 32, steps = (g.k + 31) / 32;
     int y = t / 64 * 16 * DOWN, x = t / 32 % 2 * 8 * ACROSS;  // this warp's corner in the tile
 
     const Eight* a = &parts.pieces[top + t / 8].chunks[t % 8];
     const Eight* b = &parts.pieces[parts.first_of_b + left + t / 8].chunks[t % 8];
-    auto fetch = [&](Stage& to, bool exists) {
+    auto fetch = [&](auto& to, bool exists) {
 #pragma unroll
         for (int i = 0; i < ROWS; i += THREADS / 8) copy_async<16>(to.at(i + t / 8, t % 8), a + 8 * i, exists);
 #pragma unroll
@@ -92,6 +95,6 @@ __global__ void __launch_bounds__(THREADS, 2) multiply(Gemm g, Parts parts) {
             values[e] = value * power_of_two(exponent >> 1) * power_of_two(exponent - (exponent >> 1));
         }
     });
-    if (__syncthreads_or(doubtful)) multiply_tile<Fallback>(g, (Fallback::Buffer*)stages);
+    if (__syncthreads_or(doubtful)) multiply_tile<T>(g, (typename T::Buffer*)memory);
     else each_pair([&](int row, int col, float* values, float*) { store_wide<2>(g, row, col, values); });
 }
