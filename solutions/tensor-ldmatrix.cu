@@ -1,13 +1,16 @@
 #include <cuda_fp16.h>
 
 __device__ void mma(float* c, const unsigned* a, const unsigned* b) {
-    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3]) : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+        "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
 }
 
 __device__ void load_matrices(unsigned* x, const half* row) {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-        : "=r"(x[0]), "=r"(x[1]), "=r"(x[2]), "=r"(x[3]) : "r"((unsigned)__cvta_generic_to_shared(row)) : "memory");
+        : "=r"(x[0]), "=r"(x[1]), "=r"(x[2]), "=r"(x[3])
+        : "r"((unsigned)__cvta_generic_to_shared(row)) : "memory");
 }
 
 __device__ void load_b(unsigned* y, const half* corner, int ld) {
@@ -26,7 +29,7 @@ __global__ void matmul(const half* a, const half* bt, float* c, int m, int n, in
 
     float sum[4] = {};
     for (int start = 0; start < k; start += 64) {
-        for (int row = lane / 8, col = lane % 8 * 8; row < 16; row += 4)  // a uint4 is 16 bytes, or 8 halves
+        for (int row = lane / 8, col = lane % 8 * 8; row < 16; row += 4)  // a uint4 is 8 halves
             *(uint4*)&tile[row][col] = *(const uint4*)&a[(top + row) * k + start + col];
         __syncthreads();
         for (int p = 0; p < 64; p += 16) {

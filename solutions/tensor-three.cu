@@ -1,11 +1,13 @@
 #include <cuda_fp16.h>
 
 __device__ void mma(float* c, const unsigned* a, const unsigned* b) {
-    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3]) : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+        "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
 }
 
-// This lane's fragment of the piece that starts at `corner`, in a matrix whose rows are `ld` apart.
+// One fragment of the piece that starts at `corner`, in a matrix whose rows are `ld` apart.
 __device__ void load_a(unsigned* x, const half* corner, int ld) {
     const half* own = corner + threadIdx.x % 32 / 4 * ld + threadIdx.x % 4 * 2;
     for (int i = 0; i < 4; i++) x[i] = *(const unsigned*)(own + i % 2 * 8 * ld + i / 2 * 8);

@@ -55,6 +55,12 @@ B_BY_COLUMNS = multiplies(
     lambda a, b: (a, results.reread(b, "C")),
 )
 
+
+def swap_neighbours(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    k = len(b)
+    return np.pad(a, [(0, 0), (0, k % 2)])[:, np.arange(k) ^ 1], b
+
+
 FRAGMENTS = Exercise(
     "tensor-fragments",
     "Fill the fragments",
@@ -64,6 +70,13 @@ FRAGMENTS = Exercise(
         *KERNEL_FINDINGS,
         READ_PAST_EDGE,
         QUARTERS_SWAPPED,
+        multiplies(
+            "packed-backwards",
+            "The two halves of a register are exchanged",
+            "Give `pack` its arguments in the same order for A and for B: first the one that comes first "
+            "along k.",
+            swap_neighbours,
+        ),
         B_BY_COLUMNS,
         last_step_dropped(DEPTH),
         SUMS_MISPLACED,
@@ -119,7 +132,7 @@ SPLIT = Exercise(
         ),
         low_is(
             "low-unscaled", "The low part is not scaled",
-            "What is left over is over 2048 times smaller than `x`, and halves below 6e-5 lose bits. "
+            "What is left over is at least 2048 times smaller than `x`, and halves below 6e-5 lose bits. "
             "Multiply it by 2048.",
             lambda rest: rest.astype(np.float16),
         ),
@@ -127,6 +140,11 @@ SPLIT = Exercise(
             "scaled-too-late", "The low part is scaled after it is rounded",
             "By then the bits of a small remainder are gone. Multiply while it is still a float.",
             lambda rest: rest.astype(np.float16) * LOW_SCALE,
+        ),
+        low_is(
+            "low-divided", "The low part is divided by 2048",
+            "The formula divides `low` by 2048 to get the remainder back, so `low` is 2048 times larger.",
+            lambda rest: (rest / LOW_SCALE).astype(np.float16),
         ),
         low_is(
             "low-not-half", "The low part is still a float",
@@ -256,6 +274,7 @@ def scale_cases(rng: np.random.Generator) -> list[Case]:
         "rows of every size": uneven,
         "powers of two": [[2.0**-20], [1], [2.0**14], [2.0**15]],
         "just under a power of two": [[2.0**40 - 2.0**16, 1], [1, 2.0**20 - 2.0**-4]],
+        "a zero among small numbers": [[0.001, 0, -0.02], [0, 3e-9, 0]],
         "a row of zeros": [[0, 0, 0], [0, 6, 0]],
     }
     cases = []
@@ -289,6 +308,13 @@ SCALE = Exercise(
             "A large negative element is overlooked",
             "-3e6 overflows a half just as 3e6 does. Take the largest of `abs(a)`.",
             lambda trial: exponents_of(trial["a"].max(axis=1)),
+        ),
+        gives(
+            "zero-counts",
+            "A zero is taken for the largest element of its row",
+            "`np.frexp(0)` has the exponent 0, which is above that of any number under 0.5. Find the "
+            "largest element first, and then its exponent.",
+            lambda trial: exponents_of(trial["a"]).max(axis=1),
         ),
         gives(
             "exponent-negated",
@@ -326,6 +352,17 @@ def tf32_cases(rng: np.random.Generator) -> list[Case]:
     return [tensor_case(a, b, {"a": a, "b": b}, products=3, depth=DEPTH // 2) for a, b in pairs]
 
 
+def to_tf32(x: np.ndarray) -> np.ndarray:
+    return ((x.astype(np.float32).view(np.uint32) + 0x1000) >> 13 << 13).view(np.float32)
+
+
+def with_large_corrections(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two matrices whose product is the sum of the three, with the low parts left scaled."""
+    a_high, b_high = to_tf32(a), to_tf32(b)
+    a_low, b_low = to_tf32((a - a_high) * LOW_SCALE), to_tf32((b - b_high) * LOW_SCALE)
+    return np.hstack([a_high, a_low, a_high]), np.vstack([b_high, b_high, b_low])
+
+
 TF32 = Exercise(
     "tensor-tf32",
     "Do it again in TF32",
@@ -337,6 +374,13 @@ TF32 = Exercise(
         B_BY_COLUMNS,
         last_step_dropped(DEPTH // 2),
         results.EDGES_UNWRITTEN,
+        multiplies(
+            "correction-unscaled",
+            "The corrections are 2048 times too large",
+            "The low parts are multiplied by 2048, and their products are never divided by it. Does a "
+            "number with a float's range need that factor at all?",
+            with_large_corrections,
+        ),
         DIGITS_LOST,
         SUM_INSIDE,
         SUMS_MISPLACED,
@@ -349,7 +393,7 @@ TF32 = Exercise(
         "`high = to_tf32(v)` and `low = to_tf32(v - high)`, with no 2048. As in exercise 4, the product of "
         "the high parts starts from zero at every step.",
     ],
-    "TF32 has a float's range, so the scaling is gone. The price is that an `mma` covers 8 values of p "
+    "TF32 has a float's range, so the scaling is gone. The price is that an `mma` covers 8 along k "
     "instead of 16, which is why the finished kernel takes the trouble to use halves.",
     points=5,
 )

@@ -17,6 +17,7 @@ from course.lessons.tiled_steps import label
 ROWS, COLS, DEPTH, WARP = 16, 8, 16, 32  # of one mma on halves
 LOW_SCALE = 2048
 LONG = 1024  # from this k on, the data is positive, so that a one-sided rounding adds up
+LOADS = 8  # for each element of a fragment: enough to find the scales of its rows and columns too
 UNLIMITED = 10**9
 
 
@@ -61,7 +62,7 @@ def tensor_case(
         WARP * warps,
         budgets=[
             Budget("tensor_products", UNLIMITED, required=True, least=products * steps),
-            Budget("global_loads", 4 * (ROWS + COLS) * depth * steps, required=True),
+            Budget("global_loads", LOADS * (ROWS + COLS) * depth * steps, required=True),
             *more,
         ],
         facts={"product": results.Product(a, b)},

@@ -14,6 +14,7 @@ from course.lessons.tensor_cases import (
     QUARTERS_SWAPPED,
     ROWS,
     UNLIMITED,
+    WARP,
     falls_short,
     multiplies,
     operands,
@@ -24,6 +25,8 @@ HALF_PRODUCT = (
     "__global__ void matmul(const half* a, const half* bt, float* c, int m, int n, int k)"
 )
 PIPELINE_WARPS = 4
+DRAIN = 3  # the last steps, which a pipeline of up to four stages may run with no copy under way
+SPARE_FETCHES = 4  # a pipeline may fetch its last step again, to avoid an `if`
 
 
 def half_case(
@@ -38,8 +41,10 @@ def ldmatrix_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
     for m, n, k in [(16, 8, 64), (32, 8, 128), (48, 24, 192)]:
         fragments = m // ROWS * (n // COLS) * (k // DEPTH)  # each is stored once and read once
-        requests = Budget("shared_requests", 2 * fragments, required=True, least=fragments)
-        cases.append(half_case(rng, m, n, k, requests, Budget("bank_conflicts", 0)))
+        requests = Budget("shared_requests", 2 * fragments, required=True, least=2 * fragments)
+        # A lane makes 1 load for the tile and 2 for B. Taking A from global memory makes 4 more.
+        loads = Budget("global_loads", 6 * WARP * fragments, required=True)
+        cases.append(half_case(rng, m, n, k, requests, loads, Budget("bank_conflicts", 0)))
     return cases
 
 
@@ -67,13 +72,19 @@ LDMATRIX = Exercise(
             lambda a, b: (a[:, np.arange(len(b)) & ~8], b),
         ),
         results.EDGES_UNWRITTEN,
-        *OFF_TENSOR_CORES,
         falls_short(
             "tile-unused",
             "The answer is right, but A does not go through shared memory",
             "Keep the copy into the tile, and read each fragment of A from there.",
             "shared_requests",
         ),
+        overspends(
+            "tile-bypassed",
+            "The answer is right, but it loads too much from global memory",
+            "Only the copy into the tile should read `a`, 8 halves at a time. Take `x` from the tile.",
+            "global_loads",
+        ),
+        *OFF_TENSOR_CORES,
         overspends(
             "register-at-a-time",
             "The answer is right, but it makes too many shared requests",
@@ -102,10 +113,13 @@ LDMATRIX = Exercise(
 
 def pipeline_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for m, n, k in [(64, 8, 48), (64, 8, 16), (64, 16, 32), (128, 24, 112)]:
-        all_but_last = m // ROWS * (n // COLS) * (k // DEPTH - 1)
-        overlap = Budget("overlapped_products", UNLIMITED, required=True, least=all_but_last)
-        cases.append(half_case(rng, m, n, k, overlap, warps=PIPELINE_WARPS))
+    for m, n, k in [(64, 8, 48), (64, 8, 16), (64, 16, 32), (64, 8, 96), (128, 24, 176)]:
+        warps, steps = m // ROWS * (n // COLS), k // DEPTH
+        least = warps * max(steps - DRAIN, 0)
+        overlap = Budget("overlapped_products", UNLIMITED, required=True, least=least)
+        rows = warps // PIPELINE_WARPS * (PIPELINE_WARPS * ROWS + COLS)  # a sector each, per step
+        sectors = Budget("load_sectors", rows * (steps + SPARE_FETCHES), required=True)
+        cases.append(half_case(rng, m, n, k, overlap, sectors, warps=PIPELINE_WARPS))
     return cases
 
 
@@ -126,8 +140,8 @@ PIPELINE = Exercise(
         finds(
             "copy-unfinished",
             "A stage is used while it is still being copied",
-            "A wait covers only committed groups, and `__pipeline_wait_prior(n)` leaves the newest n of "
-            "them running. Count the groups at this step, and remember that the last step starts none.",
+            "Fetch into one stage, and multiply from another. If you do, count the groups at this step: "
+            "`__pipeline_wait_prior(n)` leaves the newest n running, and the last step starts none.",
             "unfinished-copy",
         ),
         finds(
@@ -161,10 +175,17 @@ PIPELINE = Exercise(
         *OFF_TENSOR_CORES,
         falls_short(
             "no-overlap",
-            "The answer is right, but nothing is copied during the products",
-            "Every copy has been waited for by the time that `multiply` runs. Start the next step's copy "
-            "before this step's product, and wait for it only afterwards.",
+            "The answer is right, but too few products overlap a copy",
+            "In some or all steps, every copy has been waited for before `multiply` runs. Start the next "
+            "step's copy before this step's product, and wait for it only afterwards.",
             "overlapped_products",
+        ),
+        overspends(
+            "fetched-twice",
+            "The answer is right, but steps are fetched more than once",
+            "A background copy saves time only if a later step uses it. Fetch step 0 before the loop, and "
+            "inside it only steps that are still to come.",
+            "load_sectors",
         ),
     ],
     [
