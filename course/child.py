@@ -39,6 +39,29 @@ class Outcome:
     calls: list[tuple[str, dict[str, Any]]] = field(default_factory=list)  # to cuBLAS routines
 
 
+def signal_name(number: int) -> str:
+    return next((each.name for each in signal.Signals if each == number), f"signal {number}")
+
+
+def inheritable(descriptor: int) -> int:
+    """The number by which a child will know an open file."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        os.set_handle_inheritable(handle := msvcrt.get_osfhandle(descriptor), True)
+        return handle
+    return descriptor
+
+
+def apart_but_for(descriptors: Sequence[int]) -> dict[str, Any]:
+    """Options for a child that has only these files of ours, and does not get our interrupts."""
+    if sys.platform == "win32":
+        files = {"handle_list": [inheritable(each) for each in descriptors]}
+        startup = subprocess.STARTUPINFO(lpAttributeList=files)
+        return {"startupinfo": startup, "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"pass_fds": descriptors, "start_new_session": True}
+
+
 class Child:
     def __init__(
         self,
@@ -55,8 +78,7 @@ class Child:
             stderr=subprocess.STDOUT if settings.merge_errors else subprocess.PIPE,
             **isolation.options("program", environment),
             cwd=settings.folder,
-            pass_fds=descriptors,
-            start_new_session=True,
+            **apart_but_for(descriptors),
         )
         streams = [(self.process.stdout, self.keep), (self.process.stderr, self.complain)]
         self.pumps = [
@@ -101,7 +123,8 @@ class Child:
     def stop(self, reason: str) -> None:
         """Ask first, so that the program can say which line it is at."""
         self.stopped_for = reason
-        self.process.send_signal(signal.SIGALRM)
+        if sys.platform != "win32":
+            self.process.send_signal(signal.SIGALRM)
         insist = threading.Timer(1, self.process.kill)
         insist.daemon = True
         insist.start()
@@ -116,7 +139,10 @@ class Child:
 
     def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+            if sys.platform == "win32":
+                self.process.kill()
+            else:
+                os.killpg(self.process.pid, signal.SIGKILL)
 
     def limit_reached(self) -> tuple[str, str, str]:
         """The kind, message and advice for a program that had to be stopped."""

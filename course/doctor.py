@@ -1,7 +1,6 @@
 """`course doctor`: which device is in use, why, and whether it works."""
 
 import platform
-import sys
 from collections.abc import Iterator
 from importlib.metadata import version
 
@@ -36,13 +35,10 @@ def examine() -> Iterator[str]:
     yield f"Python     {platform.python_version()} on {platform.system()} {platform.machine()}; {packages}"
     works("simulator")
     yield "Simulator  works: a test kernel compiled and gave the right result. It grades every exercise."
-    if sys.platform == "win32":
-        yield "Programs   Whole programs need Linux or macOS. Use WSL for the lessons that have them."
-    else:
-        for text in PROGRAMS:
-            if programs.run(Source(text), Settings())[0].stdout != "ok":
-                raise CourseError("A test program did not run properly.")
-        yield "Programs   work: test programs in C and C++ were built and ran."
+    for text in PROGRAMS:
+        if programs.run(Source(text), Settings())[0].stdout != "ok":
+            raise CourseError("A test program did not run properly.")
+    yield "Programs   work: test programs in C and C++ were built and ran."
     status = gpu.status()
     if status.name:
         works("gpu")

@@ -30,7 +30,7 @@ def decode_source(data: bytes, name: str) -> Source:
 
 def run(source: Source, settings: Settings, device: str = "simulator") -> tuple[Outcome, str]:
     """What happened, and the compiler's warnings."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         if device == "gpu":
             from course.gpu.program import run_program_on_gpu
 

@@ -137,7 +137,7 @@ def run_case(exercise: Exercise, executable: Executable, case: Case) -> Trial:
 
 
 def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[Trial]:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         try:
             executable = build(with_main(exercise, source), Path(folder))
         except CompileError as error:

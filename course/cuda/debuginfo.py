@@ -83,8 +83,9 @@ class Kernel:
 
 
 def unescape(text: str) -> str:
-    """LLVM writes bytes outside ASCII as \\XX."""
-    raw = re.sub(rb"\\([0-9A-F]{2})", lambda hit: bytes.fromhex(hit[1].decode()), text.encode())
+    """LLVM writes bytes outside ASCII as \\XX, and doubles a backslash."""
+    escape = rb"\\(?:([0-9A-F]{2})|\\)"
+    raw = re.sub(escape, lambda hit: bytes.fromhex((hit[1] or b"5C").decode()), text.encode())
     return raw.decode(errors="replace")
 
 

@@ -1,19 +1,19 @@
 """Builds a whole program: for the simulator, or against NVIDIA's libraries."""
 
+import functools
 import re
 import struct
-import sys
-import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from course import waiting
 from course.cuda import headers, sites, toolchain
 from course.cuda.compiler import SIMULATED_ARCHITECTURE, Module, Source, compile_module
-from course.errors import CompileError, ToolError, UnsupportedError
+from course.errors import CompileError, ToolError
 
-RUNTIME = Path(__file__).with_name("runtime.c")
+RUNTIME = Path(__file__).with_name("runtime")
 PATIENCE = 3  # seconds of linking before we say why
 HOST_FLAGS = [
     *["--cuda-host-only", "-O1", "-Xclang", "-disable-llvm-passes", "-fPIC", "-ffp-contract=off"],
@@ -50,8 +50,6 @@ def whole(source: Source) -> Source:
 
 
 def host_ir(source: Source, folder: Path, device_code: bytes, *flags: str) -> tuple[str, str]:
-    if sys.platform == "win32":
-        raise UnsupportedError("Whole programs need Linux or macOS. On Windows, use WSL.")
     source.check_size()
     (folder / "device.bin").write_bytes(device_code)
     embed = ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", str(folder / "device.bin")]
@@ -71,16 +69,32 @@ def link(ir: str, folder: Path, inputs: Sequence[str]) -> Path:
     ir = re.sub(r", !tbaa(?:\.struct)? !\d+", "", ir)
     ir = ir.replace("emissionKind: FullDebug", "emissionKind: NoDebug")
     ir = re.sub(r"(?m)^\s+#dbg_.*\n", "", ir)
-    code, program = folder / "host.o", folder / "program"
-    toolchain.zig(["clang", "-O1", "-fPIC", "-w", "-c", "-x", "ir", "-", "-o", str(code)], ir)
+    code, program = folder / "host.o", folder / "program.exe"
+    toolchain.zig(
+        [
+            "clang",
+            *toolchain.clang_target(),
+            "-O1",
+            "-fPIC",
+            "-w",
+            "-c",
+            "-x",
+            "ir",
+            "-",
+            "-o",
+            str(code),
+        ],
+        ir,
+    )
     # The C++ library takes a while to build the first time, so do without it where we can.
     uses_cxx = re.search(r'(?m)^declare .*@"?(_Z|__cxa_(?!atexit)|__gxx)|^@_Z.* = external', ir)
-    message = f"Building the {'C++' if uses_cxx else 'C'} library for this computer: up to a minute, once."
-    notice = threading.Timer(PATIENCE, print, [message], {"file": sys.stderr})
-    notice.start()
+    library, seconds, flag = ("C++", 20, "-lc++") if uses_cxx else ("C", 5, "-lc")
+    # Left to itself, zig builds that library on one of two cores.
+    options = ["-target", toolchain.TARGET, "-j8", "-OReleaseSmall", "-fstrip", flag]
     try:
-        options = [*toolchain.HOST_TARGET, "-O2", "-s", "-w", "-o", str(program)]
-        toolchain.zig(["c++" if uses_cxx else "cc", *options, str(code), *inputs], seconds=900)
+        with waiting.building(f"the {library} library", seconds, PATIENCE):
+            command = ["build-exe", *options, f"-femit-bin={program}", str(code), *inputs]
+            toolchain.zig(command, seconds=900)
     except CompileError as error:
         missing = re.findall(r"(?:undefined|duplicate)(?: hidden)? symbol: (.*)", str(error))
         if not missing:  # not the program's fault, so it must not become a failed verdict
@@ -88,18 +102,18 @@ def link(ir: str, folder: Path, inputs: Sequence[str]) -> Path:
         raise CompileError(
             f"Defined twice, or declared and never defined: {', '.join(missing)}."
         ) from None
-    finally:
-        notice.cancel()
     return program
+
+
+@functools.cache
+def is_own_file(name: str) -> bool:
+    libraries = toolchain.zig_path().parent, headers.WRITTEN, headers.generated()
+    return bool(name) and not any(map(Path(name).is_relative_to, libraries))
 
 
 def build(source: Source, folder: Path) -> Executable:
     """For the simulator. The two sides compile at the same time."""
     source = whole(source)
-    libraries = "|".join(
-        re.escape(str(p))
-        for p in (toolchain.zig_path().parent, headers.WRITTEN, headers.generated())
-    )
     signs = r'__global__|__device__|__constant__|#\s*include\s*"(?!cublas|cuda_runtime)'
     may_have_kernels = re.search(signs, source.text) or any(
         f[:2] in ("-I", "-D") for f in source.flags
@@ -107,8 +121,8 @@ def build(source: Source, folder: Path) -> Executable:
     with ThreadPoolExecutor(1) as pool:
         device = pool.submit(compile_module, source) if may_have_kernels else None
         ir, warnings = host_ir(source, folder, b"", "-g")
-        host = sites.instrument(ir, re.compile(f"(?!{libraries})."))
-        path = link(host.ir, folder, [str(RUNTIME)])
+        host = sites.instrument(ir, is_own_file)
+        path = link(host.ir, folder, [str(RUNTIME / "runtime.c")])
     reads_clock = bool(
         re.search(r"(?m)^declare .*@(clock|clock_gettime|gettimeofday|\w*chrono\w*now\w*)\(", ir)
     )
@@ -152,5 +166,7 @@ def build_for_gpu(
 ) -> Path:
     ir, _ = host_ir(whole(source), folder, fat_binary(ptx, architecture))
     return link(
-        ir, folder, [*libraries, *(f"-Wl,-rpath,{Path(path).parent}" for path in libraries)]
+        ir,
+        folder,
+        [*libraries, *(word for path in libraries for word in ("-rpath", str(Path(path).parent)))],
     )

@@ -5,6 +5,7 @@ also reports its arrays as they come and go, and its CUDA and cuBLAS calls are s
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from course.cuda.debuginfo import DebugInfo, Type
@@ -19,8 +20,9 @@ STEP = re.compile(
     r"getelementptr [a-z ]*?(?:\[\d+ x )*(float|double|ptr|i32|%struct\.(?:__half|float2|double2))\]*"
     r", (ptr [^,]+)(, i\d+ [^,]+)(, i32 )?"
 )
-ALLOCATORS = {"malloc": [0], "_Znwm": [0], "_Znam": [0], "calloc": [0, 1], "realloc": [1]}
-RELEASERS = re.compile(r"free|realloc|_Zd[la]Pvm?|llvm\.lifetime\.end\.p0")
+ALLOCATORS = {"malloc": [0], "calloc": [0, 1], "realloc": [1]}
+ALLOCATORS |= {new: [0] for new in ("_Znwm", "_Znam", "_Znwy", "_Znay")}  # y is for Windows
+RELEASERS = re.compile(r"free|realloc|_Zd[la]Pv[my]?|llvm\.lifetime\.end\.p0")
 FORWARDED = re.compile(
     r"(?m)^declare (?:[\w!]+ )*?(i32|ptr|void) @((?:cuda|cublas|__cuda(?:R|Unr)egister)\w+)\((.*)\).*$"
 )
@@ -204,9 +206,9 @@ class Function:
 
 def follow_library_memory(function: str) -> str:
     """The memory of a std::vector is reported too, as made at the learner's current line."""
-    freed = r"(?m)^  call void @_Zd[la]Pvm?\((ptr [^,)]+)"
+    freed = r"(?m)^  call void @_Zd[la]Pv[my]?\((ptr [^,)]+)"
     function = re.sub(freed, r"  call void @__course_forget(\1)\n\g<0>", function)
-    made = rf"(?m)^  ({NAME}) = call [^@]*@_Zn[wa]m\(i64 noundef ([^)]+)\).*$"
+    made = rf"(?m)^  ({NAME}) = call [^@]*@_Zn[wa][my]\(i64 noundef ([^)]+)\).*$"
     return re.sub(
         made, r"\g<0>\n  call void @__course_array(ptr \1, i64 \2, i32 -1, i32 0)", function
     )
@@ -237,13 +239,13 @@ def forwarder(found: re.Match[str], host: Host) -> str:
     return "\n  ".join([f"define {result} @{name}({signature}) noinline {{", *body]) + "\n}"
 
 
-def instrument(ir: str, is_own_file: re.Pattern[str]) -> Host:
+def instrument(ir: str, is_own_file: Callable[[str], bool]) -> Host:
     debug, host, reports = DebugInfo(ir), Host(), []
     variables = {}
     for symbol, key in re.findall(rf"(?m)^({VALUE}) = .* !dbg (!\d+)", ir):
         node = debug.node(key := debug.node(key)["var"])
         file = debug.node(node["file"])["filename"] if "file" in node else ""
-        if node.get("name") and is_own_file.match(file):
+        if node.get("name") and is_own_file(file):
             variable = debug.variable(key)
             variables[symbol] = variable.type
             if variable.type.shape and variable.size:
@@ -257,9 +259,9 @@ def instrument(ir: str, is_own_file: re.Pattern[str]) -> Host:
     def edit(function: re.Match[str]) -> str:
         node = debug.node(function[1])
         file = debug.node(node["file"])["filename"] if "file" in node else ""
-        if not is_own_file.match(file) or "__device_stub__" in node.get(
-            "linkageName", ""
-        ) + node.get("name", ""):
+        if not is_own_file(file) or "__device_stub__" in node.get("linkageName", "") + node.get(
+            "name", ""
+        ):
             return follow_library_memory(function[0])
         text = Function(function[0], file, debug, variables, host).edited()
         return (

@@ -6,6 +6,7 @@ import importlib.util
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,9 +18,7 @@ from course.errors import CompileError, ToolError
 
 COMPILE_SECONDS = 120  # only a runaway template gets near this
 # Zig's own C library headers, so that nothing depends on what the system has installed.
-HOST_TARGET = (
-    ["-target", "native-native-gnu"] if os.name == "posix" and os.uname()[0] == "Linux" else []
-)
+TARGET = "native-native-none" if sys.platform == "darwin" else "native-native-gnu"
 # An installed CUDA toolkit must not change the result.
 NO_TOOLKIT = f"--cuda-path={headers.WRITTEN}"
 
@@ -89,7 +88,9 @@ def library_flags() -> tuple[str, ...]:
     with tempfile.TemporaryDirectory() as folder:
         empty = Path(folder, "empty.cpp")
         empty.touch()
-        command = zig(["c++", *HOST_TARGET, "-###", "-c", str(empty), "-o", f"{empty}.o"]).stderr
+        command = zig(
+            ["c++", "-target", TARGET, "-###", "-c", str(empty), "-o", f"{empty}.o"]
+        ).stderr
     pairs = re.findall(r'"(-isystem|-D)" "([^"]*)"', command)
     # zig gives paths relative to the current folder where it can, and a notebook may change that.
     return tuple(
@@ -97,10 +98,16 @@ def library_flags() -> tuple[str, ...]:
     )
 
 
+def clang_target() -> list[str]:
+    """clang needs to be told only when building for another system, as the tests do."""
+    return [] if TARGET.startswith("native") else [f"--target={TARGET.removesuffix('-none')}"]
+
+
 def cuda_flags(architecture: int) -> list[str]:
     """What every compilation of CUDA source shares."""
     return [
         *["clang", "-x", "cuda", "-std=c++17", "-nostdinc", "-nocudainc", "-nocudalib", NO_TOOLKIT],
+        *clang_target(),
         *[f"--cuda-gpu-arch=sm_{architecture}", "--cuda-feature=+ptx80"],
         *["-Xclang", "-target-sdk-version=12.0", "-isystem", str(headers.WRITTEN)],
         *["-isystem", str(headers.generated())],

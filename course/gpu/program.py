@@ -1,17 +1,22 @@
 """Runs a whole program on a real GPU: the same host code, linked with NVIDIA's own libraries."""
 
-import signal
+import sys
 from pathlib import Path
 
-from course.child import Child, Outcome, Settings
+from course.child import Child, Outcome, Settings, signal_name
 from course.cuda import program
 from course.cuda.compiler import Source
+from course.errors import UnsupportedError
 from course.gpu import device
 from course.launch import Finding
 
 
 def run_program_on_gpu(source: Source, folder: Path, settings: Settings) -> Outcome:
     device.require()
+    if sys.platform == "win32":
+        raise UnsupportedError(
+            "Running a whole program on the GPU needs Linux. Use WSL 2, or nvcc."
+        )
     ptx, architecture, libraries = device.WORKER.ask("prepare_program", program.whole(source))
     path = program.build_for_gpu(source, folder, ptx, architecture, libraries)
     with Child(path, settings, {}) as child:
@@ -21,7 +26,7 @@ def run_program_on_gpu(source: Source, folder: Path, settings: Settings) -> Outc
         kind, message, advice = child.limit_reached()
         findings.append(Finding(kind, source.name, 0, message.replace(" here", ""), advice))
     elif child.process.returncode < 0:
-        message = f"The program crashed ({signal.Signals(status - 128).name})."
+        message = f"The program crashed ({signal_name(status - 128)})."
         findings.append(Finding("crash", source.name, 0, message, "The simulator can say where."))
     return Outcome(
         status, stdout, findings, notes=[f"It ran on your {device.status().name}, without checks."]

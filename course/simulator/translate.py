@@ -256,7 +256,7 @@ def call(p: Parts) -> Steps:
     elif name != function:
         name, kind = (name, "f64") if name in LIBRARY else (name[:-1], "f32")
         yield calculate(f"library.{name}", kind, *results, *sources)
-    elif function in ("malloc", "free", "_Znwm", "_Znam"):
+    elif re.fullmatch("malloc|free|_Zn[wa][my]", function):
         raise UnsupportedError("allocating memory inside a kernel")
     else:
         raise UnsupportedError(

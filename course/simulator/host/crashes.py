@@ -1,22 +1,29 @@
 """Explains a signal in the host code."""
 
 import mmap
-import signal
 
+from course.child import signal_name
 from course.simulator.engine import state
 from course.simulator.host.session import Session
 from course.simulator.memory import from_line
 
-STACK_REACH = 2**31
+FAULT, FULL_STACK, DIVISION, TIME, ABORT = range(5)  # as in runtime.c
 
 
-def explain_signal(s: Session, number: int, address: int, stack: int) -> bool:
+def explain_signal(s: Session, cause: int, number: int, address: int) -> bool:
     """True if the program can carry on."""
-    if number in (signal.SIGPROF, signal.SIGALRM):
+    if cause == TIME:
         s.report(*s.process.child.limit_reached())
-    elif number in (signal.SIGSEGV, signal.SIGBUS):
-        return explain_fault(s, address, stack)
-    elif number == signal.SIGFPE:
+    elif cause == FAULT:
+        return explain_fault(s, address)
+    elif cause == FULL_STACK:
+        s.report(
+            "crash",
+            "Segmentation fault: the host's stack has overflowed.",
+            "A local array can hold only a few megabytes, and recursion must end. Put large "
+            "arrays in std::vector or malloc.",
+        )
+    elif cause == DIVISION:
         s.report(
             "division-by-zero",
             "The host code divides an integer by zero.",
@@ -26,13 +33,13 @@ def explain_signal(s: Session, number: int, address: int, stack: int) -> bool:
         causes = "a failed assert, an exception that nothing catches, or a bad free or delete"
         s.report(
             "crash",
-            f"The program aborted ({signal.Signals(number).name}) at or after this line.",
+            f"The program aborted ({signal_name(number)}) at or after this line.",
             f"The usual causes are {causes}.",
         )
     return False
 
 
-def explain_fault(s: Session, address: int, stack: int) -> bool:
+def explain_fault(s: Session, address: int) -> bool:
     allocation = s.memory.find(address) if address >= state.GLOBAL_START else None
     if not allocation:
         message, advice = (
@@ -43,12 +50,6 @@ def explain_fault(s: Session, address: int, stack: int) -> bool:
             message, advice = (
                 "Segmentation fault: the host code uses a null pointer.",
                 "Was it allocated, and did that succeed?",
-            )
-        elif 0 < stack - address < STACK_REACH:
-            message = "Segmentation fault: the host's stack has overflowed."
-            advice = (
-                "A local array can hold only a few megabytes, and recursion must end. Put large "
-                "arrays in std::vector or malloc."
             )
         s.report("crash", message, advice)
         return False

@@ -1,6 +1,7 @@
-"""The child process, and the requests that it answers while it waits. The other end is cuda/runtime.c."""
+"""The child process, and the requests that it answers while it waits. The other end is cuda/runtime/runtime.c."""
 
 import contextlib
+import io
 import mmap
 import os
 import struct
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from course.child import Child, Settings
+from course.child import Child, Settings, inheritable
 
 REPLY, SIGNAL, LAUNCH = -1, -2, -3
 MESSAGE, REQUEST = struct.Struct("28q"), struct.Struct("4q")
@@ -28,7 +29,7 @@ class Stopped(Exception):
 
 class Process:
     def __init__(
-        self, child: Child, incoming: int, outgoing: int, staging: int, folder: Path
+        self, child: Child, incoming: int, outgoing: int, staging: io.FileIO, folder: Path
     ) -> None:
         self.child, self.folder = child, folder
         self.incoming, self.outgoing, self.staging = incoming, outgoing, staging
@@ -42,7 +43,7 @@ class Process:
 
     def send(self, request: Request, a: int = 0, b: int = 0, c: int = 0) -> None:
         self.child.waiting_for_it = True
-        with contextlib.suppress(BrokenPipeError):
+        with contextlib.suppress(OSError):
             os.write(self.outgoing, REQUEST.pack(request, a, b, c))
 
     def ask(self, request: Request, *words: int) -> tuple[int, ...]:
@@ -56,12 +57,14 @@ class Process:
         if not 0 <= size <= MAX_TRANSFER or self.ask(Request.READ, address, size)[0] != size:
             return None
         data = np.empty(size, np.uint8)
-        os.preadv(self.staging, [data.data], 0)
+        self.staging.seek(0)
+        self.staging.readinto(data.data)
         return data
 
     def stage(self, data: bytes | np.ndarray) -> int:
-        return os.pwrite(
-            self.staging, data if isinstance(data, bytes) else np.ascontiguousarray(data).data, 0
+        self.staging.seek(0)
+        return self.staging.write(
+            data if isinstance(data, bytes) else np.ascontiguousarray(data).data
         )
 
     def write(self, address: int, data: bytes | np.ndarray) -> bool:
@@ -96,12 +99,13 @@ def start(program: Path, settings: Settings) -> Iterator[Process]:
         (incoming, to_python), (from_python, outgoing) = os.pipe(), os.pipe()
         stack.callback(os.close, incoming)
         stack.callback(os.close, outgoing)
-        staging = stack.enter_context(tempfile.TemporaryFile(dir=program.parent)).fileno()
-        channel = {"COURSE_CHANNEL": f"{to_python} {from_python} {staging} {settings.seconds}"}
+        staging = stack.enter_context(tempfile.TemporaryFile(buffering=0, dir=program.parent))
+        theirs = (to_python, from_python, staging.fileno())
+        channel = {
+            "COURSE_CHANNEL": " ".join(map(str, [*map(inheritable, theirs), settings.seconds]))
+        }
         try:
-            child = stack.enter_context(
-                Child(program, settings, channel, (to_python, from_python, staging))
-            )
+            child = stack.enter_context(Child(program, settings, channel, theirs))
         finally:
             os.close(to_python)
             os.close(from_python)

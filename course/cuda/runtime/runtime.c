@@ -1,7 +1,6 @@
 // Linked into a program that runs on the simulator. It knows no CUDA: it forwards each call to Python,
 // and meanwhile lets Python read and write this process's memory. The other end is simulator/host/process.py.
 #define _GNU_SOURCE
-#include <fcntl.h>
 #include <pthread.h>
 #include <search.h>
 #include <signal.h>
@@ -9,14 +8,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 typedef long long word;
 enum { REPLY = -1, SIGNAL = -2, LAUNCH = -3, WORDS = 28 };
 enum { RETURN, READ, WRITE, LOOK_UP, ALLOCATE, MAP, UNMAP, PROTECT, PRINT };
+enum { FAULT, FULL_STACK, DIVISION, TIME, ABORT };
+
+static void interrupted(word cause, word signal, word address);
+#ifdef _WIN32
+#include "windows.h"
+#else
+#include "posix.h"
+#endif
 
 volatile int __course_site;  // the program stores here as it goes, so that we know its line
 static int to_python, from_python, staging;
@@ -68,18 +72,15 @@ static void send_words(word what, const word* values, int count) {
   if (write(to_python, message, sizeof message) < 0) _exit(125);
 }
 
-static word map(word address, word size) {
+static word map_named_file(word address, word size) {
   char path[4096] = {0};
-  pread(staging, path, sizeof path - 1, 0);
-  int file = open(path, O_RDWR);
-  void* mapped = mmap((void*)address, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  close(file);
-  return (word)mapped;
+  unstage(staging, path, sizeof path - 1);
+  return map(path, address, size);
 }
 
 static word print(word descriptor, word size) {
   char* text = malloc(size);
-  fwrite(text, 1, pread(staging, text, size, 0), descriptor == 1 ? stdout : stderr);
+  fwrite(text, 1, unstage(staging, text, size), descriptor == 1 ? stdout : stderr);
   free(text);
   return 0;
 }
@@ -93,38 +94,31 @@ word __course_call(word function, const word* arguments, int count) {
     Array reply = {0};
     switch (r[0]) {  // a bad address makes these system calls fail, where memcpy would crash
       case RETURN: pthread_mutex_unlock(&calling); return r[1];
-      case READ: reply.start = pwrite(staging, (void*)r[1], r[2], 0); break;
-      case WRITE: reply.start = pread(staging, (void*)r[1], r[2], 0); break;
+      case READ: reply.start = stage(staging, (void*)r[1], r[2]); break;
+      case WRITE: reply.start = unstage(staging, (void*)r[1], r[2]); break;
       case LOOK_UP: reply = find(r[1], 1, 0); break;
       case ALLOCATE: __course_array((void*)(reply.start = (word)malloc(r[1])), r[1], 0, 0); break;
-      case MAP: reply.start = map(r[1], r[2]); break;
-      case UNMAP: munmap((void*)r[1], r[2]); break;
-      case PROTECT: mprotect((void*)r[1], r[2], r[3]); break;
+      case MAP: reply.start = map_named_file(r[1], r[2]); break;
+      case UNMAP: unmap(r[1], r[2]); break;
+      case PROTECT: protect(r[1], r[2], r[3]); break;
       case PRINT: print(r[1], r[2]); break;
     }
     send_words(REPLY, &reply.start, 3);
   }
 }
 
-static void on_signal(int number, siginfo_t* info, void* context) {
-  extern char** environ;
-  word facts[] = {number, (word)info->si_addr, (word)environ};
-  if (number != SIGSEGV && number != SIGBUS) send_words(SIGNAL, facts, 3);
+static void interrupted(word cause, word signal, word address) {
+  word facts[] = {cause, signal, address};
+  if (cause != FAULT) send_words(SIGNAL, facts, 3);
   else if (__course_call(SIGNAL, facts, 3)) return;  // Python had only locked the page
-  _exit(128 + number);
+  _exit(128 + signal);
 }
 
 __attribute__((constructor(101))) static void start(void) {
-  int seconds;
-  sscanf(getenv("COURSE_CHANNEL"), "%d %d %d %d", &to_python, &from_python, &staging, &seconds);
-  setvbuf(stdout, NULL, _IOLBF, 0);
-  static char signal_stack[1 << 16];
-  sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
-  struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-  int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF, SIGALRM};
-  for (int i = 0; i < sizeof signals / sizeof *signals; i++) sigaction(signals[i], &action, NULL);
-  setitimer(ITIMER_PROF, &(struct itimerval){.it_value = {seconds}}, NULL);
-  setrlimit(RLIMIT_DATA, &(struct rlimit){8LL << 30, 8LL << 30});
+  word to, from, file, seconds;
+  sscanf(getenv("COURSE_CHANNEL"), "%lld %lld %lld %lld", &to, &from, &file, &seconds);
+  to_python = inherited(to), from_python = inherited(from), staging = inherited(file);
+  watch(seconds);
 }
 
 // ---- <<< >>> passes structs by value, so these three are written out and not generated.
