@@ -89,7 +89,7 @@ def library_flags() -> tuple[str, ...]:
         empty = Path(folder, "empty.cpp")
         empty.touch()
         command = zig(
-            ["c++", "-target", TARGET, "-###", "-c", str(empty), "-o", f"{empty}.o"]
+            ["c++", "-target", TARGET, "-###", "-E", str(empty)]
         ).stderr
     pairs = re.findall(r'"(-isystem|-D)" "([^"]*)"', command)
     # zig gives paths relative to the current folder where it can, and a notebook may change that.
