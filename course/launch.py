@@ -169,6 +169,8 @@ class Launch:
                 f"{self.kernel.declaration} takes {len(parameters)} arguments, not {len(arguments)}."
             )
         places = self.module.ptx.entries[self.kernel.symbol].parameters.values()
+        if len(places) != len(parameters):
+            raise CourseError(f"The parameters of {self.kernel.name} cannot be read from its PTX.")
         packed = bytearray(max((place.stop for place in places), default=0))
         for parameter, value, place in zip(parameters, arguments, places, strict=True):
             packed[place] = encode(parameter, value, address_of).ljust(

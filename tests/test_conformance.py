@@ -42,3 +42,15 @@ def test_same_counts_as_nsight_compute(name):
     sample, recorded = conformance.COUNTS[name], FACTS["counts"][name]
     counts = simulate(sample.launch(), sample.arguments()).counts
     assert {counter: getattr(counts, counter) for counter in recorded} == recorded
+
+
+@pytest.mark.parametrize("run", [simulate, pytest.param(run_on_gpu, marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("first", range(0, conformance.RANDOM_KERNELS, 25))
+def test_random_kernels_give_the_gpus_bits(first, run):
+    recorded, differing = json.loads((conformance.RECORDED / "random.json").read_text()), []
+    for seed in range(first, first + 25):
+        sample = conformance.random_sample(seed)
+        arguments = sample.arguments()
+        assert run(sample.launch(), arguments).findings == [], seed
+        differing += [seed] * (conformance.digest(arguments[1]) != recorded[seed])
+    assert differing == []

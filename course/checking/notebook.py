@@ -35,13 +35,9 @@ def parse_notebook(data: bytes, name: str) -> list[Answer]:
         return [answer for answer in map(parse_cell, cells) if answer]
     except UnicodeDecodeError:
         raise CourseError(f"{name} is not a notebook: it is not UTF-8 text.") from None
-    except (
-        ValueError,
-        AttributeError,
-        TypeError,
-        RecursionError,
-        nbformat.ValidationError,
-    ) as error:
+    except MemoryError:  # which says nothing about the notebook
+        raise
+    except Exception as error:  # nbformat fails in many ways on a damaged file
         raise CourseError(f"{name} is not a notebook, or is damaged: {str(error)[:100]}") from None
 
 

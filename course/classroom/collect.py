@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import lzma
 import re
 import unicodedata
 import zipfile
@@ -27,6 +28,7 @@ MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_.*")
 ZIP_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
+    lzma.LZMAError,
     EOFError,
     NotImplementedError,
     RuntimeError,
@@ -61,8 +63,9 @@ def member_name(member: zipfile.ZipInfo) -> str:
 
 
 def members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
-    named = {member_name(member): member for member in archive.infolist() if not member.is_dir()}
-    return {name: member for name, member in named.items() if not LITTER.search(name)}
+    named = {member_name(member): member for member in archive.infolist()}
+    files = {name: member for name, member in named.items() if name and not name.endswith("/")}
+    return {name: member for name, member in files.items() if not LITTER.search(name)}
 
 
 def identify(entry: str, is_file: bool) -> tuple[str, str, str]:

@@ -113,7 +113,10 @@ def compile_module(source: Source) -> Module:
     checked = instrument.add_checks(instrument.inline_everything(ir), debug)
     separated = instrument.separate_local_arrays(optimise(checked, SIMULATED_ARCHITECTURE))
     ptx = generate(separated, SIMULATED_ARCHITECTURE)
-    return Module(source, parse(ptx), debug.kernels(), debug.variables(), warnings)
+    kernels = debug.kernels()
+    return Module(
+        source, parse(ptx, [k.symbol for k in kernels]), kernels, debug.variables(), warnings
+    )
 
 
 def ptx_for_gpu(source: Source, architecture: int) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 import struct
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ ENTRY = re.compile(
     r"(?ms)\.entry\s+([\w$]+)\s*\((.*?)\)(.*?)^\{(.*?)^\}\n(?=\s*(?:\.[vwefsgc]|\Z))"
 )
 PARAMETER = re.compile(
-    r"\.param\s+(?:\.align (\d+)\s+)?\.[bsuf](\d+)[^,]*?([\w$]+)(?:\[(\d+)\])?\s*(?:,|$)"
+    r"\.param\s+(?:\.align ([1-9]\d*)\s+)?\.[bsuf](8|16|32|64)\s[^,]*?([\w$]+)(?:\[(\d+)\])?\s*(?:,|$)"
 )
 PIECE = re.compile(r"[\s{}]*(?:\.loc\s+(\d+)\s+(\d+).*|([\w$]+)\s*:(?!:)|([^;{}\s][^;]*);)")
 STATEMENT = re.compile(r"(?s)(?:@(!?[\w%$]+)\s+)?([\w.:]+)\s*(.*)")
@@ -65,7 +66,8 @@ class Ptx:
     data: dict[str, Data]
 
 
-def parse(text: str) -> Ptx:
+def parse(text: str, kernels: Iterable[str]) -> Ptx:
+    """`kernels` are the symbols that it must define."""
     files = dict(re.findall(r'\.file\s+(\d+)\s+"(.*?)"', text))
     text = re.sub(r"//.*", "", text)
     data = {found["name"]: parse_data(found) for found in DATA.finditer(text)}
@@ -76,6 +78,8 @@ def parse(text: str) -> Ptx:
         entries[name] = Entry(
             parse_parameters(parameters), statements, max_threads(directives), symbols
         )
+    if missing := set(kernels) - entries.keys():
+        raise UnsupportedError(f"The PTX of {missing.pop()} cannot be read. Check any inline asm.")
     return Ptx(entries, data)
 
 
@@ -138,4 +142,6 @@ def parse_data(found: re.Match[str]) -> Data:
         if pointer and pointer[1] in (None, "FF"):  # the first byte of an address
             pointers.append((len(initial), pointer[2], int(pointer[3] or 0)))
         initial += struct.pack("<Q", (number(item) or 0) % 2**64)[:width]
+    if max([len(initial), *(at + 8 for at, _, _ in pointers)]) > size or width > 8:
+        raise UnsupportedError(f"The PTX of the variable {found['name']} cannot be read.")
     return Data(found["space"], size, bool(found["extern"]), bytes(initial), pointers)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from course.cuda.ptx import Entry, Statement, items
+from course.cuda.ptx import number as literal
 from course.errors import UnsupportedError
 from course.simulator import layout
 from course.simulator.engine import state, warps
@@ -300,7 +301,8 @@ def translate_statement(statement: Statement, entry: Entry, number: int) -> list
     parts = Parts(name, modifiers, types, statement.operands, entry, number)
     carries = "cc" in modifiers and name in ("add", "sub")
     steps = list(TRANSLATORS.get(name, with_carry if carries else arithmetic)(parts))
-    if not all(map(is_runnable, steps)):
+    to_literal = any(literal(result) is not None for step in steps for result in step.results)
+    if to_literal or not all(map(is_runnable, steps)):
         raise UnknownError
     if not statement.guard:
         return steps

@@ -1,5 +1,6 @@
 """Launches whose results were recorded on a GPU. `python -m tests.record` records them again."""
 
+import hashlib
 import random
 import re
 from dataclasses import dataclass
@@ -12,10 +13,12 @@ from course.checking.notebook import read_answers
 from course.cuda.compiler import Source, compile_module
 from course.launch import Launch, dim3
 from course.lessons import catalogue
+from tests.conformance import random_kernels
 
 HERE = Path(__file__).parent
 RECORDED = HERE.parent / "recorded"
 N = 240
+RANDOM_KERNELS = 300
 
 
 @dataclass
@@ -176,3 +179,14 @@ def outputs(sample, arguments):
         if p.type.target and not p.type.target.const
     ]
     return np.concatenate(writable)
+
+
+def random_sample(seed):
+    def arguments(_):
+        return [inputs("u4", 512), np.zeros(9 * 128, "u4")]
+
+    return Sample(Source(random_kernels.text(seed)), "random_kernel", 2, 64, arguments)
+
+
+def digest(array):
+    return hashlib.sha256(array.tobytes()).hexdigest()[:12]

@@ -92,3 +92,10 @@ KERNEL(close_fast_maths, float, float) {
     float a = fabsf(fmodf(R(0), 0.7f)) + 0.5f;
     OUT(0) = __expf(a); OUT(1) = __logf(a + 2); OUT(2) = __sinf(a); OUT(3) = __cosf(a); OUT(4) = __fdividef(a, 3 + a);
 }
+
+KERNEL(exponents, float, float) {
+    int e, f;
+    float a = isfinite(A) ? A : 3;
+    OUT(0) = frexpf(a, &e), OUT(1) = e, OUT(2) = frexp(a * 1e-280, &f), OUT(3) = f;
+    OUT(4) = ilogbf(A), OUT(5) = scalbnf(a, (int)ID - 120), OUT(6) = ldexpf(a, 120 - (int)ID);
+}

@@ -61,6 +61,17 @@ COURSE_DEVICE void sincosf(float x, float* s, float* c) { *s = sinf(x); *c = cos
 COURSE_DEVICE void sincos(double x, double* s, double* c) { *s = sin(x); *c = cos(x); }
 COURSE_DEVICE double ldexp(double x, int n) { return x * exp2(n / 2) * exp2(n - n / 2); }
 COURSE_DEVICE float ldexpf(float x, int n) { return ldexp(x, n); }
+COURSE_DEVICE double scalbn(double x, int n) { return ldexp(x, n); }
+COURSE_DEVICE float scalbnf(float x, int n) { return ldexp(x, n); }
+COURSE_DEVICE double frexp(double x, int* n) { return __builtin_frexp(x, n); }
+COURSE_DEVICE float frexpf(float x, int* n) { return __builtin_frexpf(x, n); }
+COURSE_DEVICE float frexp(float x, int* n) { return frexpf(x, n); }
+COURSE_DEVICE int ilogb(double x) {
+  int n;
+  frexp(x, &n);
+  return x == 0 || x != x ? -__INT_MAX__ - 1 : __builtin_isinf(x) ? __INT_MAX__ : n - 1;
+}
+COURSE_DEVICE int ilogbf(float x) { return ilogb(x); }
 
 // The fast, less accurate forms.
 COURSE_DEVICE float __expf(float x) { return __nvvm_ex2_approx_f(x * 1.442695041f); }
