@@ -1,7 +1,4 @@
-"""Grading a class, beside real nbgrader on the same submissions.
-
-python -m benchmarks.grading          needs the test extra, and nbgrader for the comparison
-"""
+"""Grading a class; beside real nbgrader on the same submissions, if that is installed."""
 
 import csv
 import random
@@ -93,16 +90,11 @@ def beside_nbgrader(folder: Path, size: int) -> None:
     )
 
 
-def main(parts: list[str]) -> None:
+def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if "nbgrader" in parts and shutil.which("nbgrader"):
+        if shutil.which("nbgrader"):
             beside_nbgrader(folder, 24)
-        if "class" in parts:
-            messy_class(folder, 300, [exercise.id for exercise in LESSON.exercises], 200 * 10**6)
-        for size in (300, 3000) if "scale" in parts else ():
+        messy_class(folder, 300, [exercise.id for exercise in LESSON.exercises], 200 * 10**6)
+        for size in (300, 3000):
             messy_class(folder, size, ["tiled-padding"])
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:] or ["nbgrader", "class", "scale"])

@@ -1,25 +1,17 @@
-"""The simulator beside Oclgrind, both with every check on, and the wait for a verdict.
+"""The simulator beside Oclgrind, both with every check on. That needs `oclgrind-kernel`."""
 
-python benchmarks/simulator.py          needs `oclgrind-kernel` on the path for the comparison
-"""
-
-import resource
 import shutil
 import statistics
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 import course
+from benchmarks.timing import seconds
 from course.checking.compare import matches, product
-from course.checking.notebook import Answer
-from course.cuda.compiler import Source
 from course.lessons import catalogue
-from course.views import render
 
 SOLUTION = catalogue.solution(catalogue.find("tiled-edges"))
 OPENCL = """
@@ -37,12 +29,6 @@ kernel void matmul(global const float* a, global const float* b, global float* c
     if (row < n && col < n) c[row * n + col] = sum;
 }
 """
-
-
-def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
 
 
 def simulator_seconds(n: int) -> float:
@@ -64,27 +50,11 @@ def oclgrind_seconds(n: int) -> float:
         return seconds(lambda: subprocess.run(command, cwd=folder, check=True))
 
 
-def verdict_seconds(text: str) -> float:
-    answer = Answer("tiled-edges", Source(text))
-    return seconds(lambda: render.html("verdict", verdict=catalogue.judge(answer)))
-
-
 def main() -> None:
     simulator_seconds(16)
     rate = 512**3 / statistics.median(simulator_seconds(512) for _ in range(3))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"simulator, 512: {rate / 1e6:.0f} million multiply-adds a second, peak {peak:.0f} MiB")
+    print(f"simulator, 512: {rate / 1e6:.0f} million multiply-adds a second")
     print(f"simulator, 777: {777**3 / simulator_seconds(777) / 1e6:.0f} million a second")
     if shutil.which("oclgrind-kernel"):
         peer = (128**3 - 16**3) / (oclgrind_seconds(128) - oclgrind_seconds(16))  # less start-up
         print(f"Oclgrind, 128: {peer / 1e6:.2f} million a second; ratio {rate / peer:.0f}")
-    for name, text in {
-        "right": SOLUTION,
-        "wrong": SOLUTION.replace("t * TILE < k", "t < k / TILE"),
-    }.items():
-        times = [verdict_seconds(text.replace("sum", f"sum{edit}")) for edit in range(11)]
-        print(f"edit to verdict, {name} answer: median {statistics.median(times):.2f} s")
-
-
-if __name__ == "__main__":
-    main()

@@ -30,14 +30,18 @@ def works(device: str) -> None:
         raise CourseError(f"A test kernel gave a wrong result on the {device}.")
 
 
+def programs_work() -> None:
+    for text in PROGRAMS:
+        if programs.run(Source(text), Settings())[0].stdout != "ok":
+            raise CourseError("A test program did not run properly.")
+
+
 def examine() -> Iterator[str]:
     packages = ", ".join(f"{name} {version(name)}" for name in ("ziglang", "numba", "numpy"))
     yield f"Python     {platform.python_version()} on {platform.system()} {platform.machine()}; {packages}"
     works("simulator")
     yield "Simulator  works: a test kernel compiled and gave the right result. It grades every exercise."
-    for text in PROGRAMS:
-        if programs.run(Source(text), Settings())[0].stdout != "ok":
-            raise CourseError("A test program did not run properly.")
+    programs_work()
     yield "Programs   work: test programs in C and C++ were built and ran."
     status = gpu.status()
     if status.name:

@@ -33,15 +33,17 @@ def overstays(
 
     Time spent queueing for a processor is neither, so a busy machine cannot cause a timeout.
     """
-    asleep = 0.0
+    asleep = used = 0.0
     with contextlib.suppress(psutil.NoSuchProcess):
         process = psutil.Process(child.pid)
         while True:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 child.wait(TICK)
                 return False
+            before, used = used, sum(process.cpu_times()[:2])
             busy = process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+            busy = used > before if psutil.WINDOWS else busy  # which calls every process running
             asleep += TICK * (counts() and not busy)
-            if max(asleep, sum(process.cpu_times()[:2]) - TICK) > seconds:
+            if max(asleep, used - TICK) > seconds:
                 return True
     return False

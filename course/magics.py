@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from course import progress, run_command, workspace
+from course import progress, run_command, warm_up, workspace
 from course.checking.notebook import Answer
 from course.checking.verdict import CREDIT, Status
 from course.cuda.compiler import Source, compile_module
@@ -128,3 +128,4 @@ def load_ipython_extension(shell: Any) -> None:
     shell.register_magic_function(exercise_magic, "cell", "exercise")
     shell.register_magic_function(cuda_magic, "cell", "cuda")
     shell.push({"course": importlib.import_module("course")})
+    warm_up.start()

@@ -38,9 +38,9 @@ def notebooks_in(folder: Path) -> list[Path]:
 def start_lab(folder: Path, options: list[str]) -> int:
     if not importlib.util.find_spec("jupyterlab"):
         raise CourseError("JupyterLab is not installed. Run: pip install jupyterlab")
-    # The simulator is built while the learner reads the first page.
-    doctor = [sys.executable, "-m", "course", "doctor"]
-    warm_up = subprocess.Popen(doctor, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    from course import warm_up
+
+    warm_up.start()
     command = [
         sys.executable,
         "-m",
@@ -48,9 +48,8 @@ def start_lab(folder: Path, options: list[str]) -> int:
         f"--LabApp.default_url=/lab/tree/{material.FIRST_PAGE}.ipynb",
         *options,
     ]
-    with warm_up, subprocess.Popen(command, cwd=folder) as lab:
+    with subprocess.Popen(command, cwd=folder) as lab:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # JupyterLab asks before it stops
         signal.signal(signal.SIGTERM, lambda *_: lab.terminate())
         lab.wait()
-        warm_up.kill()
     return lab.returncode

@@ -6,7 +6,7 @@ import course
 from course.checking.notebook import Answer
 from course.checking.verdict import Status
 from course.cuda.compiler import Source
-from course.errors import CourseError
+from course.errors import CourseError, ToolError
 from course.lessons import catalogue, verify
 from course.views import render
 from tests.notebooks import run_cell
@@ -165,3 +165,9 @@ def test_picture_shows_what_the_kernel_loaded():
         slider.value = 1
     assert "<code>a</code>: 8 elements read" in picture.value
     assert "<code>b</code>: 28 elements read" in picture.value
+
+
+def test_a_python_that_cannot_start_is_not_the_learners_failure(monkeypatch, tmp_path):
+    monkeypatch.setenv("PYTHONHOME", str(tmp_path))
+    with pytest.raises(ToolError, match="did not start"):
+        judge("tiled-count", COUNT + "return 1")

@@ -11,7 +11,7 @@ from course.lessons import catalogue
 ENDLESS = {
     "a kernel": "course.compile('__global__ void k(volatile int* x) { for (int i = 0; i < 500000; i++) x[1] = x[0]; }').k[5000, 1](np.zeros(2, 'i4'))",
     "host code": "%%cuda\nint main() { for (;;) {} }",
-    "a program's kernel": "%%cuda\n__global__ void k() { for (;;) {} }\nint main() { for (;;) k<<<1, 1>>>(); }",
+    "a program's kernel": "%%cuda\n__global__ void k() { for (volatile int i = 0; i < 500000; i++) {} }\nint main() { k<<<5000, 1>>>(); }",
     "a program that forked": "%%cuda\n#include <unistd.h>\nint main() { fork(); sleep(100); }",
     "a host exercise": "%%exercise first-copies\n#include <unistd.h>\nint asleep = sleep(100);\n" + catalogue.solution(catalogue.find("first-copies")),
     "a Python exercise": "%%exercise first-blocks\nimport time; time.sleep(100)",

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-FILE = "cell"
+FILE, STARTED = "cell", "started"
 STEP_BUDGET = 5_000_000  # bytecodes run, so that a slow machine cannot change a verdict
 CPU_SECONDS = 10  # for work inside libraries, which the budget cannot see
 MEMORY_BYTES = 2 * 2**30
@@ -116,6 +116,7 @@ def main() -> None:
 
         with contextlib.suppress(ValueError, OSError):  # macOS lacks it, and a grader has set it
             resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+    print(STARTED, file=replies, flush=True)
     sys.stdout = sys.stderr = printed = Clipped()
 
     def reply(last: bool = False, **fields: Any) -> None:

@@ -12,7 +12,7 @@ from course.checking import python_child
 from course.checking.exercise import RESULT, Case, Exercise, Trial
 from course.checking.run_kernel import changed_inputs
 from course.cuda.compiler import Source
-from course.errors import CourseError
+from course.errors import CourseError, ToolError
 from course.launch import Finding
 
 
@@ -31,6 +31,10 @@ def run_child(request: bytes) -> bytes:
             finally:
                 child.kill()
         replies.seek(0)
+        if replies.readline(100).strip() != python_child.STARTED.encode():
+            raise ToolError(
+                "The Python that checks answers did not start. Is NumPy installed for it?"
+            )
         return replies.read(4 * python_child.MAX_RESULT_BYTES)
 
 
@@ -59,16 +63,7 @@ def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> list[Tri
             if problem
             else [trial(case, reply, source) for case, reply in zip(cases, replies, strict=False)]
         )
-    except (
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-        EOFError,
-        MemoryError,
-        RecursionError,
-        OverflowError,
-    ):
+    except Exception:  # the child is not trusted, so its replies may be anything
         raise CourseError("Your code interfered with the process that runs it.") from None
     if problem:
         raise CourseError(problem)

@@ -1,6 +1,5 @@
 """Assembles a kernel's steps into the table of instructions that the engine runs."""
 
-import contextlib
 import functools
 import re
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from course import waiting
 from course.cuda.compiler import Module
 from course.cuda.ptx import number
 from course.errors import UnsupportedError
@@ -86,8 +86,7 @@ class Program:
 def compiled(name: str, types: tuple[str, ...], atomic: bool) -> Any:
     if types:
         return arithmetic.build(name, types, atomic)
-    with native.announcing() if name == "access" else contextlib.nullcontext():  # the slow one
-        return native.instruction(FUNCTIONS[name], name)
+    return native.instruction(FUNCTIONS[name], name)
 
 
 def treat_flags_as_atomic(steps: list[Step]) -> None:
@@ -143,9 +142,12 @@ def assemble(module: Module, symbol: str, tracing: bool = False) -> Program:
                 check_constant(source, step, module, entry.parameters)
                 constants[source] = rows[source] = len(rows)
 
+    with waiting.building("the simulator", 12, patience=2):
+        functions = [compiled(step.name, step.types, step.atomic) for step in body]
+        native.entry_point(control.run)
     code = np.zeros(len(body), state.INSTRUCTION)
     for site, (step, ins) in enumerate(zip(body, code, strict=True)):
-        ins["run"], ins["site"] = compiled(step.name, step.types, step.atomic).address, site
+        ins["run"], ins["site"] = functions[site].address, site
         ins["results"][: len(step.results)] = [rows[name] for name in step.results]
         ins["sources"][: len(step.sources)] = [rows[name] for name in step.sources]
         ins["in_place"] = bool(set(step.results) & set(step.sources))

@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
@@ -13,7 +12,6 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import event
 from numba.extending import intrinsic
 
 from course.simulator.engine import state
@@ -51,24 +49,6 @@ def instruction(function: Any, name: str, **constants: Any) -> Any:
     """Compile `function(machine, instruction)`, or fetch it from the cache."""
     signature = types.void(MACHINE, INSTRUCTION)
     return numba.cfunc(signature, cache=True, **OPTIONS)(renamed(function, name, **constants))
-
-
-class Announcer(event.Listener):  # type: ignore[misc]
-    """Explains the wait, if Numba has to compile and cannot just read its cache."""
-
-    announced = False
-
-    def on_start(self, _: Any) -> None:
-        if not self.announced:
-            print("Building the simulator for this computer: about 15 s, once.", file=sys.stderr)
-        self.announced = True
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
-def announcing() -> Any:
-    return event.install_listener("numba:compile", Announcer())
 
 
 @functools.cache

@@ -1,0 +1,43 @@
+"""The first verdict of each kind after installing, with every cache empty."""
+
+import os
+import sys
+import tempfile
+
+from benchmarks.timing import printed, seconds
+
+ANSWERS = {
+    "kernel": ("first-index", ""),
+    "host function": ("first-copies", ""),
+    "host function with the C++ library": (
+        "first-copies",
+        "#include <vector>\nstd::vector<int> unused(1);\n",
+    ),
+    "host function with a kernel": ("first-launch", ""),
+    "tensor-core kernel": ("tensor-pipeline", ""),
+    "Python function": ("first-blocks", ""),
+}
+
+
+def measure(kind: str) -> None:
+    from course.lessons import catalogue
+    from tests.notebooks import run_cell
+
+    name, extra = ANSWERS[kind]
+    cell = f"%%exercise {name}\n{extra}{catalogue.solution(catalogue.find(name))}"
+    run_cell("")
+    shown: list[str] = []
+    taken = seconds(lambda: shown.append(run_cell(cell)[1]))
+    assert "PASSED" in shown[0]
+    print(f"first verdict on a {kind}: {taken:.1f} s")
+
+
+def main() -> None:
+    for kind in ANSWERS:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+            empty = {"COURSE_CACHE": cache, "NUMBA_CACHE_DIR": cache}
+            print(printed("first_run", kind, env=os.environ | empty))
+
+
+if __name__ == "__main__":
+    measure(sys.argv[1])

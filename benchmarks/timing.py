@@ -1,0 +1,33 @@
+"""What the benchmarks share."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+
+def seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def python(*words: object, **options: Any) -> float:
+    """The seconds that a new Python takes."""
+    command = [sys.executable, *map(str, words)]
+    return seconds(lambda: subprocess.run(command, capture_output=True, check=True, **options))
+
+
+def printed(module: str, *words: object, **options: Any) -> str:
+    command = [sys.executable, "-m", f"benchmarks.{module}", *map(str, words)]
+    return str(subprocess.check_output(command, text=True, **options)).strip()
+
+
+def summary(title: str, times: Mapping[str, float]) -> None:
+    slowest = max(times, key=times.__getitem__)
+    median = statistics.median(times.values())
+    print(
+        f"{title} ({len(times)}): median {median:.2f} s, slowest {times[slowest]:.2f} s ({slowest})"
+    )
