@@ -88,9 +88,7 @@ def library_flags() -> tuple[str, ...]:
     with tempfile.TemporaryDirectory() as folder:
         empty = Path(folder, "empty.cpp")
         empty.touch()
-        command = zig(
-            ["c++", "-target", TARGET, "-###", "-E", str(empty)]
-        ).stderr
+        command = zig(["c++", "-target", TARGET, "-###", "-E", str(empty)]).stderr
     pairs = re.findall(r'"(-isystem|-D)" "([^"]*)"', command)
     # zig gives paths relative to the current folder where it can, and a notebook may change that.
     return tuple(

@@ -9,13 +9,13 @@ from course.launch import unwritten
 from course.lessons import any_shape_mistakes as mistakes
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.matrices import ceil_div, matrix
+from course.lessons.budgets import forbid
+from course.lessons.matrices import ORDER_NAMES, WARP, ceil_div, label, matrix
 
 SHAPES = [(3, 5, 2), (1, 1, 1), (1, 37, 6), (35, 1, 9), (16, 64, 3), (19, 45, 7), (50, 21, 33)]
 SCALARS = [(2, 3), (3, 0), (1, 1), (-1, 0.5), (0.5, -2), (1.5, 0), (-2, 0)]  # alpha and beta
 BLOCKS = [(4, 2), (16, 16), (32, 8), (8, 4), (32, 8), (16, 16), (32, 8)]
-OWN_WORK = [Budget("blas_calls", 0, required=True), Budget("bytes_copied", 0, required=True)]
-ORDERS = {"C": "row-major", "F": "column-major"}
+OWN_WORK = forbid("blas_calls", "bytes_copied")
 
 
 def product_case(rng: np.random.Generator, m: int, n: int, k: int, order: str = "C") -> Case:
@@ -25,7 +25,7 @@ def product_case(rng: np.random.Generator, m: int, n: int, k: int, order: str = 
     if order == "F":
         a, b, c = np.asfortranarray(a), np.asfortranarray(b), unwritten((n, m)).T
     return Case(
-        f"{m}x{k} times {k}x{n}",
+        label(m, n, k),
         {"a": a, "b": b, "c": c, "m": m, "n": n, "k": k},
         {"c": task.value()},
         facts={"product": task},
@@ -52,7 +52,7 @@ def gemm_case(
     task = results.Product(a, b, alpha, beta, c, places["c"], order)
     arguments = {**arrays, "m": m, "n": n, "k": k, "alpha": alpha, "beta": beta}
     return Case(
-        f"{m}x{k} times {k}x{n}, alpha = {alpha}, beta = {beta}",
+        f"{label(m, n, k)}, alpha = {alpha}, beta = {beta}",
         arguments | lds if any(gaps) else arguments,
         {"c": task.expected(arrays["c"])},
         facts={"product": task},
@@ -79,7 +79,7 @@ def with_sector_budgets(case: Case, required: bool) -> Case:
         Budget("load_sectors", m * n * k // 4, required),
         Budget("store_sectors", m * n // 4, required),
     ]
-    thin = min(m, n) < mistakes.LANES
+    thin = min(m, n) < WARP
     return replace(case, on_device=["a", "b", "c"], budgets=OWN_WORK + ([] if thin else budgets))
 
 
@@ -235,7 +235,7 @@ def either_order_cases(rng: np.random.Generator) -> list[Case]:
     ]:  # fmt: skip
         case = with_sector_budgets(gemm_case(rng, shape, scalars, (1, 3, 2), order), required=False)
         arguments = case.arguments | {"column_major": order == "F"}
-        cases.append(replace(case, label=f"{ORDERS[order]} {case.label}", arguments=arguments))
+        cases.append(replace(case, label=f"{ORDER_NAMES[order]} {case.label}", arguments=arguments))
     return cases
 
 

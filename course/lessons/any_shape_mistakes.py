@@ -10,10 +10,10 @@ from course.checking.compare import Cell, cells, output_cells, wrong_outputs
 from course.checking.exercise import Misconception, Trial
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.matrices import ceil_div
+from course.lessons.matrices import WARP, ceil_div
 from course.lessons.misconceptions import gives, overspends
 
-LANES, SECTOR_BYTES = 32, 32
+SECTOR_BYTES = 32
 SEARCHABLE = 100  # numbers in a case that is small enough to try every leading dimension on
 
 
@@ -112,7 +112,7 @@ GUARD_USES_LD = Misconception(
     "The gaps of C are written",
     "C itself is right, but spare threads also store into its gaps, and those may belong "
     "to another matrix. The guard tests the sizes m and n, never a leading dimension.",
-    lambda trial: set(np.unique(output_cells(trial))) == {Cell.RIGHT, Cell.OVERWRITTEN},
+    results.spills,
     everywhere=True,
 )
 READS_C = Misconception(
@@ -249,7 +249,7 @@ GRIDS = [
 
 
 def addresses(first: int, stride: int, itemsize: int) -> np.ndarray:
-    return (first + stride * np.arange(LANES)) * itemsize
+    return (first + stride * np.arange(WARP)) * itemsize
 
 
 def sector_count(first: int, stride: int, itemsize: int) -> int:

@@ -1,145 +1,17 @@
 """Batched gemm with a shared B. Each entry of A is m x k, and B is k x n."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
-from course.checking.compare import Cell, output_cells, wrong_outputs
+from course.checking.compare import Cell, output_cells
 from course.checking.exercise import Exercise, Lesson, Misconception, Trial
 from course.lessons import batched_cases as cases
+from course.lessons import batched_mistakes as mistakes
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.misconceptions import finds, gives, overspends
+from course.lessons.misconceptions import finds, gives, is_right, overspends
 
-DOUBLE = 8  # bytes
 SIZES = "int m, int n, int k, int count"
 
-
-def reports(trial: Trial, *phrases: str) -> bool:
-    """Findings of one kind can have several causes, which only their words tell apart."""
-    return any(phrase in finding.sentence() for finding in trial.findings for phrase in phrases)
-
-
-def strided(name: str, title: str, explanation: str, wrong: Callable[..., Any]) -> Misconception:
-    """A mistake that shows in the arguments of a strided call with several entries."""
-    return Misconception(
-        name,
-        title,
-        explanation,
-        lambda trial: any(
-            routine == "DgemmStridedBatched" and call["batchCount"] > 1 and wrong(trial, call)
-            for routine, call in trial.calls
-        ),
-    )
-
-
-def is_right(trial: Trial) -> bool:
-    return not trial.findings and not wrong_outputs(trial)
-
-
-NO_CALL = Misconception(
-    "no-call",
-    "cuBLAS is never called",
-    "This exercise asks for one cuBLAS call that computes the whole batch.",
-    lambda trial: not trial.findings and not trial.counts.blas_calls,
-)
-CALL_IN_LOOP = overspends(
-    "call-in-loop",
-    "The answer is right, but it calls cuBLAS more than once",
-    "Each call starts at least one kernel, and for a small matrix that takes far longer than the "
-    "arithmetic. Describe all the products in one call.",
-    "blas_calls",
-)
-ILLEGAL_ARGUMENT = finds(
-    "illegal-argument",
-    "cuBLAS refuses the call",
-    "A leading dimension is at least the number of rows of the matrix as cuBLAS sees it in memory. "
-    "That is the matrix's own number of rows if it is column-major, and of columns if it is row-major.",
-    "blas-argument",
-)
-EXTRA_WORK = Misconception(
-    "extra-work",
-    "The answer is right, but it does more than call cuBLAS",
-    "The matrices can be used where they are. No pointer array, copy or kernel is needed: the sizes, "
-    "leading dimensions and strides can say it all.",
-    is_right,
-)
-
-POINTER_MISTAKES = [
-    Misconception(
-        "one-pointer-copied",
-        "Only the first slot gets an address",
-        "`cudaMemcpy` does not repeat its source. At `&d_b` there is one pointer, and a longer copy takes "
-        "whatever follows it. Put the address in every slot of a host array, and copy that.",
-        lambda trial: any(
-            f.message.startswith("Entry 1 of") and "and not an address" in f.message
-            for f in trial.findings
-        ),
-    ),
-    Misconception(
-        "data-not-address",
-        "The pointer array gets a matrix's numbers, not its address",
-        "`cudaMemcpy` copies what its source points at. From `d_b` that is B's first number. The address "
-        "is the value of the variable `d_b` itself, so assign it to a slot, or copy from `&d_b`.",
-        lambda trial: reports(trial, "and not an address", "To copy the pointer itself"),
-    ),
-    Misconception(
-        "pointers-on-host",
-        "A pointer array is in host memory",
-        "The GPU reads the array to find the matrices, so the array must be in device memory too.",
-        lambda trial: reports(trial, "needs the array of pointers"),
-    ),
-    Misconception(
-        "slots-unfilled",
-        "Some slots of a pointer array are never filled",
-        "cuBLAS reads `count` pointers from each array, even when they are all the same. A copy needs "
-        "`count * sizeof(double*)` bytes, and a kernel needs a thread for every slot: check its "
-        "grid, and that its index includes `blockIdx.x`.",
-        lambda trial: reports(trial, "holds nothing"),
-    ),
-    results.ENTRY_REPEATED,
-    Misconception(
-        "picks-ignored",
-        "The entries of A are taken in order",
-        "Product i uses the entry of A that pick i names. Only C's entries are in order.",
-        lambda trial: results.agrees(
-            trial, lambda task: replace(task, a=trial["pool"][: len(task.a)]).value()
-        ),
-        everywhere=True,
-    ),
-    Misconception(
-        "b-moves-on",
-        "The pointers to B move on",
-        "There is only one B, so whatever follows it is not a matrix. Every slot holds `d_b` itself.",
-        lambda trial: any(f.message.startswith("`d_b` points into") for f in trial.findings),
-    ),
-    Misconception(
-        "outside-the-pool",
-        "A pointer leads outside A",
-        "An entry of A has m * k elements. Adding to a `double*` counts elements, so no `sizeof` is needed.",
-        lambda trial: any(f.message.startswith("`d_a` points into") for f in trial.findings),
-    ),
-    finds(
-        "outputs-overlap",
-        "Entries of C overlap",
-        "An entry of C has m * n elements, so each must start that far after the one before.",
-        "aliasing",
-    ),
-    NO_CALL,
-    CALL_IN_LOOP,
-    overspends(
-        "matrices-copied",
-        "The answer is right, but it allocates too much",
-        "Three pointer arrays need 24 bytes for each entry. The matrices can stay where they are.",
-        "bytes_allocated",
-    ),
-]
-LEAK = overspends(
-    "leak",
-    "Device memory is never freed",
-    "Each `cudaMalloc` needs its `cudaFree`, or every call of this function loses some memory.",
-    "bytes_leaked",
-)
 
 HOST_POINTERS = Exercise(
     "batch-host-pointers",
@@ -148,7 +20,7 @@ HOST_POINTERS = Exercise(
     f"const double* d_b, double* d_c, {SIZES})",
     lambda rng: cases.pointer_cases(rng, "picks"),
     [
-        *POINTER_MISTAKES,
+        *mistakes.POINTERS,
         overspends(
             "copy-per-pointer",
             "The answer is right, but it copies the pointers one at a time",
@@ -156,7 +28,7 @@ HOST_POINTERS = Exercise(
             "copy it once.",
             "copies",
         ),
-        LEAK,
+        common.LEAK,
     ],
     [
         "What should be in slot i of each array? How many elements after `d_a` does entry 2 of A start?",
@@ -189,14 +61,14 @@ DEVICE_POINTERS = Exercise(
             explanation="The grid is rounded up, so the last block has spare threads. Only those with "
             "an index below `count` have a pick to read and slots to fill.",
         ),
-        *POINTER_MISTAKES,
+        *mistakes.POINTERS,
         overspends(
             "built-on-host",
             "The answer is right, but it goes by way of the host",
             "A kernel can read the picks and write the pointers without anything leaving the device.",
             "bytes_copied",
         ),
-        LEAK,
+        common.LEAK,
     ],
     [
         "Give each thread one entry of the batch. Which is this thread's, and does every thread have one?",
@@ -208,12 +80,6 @@ DEVICE_POINTERS = Exercise(
     points=2,
 )
 
-STRIDE_IN_BYTES = strided(
-    "stride-in-bytes",
-    "A stride is counted in bytes",
-    "Like leading dimensions, cuBLAS's strides count elements. Leave out the `sizeof`.",
-    lambda _, call: call["strideC"] == DOUBLE * call["m"] * call["n"],
-)
 
 STRIDES = Exercise(
     "batch-strides",
@@ -222,17 +88,17 @@ STRIDES = Exercise(
     f"double* d_c, {SIZES})",
     cases.stride_cases,
     [
-        ILLEGAL_ARGUMENT,
-        STRIDE_IN_BYTES,
-        strided(
+        mistakes.ILLEGAL_ARGUMENT,
+        mistakes.STRIDE_IN_BYTES,
+        mistakes.strided(
             "b-moves-on",
             "cuBLAS looks for a new B for each entry",
             "Entry i reads B at `d_b + i * strideB`. There is only one B, so that has to be the same "
             "address for every i.",
-            lambda trial, call: call["strideB"] and reports(trial, "`d_b` has"),
+            lambda trial, call: call["strideB"] and mistakes.reports(trial, "`d_b` has"),
         ),
         results.ENTRY_REPEATED,
-        strided(
+        mistakes.strided(
             "wrong-stride",
             "A stride is not the size of an entry",
             "A stride is the distance from one whole matrix to the next. An entry of A has m * k "
@@ -242,9 +108,9 @@ STRIDES = Exercise(
             ),
         ),
         results.WRONG_LD,
-        NO_CALL,
-        CALL_IN_LOOP,
-        EXTRA_WORK,
+        mistakes.NO_CALL,
+        mistakes.CALL_IN_LOOP,
+        mistakes.EXTRA_WORK,
     ],
     [
         "How many elements lie between the start of one entry of A and the start of the next? And for C?",
@@ -307,7 +173,6 @@ LAYOUTS = Exercise(
     "makes this test to see whether `reshape` can return a view. C has to pass it as well as A.",
 )
 
-ROW_MAJOR_MISTAKES = [ILLEGAL_ARGUMENT, results.OTHER_ORDER, results.TRANSPOSED]
 
 FOLD = Exercise(
     "batch-fold",
@@ -316,7 +181,7 @@ FOLD = Exercise(
     "double* d_c, const int* heights, int n, int k, int count)",
     cases.fold_cases,
     [
-        *ROW_MAJOR_MISTAKES,
+        *mistakes.ROW_MAJOR,
         Misconception(
             "rows-miscounted",
             "The tall matrix has the wrong height",
@@ -327,9 +192,9 @@ FOLD = Exercise(
             ),
         ),
         results.WRONG_LD,
-        NO_CALL,
-        CALL_IN_LOOP,
-        EXTRA_WORK,
+        mistakes.NO_CALL,
+        mistakes.CALL_IN_LOOP,
+        mistakes.EXTRA_WORK,
     ],
     [
         "Forget where one entry ends and the next begins. What are the shapes of A and C now?",
@@ -405,21 +270,21 @@ GROUPS = Exercise(
     f"double* d_c, {SIZES}, int groups)",
     cases.group_cases,
     [
-        *ROW_MAJOR_MISTAKES,
-        STRIDE_IN_BYTES,
+        *mistakes.ROW_MAJOR,
+        mistakes.STRIDE_IN_BYTES,
         results.computes(
             "one-b-for-all",
             "Every group uses the first B",
             "B is shared inside a group, but it changes from one group to the next. Its stride is not 0.",
             lambda task: replace(task, b=task.b[:1]).value(),
         ),
-        strided(
+        mistakes.strided(
             "b-for-each-entry",
             "The batch counts entries, not groups",
             "A stride moves B on after every product or never. So a whole group has to be one product.",
             lambda t, call: t["count"] > 1 and call["batchCount"] == t["count"] * t["groups"],
         ),
-        strided(
+        mistakes.strided(
             "stride-of-one-entry",
             "A stride steps over one entry, not one group",
             "Each product is now a whole group, so A and C move on by `count` entries at a time.",
@@ -429,15 +294,15 @@ GROUPS = Exercise(
                 and (call["strideC"] == t["m"] * t["n"] or call["strideB"] == t["m"] * t["k"])
             ),
         ),
-        NO_CALL,
+        mistakes.NO_CALL,
         Misconception(
             "rows-left-out",
             "Part of C is never written",
             "Each group has `count * m` rows, and the call has to cover all of them in every group.",
             leaves_rows_out,
         ),
-        CALL_IN_LOOP,
-        EXTRA_WORK,
+        mistakes.CALL_IN_LOOP,
+        mistakes.EXTRA_WORK,
     ],
     [
         "Suppose that there is only one group. Which single call does it?",

@@ -7,6 +7,7 @@ import numpy as np
 
 from course.checking.exercise import RESULT, Budget, Case, Expected
 from course.launch import unwritten
+from course.lessons.budgets import CALL_ALONE, NO_LEAK, ONE_CALL
 from course.lessons.matrices import ceil_div, matrix
 from course.lessons.results import Product
 
@@ -15,13 +16,6 @@ POINTER = 8  # bytes
 # (count, m, n, k). The last batch needs two blocks of threads.
 BATCHES = [(3, 3, 4, 2), (3, 1, 1, 1), (4, 3, 3, 3), (1, 5, 1, 3), (5, 1, 4, 6), (131, 4, 3, 5)]
 BEYOND_ONE_BLOCK = (1031, 2, 1, 2)  # a block has at most 1,024 threads
-
-ONE_CALL = Budget("blas_calls", 1, required=True, least=1)
-NO_LEAK = Budget("bytes_leaked", 0)
-CALL_ALONE = [
-    ONE_CALL,
-    *(Budget(counter, 0, required=True) for counter in ("bytes_allocated", "copies", "launches")),
-]
 
 
 def doubles(rng: np.random.Generator, *shape: int) -> np.ndarray:

@@ -9,7 +9,8 @@ from course.checking.exercise import Budget, Case, Exercise, Expected, Lesson, M
 from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.matrices import ceil_div, matrix
+from course.lessons.budgets import NO_LEAK
+from course.lessons.matrices import ceil_div, label, matrix
 from course.lessons.misconceptions import finds
 from course.lessons.results import Product, places
 
@@ -201,7 +202,7 @@ def cube_case(rng: np.random.Generator, n: int, *_: int) -> Case:
     a = matrix(rng, n, n, dtype=np.float64)
     exact = Expected(a @ a @ a, 2 * Product(abs(a) @ abs(a), a).value().tolerance)
     arguments = {"a": a, "result": unwritten((n, n), "f8"), "n": n}
-    budgets = [USES_CUBLAS, Budget("bytes_leaked", 0)]
+    budgets = [USES_CUBLAS, NO_LEAK]
     return Case(f"{n}x{n}", arguments, {"result": exact}, budgets=budgets)
 
 
@@ -210,14 +211,7 @@ CUBE = hunt(
     "A matrix cubed",
     "void cube(cublasHandle_t handle, const double* a, double* result, int n)",
     cube_case,
-    [
-        common.overspends(
-            "leak",
-            "Device memory is never freed",
-            "Each cudaMalloc needs one cudaFree.",
-            "bytes_leaked",
-        )
-    ],
+    [common.LEAK],
     [
         "`Matrix` frees its memory in its destructor. How many `Matrix` objects are there during `multiply`?",
         "Can a product be written over one of its own factors?",
@@ -342,7 +336,7 @@ def tiled_cases(rng: np.random.Generator) -> list[Case]:
         grid = (ceil_div(m, 16), ceil_div(n, 16))
         cases.append(
             Case(
-                f"{m}x{k} times {k}x{n}",
+                label(m, n, k),
                 {**arrays, "m": m, "n": n, "k": k, "ldc": ldc, "alpha": 2, "beta": -1},
                 {"c": task.expected(c)},
                 grid,

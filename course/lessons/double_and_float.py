@@ -1,6 +1,5 @@
 """Doubles and floats on the device. A is m x k, B is k x n, and all are column-major."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -21,11 +20,12 @@ from course.checking.exercise import (
 from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results, tolerances
-from course.lessons.matrices import matrix
+from course.lessons import type_mistakes as mistakes
+from course.lessons.budgets import NO_LEAK
+from course.lessons.matrices import label, matrix
 from course.lessons.misconceptions import finds, gives, overspends
 
 SHAPES = [(2, 3, 4), (1, 1, 1), (1, 9, 70), (11, 1, 7), (19, 23, 37)]  # (m, n, k)
-NO_LEAK = Budget("bytes_leaked", 0)
 
 
 def received(doubles: np.ndarray) -> np.ndarray:
@@ -95,7 +95,7 @@ def product_case(task: results.Product, arguments: dict[str, Any], **more: Any) 
     """A call with `arguments` and then m, n and k, which leaves the product in `c`."""
     (m, k), n = task.a.shape, task.b.shape[1]
     return Case(
-        f"{m}x{k} times {k}x{n}",
+        label(m, n, k),
         arguments | {"m": m, "n": n, "k": k},
         {"c": task.value()},
         facts={"product": task},
@@ -113,60 +113,6 @@ def copy_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield product_case(task, arguments, budgets=[uses_cublas(), NO_LEAK])
 
 
-def falls_short(trial: Trial, counter: str, given: int) -> bool:
-    """Does `counter` show that some of the matrices got only `given` bytes for each double?"""
-    sizes = [trial[name].size for name in "abc"]
-    totals = {np.dot(sizes, widths) for widths in itertools.product((given, 8), repeat=3)}
-    return getattr(trial.counts, counter) in totals - {8 * sum(sizes)}
-
-
-def is_scalar_mistyped(trial: Trial) -> bool:
-    return any(trial.found("type-mismatch", array=name) for name in ("alpha", "beta"))
-
-
-def is_matrix_mistyped(trial: Trial, routine: str) -> bool:
-    return any(
-        finding.kind == "type-mismatch" and f"cublas{routine} treats" in finding.message
-        for finding in trial.findings
-    )
-
-
-SGEMM_ON_DOUBLES = Misconception(
-    "sgemm-on-doubles",
-    "The routine for floats is given doubles",
-    "The S in `cublasSgemm` means single precision. A cast such as `(float*)a` silences the compiler "
-    "and converts nothing, so each double is read as two floats.",
-    lambda trial: is_matrix_mistyped(trial, "Sgemm"),
-)
-DGEMM_ON_FLOATS = Misconception(
-    "dgemm-on-floats",
-    "The routine for doubles is given floats",
-    "Neither a pointer cast nor `cudaMemcpy` converts anything, so each pair of floats is read as one "
-    "double. Only an assignment, element by element, turns floats into doubles.",
-    lambda trial: is_matrix_mistyped(trial, "Dgemm"),
-)
-SCALAR_MISTYPED = Misconception(
-    "scalar-mistyped",
-    "alpha or beta has the wrong type",
-    "cuBLAS gets only the scalar's address, and reads as many bytes there as its own type has. Casting "
-    "the address changes nothing. Assign the value to a variable of the right type, and pass that.",
-    is_scalar_mistyped,
-)
-NO_CUBLAS = Misconception(
-    "no-cublas",
-    "The product does not come from cuBLAS",
-    "This exercise is about giving cuBLAS the right types, so let it do the multiplying.",
-    lambda trial: not trial.findings and not trial.counts.blas_calls,
-    everywhere=True,
-)
-LEAKS = overspends(
-    "memory-leaked",
-    "The answer is right, but it keeps device memory",
-    "Each `cudaMalloc` needs its `cudaFree`, or every call leaves less for the next.",
-    "bytes_leaked",
-)
-WRONG_RESULTS = [results.PRECISION_LOST, results.TRANSPOSED, results.WRONG_LD]
-
 COPIES = Exercise(
     "types-copies",
     "Allocate, copy and read back",
@@ -174,14 +120,15 @@ COPIES = Exercise(
     "int m, int n, int k)",
     lambda rng: list(copy_cases(rng)),
     [
-        SGEMM_ON_DOUBLES,
-        SCALAR_MISTYPED,
+        mistakes.SGEMM_ON_DOUBLES,
+        mistakes.SCALAR_MISTYPED,
         Misconception(
             "counted-in-elements",
             "A size counts elements, not bytes",
             "`cudaMalloc` and `cudaMemcpy` do not know the type. Multiply each count by `sizeof(double)`.",
             lambda trial: (
-                falls_short(trial, "bytes_allocated", 1) or falls_short(trial, "bytes_copied", 1)
+                mistakes.falls_short(trial, "bytes_allocated", 1)
+                or mistakes.falls_short(trial, "bytes_copied", 1)
             ),
             everywhere=True,
         ),
@@ -190,7 +137,9 @@ COPIES = Exercise(
             "A device array has room for only half its doubles",
             "Its size allows 4 bytes an element, and a double takes 8. The pointer's type does not "
             "change what `cudaMalloc` gives.",
-            lambda trial: bool(trial.findings) and falls_short(trial, "bytes_allocated", 4),
+            lambda trial: (
+                bool(trial.findings) and mistakes.falls_short(trial, "bytes_allocated", 4)
+            ),
             everywhere=True,
         ),
         Misconception(
@@ -198,7 +147,9 @@ COPIES = Exercise(
             "Only half of an input reaches the device",
             "A copy of 4 bytes an element moves the first half of the doubles, and reports success. "
             "The rest is garbage, which spreads to every sum that it is part of.",
-            lambda trial: trial.found("uninitialised") and falls_short(trial, "bytes_copied", 4),
+            lambda trial: (
+                trial.found("uninitialised") and mistakes.falls_short(trial, "bytes_copied", 4)
+            ),
         ),
         Misconception(
             "read-back-as-floats",
@@ -211,11 +162,13 @@ COPIES = Exercise(
             "half-copied-back",
             "Only half of the result comes back",
             "The last copy still allows 4 bytes an element, so it stops halfway through `c`.",
-            lambda trial: results.only_unwritten(trial) and falls_short(trial, "bytes_copied", 4),
+            lambda trial: (
+                results.only_unwritten(trial) and mistakes.falls_short(trial, "bytes_copied", 4)
+            ),
         ),
-        NO_CUBLAS,
-        *WRONG_RESULTS,
-        LEAKS,
+        mistakes.NO_CUBLAS,
+        *mistakes.WRONG_RESULTS,
+        common.LEAK,
     ],
     [
         "Find every `float` in the function. Is any of the data really a float?",
@@ -244,12 +197,12 @@ GEMM = Exercise(
     "double* c, int m, int n, int k)",
     lambda rng: list(update_cases(rng)),
     [
-        SGEMM_ON_DOUBLES,
-        SCALAR_MISTYPED,
-        NO_CUBLAS,
+        mistakes.SGEMM_ON_DOUBLES,
+        mistakes.SCALAR_MISTYPED,
+        mistakes.NO_CUBLAS,
         results.BETA_IGNORED,
         results.ALPHA_IGNORED,
-        *WRONG_RESULTS,
+        *mistakes.WRONG_RESULTS,
     ],
     [
         "Delete the casts. What does the compiler say, and which routine would take these matrices?",
@@ -350,9 +303,9 @@ HELPER = Exercise(
     "const float* x, const float* y, float* z, int m, int n, int k)",
     lambda rng: list(helper_cases(rng)),
     [
-        SGEMM_ON_DOUBLES,
-        DGEMM_ON_FLOATS,
-        SCALAR_MISTYPED,
+        mistakes.SGEMM_ON_DOUBLES,
+        mistakes.DGEMM_ON_FLOATS,
+        mistakes.SCALAR_MISTYPED,
         finds(
             "not-uploaded",
             "cuBLAS reads device memory that was never filled",
@@ -366,9 +319,9 @@ HELPER = Exercise(
             "has k n, and C has m n.",
             "out-of-bounds",
         ),
-        NO_CUBLAS,
-        *WRONG_RESULTS,
-        LEAKS,
+        mistakes.NO_CUBLAS,
+        *mistakes.WRONG_RESULTS,
+        common.LEAK,
     ],
     [
         "Which words of the `gemm` for floats depend on the type? Change those in a copy of it.",
@@ -401,9 +354,9 @@ REFERENCE = Exercise(
     "int m, int n, int k)",
     lambda rng: list(reference_cases(rng)),
     [
-        DGEMM_ON_FLOATS,
-        SGEMM_ON_DOUBLES,
-        SCALAR_MISTYPED,
+        mistakes.DGEMM_ON_FLOATS,
+        mistakes.SGEMM_ON_DOUBLES,
+        mistakes.SCALAR_MISTYPED,
         finds(
             "types-disagree",
             "Two steps disagree about an array's type",
@@ -412,7 +365,7 @@ REFERENCE = Exercise(
             "type-mismatch",
         ),
         common.UNSET_VARIABLE,
-        *WRONG_RESULTS,
+        *mistakes.WRONG_RESULTS,
         overspends(
             "inputs-copied",
             "The answer is right, but it copies more than the result",
@@ -420,7 +373,7 @@ REFERENCE = Exercise(
             "host and back is far slower.",
             "bytes_copied",
         ),
-        LEAKS,
+        common.LEAK,
     ],
     [
         "Neither `cudaMemcpy` nor a pointer cast converts. What does, and how can it run on the device?",

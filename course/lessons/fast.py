@@ -5,15 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from course.checking.compare import product
-from course.checking.exercise import (
-    RESULT,
-    Budget,
-    Case,
-    Exercise,
-    Expected,
-    Lesson,
-    Trial,
-)
+from course.checking.exercise import RESULT, Budget, Case, Exercise, Expected, Lesson, Trial
 from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
@@ -26,12 +18,11 @@ from course.lessons.fast_accesses import (
     NARROW_LOADS,
     RUN_SECTORS,
     SCATTERED_LOADS,
-    WARP,
 )
-from course.lessons.matrices import ceil_div, matrix
+from course.lessons.matrices import WARP, ceil_div, label, matrix
 from course.lessons.misconceptions import gives, overspends
 from course.lessons.tiled import MATMUL
-from course.lessons.tiled_steps import NOT_TILED, TILE_FINDINGS, label
+from course.lessons.tiled_steps import NOT_TILED, TILE_FINDINGS
 
 SIDE, STEP, THREADS = 64, 16, 16  # of a register-tiled block
 # (m, n, k). In some, k is a multiple of 4, so that every row starts where a float4 may.

@@ -3,21 +3,13 @@
 import numpy as np
 
 from course.checking.compare import Cell, output_cells
-from course.checking.exercise import (
-    Budget,
-    Case,
-    Exercise,
-    Expected,
-    Misconception,
-    Trial,
-)
+from course.checking.exercise import Budget, Case, Exercise, Expected, Misconception, Trial
 from course.launch import unwritten
 from course.lessons import misconceptions as common
-from course.lessons.matrices import ceil_div, matrix
+from course.lessons.matrices import WARP, ceil_div, matrix
 from course.lessons.misconceptions import finds, overspends
 from course.lessons.tiled_steps import LOAD_PAST_EDGE
 
-WARP = 32
 RUN_SECTORS = 5  # 32 floats in a row fill 4 sectors, or straddle 5
 
 MISALIGNED = finds(

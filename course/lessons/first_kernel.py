@@ -9,10 +9,10 @@ from course.checking.exercise import RESULT, Budget, Case, Exercise, Expected, L
 from course.launch import MAX_THREADS, unwritten
 from course.lessons import first_mistakes as mistakes
 from course.lessons import misconceptions as common
-from course.lessons.matrices import ceil_div, matrix
+from course.lessons.budgets import NO_LEAK
+from course.lessons.matrices import WARP, ceil_div, matrix
 from course.lessons.misconceptions import gives
 
-WARP = 32  # threads that make a store request together
 SLACK = 4  # a right answer may store or copy an element a few times over
 ROUNDING = 1e-5  # for one or two operations on small floats
 # (n, threads a block)
@@ -243,7 +243,7 @@ def trip_case(label: str, a: np.ndarray, b: np.ndarray, **sizes: int) -> Case:
             at_least("global_stores", a.size),
             at_least("bytes_copied", 2 * a.nbytes + b.nbytes),
             Budget("threads", sys.maxsize, required=True, least=a.size),
-            Budget("bytes_leaked", 0),
+            NO_LEAK,
         ],
     )
 
@@ -255,7 +255,7 @@ COPIES = Exercise(
     lambda rng: [
         trip_case(f"n = {n:,}", matrix(rng, n), matrix(rng, n), n=n) for n in (5, 1, 256, 1500)
     ],
-    [*mistakes.IN_THE_TRIP, *mistakes.IN_ANY_KERNEL, mistakes.NOT_ON_DEVICE, mistakes.LEAK],
+    [*mistakes.IN_THE_TRIP, *mistakes.IN_ANY_KERNEL, mistakes.NOT_ON_DEVICE, common.LEAK],
     [
         "Which of the three arrays need room on the device? Which must be copied in, and which out?",
         "For `a`: `cudaMalloc(&d_a, bytes);`, then `cudaMemcpy(d_a, a, bytes, cudaMemcpyHostToDevice);`. "
@@ -294,7 +294,7 @@ MATRIX = Exercise(
         mistakes.ELEMENTS_SKIPPED,
         mistakes.TOO_FEW_THREADS,
         mistakes.NOT_ON_DEVICE,
-        mistakes.LEAK,
+        common.LEAK,
     ],
     [
         "Start from your `add_on_gpu`. How many bytes has each of the three arrays now?",

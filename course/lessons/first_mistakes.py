@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 
-from course.checking.compare import Cell, output_cells, wrong_outputs
+from course.checking.compare import Cell, output_cells
 from course.checking.exercise import Misconception, Trial
-from course.lessons.misconceptions import finds, overspends
+from course.lessons.misconceptions import finds, is_right, overspends
 
 
 def last_block_indices(trial: Trial) -> list[int]:
@@ -59,7 +59,7 @@ def counts_elements(trial: Trial) -> bool:
 
 def skips_the_device(trial: Trial) -> bool:
     too_few = any(getattr(trial.counts, b.counter) < b.least for b in trial.over_budget)
-    return too_few and not trial.findings and not wrong_outputs(trial)
+    return too_few and is_right(trial)
 
 
 EVERY_THREAD_LOOPS = Misconception(
@@ -174,12 +174,6 @@ NOT_ON_DEVICE = Misconception(
     "Here the trip is the point: copy the inputs in, let a kernel store every element, and copy the "
     "result out.",
     skips_the_device,
-)  # fmt: skip
-LEAK = overspends(
-    "leak", "The numbers are right, but device memory is never freed",
-    "Device memory outlives the function that allocated it. Call this often enough and the GPU is full. "
-    "Each `cudaMalloc` needs its own `cudaFree`.",
-    "bytes_leaked",
 )  # fmt: skip
 
 IN_THE_INDEX = [EVERY_THREAD_LOOPS, BLOCK_IGNORED, BLOCK_START_WRONG]

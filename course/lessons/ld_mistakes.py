@@ -7,8 +7,9 @@ import numpy as np
 
 from course.blas.call import Call, Operand
 from course.blas.routines import FUNCTIONS
-from course.checking.compare import Cell, output_cells, wrong_outputs
+from course.checking.compare import wrong_outputs
 from course.checking.exercise import Misconception, Trial
+from course.lessons.misconceptions import is_right_but_over_budget, lone_call
 from course.lessons.results import places
 
 FLOAT = 4  # bytes
@@ -37,21 +38,8 @@ def copies_with(
     return Misconception(name, title, explanation, shows_in, everywhere=True)
 
 
-def spills(trial: Trial) -> bool:
-    """Is the block right, and something outside it overwritten?"""
-    return set(np.unique(output_cells(trial))) == {Cell.RIGHT, Cell.OVERWRITTEN}
-
-
-def is_right_but_over_budget(trial: Trial) -> bool:
-    return bool(trial.over_budget) and not trial.findings and not wrong_outputs(trial)
-
-
 def gemm_of(trial: Trial) -> dict[str, Any]:
-    """The arguments of the answer's one Sgemm, or nothing if it also moved data or made other calls."""
-    if trial.over_budget or [name for name, _ in trial.calls] != ["Sgemm"]:
-        return {}
-    # For real numbers, CUBLAS_OP_C is CUBLAS_OP_T.
-    return {name: "T" if value == "C" else value for name, value in trial.calls[0][1].items()}
+    return lone_call(trial, "Sgemm")
 
 
 def differs(trial: Trial, *names: str) -> bool:

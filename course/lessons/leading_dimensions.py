@@ -8,6 +8,8 @@ import numpy as np
 from course.checking.compare import product
 from course.checking.exercise import RESULT, Budget, Case, Exercise, Expected, Lesson, Misconception
 from course.lessons import misconceptions as common
+from course.lessons import results
+from course.lessons.budgets import ONE_CALL, forbid
 from course.lessons.ld_mistakes import (
     FLOAT,
     GEMM_MISTAKES,
@@ -16,18 +18,12 @@ from course.lessons.ld_mistakes import (
     copies_with,
     differs,
     gemm_of,
-    is_right_but_over_budget,
-    spills,
 )
 from course.lessons.matrices import ceil_div, matrix
 from course.lessons.misconceptions import finds, gives
 
 BLOCK = 16
-ONE_GEMM = [
-    Budget("blas_calls", 1, required=True, least=1),
-    Budget("launches", 0, required=True),
-    Budget("copies", 0, required=True),
-]
+ONE_GEMM = [ONE_CALL, *forbid("launches", "copies")]
 
 
 def column_major(rng: np.random.Generator, rows: int, columns: int) -> np.ndarray:
@@ -153,7 +149,7 @@ COPY_MISTAKES = [
         "Elements outside the block are overwritten",
         "The block itself is right, but the memory around it belongs to someone else. An ld says where "
         "elements are; only `rows` and `cols` say which ones to copy.",
-        spills,
+        results.spills,
     ),
 ]
 
@@ -303,11 +299,7 @@ def upload_cases(rng: np.random.Generator) -> list[Case]:
                 {"a": a, "lda": lda, "d_b": d_b, "pitch": pitch, "rows": rows, "cols": cols},
                 {"d_b": within(d_b, Expected(a[:rows, :cols]))},
                 on_device=["d_b"],
-                budgets=[
-                    Budget("copies", 1, required=True),
-                    Budget("launches", 0, required=True),
-                    Budget("blas_calls", 0, required=True),
-                ],
+                budgets=[Budget("copies", 1, required=True), *forbid("launches", "blas_calls")],
                 facts={"ldb": ldb},
             )
         )
@@ -333,7 +325,7 @@ UPLOAD = Exercise(
             "The answer is right, but it is not a single copy",
             "Each copy has a fixed cost, which dwarfs that of moving a short column. `cublasSetMatrix` "
             "and `cudaMemcpy2D` take both steps, and move the whole block at once.",
-            is_right_but_over_budget,
+            common.is_right_but_over_budget,
         ),
     ],
     [

@@ -6,119 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from course.checking.compare import Cell, output_cells, wrong_outputs
 from course.checking.exercise import Exercise, Lesson, Misconception, Trial
 from course.lessons import level3_cases as cases
+from course.lessons import level3_mistakes as mistakes
 from course.lessons import results
 from course.lessons.level3_cases import triangle
 from course.lessons.misconceptions import finds, gives
-
-
-def calls_to(trial: Trial, *routines: str) -> list[dict[str, Any]]:
-    return [arguments for name, arguments in trial.calls if name[1:] in routines]
-
-
-def structured_calls(trial: Trial) -> list[dict[str, Any]]:
-    return calls_to(trial, "trmm", "trsm", "hemm", "herk", "her2k")
-
-
-def differs(*parameters: str) -> Callable[[Trial], bool]:
-    """Does some call have another value than the case needs, for one of these parameters?"""
-    return lambda trial: any(
-        call[name] != needed
-        for call in structured_calls(trial)
-        for name, needed in vars(trial["call"]).items()
-        if name in parameters and name in call
-    )
-
-
-def only_call_differs(*parameters: str) -> Callable[[Trial], bool]:
-    """For parameters that may rightly change when the work is split among several calls."""
-    return lambda trial: len(trial.calls) == 1 and differs(*parameters)(trial)
-
-
-def is_not_transposed(trial: Trial) -> bool:
-    return any(call.get("trans") == "N" for call in calls_to(trial, "herk", "her2k"))
-
-
-def wrote_both_triangles(trial: Trial) -> bool:
-    lower = output_cells(trial).reshape(-1)[trial["product"].places]
-    return results.wrote_other_triangle(trial) and bool((lower == Cell.RIGHT).all())
-
-
-OVER_BUDGET = Misconception(
-    "over-budget",
-    "The result is right, but it takes a detour",
-    "These routines work on the stored triangle where it lies. They need no kernel, no new memory, no "
-    "trip to the host and no loop of calls.",
-    lambda trial: trial.over_budget and not trial.findings and not wrong_outputs(trial),
-)
-WHOLE_MATRIX_READ = Misconception(
-    "whole-matrix-read",
-    "gemm reads both triangles",
-    "The other half of the array holds unrelated numbers, and gemm multiplies them in. Use a routine "
-    "that takes a fill mode.",
-    lambda trial: calls_to(trial, "gemm") and not structured_calls(trial),
-)
-WRONG_SIDE = Misconception(
-    "wrong-side",
-    "The square matrix is on the wrong side",
-    "The square matrix is always the first pointer. `side` says where it stands in the product: "
-    "`CUBLAS_SIDE_LEFT` for A·B, and `CUBLAS_SIDE_RIGHT` for B·A.",
-    differs("side"),
-)
-OTHER_TRIANGLE_READ = replace(
-    results.OTHER_TRIANGLE,
-    explanation="The fill mode names the triangle that holds your matrix. This call names the other "
-    "one, which holds unrelated numbers.",
-    shows_in=differs("uplo"),
-)
-WRONG_DIAGONAL = Misconception(
-    "wrong-diagonal",
-    "The diagonal mode is wrong",
-    "`CUBLAS_DIAG_UNIT` takes the diagonal to be ones, whatever is stored there. "
-    "`CUBLAS_DIAG_NON_UNIT` reads it.",
-    differs("diag"),
-)
-NEEDLESS_TRANSPOSE = Misconception(
-    "needless-transpose",
-    "The triangle is transposed",
-    "The product needs the triangle just as cuBLAS sees it in memory, so the op is `CUBLAS_OP_N`.",
-    differs("trans"),
-)
-WRONG_SIZES = Misconception(
-    "wrong-sizes",
-    "The sizes are not those of the result",
-    "The two sizes are the rows and the columns of the result, as cuBLAS sees it. The size of the "
-    "square matrix follows from them and from `side`.",
-    differs("m", "n"),
-)
-WRONG_LD = replace(
-    results.WRONG_LD,
-    explanation="Each leading dimension is the length of one line of that array in memory: a column "
-    "if it is column-major, and a row if it is row-major. Neither the side nor the op changes it.",
-    shows_in=differs("lda", "ldb", "ldc"),
-)
-SYMMETRIC_ROUTINE = Misconception(
-    "symmetric-routine",
-    "A symmetric routine does not conjugate",
-    "For complex data, the routines with `sy` in their names mirror with a plain transpose. Those "
-    "with `he` also conjugate.",
-    lambda trial: calls_to(trial, "symm", "syr2k"),
-)
-BOTH_TRIANGLES = Misconception(
-    "both-triangles",
-    "Both triangles are written",
-    "The lower triangle is right, but the upper one belongs to the caller. gemm writes all of C; "
-    "one call of herk or her2k writes only the triangle that it is told to.",
-    wrote_both_triangles,
-)
-WRONG_RANK_SIZES = Misconception(
-    "wrong-sizes",
-    "n or k is wrong",
-    "With either op, `n` is the side of C, and `k` is the number of products in each sum.",
-    only_call_differs("n", "k"),
-)
 
 
 def reads(name: str, title: str, explanation: str, stored: Callable[[Trial], Any]) -> Misconception:
@@ -187,14 +80,14 @@ SIDE = Exercise(
     f"void times_lower{TRMM_PARAMETERS}",
     lambda rng: list(cases.side_cases(rng)),
     [
-        OVER_BUDGET,
-        WHOLE_MATRIX_READ,
-        WRONG_SIDE,
-        OTHER_TRIANGLE_READ,
-        WRONG_DIAGONAL,
-        NEEDLESS_TRANSPOSE,
-        WRONG_SIZES,
-        WRONG_LD,
+        mistakes.OVER_BUDGET,
+        mistakes.WHOLE_MATRIX_READ,
+        mistakes.WRONG_SIDE,
+        mistakes.OTHER_TRIANGLE_READ,
+        mistakes.WRONG_DIAGONAL,
+        mistakes.NEEDLESS_TRANSPOSE,
+        mistakes.WRONG_SIZES,
+        mistakes.WRONG_LD,
     ],
     [
         "On which side of B does L stand? Is its diagonal the one that is stored?",
@@ -213,22 +106,22 @@ ROW_MAJOR = Exercise(
     f"void lower_times{TRMM_PARAMETERS}",
     lambda rng: list(cases.row_major_cases(rng)),
     [
-        OVER_BUDGET,
-        WHOLE_MATRIX_READ,
+        mistakes.OVER_BUDGET,
+        mistakes.WHOLE_MATRIX_READ,
         replace(
-            WRONG_SIDE,
+            mistakes.WRONG_SIDE,
             explanation="cuBLAS sees Bᵀ and writes Cᵀ, and no op can transpose those two. "
             "Cᵀ = Bᵀ·Lᵀ has the triangle on the right.",
         ),
-        replace(results.OTHER_TRIANGLE, shows_in=differs("uplo")),
+        replace(results.OTHER_TRIANGLE, shows_in=mistakes.differs("uplo")),
         replace(
-            NEEDLESS_TRANSPOSE,
+            mistakes.NEEDLESS_TRANSPOSE,
             explanation="Cᵀ = Bᵀ·Lᵀ needs Lᵀ, and that is what cuBLAS already sees in your "
             "row-major array. Transposing it again gives L.",
         ),
-        WRONG_DIAGONAL,
-        WRONG_SIZES,
-        WRONG_LD,
+        mistakes.WRONG_DIAGONAL,
+        mistakes.WRONG_SIZES,
+        mistakes.WRONG_LD,
     ],
     [
         "Transpose both sides of C = L·B. On which side is the triangle now?",
@@ -242,7 +135,7 @@ ROW_MAJOR = Exercise(
 
 
 def solved_triangles(trial: Trial) -> list[str]:
-    return [call["uplo"] for call in calls_to(trial, "trsm")]
+    return [call["uplo"] for call in mistakes.calls_to(trial, "trsm")]
 
 
 SOLVE = Exercise(
@@ -251,16 +144,16 @@ SOLVE = Exercise(
     "void lu_solve(cublasHandle_t handle, const float* lu, const float* b, float* x, int m, int n)",
     lambda rng: list(cases.solve_cases(rng)),
     [
-        OVER_BUDGET,
+        mistakes.OVER_BUDGET,
         finds(
             "input-overwritten",
             "An input is overwritten",
             "trsm writes its solution over the right-hand sides. Copy them to `x`, and solve there.",
             "input-changed",
         ),
-        WRONG_SIDE,
-        WRONG_SIZES,
-        WRONG_LD,
+        mistakes.WRONG_SIDE,
+        mistakes.WRONG_SIZES,
+        mistakes.WRONG_LD,
         finds(
             "not-copied",
             "`x` does not start as B",
@@ -281,14 +174,15 @@ SOLVE = Exercise(
             lambda trial: len(set(solved_triangles(trial))) == 1,
         ),
         replace(
-            WRONG_DIAGONAL,
+            mistakes.WRONG_DIAGONAL,
             explanation="The stored diagonal belongs to U alone. L needs `CUBLAS_DIAG_UNIT`, and U "
             "needs `CUBLAS_DIAG_NON_UNIT`.",
             shows_in=lambda trial: any(
-                (call["uplo"] == "L") != (call["diag"] == "U") for call in calls_to(trial, "trsm")
+                (call["uplo"] == "L") != (call["diag"] == "U")
+                for call in mistakes.calls_to(trial, "trsm")
             ),
         ),
-        NEEDLESS_TRANSPOSE,
+        mistakes.NEEDLESS_TRANSPOSE,
     ],
     [
         "trsm has one array for both B and X. What must `x` hold before the first call?",
@@ -308,19 +202,19 @@ HEMM = Exercise(
     "int m, int n, float dt)",
     lambda rng: list(cases.hemm_cases(rng)),
     [
-        OVER_BUDGET,
-        WHOLE_MATRIX_READ,
-        SYMMETRIC_ROUTINE,
-        WRONG_SIDE,
-        OTHER_TRIANGLE_READ,
-        WRONG_SIZES,
-        WRONG_LD,
+        mistakes.OVER_BUDGET,
+        mistakes.WHOLE_MATRIX_READ,
+        mistakes.SYMMETRIC_ROUTINE,
+        mistakes.WRONG_SIDE,
+        mistakes.OTHER_TRIANGLE_READ,
+        mistakes.WRONG_SIZES,
+        mistakes.WRONG_LD,
         Misconception(
             "wrong-alpha",
             "alpha is not -i·dt",
             "`make_cuComplex` takes the real part, then the imaginary part. The real part of -i·dt is "
             "0, and its imaginary part is negative.",
-            only_call_differs("alpha"),
+            mistakes.only_call_differs("alpha"),
         ),
         replace(
             results.BETA_IGNORED,
@@ -344,24 +238,24 @@ HERK = Exercise(
     "void covariance(cublasHandle_t handle, const cuComplex* a, cuComplex* c, int n, int k)",
     lambda rng: list(cases.herk_cases(rng)),
     [
-        OVER_BUDGET,
+        mistakes.OVER_BUDGET,
         Misconception(
             "complex-scalar",
             "herk's scalars are floats",
             "Both must be real, or the result would not be Hermitian. Pass the addresses of two "
             "`float` variables, with no cast.",
-            lambda trial: calls_to(trial, "herk") and trial.found("type-mismatch"),
+            lambda trial: mistakes.calls_to(trial, "herk") and trial.found("type-mismatch"),
         ),
         Misconception(
             "wrong-op",
             "This is A·Aᴴ, not Aᴴ·A",
             "The op applies to the first factor. `CUBLAS_OP_N` is for an A of n rows, and this one "
             "has k.",
-            is_not_transposed,
+            mistakes.is_not_transposed,
         ),
-        WRONG_RANK_SIZES,
-        WRONG_LD,
-        BOTH_TRIANGLES,
+        mistakes.WRONG_RANK_SIZES,
+        mistakes.WRONG_LD,
+        mistakes.BOTH_TRIANGLES,
         replace(
             results.OTHER_TRIANGLE,
             explanation="In herk the fill mode names the triangle of C that is written. C is "
@@ -372,7 +266,8 @@ HERK = Exercise(
             "alpha is 0",
             "In C++, `1 / k` divides whole numbers, and is 0 for any k above 1. Write `1.0f / k`.",
             lambda trial: (
-                trial["k"] > 1 and any(call["alpha"] == 0 for call in calls_to(trial, "herk"))
+                trial["k"] > 1
+                and any(call["alpha"] == 0 for call in mistakes.calls_to(trial, "herk"))
             ),
         ),
         finds(
@@ -405,18 +300,18 @@ HER2K = Exercise(
     "int n, int k, const cuComplex* alpha, float beta)",
     lambda rng: list(cases.her2k_cases(rng)),
     [
-        OVER_BUDGET,
-        SYMMETRIC_ROUTINE,
+        mistakes.OVER_BUDGET,
+        mistakes.SYMMETRIC_ROUTINE,
         Misconception(
             "wrong-op",
             "The op does not fit the arrays",
             "cuBLAS sees each row-major n x k array as k x n. To get an n x n result from those, the "
             "first factor of each product is the one to turn over.",
-            is_not_transposed,
+            mistakes.is_not_transposed,
         ),
-        WRONG_RANK_SIZES,
-        WRONG_LD,
-        BOTH_TRIANGLES,
+        mistakes.WRONG_RANK_SIZES,
+        mistakes.WRONG_LD,
+        mistakes.BOTH_TRIANGLES,
         results.OTHER_TRIANGLE,
         Misconception(
             "alpha-conjugated",

@@ -9,6 +9,7 @@ import numpy as np
 
 from course.checking.exercise import RESULT, Budget, Case, Expected
 from course.launch import unwritten
+from course.lessons.budgets import forbid
 from course.lessons.matrices import matrix
 from course.lessons.results import Product
 
@@ -56,8 +57,7 @@ def blas_case(
     matrices = {name: x.copy(order) for name, x in arguments.items() if np.ndim(x) == 2}
     (output,) = expected
     budgets = [
-        Budget("launches", 0, required=True),
-        Budget("bytes_allocated", 0, required=True),
+        *forbid("launches", "bytes_allocated"),
         Budget("bytes_copied", matrices[output].nbytes, required=True),
         Budget("blas_calls", 3, required=True),
     ]

@@ -1,10 +1,12 @@
-"""Inputs for cases."""
+"""Inputs and labels for cases."""
 
 from typing import Any
 
 import numpy as np
 
 READABLE = 60  # elements
+WARP = 32  # threads that make a request together
+ORDER_NAMES = {"C": "row-major", "F": "column-major"}
 
 
 def matrix(rng: np.random.Generator, *shape: int, dtype: Any = np.float32) -> np.ndarray:
@@ -16,3 +18,7 @@ def matrix(rng: np.random.Generator, *shape: int, dtype: Any = np.float32) -> np
 
 def ceil_div(a: int, b: int) -> int:
     return -(-a // b)
+
+
+def label(m: int, n: int, k: int) -> str:
+    return f"{m}x{k} times {k}x{n}"

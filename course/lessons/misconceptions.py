@@ -9,6 +9,22 @@ from course.checking.compare import matches, wrong_outputs
 from course.checking.exercise import Expected, Misconception, Trial
 
 
+def is_right(trial: Trial) -> bool:
+    return not trial.findings and not wrong_outputs(trial)
+
+
+def is_right_but_over_budget(trial: Trial) -> bool:
+    return bool(trial.over_budget) and is_right(trial)
+
+
+def lone_call(trial: Trial, routine: str) -> dict[str, Any]:
+    """The arguments of the one call to a real `routine`, or nothing if the answer did more."""
+    if trial.over_budget or [name for name, _ in trial.calls] != [routine]:
+        return {}
+    # For real numbers, CUBLAS_OP_C is CUBLAS_OP_T.
+    return {name: "T" if value == "C" else value for name, value in trial.calls[0][1].items()}
+
+
 def gives(name: str, title: str, explanation: str, model: Callable[[Trial], Any]) -> Misconception:
     """A mistake that is known by its result: `model` computes what it would give."""
 
@@ -37,8 +53,17 @@ def overspends(
     def shows_in(trial: Trial) -> bool:
         limits = [budget.limit for budget in trial.over_budget if budget.counter == counter]
         spent = getattr(trial.counts, counter)
-        right = not trial.findings and not wrong_outputs(trial)
-        return right and any(spent > factor * limit for limit in limits)
+        return is_right(trial) and any(spent > factor * limit for limit in limits)
+
+    return Misconception(name, title, explanation, shows_in)
+
+
+def underspends(name: str, title: str, explanation: str, counter: str) -> Misconception:
+    """A right answer with less of `counter` than its budget asks for."""
+
+    def shows_in(trial: Trial) -> bool:
+        least = max(budget.least for budget in trial.case.budgets if budget.counter == counter)
+        return is_right(trial) and getattr(trial.counts, counter) < least
 
     return Misconception(name, title, explanation, shows_in)
 
@@ -137,6 +162,13 @@ SHARED_COLLIDES = Misconception(
         and (f.other_action == f.action or f.element == f.array)
         for f in trial.findings
     ),
+)
+LEAK = overspends(
+    "leak",
+    "The numbers are right, but device memory is never freed",
+    "Device memory outlives the function that allocated it. Call this often enough and the GPU is full. "
+    "Each `cudaMalloc` needs its own `cudaFree`.",
+    "bytes_leaked",
 )
 NOT_WHOLE_NUMBERS = Misconception(
     "not-whole-numbers",

@@ -198,6 +198,11 @@ def wrote_other_triangle(trial: Trial) -> bool:
     )
 
 
+def spills(trial: Trial) -> bool:
+    """Is the block right, and something outside it overwritten?"""
+    return set(np.unique(output_cells(trial))) == {Cell.RIGHT, Cell.OVERWRITTEN}
+
+
 def only_unwritten(trial: Trial) -> bool:
     return has_result(trial) and set(np.unique(output_cells(trial))) == {Cell.RIGHT, Cell.UNWRITTEN}
 

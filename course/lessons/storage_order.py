@@ -1,12 +1,10 @@
-"""Column- and row-major storage. A is m x k, B is k x n, and every leading dimension is tight."""
+"""Column- and row-major storage. Every leading dimension is tight."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from course.checking.compare import wrong_outputs
 from course.checking.exercise import (
     RESULT,
     Budget,
@@ -20,22 +18,18 @@ from course.checking.exercise import (
 from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.matrices import ceil_div, matrix
+from course.lessons.matrices import ORDER_NAMES, ceil_div
 from course.lessons.misconceptions import finds, gives, overspends
+from course.lessons.storage_calls import ANY_ORDER, GEMM, SWAP, TRANSPOSE
 
 BLOCK = 16
 STORE_REQUESTS = 32  # for each block: four times what its eight warps need
 SIZES = [(2, 3), (1, 1), (1, 20), (19, 1), (4, 4), (21, 6), (18, 35)]  # (rows, cols)
-ORDER_NAMES = {"C": "row-major", "F": "column-major"}
 
 
-def stored(array: np.ndarray, order: Any) -> np.ndarray:
-    return array.copy(order)
-
-
-def numbered(rng: np.random.Generator, rows: int, cols: int, order: str) -> np.ndarray:
+def numbered(rng: np.random.Generator, rows: int, cols: int, order: Any) -> np.ndarray:
     """No two elements are equal, so a value says where it was read."""
-    return stored(rng.permutation(rows * cols).reshape(rows, cols) + 1.0, order)
+    return np.array(rng.permutation(rows * cols).reshape(rows, cols) + 1.0, order=order)
 
 
 def macro_cases(rng: np.random.Generator) -> list[Case]:
@@ -155,7 +149,7 @@ STRIDES = Exercise(
 def reorder_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
     for rows, cols in SIZES:
-        src, dst = numbered(rng, rows, cols, "C"), stored(unwritten((rows, cols), np.float64), "F")
+        src, dst = numbered(rng, rows, cols, "C"), unwritten((cols, rows), np.float64).T
         across, down = ceil_div(cols, BLOCK), ceil_div(rows, BLOCK)
         cases.append(
             Case(
@@ -222,213 +216,6 @@ REORDER = Exercise(
     "every element, for each of A, B and C.",
     points=2,
 )  # fmt: skip
-
-# (m, n, k), and the orders of A and B where an exercise varies them.
-SHAPES = [(2, 4, 3), (3, 3, 3), (1, 1, 1), (1, 9, 7), (8, 1, 5), (13, 9, 11)]
-MIXED = [
-    ((2, 4, 3), "CF"), ((4, 3, 2), "FC"), ((5, 7, 3), "CC"), ((13, 9, 11), "FF"), ((1, 1, 1), "CC"),
-    ((1, 9, 7), "CF"),
-]  # fmt: skip
-ONE_CALL = [
-    Budget("blas_calls", 1, required=True, least=1),
-    *(Budget(counter, 0, required=True) for counter in ("launches", "copies", "bytes_allocated")),
-]
-
-
-def right_call(m: int, n: int, k: int, orders: str) -> dict[str, Any]:
-    """The one gemm that multiplies in place. `orders` has a letter for each of A, B and C."""
-    a, b, c = tuple(orders)
-    if c == "C":
-        # cuBLAS must compute the transpose, which is B's transpose times A's.
-        return right_call(n, m, k, (b + a + c).translate(str.maketrans("CF", "FC")))
-    transa, lda = ("N", m) if a == "F" else ("T", k)
-    transb, ldb = ("N", k) if b == "F" else ("T", n)
-    sizes = {"m": m, "n": n, "k": k, "lda": lda, "ldb": ldb, "ldc": m}
-    return {"transa": transa, "transb": transb, "alpha": 1, "beta": 0, **sizes}
-
-
-def gemm_case(rng: np.random.Generator, m: int, n: int, k: int, orders: str, **more: bool) -> Case:
-    task = results.Product(matrix(rng, m, k, dtype="f8"), matrix(rng, k, n, dtype="f8"))
-    a, b, c = map(stored, (task.a, task.b, unwritten((m, n), np.float64)), orders)
-    return Case(
-        f"{ORDER_NAMES[orders[0]]} {m}x{k} times {ORDER_NAMES[orders[1]]} {k}x{n}",
-        {"a": a, "b": b, "c": c, "m": m, "n": n, "k": k, **more},
-        {"c": task.value()},
-        on_device=["a", "b", "c"],
-        budgets=ONE_CALL,
-        facts={"product": replace(task, order=orders[2]), "call": right_call(m, n, k, orders)},
-    )
-
-
-def gemm_cases(orders: str) -> Callable[[np.random.Generator], list[Case]]:
-    return lambda rng: [gemm_case(rng, *shape, orders) for shape in SHAPES]
-
-
-def mixed_cases(rng: np.random.Generator) -> list[Case]:
-    return [
-        gemm_case(rng, *shape, f"{pair}C", a_by_rows=pair[0] == "C", b_by_rows=pair[1] == "C")
-        for shape, pair in MIXED
-    ]
-
-
-def wrong_arguments(trial: Trial) -> set[str] | None:
-    """Where the answer's call differs from the right one. None unless it is a lone Dgemm."""
-    if [name for name, _ in trial.calls] != ["Dgemm"] or trial.over_budget:
-        return None
-    # For real numbers, CUBLAS_OP_C is another name for CUBLAS_OP_T.
-    passed = {name: "T" if value == "C" else value for name, value in trial.calls[0][1].items()}
-    return {name for name, value in trial["call"].items() if passed[name] != value}
-
-
-def passes_wrong(name: str, title: str, explanation: str, parameters: str) -> Misconception:
-    return Misconception(
-        name, title, explanation, lambda t: (wrong_arguments(t) or set()) & set(parameters.split())
-    )
-
-
-def gemm_mistakes(ops: str, sizes: str, *special: Misconception) -> list[Misconception]:
-    """What can go wrong in one call. `ops` and `sizes` explain those arguments for the exercise."""
-    return [
-        Misconception(
-            "not-doubles", "A float stands where a double belongs, or the reverse",
-            "These matrices hold doubles. The routine is `cublasDgemm`, and alpha and beta are doubles.",
-            # Only 1x1 can tell: elsewhere a wrong size may read just as far as a wrong type would.
-            lambda t: t["m"] == t["n"] == t["k"] == 1 and t.found("type-mismatch"),
-        ),
-        *special,
-        passes_wrong(
-            "wrong-scalars", "alpha or beta is wrong",
-            "gemm computes alpha times the product, plus beta times the old C. Here C starts as "
-            "garbage, so alpha is 1 and beta is 0.",
-            "alpha beta",
-        ),
-        passes_wrong("wrong-ops", "An op does not suit the way its matrix is stored", ops, "transa transb"),
-        passes_wrong("wrong-sizes", "The three sizes are not the right ones", sizes, "m n k"),
-        passes_wrong(
-            "ld-not-as-stored", "A leading dimension does not match the memory",
-            "The ops and sizes are right. A leading dimension is the length of one stored line: a column "
-            "of a column-major matrix, or a row of a row-major one. The op does not change it.",
-            "lda ldb ldc",
-        ),
-        Misconception(
-            "wrong-pointers", "The numbers are right, so look at the pointers",
-            "The ops, sizes and leading dimensions all fit. Is each pointer in front of its own "
-            "leading dimension?",
-            lambda t: wrong_arguments(t) == set() and wrong_outputs(t),
-        ),
-        Misconception(
-            "not-one-call", "This exercise asks for one gemm and nothing else",
-            "The arguments of one call can do it all: no kernel, no copy and no more memory.",
-            lambda t: t.over_budget,
-        ),
-    ]  # fmt: skip
-
-
-def signature(more: str = "") -> str:
-    matrices = "const double* a, const double* b, double* c"
-    return f"void multiply(cublasHandle_t handle, {matrices}, int m, int n, int k{more})"
-
-
-SIZES_OF_C = (
-    "First come the rows of C, then its columns, then the length of each sum: m, n, k. They describe "
-    "the matrices after the ops have been applied."
-)
-SIZES_OF_TRANSPOSE = (
-    "A row-major m by n result is a column-major n by m one. So cuBLAS has to compute n rows and m "
-    "columns, from B and then A. The length of each sum is still k."
-)
-RESULT_BY_COLUMNS = replace(
-    results.TRANSPOSED,
-    explanation="The product is right, but it is stored by columns. No op applies to C. To get it by "
-    "rows, have cuBLAS compute Cᵀ, which is Bᵀ·Aᵀ.",
-)
-
-GEMM = Exercise(
-    "order-gemm",
-    "Call gemm",
-    signature(),
-    gemm_cases("FFF"),
-    gemm_mistakes(
-        "These matrices are column-major, so cuBLAS already sees them as they are: use `CUBLAS_OP_N`.",
-        SIZES_OF_C,
-    ),
-    [
-        "The first program passed `N` six times. Which of those are sizes, and which leading dimensions?",
-        "How long is one column of A? Of B? Of C?",
-        "After the ops come `m, n, k, &alpha`. Then each matrix is followed by its number of rows.",
-    ],
-    "When the matrices are column-major, the call reads like the formula. Each leading dimension is that "
-    "matrix's number of rows: m, k and m.",
-    points=2,
-)
-
-TRANSPOSE = Exercise(
-    "order-transpose",
-    "Undo it with ops",
-    signature(),
-    gemm_cases("CCF"),
-    gemm_mistakes(
-        "cuBLAS sees each row-major input as its transpose. Both need `CUBLAS_OP_T` to turn them back.",
-        SIZES_OF_C,
-        replace(
-            results.TRANSPOSED,
-            explanation="The product is right, but it is stored by rows, and this exercise wants it by "
-            "columns. Keep A first and B second, and change the ops.",
-        ),
-    ),
-    [
-        "cuBLAS sees Aᵀ and Bᵀ in this memory. Which op turns them into A and B?",
-        "In the picture, choose row-major and `CUBLAS_OP_T`. What is `lda`? Is it m or k?",
-        "The sizes stay `m, n, k`. A row of A has k elements, a row of B has n, and a column of C has m.",
-    ],
-    "The sizes describe op(A) and op(B), but the leading dimensions describe the memory. Nothing was "
-    "moved: an op only changes how cuBLAS indexes. C has no op, so it comes out by columns.",
-    points=2,
-)
-
-SWAP = Exercise(
-    "order-swap",
-    "Swap the operands",
-    signature(),
-    gemm_cases("CCC"),
-    gemm_mistakes(
-        "cuBLAS already sees Bᵀ and Aᵀ in this memory, and those are the factors of Cᵀ. Neither needs "
-        "transposing again.",
-        SIZES_OF_TRANSPOSE,
-        results.OTHER_ORDER,
-        RESULT_BY_COLUMNS,
-    ),
-    [
-        "cuBLAS is to compute Cᵀ = Bᵀ·Aᵀ. Which pointer comes first? What shape is Cᵀ?",
-        "Bᵀ is n by k and Aᵀ is k by m, both column-major. What would you write in exercise 3 for those?",
-        "Exchange `a` with `b`, and `m` with `n`, everywhere in the call. Both ops stay `CUBLAS_OP_N`.",
-    ],
-    "This is the usual way to call cuBLAS from C, and it costs nothing. Each leading dimension is now that "
-    "matrix's number of columns.",
-    points=2,
-)
-
-ANY_ORDER = Exercise(
-    "order-mixed",
-    "Multiply in any order",
-    signature(", bool a_by_rows, bool b_by_rows"),
-    mixed_cases,
-    gemm_mistakes(
-        "For a row-major C the factors are Bᵀ, then Aᵀ, and the first op belongs to the first factor. "
-        "Row-major memory already looks transposed to cuBLAS. Column-major memory does not.",
-        SIZES_OF_TRANSPOSE,
-        RESULT_BY_COLUMNS,
-    ),
-    [
-        "C is row-major. Which product must cuBLAS compute, whatever the inputs are?",
-        "You need Bᵀ. What does cuBLAS see if B is row-major? And if it is column-major?",
-        "Start from exercise 6. A column-major input needs `CUBLAS_OP_T`, and its number of rows as its "
-        "leading dimension. B's op comes first.",
-    ],
-    "C's order decides which operand goes first. An input is transposed when its order differs from C's, "
-    "and its leading dimension is the length of a stored line. That rule covers all eight combinations.",
-    points=4,
-)
 
 LESSON = Lesson(
     "01-storage-order",

@@ -10,11 +10,10 @@ from course.checking.exercise import Budget, Case, Expected, Misconception, Tria
 from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.matrices import ceil_div, matrix
-from course.lessons.misconceptions import finds, gives, overspends
-from course.lessons.tiled_steps import label
+from course.lessons.matrices import WARP, ceil_div, label, matrix
+from course.lessons.misconceptions import finds, gives, overspends, underspends
 
-ROWS, COLS, DEPTH, WARP = 16, 8, 16, 32  # of one mma on halves
+ROWS, COLS, DEPTH = 16, 8, 16  # of one mma on halves
 LOW_SCALE = 2048
 LONG = 1024  # from this k on, the data is positive, so that a one-sided rounding adds up
 LOADS = 8  # for each element of a fragment: enough to find the scales of its rows and columns too
@@ -67,17 +66,6 @@ def tensor_case(
         ],
         facts={"product": results.Product(a, b)},
     )
-
-
-def falls_short(name: str, title: str, explanation: str, counter: str) -> Misconception:
-    """A right answer with less of `counter` than its budget asks for."""
-
-    def shows_in(trial: Trial) -> bool:
-        least = max(budget.least for budget in trial.case.budgets if budget.counter == counter)
-        right = not trial.findings and not wrong_outputs(trial)
-        return right and getattr(trial.counts, counter) < least
-
-    return Misconception(name, title, explanation, shows_in)
 
 
 def multiplies(
@@ -196,7 +184,7 @@ KERNEL_FINDINGS = [
     common.OUTPUT_READ,
 ]
 OFF_TENSOR_CORES = [
-    falls_short(
+    underspends(
         "tensor-cores-unused",
         "The answer is right, but tensor cores did not compute it",
         "There are too few `mma` instructions for this product. Ordinary multiplications give the same "

@@ -5,7 +5,8 @@ import numpy as np
 from course.checking.exercise import Budget, Case, Exercise
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.misconceptions import finds, overspends
+from course.lessons.matrices import WARP
+from course.lessons.misconceptions import finds, overspends, underspends
 from course.lessons.tensor_cases import (
     COLS,
     DEPTH,
@@ -14,8 +15,6 @@ from course.lessons.tensor_cases import (
     QUARTERS_SWAPPED,
     ROWS,
     UNLIMITED,
-    WARP,
-    falls_short,
     multiplies,
     operands,
     tensor_case,
@@ -72,7 +71,7 @@ LDMATRIX = Exercise(
             lambda a, b: (a[:, np.arange(len(b)) & ~8], b),
         ),
         results.EDGES_UNWRITTEN,
-        falls_short(
+        underspends(
             "tile-unused",
             "The answer is right, but A does not go through shared memory",
             "Keep the copy into the tile, and read each fragment of A from there.",
@@ -173,7 +172,7 @@ PIPELINE = Exercise(
         common.DIVERGENT_BARRIER,
         *KERNEL_FINDINGS,
         *OFF_TENSOR_CORES,
-        falls_short(
+        underspends(
             "no-overlap",
             "The answer is right, but too few products overlap a copy",
             "In some or all steps, every copy has been waited for before `multiply` runs. Start the next "

@@ -6,17 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from course.checking.compare import product
-from course.checking.exercise import (
-    Budget,
-    Case,
-    Exercise,
-    Lesson,
-    Misconception,
-    Trial,
-)
+from course.checking.exercise import Budget, Case, Exercise, Lesson, Misconception, Trial
 from course.launch import unwritten
 from course.lessons import results
-from course.lessons.matrices import ceil_div, matrix
+from course.lessons.matrices import ceil_div, label, matrix
 from course.lessons.misconceptions import overspends
 from course.lessons.tiled_steps import (
     BARRIERS,
@@ -30,7 +23,6 @@ from course.lessons.tiled_steps import (
     SHAPES,
     TILE,
     TILE_FINDINGS,
-    label,
     outside_output,
 )
 

@@ -7,19 +7,11 @@ from typing import Any
 import numpy as np
 
 from course.checking.compare import Cell, output_cells, product
-from course.checking.exercise import (
-    RESULT,
-    Budget,
-    Case,
-    Exercise,
-    Expected,
-    Misconception,
-    Trial,
-)
+from course.checking.exercise import RESULT, Budget, Case, Exercise, Expected, Misconception, Trial
 from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.matrices import ceil_div, matrix
+from course.lessons.matrices import ceil_div, label, matrix
 from course.lessons.misconceptions import finds, gives, overspends
 
 TILE = 16
@@ -28,10 +20,6 @@ SHAPES = [
     (3, 4, 2), (1, 1, 1), (1, 20, 17), (19, 1, 35), (18, 21, 1), (32, 16, 48), (17, 34, 20),
     (40, 19, 7), (70, 37, 66), (50, 150, 100),
 ]  # fmt: skip
-
-
-def label(m: int, n: int, k: int) -> str:
-    return f"{m}x{k} times {k}x{n}"
 
 
 def size_cases(answer: Callable[[int, int, int, int], Any]) -> list[Case]:

@@ -1,0 +1,12 @@
+"""Budgets that several lessons share."""
+
+from course.checking.exercise import Budget
+
+
+def forbid(*counters: str) -> list[Budget]:
+    return [Budget(counter, 0, required=True) for counter in counters]
+
+
+NO_LEAK = Budget("bytes_leaked", 0)
+ONE_CALL = Budget("blas_calls", 1, required=True, least=1)
+CALL_ALONE = [ONE_CALL, *forbid("launches", "copies", "bytes_allocated")]
