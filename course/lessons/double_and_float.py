@@ -25,7 +25,8 @@ from course.lessons.budgets import NO_LEAK
 from course.lessons.matrices import label, matrix
 from course.lessons.misconceptions import finds, gives, overspends
 
-SHAPES = [(2, 3, 4), (1, 1, 1), (1, 9, 70), (11, 1, 7), (19, 23, 37)]  # (m, n, k)
+# (m, n, k). Each is in turn the largest, so that none can stand in for another in a size.
+SHAPES = [(2, 3, 4), (1, 1, 1), (1, 9, 70), (11, 1, 7), (19, 23, 37), (5, 12, 3)]
 
 
 def received(doubles: np.ndarray) -> np.ndarray:
@@ -182,7 +183,8 @@ COPIES = Exercise(
 
 
 def update_cases(rng: np.random.Generator) -> Iterator[Case]:
-    scalars = [(2, 3), (-1, 0.5), (0.75, -2), (1.5, 1), (-0.25, 1.25)]  # floats hold these exactly
+    # Floats hold these exactly.
+    scalars = [(2, 3), (-1, 0.5), (0.75, -2), (1.5, 1), (-0.25, 1.25), (3, -1)]
     for plain, (alpha, beta) in zip(products(rng), scalars, strict=True):
         c = matrix(rng, plain.b.shape[1], len(plain.a), dtype=np.float64).T
         task = replace(plain, alpha=alpha, beta=beta, c=c)
