@@ -32,6 +32,7 @@ MISTAKES = {
     "local in registers": ("float r[4];\nfor (int i = 0; i <= 4; i++) r[i] = x[i];\nout[t] = r[1];", "out-of-bounds", 3, "`r[4]`"),
     "local in memory": ("float r[8] = {}, q[8] = {};\nr[n] = 1; q[t % n] = 2;\nout[t] = r[t % n] + q[1];", "out-of-bounds", 3, "`r[8]`"),
     "local through a pointer": ("float r[8] = {}; float* p = r + n;\nout[t] = *p;", "out-of-bounds", 3, "`r[8]`"),
+    "local in another function": ("float r[4] = {}; auto fill = [&](float* p) {\nfor (int i = 0; i <= 4; i++) p[i] = x[i]; };\nfill(r); out[t] = r[1];", "out-of-bounds", 3, "through a pointer"),
     "constant": ("out[t] = table[t];", "out-of-bounds", 2, "`table[4]`"),
     "device variable": ("(&counter)[n] = 1;", "out-of-bounds", 2, "`counter[8]`"),
     "atomic": ("atomicAdd(x + 200, 1);", "out-of-bounds", 2, "updates `x[200]`"),

@@ -31,11 +31,10 @@ def release_command(options: argparse.Namespace) -> int:
 
 
 def grade_command(options: argparse.Namespace) -> int:
-    (
-        sandbox.known_rights(),
-        sandbox.call_filter(False),
-        chosen(options),
-    )  # refuse before any work is done
+    # These three refuse before any work is done.
+    sandbox.known_rights()
+    sandbox.call_filter(False)
+    chosen(options)
     submissions, out = options.submissions, options.out
     if out.resolve().is_relative_to(submissions.resolve()):
         raise CourseError("--out must be outside the submissions, or it would be graded next time.")

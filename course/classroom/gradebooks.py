@@ -66,6 +66,7 @@ class Worksheet:
         try:
             with path.open(encoding="utf-8-sig", newline="") as file:
                 content = file.read(MAX_WORKSHEET_BYTES)
+            content = re.sub(r"\Asep=.\r?\n", "", content)  # Excel's hint
             self.delimiter = max(",;\t", key=content.partition("\n")[0].count)
             csv.field_size_limit(MAX_WORKSHEET_BYTES)
             rows = [
@@ -80,11 +81,18 @@ class Worksheet:
         self.header, *self.rows = rows or [[]]
         # The grade comes just before the maximum grade, which is one number in every row.
         maxima = [i for i in range(2, len(self.header)) if self.is_one_number(i)]
-        if not maxima or not all(re.search(r"\d+\s*$", row[0]) for row in self.rows):
-            raise CourseError(
-                f"{path} is not a Moodle grading worksheet with points: it needs identifiers "
-                "in its first column, and a maximum grade."
+        strays = [row[0] for row in self.rows if not re.search(r"\d+\s*$", row[0])]
+        if strays or not maxima:
+            cause = (
+                "no column has the same maximum grade in every row"
+                if self.rows
+                else "it has no students"
             )
+            if strays:
+                cause = (
+                    f"a row starts with {strays[0][:40]!r}, and not with a participant's identifier"
+                )
+            raise CourseError(f"{path} is not a Moodle grading worksheet with points: {cause}.")
         after_run = next(i for i in maxima[::-1] if not self.is_one_number(i + 1))
         self.column = self.header.index("Grade") if "Grade" in self.header else after_run - 1
         self.maximum = self.rows[0][self.column + 1].strip()

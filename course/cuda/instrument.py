@@ -12,6 +12,7 @@ import re
 from course.cuda.debuginfo import DebugInfo, local_symbol
 
 NAME = r'%(?:[\w.$]+|"[^"]+")'
+FUNCTION = re.compile(r"(?ms)^define .*?^}")
 DECLARATION = re.compile(rf"#dbg_declare\(ptr ({NAME}), (!\d+), .*, (!\d+)\)")
 ELEMENT = re.compile(rf"\s+({NAME}) = getelementptr [^%]*(?:{NAME}[^%]*)??, ptr ({NAME}),")
 ACCESS = re.compile(rf"\s+(?:{NAME} = )?(load|store) .*, ptr ({NAME}), align \d+, !dbg (!\d+)")
@@ -36,8 +37,10 @@ report:
 fine:
   ret void
 }
+declare i64 @llvm.objectsize.i64.p0(ptr, i1, i1, i1)
 attributes #9999 = { nounwind memory(inaccessiblemem: write) }
 """
+UNNAMED = 2**30  # in place of a variable's number
 MEMSET = "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)\n"
 
 
@@ -90,7 +93,9 @@ def add_checks(ir: str, debug: DebugInfo) -> str:
     # This attribute forbids loads that the source does not make, which would look like races.
     ir = re.sub(r"(?m)^(define .*) (#\d+)", r"\1 sanitize_thread \2", ir)
     ir = re.sub(r"(?m)^(@.* = )internal (addrspace\(3\))", r"\1\2", ir)
-    ir = re.sub(r"(?ms)^define .*?^}", lambda body: check_locals(body[0], debug), ir)
+    ir = FUNCTION.sub(lambda body: check_locals(body[0], debug), ir)
+    if any(lends_an_array(body) for body in FUNCTION.findall(ir)):
+        ir = FUNCTION.sub(lambda body: check_pointers(body[0]), ir)
     return ir + HELPERS + ("" if "declare void @llvm.memset.p0.i64" in ir else MEMSET)
 
 
@@ -161,6 +166,27 @@ def check_bounds(element: str, array: str, key: str, number: int, debug: DebugIn
         f"%offset.{number} = sub i64 %at.{number}, %from.{number}",
         f"call void @course.bounds(i64 %offset.{number}, i64 {size}, i32 {key[1:]})",
     ]
+
+
+def lends_an_array(function: str) -> bool:
+    """Is the address of a local array, or of an element, passed on or stored?"""
+    parts = set(re.findall(rf"({NAME}) = alloca \[", function))
+    for element, array in ELEMENT.findall(function):
+        parts |= {element} if array in parts else set()
+    lent = re.findall(rf"(?:ptr noundef[^%,]*|store ptr )({NAME})", function)
+    return not parts.isdisjoint(lent)
+
+
+def check_pointers(function: str) -> str:
+    """Once it has inlined, the optimiser knows how much room is left behind a pointer to a local."""
+    on_stack, lines = set(re.findall(rf"({NAME}) = alloca ", function)), []
+    for number, line in enumerate(function.split("\n")):
+        if (access := ACCESS.match(line)) and access[2] not in on_stack:
+            room = f"call i64 @llvm.objectsize.i64.p0(ptr {access[2]}, i1 false, i1 true, i1 false)"
+            check = f"call void @course.bounds(i64 0, i64 %room.{number}, i32 {UNNAMED})"
+            lines += [f"  {each}, !dbg {access[3]}" for each in (f"%room.{number} = {room}", check)]
+        lines.append(line)
+    return "\n".join(lines)
 
 
 def mark_unset(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from course.cuda.debuginfo import local_symbol
+from course.cuda.instrument import UNNAMED
 from course.launch import Finding
 from course.simulator.engine import state
 from course.simulator.execution import MAX_OUTPUT, Execution
@@ -212,7 +213,14 @@ def unset_value(e: Event) -> Finding:
     )
 
 
-def overrun(e: Event) -> Finding:
+def overrun(e: Event) -> Finding | None:
+    if e.detail == UNNAMED:
+        sites = np.flatnonzero(e.run.findings["count"][:, state.BAD_ADDRESS])
+        if e.line_of(e.site) in map(e.line_of, sites):
+            return None  # the access itself was made, and its finding says more
+        message = f"{e.who} goes outside an array here, through a pointer or a reference to it."
+        advice = "Compare the index with the size of the array that was passed in."
+        return replace(e.finding("out-of-bounds", message, advice), space="local")
     variable = e.run.launch.module.variable(local_symbol(str(e.detail)))
     element = subscript(variable.name, e.address // variable.type.size, variable.type.shape)
     declared = variable.name + "".join(f"[{size}]" for size in variable.type.shape)
