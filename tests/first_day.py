@@ -59,7 +59,7 @@ def opens(folder):
 
 
 def a_lesson_passes(folder):
-    verdicts = json.loads(course(folder, "check", "--json", f"key/notebooks/{LESSON}"))
+    verdicts = json.loads(course(folder, "check", "--json", f"key/{LESSON}"))
     assert len(verdicts) == 7 and {verdict["status"] for verdict in verdicts} == {"passed"}
 
 
@@ -72,7 +72,7 @@ def a_program_is_diagnosed(folder):
 
 
 def a_class_is_graded(folder):
-    for name, notebooks in {"Zoë": "key/notebooks", "José María": "my-course"}.items():
+    for name, notebooks in {"Zoë": "key", "José María": "my-course"}.items():
         (folder / "class" / name).mkdir(parents=True)
         shutil.copy(folder / notebooks / LESSON, folder / "class" / name)
     course(folder, "grade", "class", "--out", "graded")
@@ -86,7 +86,7 @@ def learners_start_at_once(folder, count):
 
     def learn(number):
         own = folder / f"learner {number}"
-        shutil.copytree(folder / "key/notebooks", own / "key/notebooks")
+        shutil.copytree(folder / "key", own / "key")
         a_lesson_passes(own)
         a_program_is_diagnosed(own)
 
