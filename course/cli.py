@@ -108,7 +108,7 @@ def doctor(options: argparse.Namespace) -> int:
 
 
 def bench(options: argparse.Namespace) -> int:
-    from course.tuned.bench import main
+    from course.bench_command import main
 
     return main(options)
 

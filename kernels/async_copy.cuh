@@ -5,10 +5,11 @@
 // Starts a copy of 4, 8 or 16 aligned bytes. If they do not exist, it writes zeros and reads nothing.
 template <int BYTES> __device__ void copy_async(void* to, const void* from, bool exists = true) {
 #if __CUDA_ARCH__ >= 800
-#define CP_ASYNC(cache)                                                                  \
-    asm volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0;"                           \
-                 "cp.async." cache ".shared.global [%0], [%1], %3, skip; }"              \
-                 :: "r"((unsigned)__cvta_generic_to_shared(to)), "l"(from), "r"((int)exists), "n"(BYTES) : "memory")
+    unsigned address = __cvta_generic_to_shared(to);
+#define CP_ASYNC(cache)                                                     \
+    asm volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0;"              \
+                 "cp.async." cache ".shared.global [%0], [%1], %3, skip; }" \
+                 :: "r"(address), "l"(from), "r"((int)exists), "n"(BYTES) : "memory")
     if constexpr (BYTES == 16) CP_ASYNC("cg");  // only the widest copy can bypass the L1 cache
     else CP_ASYNC("ca");
 #else  // older cards copy at once

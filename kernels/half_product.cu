@@ -11,7 +11,8 @@ __global__ void half_product(const half* a, const half* bt, float* c, int m, int
     float sum[4] = {};
     for (int p = 0; p < k; p += 16) {
         unsigned x[4], y[2];  // an unsigned holds two halves that are neighbours along k
-        for (int i = 0; i < 4; i++) x[i] = *(const unsigned*)&a[(top + group + i % 2 * 8) * k + p + pair + i / 2 * 8];
+        for (int i = 0; i < 4; i++)
+            x[i] = *(const unsigned*)&a[(top + group + i % 2 * 8) * k + p + pair + i / 2 * 8];
         for (int i = 0; i < 2; i++) y[i] = *(const unsigned*)&bt[(left + group) * k + p + pair + i * 8];
         mma(sum, x, y);
     }

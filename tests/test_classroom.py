@@ -286,6 +286,7 @@ def test_release_has_no_solution_and_its_package_works_alone(tmp_path):
         )
     assert main(["release", str(tmp_path / "key")]) == 2
     zipfile.ZipFile(next((tmp_path / "students").glob("*.whl"))).extractall(tmp_path / "site")
+    assert (tmp_path / "site/course/bundled/kernels/tensor/multiply.cu").exists()
 
     files = [
         path
@@ -333,6 +334,7 @@ def test_gradescope_autograder(tmp_path):
         and "setup.sh" in archive.namelist()
     )
     zipfile.ZipFile(archive.open(archive.namelist()[0])).extractall(tmp_path / "site")
+    assert (tmp_path / "site/course/bundled/kernels/tensor/multiply.cu").exists()
     for name in ("submission", "results"):
         (tmp_path / name).mkdir()
     (tmp_path / "submission" / "a.ipynb").write_bytes(

@@ -37,9 +37,7 @@ def cases(rng):
         )
 
 
-EXERCISE = Exercise(
-    "multiply", "Multiply", SIGNATURE, cases, [results.OPERANDS_SWAPPED], ["?"], "!"
-)
+EXERCISE = Exercise("multiply", "Multiply", SIGNATURE, cases, [results.OTHER_ORDER], ["?"], "!")
 
 
 @pytest.mark.parametrize(
@@ -51,7 +49,7 @@ EXERCISE = Exercise(
             "n, m, k, &one, d_b, n, d_a, k, &zero, d_c, n",
             "m, n, k, &one, d_a, m, d_b, k, &zero, d_c, m",
             Status.FAILED,
-            "3, 3, 3",
+            "the result is B·A",
         ),
         ("d_a, k,", "a, k,", Status.FAILED, "Line 7: cublasSgemm needs B in device memory"),
         ("cudaFree(d_c);", "cudaFree((void*)d_b);", Status.FAILED, "freed `d_b`"),

@@ -64,10 +64,11 @@ def write_wheel(folder: Path, assignment: Assignment) -> Path:
             if file.is_file() and name.parts[0] != "bundled" and "__pycache__" not in name.parts:
                 wheel.writestr(f"course/{name.as_posix()}", file.read_bytes())
         for file in [
-            *sorted(material.KERNELS.glob("*.*")),
+            *sorted(material.KERNELS.rglob("*.*")),
             material.NOTEBOOKS / f"{material.FIRST_PAGE}.ipynb",
         ]:
-            wheel.writestr(f"course/bundled/{file.parent.name}/{file.name}", file.read_bytes())
+            name = file.relative_to(material.ROOT)
+            wheel.writestr(f"course/bundled/{name.as_posix()}", file.read_bytes())
         for lesson in assignment.lessons:
             wheel.writestr(
                 f"course/bundled/notebooks/{lesson.id}.ipynb",

@@ -114,14 +114,6 @@ def transposed(task: Product) -> Expected:
     )
 
 
-def swapped(task: Product) -> Expected | None:
-    return (
-        replace(task, a=task.b, b=task.a).value()
-        if task.a.shape[-2:] == task.b.shape[-2:] == task.a.shape[:-3:-1]
-        else None
-    )
-
-
 def other_order(task: Product) -> Expected:
     wrong = replace(task, a=reread(task.a, task.order), b=reread(task.b, task.order), beta=0)
     old = task.beta * task.c if task.beta else 0
@@ -214,18 +206,11 @@ TRANSPOSED = computes(
     "`row * ld + col` in a row-major matrix, and at `row + col * ld` in a column-major one.",
     transposed,
 )
-OPERANDS_SWAPPED = computes(
-    "operands-swapped",
-    "Your result is B·A",
-    "Either the operands are exchanged, or row-major arrays were read as column-major. That gives "
-    "Aᵀ·Bᵀ, which is (B·A)ᵀ, and reading it back by rows undoes the transpose.",
-    swapped,
-)
 OTHER_ORDER = computes(
     "other-order",
     "The arrays are read in the other storage order",
     "cuBLAS reads memory column by column, and C and NumPy fill it row by row. The same numbers then "
-    "make different matrices.",
+    "make different matrices. For square ones, the result is B·A.",
     other_order,
 )
 BETA_IGNORED = computes(

@@ -15,12 +15,14 @@ __global__ void __launch_bounds__(256, 2) vector_loads(Gemm g) {
         for (int d = 0; d < STEP; d += 8) {
             int row = t / 2, p = d + t % 2 * 4;
             float four[4];
-            unpack(four, load_four(g.a + (top + row) * g.lda + start + p, top + row < g.m ? g.k - start - p : 0));
+            unpack(four, load_four(g.a + (top + row) * g.lda + start + p,
+                                   top + row < g.m ? g.k - start - p : 0));
             for (int i = 0; i < 4; i++) as[p + i][row] = four[i];
         }
         for (int d = 0; d < STEP; d += 8) {
             int p = d + t / 32, col = t % 32 * 4;
-            *(float4*)&bs[p][col] = load_four(g.b + (start + p) * g.ldb + left + col, start + p < g.k ? g.n - left - col : 0);
+            *(float4*)&bs[p][col] = load_four(g.b + (start + p) * g.ldb + left + col,
+                                              start + p < g.k ? g.n - left - col : 0);
         }
         __syncthreads();  // the tiles are complete
 #pragma unroll
@@ -35,5 +37,6 @@ __global__ void __launch_bounds__(256, 2) vector_loads(Gemm g) {
 #pragma unroll
     for (int i = 0; i < 8; i++)
 #pragma unroll
-        for (int j = 0; j < 8; j += 4) store_wide<4>(g, top + y + i / 4 * 64 + i % 4, left + x + 16 * j, &sum[i][j]);
+        for (int j = 0; j < 8; j += 4)
+            store_wide<4>(g, top + y + i / 4 * 64 + i % 4, left + x + 16 * j, &sum[i][j]);
 }

@@ -23,16 +23,19 @@ template <class T> __device__ void multiply_tile(const Gemm& g, typename T::Buff
 #pragma unroll
         for (int i = 0; i < T::ROWS; i += T::THREADS / 8)
             for (int p = 0; p < T::STEP; p += 8)
-                copy_async<4>(&to.a[p + t % 8][i + t / 8], a + i * g.lda + p, top + i + t / 8 < g.m && p + t % 8 >= missing);
+                copy_async<4>(&to.a[p + t % 8][i + t / 8], a + i * g.lda + p,
+                              top + i + t / 8 < g.m && p + t % 8 >= missing);
 #pragma unroll
         for (int p = 0; p < T::STEP; p += T::THREADS / 32)
             for (int j = 0; j < T::COLS; j += 32)
-                copy_async<4>(&to.b[p + warp][j + lane], b + p * g.ldb + j, left + j + lane < g.n && p + warp >= missing);
+                copy_async<4>(&to.b[p + warp][j + lane], b + p * g.ldb + j,
+                              left + j + lane < g.n && p + warp >= missing);
     };
 
     // A thread's sums are squares of 4 x 4. The warp's 32 squares lie side by side, so each of its
     // reads is one run of shared memory, without bank conflicts.
-    int y = warp / T::ACROSS * 4 * T::TALL + lane / 8 * 4, x = warp % T::ACROSS * 8 * T::WIDE + lane % 8 * 4;
+    int y = warp / T::ACROSS * 4 * T::TALL + lane / 8 * 4;
+    int x = warp % T::ACROSS * 8 * T::WIDE + lane % 8 * 4;
     float sum[T::TALL][T::WIDE] = {};
 
     fetch(buffers[0], -start);
@@ -47,15 +50,18 @@ template <class T> __device__ void multiply_tile(const Gemm& g, typename T::Buff
 #pragma unroll
         for (int p = 0; p < T::STEP; p++) {
             float from_a[T::TALL], from_b[T::WIDE];
-            for (int i = 0; i < T::TALL; i += 4) unpack(from_a + i, *(float4*)&buffers[now].a[p][y + 4 * i]);
-            for (int j = 0; j < T::WIDE; j += 4) unpack(from_b + j, *(float4*)&buffers[now].b[p][x + 8 * j]);
+            for (int i = 0; i < T::TALL; i += 4)
+                unpack(from_a + i, *(float4*)&buffers[now].a[p][y + 4 * i]);
+            for (int j = 0; j < T::WIDE; j += 4)
+                unpack(from_b + j, *(float4*)&buffers[now].b[p][x + 8 * j]);
             add_outer_product(sum, from_a, from_b);
         }
     }
 #pragma unroll
     for (int i = 0; i < T::TALL; i++)
 #pragma unroll
-        for (int j = 0; j < T::WIDE; j += 4) store_wide<4>(g, top + y + i / 4 * 16 + i % 4, left + x + 8 * j, &sum[i][j]);
+        for (int j = 0; j < T::WIDE; j += 4)
+            store_wide<4>(g, top + y + i / 4 * 16 + i % 4, left + x + 8 * j, &sum[i][j]);
 }
 
 template <class T> __global__ void __launch_bounds__(T::THREADS, 512 / T::THREADS) warp_tiles(Gemm g) {

@@ -2,7 +2,9 @@
 #pragma once
 #include "gemm.cuh"
 
-__device__ inline void unpack(float* to, float4 v) { to[0] = v.x, to[1] = v.y, to[2] = v.z, to[3] = v.w; }
+__device__ inline void unpack(float* to, float4 v) {
+    to[0] = v.x, to[1] = v.y, to[2] = v.z, to[3] = v.w;
+}
 
 // `existing` elements are left in the row, from `first` on. The others read as zero.
 __device__ inline float4 load_four(const float* first, int existing) {

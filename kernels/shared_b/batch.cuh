@@ -7,7 +7,9 @@ template <class T> struct Matrices {
     T* first;
     Index next, down, across;
 
-    __device__ T& at(Index matrix, int row, int col) const { return first[matrix * next + row * down + col * across]; }
+    __device__ T& at(Index matrix, int row, int col) const {
+        return first[matrix * next + row * down + col * across];
+    }
 };
 
 template <class T> struct Batch {

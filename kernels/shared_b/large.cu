@@ -3,7 +3,8 @@
 // Launch it with 128 threads, on tiles of 128 * TALL rows and WIDE columns.
 #include "batch.cuh"
 
-template <class T, int TALL, int WIDE> __global__ void __launch_bounds__(128) shared_b_large(Batch<T> g) {
+template <class T, int TALL, int WIDE>
+__global__ void __launch_bounds__(128) shared_b_large(Batch<T> g) {
     constexpr int STEP = 64;
     alignas(16) __shared__ T bs[STEP][WIDE];
     auto [top, left] = corner(g.n, 128 * TALL, WIDE);
@@ -19,7 +20,8 @@ template <class T, int TALL, int WIDE> __global__ void __launch_bounds__(128) sh
     for (int start = 0; start < g.k; start += STEP) {
         int steps = min(STEP, g.k - start);
         for (int e = threadIdx.x; e < steps * WIDE; e += 128)
-            bs[e / WIDE][e % WIDE] = left + e % WIDE < g.n ? g.b.at(0, start + e / WIDE, left + e % WIDE) : 0;
+            bs[e / WIDE][e % WIDE] =
+                left + e % WIDE < g.n ? g.b.at(0, start + e / WIDE, left + e % WIDE) : 0;
         __syncthreads();  // this part of B is complete
 #pragma unroll 4
         for (int p = 0; p < steps; p++) {
@@ -35,5 +37,6 @@ template <class T, int TALL, int WIDE> __global__ void __launch_bounds__(128) sh
         if (int row = top + 128 * i + threadIdx.x; row < rows)
 #pragma unroll
             for (int j = 0; j < WIDE; j++)
-                if (left + j < g.n) update(g.c.at(row / g.m, row % g.m, left + j), g.alpha, sum[i][j], g.beta);
+                if (left + j < g.n)
+                    update(g.c.at(row / g.m, row % g.m, left + j), g.alpha, sum[i][j], g.beta);
 }

@@ -10,13 +10,17 @@ template <class T> struct alignas(16) Chunk { T each[WIDTH<T>]; };
 // GROUP column-major matrices in shared memory.
 template <class T, int GROUP, int ROWS, int COLS> struct Staged {
     static constexpr int SIZE = ROWS * COLS;
-    static constexpr int GAP = SIZE % (4 * WIDTH<T>) ? 0 : WIDTH<T>;  // or all would start in the same few banks
+    // Without a gap, some sizes would start every matrix in the same few banks.
+    static constexpr int GAP = SIZE % (4 * WIDTH<T>) ? 0 : WIDTH<T>;
     static_assert(GROUP * SIZE % WIDTH<T> == 0, "a group must be whole chunks");
     alignas(16) T values[GROUP * (SIZE + GAP)];
 
-    __device__ T& at(unsigned matrix, unsigned row, unsigned col) { return values[matrix * (SIZE + GAP) + row + col * ROWS]; }
+    __device__ T& at(unsigned matrix, unsigned row, unsigned col) {
+        return values[matrix * (SIZE + GAP) + row + col * ROWS];
+    }
 
-    // Pairs this memory with the block's part of x: by chunks if that is one aligned run, else by elements.
+    // Pairs this memory with the block's part of x.
+    // It goes by chunks if that part is one aligned run, and otherwise by elements.
     template <int THREADS, class X, class OnChunk, class OnElement>
     __device__ void pair_with(Matrices<X> x, int count, OnChunk on_chunk, OnElement on_element) {
         int first = blockIdx.x * GROUP, existing = min(GROUP, count - first);
@@ -25,10 +29,12 @@ template <class T, int GROUP, int ROWS, int COLS> struct Staged {
 #pragma unroll
             for (unsigned start = 0; start < GROUP * SIZE; start += THREADS * WIDTH<T>)
                 if (unsigned e = start + threadIdx.x * WIDTH<T>; e < GROUP * SIZE)
-                    on_chunk((Chunk<T>&)values[e + e / SIZE * GAP], (Chunk<T>&)x.first[Index(first) * SIZE + e]);
+                    on_chunk((Chunk<T>&)values[e + e / SIZE * GAP],
+                             (Chunk<T>&)x.first[Index(first) * SIZE + e]);
         } else {
             for (unsigned e = threadIdx.x; e < existing * SIZE; e += THREADS)
-                on_element(values[e + e / SIZE * GAP], x.at(first + e / SIZE, e % ROWS, e % SIZE / ROWS));
+                on_element(values[e + e / SIZE * GAP],
+                           x.at(first + e / SIZE, e % ROWS, e % SIZE / ROWS));
         }
     }
 };
@@ -37,11 +43,13 @@ template <class T, int GROUP, int ROWS, int COLS> struct Staged {
 template <class T, int M, int N, int K, int GROUP, int THREADS>
 __global__ void __launch_bounds__(THREADS) shared_b_small(Batch<T> g) {
     __shared__ union { Staged<T, GROUP, M, K> a; Staged<T, GROUP, M, N> c; } tile;
-    alignas(16) __shared__ T bs[K][(((N - 1) / WIDTH<T> + 1) | 1) * WIDTH<T>];  // an odd number of chunks a row
+    constexpr int CHUNKS = ((N - 1) / WIDTH<T> + 1) | 1;  // in a row of B: odd, to spread the banks
+    alignas(16) __shared__ T bs[K][CHUNKS * WIDTH<T>];
 
     auto fetch = [](auto& to, const auto& from) { copy_async<sizeof to>(&to, &from); };
     tile.a.template pair_with<THREADS>(g.a, g.count, fetch, fetch);
-    for (unsigned e = threadIdx.x; e < K * N; e += THREADS) fetch(bs[e % K][e / K], g.b.at(0, e % K, e / K));
+    for (unsigned e = threadIdx.x; e < K * N; e += THREADS)
+        fetch(bs[e % K][e / K], g.b.at(0, e % K, e / K));
     commit_copies();
     wait_for_copies<0>();
     __syncthreads();  // A and B have arrived

@@ -1,5 +1,6 @@
 // A float product from three products of halves: high * high + (low * high + high * low) / 2048.
-// Launch it after split, on tiles of T::ROWS x T::COLS, with 128 threads and STAGES * sizeof(Stage) bytes.
+// Launch it after split, on tiles of T::ROWS x T::COLS, with 128 threads and
+// STAGES * sizeof(Stage) bytes of shared memory.
 #include "../ladder/6_warp_tiles.cu"
 #include "parts.cuh"
 #include "warp.cuh"
@@ -10,7 +11,9 @@ template <int LINES> struct Stage {
     Piece pieces[LINES];  // the tile's rows of A, then its columns of B
     // Pieces are 128 bytes apart, so the same chunk of eight of them would share four banks.
     // The exclusive-or gives each its own.
-    __device__ Eight* at(unsigned line, unsigned chunk) { return &pieces[line].chunks[chunk ^ line % 8]; }
+    __device__ Eight* at(unsigned line, unsigned chunk) {
+        return &pieces[line].chunks[chunk ^ line % 8];
+    }
 };
 
 // T is a Tiling of the ladder's top rung, which takes over where halves will not do.
@@ -28,9 +31,11 @@ template <class T> __global__ void __launch_bounds__(128, 2) multiply(Gemm g, Pa
     const Eight* b = &parts.pieces[parts.first_of_b + left + t / 8].chunks[t % 8];
     auto fetch = [&](auto& to, bool exists) {
 #pragma unroll
-        for (int i = 0; i < ROWS; i += THREADS / 8) copy_async<16>(to.at(i + t / 8, t % 8), a + 8 * i, exists);
+        for (int i = 0; i < ROWS; i += THREADS / 8)
+            copy_async<16>(to.at(i + t / 8, t % 8), a + 8 * i, exists);
 #pragma unroll
-        for (int j = 0; j < COLS; j += THREADS / 8) copy_async<16>(to.at(ROWS + j + t / 8, t % 8), b + 8 * j, exists);
+        for (int j = 0; j < COLS; j += THREADS / 8)
+            copy_async<16>(to.at(ROWS + j + t / 8, t % 8), b + 8 * j, exists);
         commit_copies();
         a += 8 * Index(parts.count), b += 8 * Index(parts.count);
     };
@@ -46,14 +51,18 @@ template <class T> __global__ void __launch_bounds__(128, 2) multiply(Gemm g, Pa
         unsigned a_high[DOWN][8], a_low[DOWN][8], b_high[ACROSS][4], b_low[ACROSS][4];
         auto read_a = [&](auto& to, int chunk) {
             for (int h = 0; h < 2; h++)
-                for (int i = 0; i < DOWN; i++) load_matrices(to[i] + 4 * h, stages[now].at(y + 16 * i + lane % 16, chunk + 2 * h + lane / 16));
+                for (int i = 0; i < DOWN; i++)
+                    load_matrices(to[i] + 4 * h,
+                                  stages[now].at(y + 16 * i + lane % 16, chunk + 2 * h + lane / 16));
         };
         auto read_b = [&](auto& to, int chunk) {
-            for (int j = 0; j < ACROSS; j++) load_matrices(to[j], stages[now].at(ROWS + x + 8 * j + lane % 8, chunk + lane / 8));
+            for (int j = 0; j < ACROSS; j++)
+                load_matrices(to[j], stages[now].at(ROWS + x + 8 * j + lane % 8, chunk + lane / 8));
         };
         auto correct = [&](auto& from_a, auto& from_b) {
             for (int h = 0; h < 2; h++)
-                zigzag<DOWN, ACROSS>([&](int i, int j) { mma(correction[i][j], from_a[i] + 4 * h, from_b[j] + 2 * h); });
+                zigzag<DOWN, ACROSS>(
+                    [&](int i, int j) { mma(correction[i][j], from_a[i] + 4 * h, from_b[j] + 2 * h); });
         };
 
         // Reads and copies go between the products, so that the tensor core has work meanwhile.
@@ -80,7 +89,8 @@ template <class T> __global__ void __launch_bounds__(128, 2) multiply(Gemm g, Pa
         for (int i = 0; i < 2 * DOWN; i++)
 #pragma unroll
             for (int j = 0; j < ACROSS; j++)
-                use(top + y + 8 * i + lane / 4, left + x + 8 * j + lane % 4 * 2, &sum[i / 2][j][i % 2 * 2], &correction[i / 2][j][i % 2 * 2]);
+                use(top + y + 8 * i + lane / 4, left + x + 8 * j + lane % 4 * 2,
+                    &sum[i / 2][j][i % 2 * 2], &correction[i / 2][j][i % 2 * 2]);
     };
     bool doubtful = false;
     each_pair([&](int row, int col, float* values, float* lows) {
@@ -95,6 +105,7 @@ template <class T> __global__ void __launch_bounds__(128, 2) multiply(Gemm g, Pa
             values[e] = value * power_of_two(exponent >> 1) * power_of_two(exponent - (exponent >> 1));
         }
     });
+    auto store = [&](int row, int col, float* values, float*) { store_wide<2>(g, row, col, values); };
     if (__syncthreads_or(doubtful)) multiply_tile<T>(g, (typename T::Buffer*)memory);
-    else each_pair([&](int row, int col, float* values, float*) { store_wide<2>(g, row, col, values); });
+    else each_pair(store);
 }

@@ -14,7 +14,8 @@ __global__ void __launch_bounds__(THREADS, 2) split(Gemm g, Parts parts) {
     int col = line - parts.first_of_b, length = (col < 0 ? line < g.m : col < g.n) ? g.k : 0;
     auto read_eight = [&](float* to, int p) {
         if (col < 0) {
-            for (int i = 0; i < 8; i += 4) unpack(to + i, load_four(g.a + line * g.lda + p + i, length - p - i));
+            for (int i = 0; i < 8; i += 4)
+                unpack(to + i, load_four(g.a + line * g.lda + p + i, length - p - i));
         } else {
             const float* from = g.b + p * g.ldb + col;
             for (int i = 0; i < 8; i++, from += g.ldb) to[i] = p + i < length ? *from : 0;

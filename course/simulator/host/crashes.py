@@ -7,7 +7,7 @@ from course.simulator.engine import state
 from course.simulator.host.session import Session
 from course.simulator.memory import from_line
 
-FAULT, FULL_STACK, DIVISION, TIME, ABORT = range(5)  # as in runtime.c
+FAULT, FULL_STACK, DIVISION, TIME = range(4)  # as in runtime.c; any other cause is an abort
 
 
 def explain_signal(s: Session, cause: int, number: int, address: int) -> bool:

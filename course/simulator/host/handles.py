@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from course.cuda.constants import STATUS_TEXTS, Status
 from course.simulator.host import copies
+from course.simulator.host.copy_checks import TO_DEVICE, TO_HOST
+from course.simulator.host.rectangles import FLOATS, Side, line_of
 from course.simulator.host.session import Refused, Session, provides
 
 TF32_NOTE = (
@@ -116,7 +118,7 @@ def copy_columns(
         raise s.refuse(Status.MAPPING_ERROR, "blas-argument", message)
     pointers = s.pointer(to, first + 2, "the destination"), s.pointer(source, first, "the source")
     for pointer in pointers:
-        if pointer.tag in copies.FLOATS and pointer.element and pointer.element.size > size:
+        if pointer.tag in FLOATS and pointer.element and pointer.element.size > size:
             message = (
                 f"{s.function} is told that elements take {size} bytes, but those of "
                 f"{pointer.name} take {pointer.element.size}."
@@ -125,9 +127,9 @@ def copy_columns(
             break
     dense = source_ld == to_ld == rows and columns > 0
     sides = [
-        copies.line_of(pointer, rows * columns * size)
+        line_of(pointer, rows * columns * size)
         if dense
-        else copies.Side(pointer, ld * size, rows * size, columns)
+        else Side(pointer, ld * size, rows * size, columns)
         for pointer, ld in zip(pointers, (to_ld, source_ld), strict=True)
     ]
     try:
@@ -135,7 +137,7 @@ def copy_columns(
             s,
             sides[0],
             sides[1],
-            copies.TO_DEVICE if "Set" in s.function else copies.TO_HOST,
+            TO_DEVICE if "Set" in s.function else TO_HOST,
             stream,
         )
     except Refused:

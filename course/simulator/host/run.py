@@ -7,6 +7,7 @@ from course.cuda.constants import Error, Status
 from course.cuda.program import Executable
 from course.errors import UnsupportedError
 from course.simulator.host import allocations, copies, cublas, handles, process, runtime  # noqa: F401
+from course.simulator.host.copy_checks import KINDS
 from course.simulator.host.crashes import explain_signal
 from course.simulator.host.process import LAUNCH, SIGNAL, Request, Stopped
 from course.simulator.host.session import HANDLERS, Refused, Session
@@ -72,8 +73,8 @@ def call(s: Session, function: int, words: tuple[int, ...]) -> int:
 
 
 def spell(s: Session, parameter: str, index: int, word: int) -> str:
-    if parameter == "kind" and 0 <= word < len(copies.KINDS):
-        return copies.KINDS[word]
+    if parameter == "kind" and 0 <= word < len(KINDS):
+        return KINDS[word]
     is_opaque = parameter in ("handle", "stream", "event", "start", "end")
     is_address = word >= 2**32 and parameter not in ("count", "size")
     return (

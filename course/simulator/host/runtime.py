@@ -9,8 +9,8 @@ from course.cuda.constants import ATTRIBUTES, ERROR_TEXTS, MAX_OPT_IN_SHARED, Er
 from course.errors import UnsupportedError
 from course.launch import MAX_SHARED_BYTES, MAX_THREADS, Launch
 from course.simulator.engine import state
-from course.simulator.host.copies import FLOATS
 from course.simulator.host.ordering import Clock, Touch, merge
+from course.simulator.host.rectangles import FLOATS
 from course.simulator.host.session import Pointer, Session, provides
 from course.simulator.memory import MAX_TOTAL, TAG_NAMES, UNTYPED
 

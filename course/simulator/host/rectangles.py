@@ -1,0 +1,128 @@
+"""One side of a copy or fill: `height` stretches of `width` bytes, a pitch apart."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from course.cuda.constants import Error
+from course.launch import POISON
+from course.simulator.host.ordering import Touch
+from course.simulator.host.session import Pointer, Refused, Session
+from course.simulator.memory import TAGS
+from course.simulator.sizes import wrong_size
+
+FRESH = 0xA5A  # what runtime.c fills new host arrays of floats with
+FLOATS = {TAGS["f2"]: 2, TAGS["f4"]: 4, TAGS["f8"]: 8}  # the size that goes with each tag
+
+
+@dataclass(frozen=True)
+class Side:
+    pointer: Pointer
+    pitch: int
+    width: int
+    height: int
+    room: int | None = None  # bytes up to the end of its array, where that is known
+
+    @property
+    def extent(self) -> int:
+        return (self.height - 1) * self.pitch + self.width
+
+    def rows(self, memory: np.ndarray, start: int = 0) -> np.ndarray:
+        assert 0 <= start <= len(memory) - self.extent
+        return np.lib.stride_tricks.as_strided(
+            memory[start:], (self.height, self.width), (self.pitch, 1)
+        )
+
+    def touches(self, write: bool) -> list[Touch]:
+        allocation, start = self.pointer.allocation, self.pointer.offset
+        return [Touch(allocation, start, start + self.extent, write)] if allocation else []
+
+
+def measure(s: Session, side: Side, verb: str) -> Side:
+    """Find the end of a side's array. CUDA refuses to pass the end of its own, but cannot see the host's."""
+    pointer = side.pointer
+    if allocation := pointer.allocation:
+        room, line, size = (
+            allocation.size - pointer.offset if pointer.offset >= 0 else 0,
+            allocation.line,
+            allocation.size,
+        )
+    elif pointer.lone and pointer.element:
+        room = size = pointer.element.size
+        line = 0
+    elif found := s.host_array(pointer.address):
+        (room, site), size = found, found[0]
+        pointer, line = replace(pointer, element=pointer.element or site.element), site.line
+    else:
+        return side
+    if side.extent > room:
+        element = pointer.element.size if pointer.element else 1
+        kind, advice = wrong_size(size, side.extent, element) if line else ("out-of-bounds", "")
+        if pointer.element and pointer.element.target:
+            kind = "out-of-bounds"
+            advice = (
+                f"Here {pointer.name} holds pointers. To copy the numbers behind a pointer, pass it "
+                "with no &. The rows of a 2D array made of pointers need a copy each."
+            )
+        start = f", starting {pointer.offset:,} bytes in" if pointer.offset else ""
+        message = f"{pointer.has(size, line)}; this call {verb} {side.extent:,} bytes{start}."
+        s.report(
+            kind,
+            message,
+            advice or "Make the two sizes agree. Both count bytes.",
+            line,
+            about=pointer.name,
+        )
+        if allocation:
+            raise Refused(Error.InvalidValue)
+    return replace(side, pointer=pointer, room=max(room, 0))
+
+
+def host_memory(s: Session, side: Side, read: bool = True) -> np.ndarray:
+    """A copy of the bytes that a side covers, with garbage past the end of its array."""
+    size = side.extent if side.room is None else min(side.extent, side.room)
+    data = s.process.read(side.pointer.address, size) if read else np.empty(size, np.uint8)
+    if data is None:
+        raise bad_host_memory(s, side)
+    return (
+        data
+        if size == side.extent
+        else np.pad(data, (0, side.extent - size), constant_values=POISON)
+    )
+
+
+def bad_host_memory(s: Session, side: Side) -> Refused:
+    message = (
+        f"{side.pointer.name} does not point at {side.extent:,} bytes of host memory. A real "
+        "program crashes here."
+    )
+    return s.refuse(
+        Error.InvalidValue, "out-of-bounds", message, "Check the pointer, and the size in bytes."
+    )
+
+
+def host_tags(data: np.ndarray, tag: int) -> np.ndarray | int:
+    """Elements that still hold the mark of a fresh array were never written."""
+    size = FLOATS.get(tag, 0)
+    if size < 4 or data.shape[1] % size:
+        return tag
+    fresh = data.view(f"u{size}") == (FRESH if size == 4 else FRESH << 32 | FRESH)
+    return np.repeat(np.where(fresh, 0, tag).astype(np.uint8), size, axis=1) if fresh.any() else tag
+
+
+def put(s: Session, to: Side, data: np.ndarray | int, tags: np.ndarray | int) -> None:
+    allocation = to.pointer.allocation
+    assert allocation
+    to.rows(allocation.data, to.pointer.offset)[:] = data
+    to.rows(allocation.written, to.pointer.offset)[:] = tags
+    allocation.written_at = s.site.line
+    if to.pitch > to.width and to.height > 1:
+        allocation.excuse()[to.pointer.offset :][: to.height * to.pitch] |= (
+            allocation.written[to.pointer.offset :][: to.height * to.pitch] == 0
+        )
+    if not np.all(tags) or to.width * to.height == allocation.size:
+        s.memory.regions["complete"][allocation.slot] = np.all(tags)
+
+
+def line_of(pointer: Pointer, count: int) -> Side:
+    return Side(pointer, count, count, 1)
