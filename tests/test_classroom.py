@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from concurrent import futures
 
 import nbformat
 import pytest
@@ -199,6 +200,17 @@ def test_a_failure_of_the_grader_is_not_a_zero(tmp_path, monkeypatch):
     (row,) = table(tmp_path / "out" / "grades.csv")
     assert row["total"] == row["tiled-count"] == "" and "The grader failed" in row["notes"]
     assert main(arguments) == 0 and table(tmp_path / "out" / "grades.csv")[0]["total"] == "1"
+
+
+def test_a_lost_scheduler_gives_a_message():
+    class Cancelling(futures.Executor):
+        def submit(self, *_):
+            (future := futures.Future()).cancel()
+            future.set_running_or_notify_cancel()
+            return future
+
+    with pytest.raises(CourseError, match="marks so far are saved"):
+        list(grading.run_all(Cancelling, print, {1: ()}, ""))
 
 
 def test_dask_cluster_with_a_worker_killed_midway(tmp_path):

@@ -35,6 +35,7 @@ from course.lessons.assignment import Assignment
 
 # An error may hide a pass, so only a pass outranks it.
 RANKS = [Status.NOT_ATTEMPTED, Status.FAILED, Status.PARTLY_PASSED, "error", Status.PASSED]
+LOST_CLUSTER = "The cluster dropped its work. The marks so far are saved: run this again to go on."
 Pools = Callable[[], Executor]
 
 
@@ -77,6 +78,8 @@ def run_all(
                         running[pool.submit(function, *tasks[queue[-1]])] = queue[-1]
                         queue.pop()
                     for future in wait(running, return_when=FIRST_COMPLETED).done:
+                        if future.cancelled():  # which Dask does when it loses its scheduler
+                            raise CourseError(LOST_CLUSTER)
                         if isinstance(error := future.exception(), BrokenExecutor) and window > 1:
                             raise error
                         yield running.pop(future), error or future.result()

@@ -216,7 +216,7 @@ def unset_value(e: Event) -> Finding:
 def overrun(e: Event) -> Finding | None:
     if e.detail == UNNAMED:
         sites = np.flatnonzero(e.run.findings["count"][:, state.BAD_ADDRESS])
-        if e.line_of(e.site) in map(e.line_of, sites):
+        if e.line_of(e.site) in map(e.line_of, sites.tolist()):
             return None  # the access itself was made, and its finding says more
         message = f"{e.who} goes outside an array here, through a pointer or a reference to it."
         advice = "Compare the index with the size of the array that was passed in."
