@@ -4,7 +4,7 @@ import os
 import sys
 import tempfile
 
-from benchmarks.timing import printed, seconds
+from benchmarks.timing import printed, run_cell, seconds
 
 ANSWERS = {
     "kernel": ("first-index", ""),
@@ -21,13 +21,12 @@ ANSWERS = {
 
 def measure(kind: str) -> None:
     from course.lessons import catalogue
-    from tests.notebooks import run_cell
 
     name, extra = ANSWERS[kind]
     cell = f"%%exercise {name}\n{extra}{catalogue.solution(catalogue.find(name))}"
-    run_cell("")
+    run_cell("%load_ext course")
     shown: list[str] = []
-    taken = seconds(lambda: shown.append(run_cell(cell)[1]))
+    taken = seconds(lambda: shown.append(run_cell(cell)))
     assert "PASSED" in shown[0]
     print(f"first verdict on a {kind}: {taken:.1f} s")
 

@@ -1,12 +1,14 @@
 """Each solved notebook: its first cell, all of it, and the slowest move of its widgets."""
 
-import importlib
+import functools
+import json
 import sys
-import time
+import tempfile
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from benchmarks.timing import printed, seconds
+from benchmarks.timing import printed, python, run_cell, seconds
 
 
 def positions(control: Any) -> range:
@@ -15,39 +17,38 @@ def positions(control: Any) -> range:
     return range(control.min, control.max + 1, max(1, (control.max - control.min) // 8))
 
 
-def measure(name: str) -> None:
-    importlib.import_module("IPython.core.interactiveshell")  # which a notebook's kernel has loaded
-    start = time.perf_counter()
+def measure(notebook: Path) -> None:
+    cells = json.loads(notebook.read_bytes())["cells"]
+    first, *rest = ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    run_cell("pass")
+    opening = seconds(lambda: run_cell(first))
     import ipywidgets
 
-    from course.lessons import catalogue
-    from tests import notebooks
-
-    lesson = next(each for each in catalogue.LESSONS if each.id == name)
-    cells = [
-        c.source for c in notebooks.lesson_notebook(lesson, True).cells if c.cell_type == "code"
-    ]
-    notebooks.run_cell(cells[0])
-    first = time.perf_counter() - start
     with mock.patch.object(ipywidgets, "HBox", wraps=ipywidgets.HBox) as rows:
-        rest = seconds(lambda: [notebooks.run_cell(cell) for cell in cells[1:]])
-    slowest = 0.0
-    for control in (control for row in rows.call_args_list for control in row.args[0]):
-        for position in positions(control):
-            start = time.perf_counter()
-            setattr(control, "index" if hasattr(control, "options") else "value", position)
-            slowest = max(slowest, time.perf_counter() - start)
+        whole = opening + seconds(lambda: [run_cell(cell) for cell in rest])
+    moves = [
+        seconds(
+            functools.partial(
+                setattr, control, "index" if hasattr(control, "options") else "value", position
+            )
+        )
+        for row in rows.call_args_list
+        for control in row.args[0]
+        for position in positions(control)
+    ]
     print(
-        f"first cell {first:.2f} s, all {first + rest:.1f} s, slowest move {slowest * 1000:.0f} ms"
+        f"first cell {opening:.2f} s, all {whole:.1f} s, slowest move {max(moves, default=0):.3f} s"
     )
 
 
 def main() -> None:
-    from course.lessons import catalogue
-
-    for lesson in catalogue.LESSONS:  # a process for each, as each notebook has its own kernel
-        print(f"{lesson.id}: {printed('lessons', lesson.id)}")
+    with tempfile.TemporaryDirectory() as key:
+        python("-m", "course", "release", key, "--solved")
+        for notebook in sorted(
+            Path(key).glob("*.ipynb")
+        ):  # each has its own kernel, so a process each
+            print(f"{notebook.stem}: {printed('lessons', notebook)}")
 
 
 if __name__ == "__main__":
-    measure(sys.argv[1])
+    measure(Path(sys.argv[1]))

@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -23,6 +24,17 @@ def python(*words: object, **options: Any) -> float:
 def printed(module: str, *words: object, **options: Any) -> str:
     command = [sys.executable, "-m", f"benchmarks.{module}", *map(str, words)]
     return str(subprocess.check_output(command, text=True, **options)).strip()
+
+
+def run_cell(text: str) -> str:
+    """Run a cell as a notebook would, and return what it shows."""
+    from IPython.core.interactiveshell import InteractiveShell
+    from IPython.utils.capture import capture_output
+
+    os.environ["MPLBACKEND"] = "agg"
+    with capture_output() as captured:
+        InteractiveShell.instance().run_cell(text).raise_error()
+    return "".join(output.data.get("text/plain", "") for output in captured.outputs)
 
 
 def summary(title: str, times: Mapping[str, float]) -> None:

@@ -39,6 +39,7 @@ MISTAKES = {
     "null": ("float* p = n > 1 ? nullptr : x;\nout[t] = p[t];", "null-pointer", 3, "null pointer"),
     "misaligned": ("float4 v = *(float4*)(x + t);\nout[t] = v.x + v.y + v.z + v.w;", "misaligned", 2, "`x[1]`, which is 4 bytes past"),
     "misaligned shared": ("__shared__ float s[64][5];\n*(float4*)&s[t][0] = ((float4*)x)[t % 32];", "misaligned", 3, "`s[1][0]`"),
+    "misaligned cast": ("__shared__ char s[512];\n*(float*)&s[5 * t] = x[t];", "misaligned", 3, "`s[5]`"),
     "unwritten global": ("out[t] += 1;", "uninitialised", 2, "`out[0]`"),
     "unwritten atomic": ("atomicAdd(out, 1);", "uninitialised", 2, "`out[0]`"),
     "unwritten shared": ("__shared__ float s[64];\nout[t] = s[t];", "uninitialised", 3, "`s[0]`"),

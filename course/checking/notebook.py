@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import nbformat
-
 from course.cuda.compiler import Source
 from course.errors import CourseError
 
@@ -29,6 +27,8 @@ def parse_cell(text: str) -> Answer | None:
 
 
 def parse_notebook(data: bytes, name: str) -> list[Answer]:
+    import nbformat  # which takes most of a second
+
     try:
         notebook = nbformat.convert(nbformat.reader.reads(data.decode("utf-8-sig")), 4)
         cells = [cell.source for cell in notebook.cells if cell.cell_type == "code"]

@@ -92,9 +92,8 @@ def front_end(source: Source, architecture: int) -> tuple[str, str]:
         ],
         source.numbered(),
     )
-    return instrument.widen_copies(instrument.align_vectors(done.stdout)), toolchain.tidy_messages(
-        done.stderr
-    )
+    aligned = instrument.align_scalars(instrument.align_vectors(done.stdout))
+    return instrument.widen_copies(aligned), toolchain.tidy_messages(done.stderr)
 
 
 def optimise(ir: str, architecture: int) -> str:

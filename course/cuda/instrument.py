@@ -41,6 +41,7 @@ declare i64 @llvm.objectsize.i64.p0(ptr, i1, i1, i1)
 attributes #9999 = { nounwind memory(inaccessiblemem: write) }
 """
 UNNAMED = 2**30  # in place of a variable's number
+BYTES = {"i16": 2, "half": 2, "i32": 4, "float": 4, "i64": 8, "double": 8}
 MEMSET = "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)\n"
 
 
@@ -70,6 +71,20 @@ def align_vectors(ir: str) -> str:
 
     ir = re.sub(r"@llvm\.memcpy.*, i64 (8|16), i1 false\).*!tbaa\.struct (!\d+)", align, ir)
     return re.sub(r"(?m)^(@.*addrspace\(3\) global .*)align [1248]\b", r"\1align 16", ir)
+
+
+def align_scalars(ir: str) -> str:
+    """The same for `*(float*)&bytes[i]`. A packed struct's members have other tags, and stay unaligned."""
+    tags = {tag for tag, _ in re.findall(r"(?m)^(!\d+) = !{(!\d+), \2, i64 0}", ir)}
+
+    def align(access: re.Match[str]) -> str:
+        start, kind, given, rest, tag = access.groups()
+        return f"{start}{max(int(given), BYTES[kind]) if tag in tags else given}{rest}"
+
+    pattern = (
+        rf"((?:load|store) (?:volatile )?({'|'.join(BYTES)})\b.*, align )(\d+)(.*!tbaa (!\d+))"
+    )
+    return re.sub(pattern, align, ir)
 
 
 def widen_copies(ir: str) -> str:

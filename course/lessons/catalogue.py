@@ -3,6 +3,7 @@
 import difflib
 import functools
 import importlib
+import json
 import pkgutil
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from course import lessons, material
 from course.checking.exercise import Exercise, Lesson
-from course.checking.notebook import Answer, read_answers
+from course.checking.notebook import Answer, parse_cell
 from course.checking.verdict import Status, Verdict
 from course.errors import CourseError
 from course.lessons.assignment import choose, read_settings
@@ -45,7 +46,10 @@ def notebook_of(lesson: Lesson) -> Path:
 
 @functools.cache
 def starters(notebook: Path) -> dict[str, str]:
-    return {answer.exercise: answer.source.text for answer in read_answers(notebook)}
+    """Our own notebooks need none of nbformat's care, which would delay the first verdict."""
+    cells = json.loads(notebook.read_bytes())["cells"]
+    answers = (parse_cell("".join(cell["source"])) for cell in cells)
+    return {answer.exercise: answer.source.text for answer in answers if answer}
 
 
 def starter(exercise: Exercise) -> str:
