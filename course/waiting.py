@@ -4,21 +4,26 @@ import contextlib
 import itertools
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+
+PATIENCE = 2  # seconds
 
 
 @contextlib.contextmanager
-def building(what: str, usual_seconds: int, patience: float) -> Iterator[None]:
-    """Silent if the work ends within `patience` seconds, as it does once it is cached."""
+def building(what: str, usual_seconds: int, has_begun: Callable[[], object]) -> Iterator[None]:
+    """Silent unless the work takes a while and `has_begun`: on a busy machine, cached work is slow too."""
     finished, stream = threading.Event(), sys.stderr
 
     def count_seconds() -> None:
-        if finished.wait(patience):
-            return
+        waited = 0
+        while waited < PATIENCE or not has_begun():
+            if finished.wait(1):
+                return
+            waited += 1
         from tqdm import tqdm
 
         line = f"Building {what} for this computer, once: {{n}} s of about {usual_seconds}"
-        for _ in tqdm(itertools.count(), initial=round(patience), bar_format=line, file=stream):
+        for _ in tqdm(itertools.count(), initial=waited, bar_format=line, file=stream):
             if finished.wait(1):
                 return
 

@@ -116,6 +116,8 @@ CORRECT = {
 
 @pytest.mark.parametrize("name", MISTAKES)
 def test_mistake(name):
+    if (sys.platform, name) == ("win32", "flood"):
+        pytest.skip("Windows cannot ask a program where it is")
     body, kind, line, related, words = MISTAKES[name]
     finding = run(body).findings[0]
     assert (finding.kind, finding.line) == (kind, line)
@@ -246,7 +248,7 @@ def test_command_line(tmp_path):
     text = '#include "beside.h"\r\nint main(int, char** v) { int *p, n; scanf("%d", &n); cudaMalloc(&p, 8); // é\r\nk<<<1, 1>>>(p); printf("%s %d\\n", v[1], n); }'
     (file := tmp_path / "é x.cpp").write_text(text, encoding="utf-8-sig", newline="")
     clean = course_run(file, "-I", tmp_path / "lib", "-DAT=1", "--", "--json", input=b"7")
-    assert (clean.returncode, clean.stdout, clean.stderr) == (0, b"--json 7\n", b"")
+    assert (clean.returncode, clean.stdout.splitlines(), clean.stderr) == (0, [b"--json 7"], b"")
 
     wrong = course_run(file, f"-I{tmp_path / 'lib'}", "-D", "AT=2", "--json", "--", "a", input=b"7")
     told = json.loads(wrong.stdout)
@@ -273,6 +275,7 @@ def test_exit_status_from_standard_input(text, status):
     assert done.returncode == status and bool(json.loads(done.stdout)["findings"]) == (status == 2)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_cell_with_a_main_and_no_process_left():
     _, shown, html = run_cell(
         '%%cuda -D WHO=\'"<b>"\'\n#include <unistd.h>\nint main() { if (int p = fork()) printf("%d %s\\n", p, WHO); else pause();\n*(volatile int*)0 = 1; }'

@@ -14,7 +14,6 @@ from course.cuda.compiler import SIMULATED_ARCHITECTURE, Module, Source, compile
 from course.errors import CompileError, ToolError
 
 RUNTIME = Path(__file__).with_name("runtime")
-PATIENCE = 3  # seconds of linking before we say why
 HOST_FLAGS = [
     *["--cuda-host-only", "-O1", "-Xclang", "-disable-llvm-passes", "-fPIC", "-ffp-contract=off"],
     # Programs with these slips work when nvcc builds them, which is without optimisation.
@@ -89,12 +88,14 @@ def link(ir: str, folder: Path, inputs: Sequence[str]) -> Path:
     # The C++ library takes a while to build the first time, so do without it where we can.
     uses_cxx = re.search(r'(?m)^declare .*@"?(_Z|__cxa_(?!atexit)|__gxx)|^@_Z.* = external', ir)
     library, seconds, flag = ("C++", 20, "-lc++") if uses_cxx else ("C", 5, "-lc")
+    built = toolchain.zig_cache() / f"built-{toolchain.TARGET}{flag}"
     # Left to itself, zig builds that library on one of two cores.
     options = ["-target", toolchain.TARGET, "-j8", "-OReleaseSmall", "-fstrip", flag]
     try:
-        with waiting.building(f"the {library} library", seconds, PATIENCE):
+        with waiting.building(f"the {library} library", seconds, lambda: not built.exists()):
             command = ["build-exe", *options, f"-femit-bin={program}", str(code), *inputs]
             toolchain.zig(command, seconds=900)
+        built.touch()
     except CompileError as error:
         missing = re.findall(r"(?:undefined|duplicate)(?: hidden)? symbol: (.*)", str(error))
         if not missing:  # not the program's fault, so it must not become a failed verdict

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numba.core import event
 
 from course import waiting
 from course.cuda.compiler import Module
@@ -142,7 +143,10 @@ def assemble(module: Module, symbol: str, tracing: bool = False) -> Program:
                 check_constant(source, step, module, entry.parameters)
                 constants[source] = rows[source] = len(rows)
 
-    with waiting.building("the simulator", 12, patience=2):
+    with (
+        event.install_recorder("numba:compile") as compilations,
+        waiting.building("the simulator", 10, lambda: compilations.buffer),
+    ):
         functions = [compiled(step.name, step.types, step.atomic) for step in body]
         native.entry_point(control.run)
     code = np.zeros(len(body), state.INSTRUCTION)
