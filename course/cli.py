@@ -218,6 +218,8 @@ def parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot hold every name
         sys.stdout.reconfigure(errors="backslashreplace")
+    # nbformat would load this optional checker of web addresses, which takes half a second.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     top = parser()
     ours, theirs = run_command.split_at_dashes(sys.argv[1:] if arguments is None else arguments)
     options, extra = top.parse_known_args(ours)

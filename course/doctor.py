@@ -31,7 +31,7 @@ def works(device: str) -> None:
 
 
 def programs_work() -> None:
-    for text in PROGRAMS:
+    for text in reversed(PROGRAMS):  # the C++ library takes longest, and brings the C one along
         if programs.run(Source(text), Settings())[0].stdout != "ok":
             raise CourseError("A test program did not run properly.")
 

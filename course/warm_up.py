@@ -54,8 +54,8 @@ def build_everything() -> None:
     from course.cuda.compiler import Source
     from course.lessons import catalogue
 
+    doctor.programs_work()  # the longest wait, so it comes first
     doctor.works("simulator")
-    doctor.programs_work()
     for name, exercise in catalogue.EXERCISES.items():
         if exercise.is_kernel:  # each brings a few instructions of its own
             catalogue.judge(Answer(name, Source(catalogue.solution(exercise))))

@@ -1,9 +1,10 @@
 """Builds a whole program: for the simulator, or against NVIDIA's libraries."""
 
+import contextlib
 import functools
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -63,6 +64,22 @@ def host_ir(source: Source, folder: Path, device_code: bytes, *flags: str) -> tu
     return done.stdout, toolchain.tidy_messages(done.stderr)
 
 
+@contextlib.contextmanager
+def first_link(language: str, seconds: int) -> Iterator[None]:
+    """It builds the library. Others wait for it, or each would do the same work."""
+    built = toolchain.zig_cache() / f"built {language} for {toolchain.TARGET}"
+    if not built.exists():
+        from filelock import FileLock
+
+        showing = waiting.building(f"the {language} library", seconds, lambda: True)
+        with showing, FileLock(f"{built}.lock"):
+            if not built.exists():
+                yield
+                built.touch()
+                return
+    yield
+
+
 def link(ir: str, folder: Path, inputs: Sequence[str]) -> Path:
     # Learners' casts between types should do what they say, so drop the alias analysis.
     ir = re.sub(r", !tbaa(?:\.struct)? !\d+", "", ir)
@@ -87,15 +104,12 @@ def link(ir: str, folder: Path, inputs: Sequence[str]) -> Path:
     )
     # The C++ library takes a while to build the first time, so do without it where we can.
     uses_cxx = re.search(r'(?m)^declare .*@"?(_Z|__cxa_(?!atexit)|__gxx)|^@_Z.* = external', ir)
-    library, seconds, flag = ("C++", 20, "-lc++") if uses_cxx else ("C", 5, "-lc")
-    built = toolchain.zig_cache() / f"built-{toolchain.TARGET}{flag}"
     # Left to itself, zig builds that library on one of two cores.
-    options = ["-target", toolchain.TARGET, "-j8", "-OReleaseSmall", "-fstrip", flag]
+    options = ["-target", toolchain.TARGET, "-j8", "-OReleaseSmall", "-fstrip"]
+    options += ["-lc++" if uses_cxx else "-lc", f"-femit-bin={program}"]
     try:
-        with waiting.building(f"the {library} library", seconds, lambda: not built.exists()):
-            command = ["build-exe", *options, f"-femit-bin={program}", str(code), *inputs]
-            toolchain.zig(command, seconds=900)
-        built.touch()
+        with first_link("C++", 20) if uses_cxx else first_link("C", 5):
+            toolchain.zig(["build-exe", *options, str(code), *inputs], seconds=900)
     except CompileError as error:
         missing = re.findall(r"(?:undefined|duplicate)(?: hidden)? symbol: (.*)", str(error))
         if not missing:  # not the program's fault, so it must not become a failed verdict
