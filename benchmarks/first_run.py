@@ -6,16 +6,15 @@ import tempfile
 
 from benchmarks.timing import printed, run_cell, seconds
 
+VECTOR = "#include <vector>\nstd::vector<int> unused(1);\n"
 ANSWERS = {
     "kernel": ("first-index", ""),
-    "host function": ("first-copies", ""),
-    "host function with the C++ library": (
-        "first-copies",
-        "#include <vector>\nstd::vector<int> unused(1);\n",
-    ),
-    "host function with a kernel": ("first-launch", ""),
     "tensor-core kernel": ("tensor-pipeline", ""),
     "Python function": ("first-blocks", ""),
+    "host function": ("order-gemm", ""),
+    "host function with a kernel": ("first-copies", ""),
+    "host function with the C++ library": ("order-gemm", VECTOR),
+    "host function with both": ("first-copies", VECTOR),
 }
 
 
