@@ -3,6 +3,8 @@
 import importlib
 from typing import Any
 
+from course.waiting import uninterrupted
+
 # Imported on first use, so that the command line starts quickly.
 HOMES = {
     "compile": "course.interactive",
@@ -23,7 +25,8 @@ HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in HOMES:
         raise AttributeError(f"module 'course' has no attribute {name!r}")
-    return getattr(importlib.import_module(HOMES[name]), name)
+    with uninterrupted():
+        return getattr(importlib.import_module(HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -1,12 +1,29 @@
-"""Shows that a one-time build is going on, and for how long."""
+"""Waits that are not the learner's doing: one-time builds, and large imports."""
 
 import contextlib
 import itertools
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
 
 PATIENCE = 2  # seconds
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Hold an interrupt back until the end. A half-imported library stays broken until a restart."""
+    if threading.current_thread() is not threading.main_thread():  # which alone gets interrupts
+        yield
+        return
+    held: list[int] = []
+    before = signal.signal(signal.SIGINT, lambda number, _: held.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+        if held:
+            signal.raise_signal(signal.SIGINT)
 
 
 @contextlib.contextmanager

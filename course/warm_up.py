@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -24,9 +25,7 @@ def marker(state: str) -> Path:
 
 def start() -> None:
     claim = marker("warming")
-    with contextlib.suppress(
-        OSError
-    ):  # the first check will explain a cache that cannot be written
+    with contextlib.suppress(OSError, psutil.Error):  # the first check will build what it needs
         claimed = claim.exists() and time.time() - claim.stat().st_mtime < BUSY_SECONDS
         if claimed or marker("warm").exists():
             return
@@ -38,6 +37,7 @@ def start() -> None:
             command, stdin=nowhere, stdout=nowhere, stderr=nowhere, **apart_but_for([])
         )
         atexit.register(stop, process, claim)
+        threading.Thread(target=process.wait, daemon=True).start()  # or it would end as a zombie
         process.nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
 
 

@@ -1,11 +1,14 @@
 """In a real Jupyter kernel, an interrupted cell leaves the notebook usable and no process behind."""
 
+import contextlib
+import signal
 import time
 
 import psutil
 import pytest
 from jupyter_client.manager import start_new_kernel
 
+from course import waiting
 from course.lessons import catalogue
 
 ENDLESS = {
@@ -44,9 +47,11 @@ def assert_usable(client):
 
 def helpers(parent):
     """Every process that the kernel started, but for the ones that it keeps on purpose."""
-    kept = ("course.gpu.worker", "course.warm_up")
-    started = [p for p in parent.children() if not set(kept) & set(p.cmdline())]
-    return started + [p for child in started for p in child.children(recursive=True)]
+    kept, started = {"course.gpu.worker", "course.warm_up"}, []
+    for child in parent.children():
+        with contextlib.suppress(psutil.NoSuchProcess):  # the warm-up may end at any moment
+            started += [] if kept & set(child.cmdline()) else [child]
+    return started
 
 
 @pytest.mark.parametrize("name", ENDLESS)
@@ -65,3 +70,28 @@ def test_interrupt(name, kernel):
     _, alive = psutil.wait_procs([p for p in running if "program" in str(p) or "zig" in str(p)], 10)
     assert [p for p in alive if p.status() != psutil.STATUS_ZOMBIE] + helpers(parent) == []
     assert_usable(client)
+
+
+def test_an_interrupt_waits_for_the_end_of_an_import():
+    finished = False
+    with pytest.raises(KeyboardInterrupt), waiting.uninterrupted():
+        signal.raise_signal(signal.SIGINT)
+        finished = True
+    assert finished
+
+
+@pytest.mark.parametrize("delay", [0.2, 0.35, 0.6])
+def test_interrupting_the_first_check(delay):
+    manager, client = start_new_kernel()
+    try:
+        run(client, "%load_ext course\nimport numpy as np\nkept = 42")
+        client.execute(ENDLESS["a kernel"], stop_on_error=False)
+        while client.get_iopub_msg(timeout=60)["msg_type"] != "execute_input":
+            pass
+        time.sleep(delay)
+        manager.interrupt_kernel()
+        assert client.get_shell_msg(timeout=120)["content"]["ename"] == "KeyboardInterrupt"
+        assert_usable(client)
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel()

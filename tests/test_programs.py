@@ -247,7 +247,8 @@ def test_command_line(tmp_path):
     (tmp_path / "beside.h").write_text('#include "kernel.cuh"')
     text = '#include "beside.h"\r\nint main(int, char** v) { int *p, n; scanf("%d", &n); cudaMalloc(&p, 8); // é\r\nk<<<1, 1>>>(p); printf("%s %d\\n", v[1], n); }'
     (file := tmp_path / "é x.cpp").write_text(text, encoding="utf-8-sig", newline="")
-    clean = course_run(file, "-I", tmp_path / "lib", "-DAT=1", "--", "--json", input=b"7")
+    for _ in ("which may announce one-time builds", "which is silent"):
+        clean = course_run(file, "-I", tmp_path / "lib", "-DAT=1", "--", "--json", input=b"7")
     assert (clean.returncode, clean.stdout.splitlines(), clean.stderr) == (0, [b"--json 7"], b"")
 
     wrong = course_run(file, f"-I{tmp_path / 'lib'}", "-D", "AT=2", "--json", "--", "a", input=b"7")

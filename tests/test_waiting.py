@@ -22,7 +22,8 @@ def test_one_warm_up_runs_at_a_time_and_ends_with_its_notebook(tmp_path, monkeyp
     warm_up.start()
     ((stop, process, claim),) = at_exit
     stop(process, claim)
-    assert process.wait(30) != 0 and not claim.exists()
+    process.wait(30)
+    assert not claim.exists() and not warm_up.marker("warm").exists()
 
     warm_up.marker("warm").touch()
     warm_up.start()

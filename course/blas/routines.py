@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from course.waiting import uninterrupted
+
 Arguments = Any  # a namespace, by parameter name
 CHOICES = {  # in the order of cuBLAS's enumerations
     **dict.fromkeys(["trans", "transa", "transb"], "NTC"),
@@ -63,7 +65,8 @@ def beside(p: Arguments, a: np.ndarray, b: np.ndarray) -> Any:
 
 
 def solve(p: Arguments, A: np.ndarray, B: np.ndarray) -> Any:
-    from scipy.linalg.blas import get_blas_funcs
+    with uninterrupted():
+        from scipy.linalg.blas import get_blas_funcs
 
     trsm = get_blas_funcs("trsm", [B])
     how = {"side": p.side == "R", "lower": p.uplo == "L", "trans_a": "NTC".index(p.trans)}

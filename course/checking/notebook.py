@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from course import waiting
 from course.cuda.compiler import Source
 from course.errors import CourseError
 
@@ -27,7 +28,8 @@ def parse_cell(text: str) -> Answer | None:
 
 
 def parse_notebook(data: bytes, name: str) -> list[Answer]:
-    import nbformat  # which takes most of a second
+    with waiting.uninterrupted():
+        import nbformat  # which takes most of a second
 
     try:
         notebook = nbformat.convert(nbformat.reader.reads(data.decode("utf-8-sig")), 4)

@@ -177,7 +177,7 @@ def enable(scratch: Path) -> None:
     python |= {path: python.get(path, LIST) for path in [*map(Path, installed), package]}
     python |= {
         package / name: READ
-        for name in ("__init__.py", "errors.py", "blas", "checking/python_child.py")
+        for name in ("__init__.py", "errors.py", "waiting.py", "blas", "checking/python_child.py")
     }
     roles = {
         "compiler": compiler,

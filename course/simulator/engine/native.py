@@ -14,6 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from course import waiting
 from course.simulator.engine import state
 
 P = ParamSpec("P")
@@ -45,6 +46,7 @@ def renamed(function: Any, name: str, **constants: Any) -> Any:
     return copy
 
 
+@waiting.uninterrupted()  # Numba imports much of itself on first use
 def instruction(function: Any, name: str, **constants: Any) -> Any:
     """Compile `function(machine, instruction)`, or fetch it from the cache."""
     signature = types.void(MACHINE, INSTRUCTION)
@@ -52,6 +54,7 @@ def instruction(function: Any, name: str, **constants: Any) -> Any:
 
 
 @functools.cache
+@waiting.uninterrupted()
 def entry_point(function: Any) -> Any:
     """Compile `function(machine)` for Python to call."""
     copy = renamed(function, function.__name__)
