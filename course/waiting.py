@@ -39,7 +39,7 @@ def building(what: str, usual_seconds: int, has_begun: Callable[[], object]) -> 
             waited += 1
         from tqdm import tqdm
 
-        line = f"Building {what} for this computer, once: {{n}} s of about {usual_seconds}"
+        line = f"Building {what} for this computer, once (about {usual_seconds} s): {{n}} s so far"
         for _ in tqdm(itertools.count(), initial=waited, bar_format=line, file=stream):
             if finished.wait(1):
                 return
@@ -51,3 +51,4 @@ def building(what: str, usual_seconds: int, has_begun: Callable[[], object]) -> 
     finally:
         finished.set()
         counter.join()
+        stream.flush()  # or a notebook shows the end of the line by itself, later

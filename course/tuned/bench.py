@@ -15,7 +15,7 @@ def measured(suite: str, shapes: Sequence[Shape] = ()) -> tuple[str, list[Result
     from course.gpu.kernels import architecture
     from course.tuned.measure import measure
 
-    if suite == "tensor":
+    if suite == "tensor":  # an old card would fall back to the simulator, which must not be timed
         device.require_instructions(" cp.async", architecture())
     waiting = tqdm(cases.cases_of(suite, shapes), suite, leave=False, disable=None)
     return f"Measured on your {device.status().name}", [measure(case) for case in waiting]
