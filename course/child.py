@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from course import isolation
-from course.launch import Counts, Finding
+from course.launch import Counts, Finding, Teamwork
 
 MAX_OUTPUT = 4 * 2**20
 
@@ -37,6 +37,7 @@ class Outcome:
     counts: Counts = field(default_factory=Counts)
     notes: list[str] = field(default_factory=list)
     calls: list[tuple[str, dict[str, Any]]] = field(default_factory=list)  # to cuBLAS routines
+    launches: list[Teamwork] = field(default_factory=list)
 
 
 def signal_name(number: int) -> str:

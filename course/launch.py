@@ -83,12 +83,29 @@ class Access:
     value: float
 
 
+@dataclass(frozen=True)
+class Teamwork:
+    """How one launch shared its work out among its threads."""
+
+    kernel: str
+    grid: Dim3
+    block: Dim3
+    instructions: int  # counted over all threads
+    abreast: float  # how many threads of a block ran an instruction together, on average
+    stores: int
+    # Of the first few thousand elements that it wrote in each array
+    elements: int
+    writers: int  # the threads whose values those elements were left with
+    writing_blocks: int
+
+
 @dataclass
 class Report:
     findings: list[Finding] = field(default_factory=list)
     stdout: str = ""
     lines: dict[int, Counts] = field(default_factory=dict)  # from the simulator only
     trace: list[Access] = field(default_factory=list)
+    teamwork: Teamwork | None = None  # from the simulator only
     gpu: str = ""  # the card's name, from a real GPU only
     milliseconds: float | None = None  # from a real GPU only
 

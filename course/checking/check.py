@@ -1,13 +1,14 @@
 """The one check that the notebook, the command line and the grader all run."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from course.checking import compare, run_host, run_kernel, run_python
 from course.checking.compare import Cell
-from course.checking.exercise import Budget, Exercise, Misconception, Trial
+from course.checking.dodges import Dodge, find_dodge
+from course.checking.drawing import bare_code, cases_for
+from course.checking.exercise import LARGE, Budget, Case, Exercise, Misconception, Trial
 from course.checking.verdict import Diagnosis, Failure, Mismatch, Status, Verdict
 from course.cuda.compiler import Source, compile_module
 from course.errors import CourseError, ToolError
@@ -15,15 +16,15 @@ from course.errors import CourseError, ToolError
 
 def is_attempted(answer: str, starter: str, language: str) -> bool:
     """Spacing and comments aside, is there anything here that the starter did not have?"""
-    ignored = r"#.*|\s+" if language == "python" else r"//.*|(?s:/\*.*?\*/)|\s+"
-    return re.sub(ignored, "", answer) not in ("", re.sub(ignored, "", starter))
+    return bare_code(answer, language) not in ("", bare_code(starter, language))
 
 
-def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
-    verdict = Verdict(
-        exercise.id, exercise.title, Status.FAILED, exercise.points, hints=list(exercise.hints)
-    )
-    cases = list(exercise.cases(np.random.default_rng(seed)))
+def is_wrong(trial: Trial) -> bool:
+    return bool(trial.findings or compare.wrong_outputs(trial))
+
+
+def run(exercise: Exercise, source: Source, cases: list[Case]) -> tuple[list[Trial], Dodge | None]:
+    """Each case's trial, and how the answer dodges the exercise, if it is right but does."""
     runner = (
         run_python
         if exercise.language == "python"
@@ -31,18 +32,36 @@ def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
         if exercise.is_kernel
         else run_host
     )
-    trials = []
-    try:
-        for trial in runner.run_cases(exercise, source, cases):
-            trials.append(trial)
+    trials, has_failed = list[Trial](), False
+    with runner.running(exercise, source, cases) as results:
+        for case in cases:
+            if has_failed and case.size > LARGE:
+                break
+            trials.append(trial := next(results))
+            has_failed = has_failed or is_wrong(trial)
             if trial.found("endless-loop") or trial.found("output"):
                 break  # the other cases would only make the learner wait
+        if has_failed or any(budget.required for t in trials for budget in t.over_budget):
+            return trials, None
+        return trials, find_dodge(exercise, trials)
+
+
+def check(exercise: Exercise, source: Source, seed: int | None = None) -> Verdict:
+    """A grader gives its secret `seed`. Without one, the answer's own text draws the sizes."""
+    verdict = Verdict(
+        exercise.id, exercise.title, Status.FAILED, exercise.points, hints=list(exercise.hints)
+    )
+    try:
+        trials, dodge = run(exercise, source, cases_for(exercise, source, seed))
     except ToolError:
         raise
     except CourseError as problem:
         return replace(verdict, problem=str(problem))
+    if dodge:
+        failure = Failure(dodge.trial.case.label, {}, [], None, [dodge.evidence], "")
+        return replace(verdict, diagnosis=dodge.diagnosis, failure=failure)
 
-    wrong = [t for t in trials if t.findings or compare.wrong_outputs(t)]
+    wrong = [trial for trial in trials if is_wrong(trial)]
     failing = wrong or [trial for trial in trials if trial.over_budget]
     bad = {id(trial) for trial in failing}
     verdict = replace(

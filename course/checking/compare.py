@@ -61,6 +61,8 @@ def matches(actual: Any, expected: Expected, before: np.ndarray | None = None) -
     if isinstance(expected.value, np.ndarray):
         comparable = isinstance(actual, np.ndarray) and actual.shape == expected.value.shape
         return comparable and not cells(actual, expected, before).any()
+    if isinstance(actual, np.ndarray) and not actual.ndim:  # a number, as np.where gives it
+        actual = actual.item()
     if isinstance(expected.value, tuple | list):
         if not isinstance(actual, tuple | list | np.ndarray) or len(actual) != len(expected.value):
             return False

@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from course.launch import Counts, Finding
+from course.launch import Counts, Finding, Launch, Teamwork
 
 RESULT = "result"  # the name under which a Python function's return value is compared
+LARGE = 30_000  # elements; a larger case runs last, and only if the others were right
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,10 @@ class Trial:
     calls: list[tuple[str, dict[str, Any]]] = field(
         default_factory=list
     )  # to cuBLAS: ("Sgemm", arguments)
+    launches: list[Teamwork] = field(default_factory=list)
+    host_made: int = 0  # how many different numbers a host function computed by itself
+    # For a host function: the same case again, with each launch changed.
+    rerun_adjusted: Callable[[Callable[[Launch], Launch]], "Trial"] | None = None
 
     def __getitem__(self, name: str) -> Any:
         """An argument, as it was before the answer ran."""

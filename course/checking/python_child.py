@@ -41,8 +41,9 @@ def to_plain(value: Any) -> Any:
         if array.dtype.kind in "biufc" and array.nbytes <= MAX_RESULT_BYTES:
             np.save(buffer := io.BytesIO(), array)
             return {"array": base64.b64encode(buffer.getvalue()).decode()}
-    elif type(value) in (list, tuple) and len(value) <= MAX_RESULT_BYTES // 32:
-        return {type(value).__name__: [to_plain(part) for part in value]}
+    elif isinstance(value, list | tuple) and len(value) <= MAX_RESULT_BYTES // 32:
+        kind = "list" if isinstance(value, list) else "tuple"  # which a named tuple is too
+        return {kind: [to_plain(part) for part in value]}
     elif (
         value is None
         or type(value) in (bool, float)

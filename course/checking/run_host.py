@@ -1,8 +1,10 @@
 """Runs an answer that is a C++ host function. Each case gets a process of its own."""
 
+import contextlib
+import functools
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,17 +12,19 @@ from typing import Any
 import numpy as np
 
 from course.checking.exercise import RESULT, Case, Exercise, Trial, parameters_of
+from course.checking.provenance import Provenance
 from course.checking.run_kernel import BLOCK_BUDGET, changed_inputs, fresh_arguments
 from course.child import Settings
 from course.cuda.compiler import Source
 from course.cuda.program import Executable, build
 from course.errors import CompileError, CourseError
-from course.launch import POISON, Finding, Unwritten, as_bytes
+from course.launch import POISON, Finding, Launch, Unwritten, as_bytes
 from course.simulator.host.handles import Handle
 from course.simulator.host.run import run_program
 from course.simulator.host.session import Session
 from course.simulator.memory import TAGS, UNTYPED
 
+Adjustment = Callable[[Launch], Launch]
 CHECK = "the check"
 SECONDS = 2  # of computing, for answers that need a millisecond
 NUMBERS = {
@@ -53,13 +57,17 @@ def with_main(exercise: Exercise, source: Source) -> Source:
 class Caller:
     """Hands one case's arguments to the running program, and takes its results."""
 
-    def __init__(self, exercise: Exercise, case: Case) -> None:
+    def __init__(self, exercise: Exercise, case: Case, adjust: Adjustment | None) -> None:
         self.exercise, self.case, self.values = exercise, case, fresh_arguments(case)
+        self.adjust, self.provenance = adjust, Provenance(case)
         self.addresses: dict[str, int] = {}
         self.returned = False
 
     def attach(self, session: Session) -> None:
         self.s, session.budget = session, BLOCK_BUDGET
+        if self.adjust:  # fewer blocks may then have all the work
+            session.adjust_launch, session.budget = self.adjust, 30 * BLOCK_BUDGET
+        session.computing = functools.partial(self.provenance.watch, session)
         session.extra_handlers = {"cudaCourseArgument": self.give, "cudaCourseResult": self.take}
 
     def give(self, index: int, to: int) -> None:
@@ -113,8 +121,10 @@ class Caller:
         self.returned = True
 
 
-def run_case(exercise: Exercise, executable: Executable, case: Case) -> Trial:
-    caller = Caller(exercise, case)
+def run_case(
+    exercise: Exercise, executable: Executable, case: Case, adjust: Adjustment | None = None
+) -> Trial:
+    caller = Caller(exercise, case, adjust)
     outcome = run_program(
         executable, Settings(seconds=SECONDS, folder=executable.path.parent), caller.attach
     )
@@ -133,10 +143,15 @@ def run_case(exercise: Exercise, executable: Executable, case: Case) -> Trial:
     outputs = {
         name: np.asarray(v) if isinstance(v, np.ndarray) else v for name, v in outputs.items()
     }
-    return Trial(case, outputs, findings, outcome.counts, outcome.stdout, calls=outcome.calls)
+    trial = Trial(case, outputs, findings, outcome.counts, outcome.stdout)
+    trial.calls, trial.launches = outcome.calls, outcome.launches
+    trial.host_made = caller.provenance.made_by_host(outputs.values())
+    trial.rerun_adjusted = functools.partial(run_case, exercise, executable, case)
+    return trial
 
 
-def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[Trial]:
+@contextlib.contextmanager
+def running(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[Iterator[Trial]]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         try:
             executable = build(with_main(exercise, source), Path(folder))
@@ -147,5 +162,4 @@ def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator
                 f"The check calls\n    {exercise.signature}\nand this cell does not define just that. "
                 "Keep the function's name, its parameters and the #include lines, and add no main()."
             ) from None
-        for case in cases:
-            yield run_case(exercise, executable, case)
+        yield (run_case(exercise, executable, case) for case in cases)

@@ -1,5 +1,6 @@
 """Runs an answer that is a CUDA kernel."""
 
+import contextlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -71,8 +72,11 @@ def run_case(exercise: Exercise, source: Source, case: Case) -> Trial:
         return simulate(launch, again, budget=BLOCK_BUDGET, trace=(x, y, z)).trace
 
     outputs = {name: np.asarray(arguments[name]) for name in case.expected}
-    return Trial(case, outputs, report.findings, report.counts, report.stdout, rerun_traced)
+    trial = Trial(case, outputs, report.findings, report.counts, report.stdout, rerun_traced)
+    trial.launches = [report.teamwork] if report.teamwork else []
+    return trial
 
 
-def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[Trial]:
-    return (run_case(exercise, source, case) for case in cases)
+@contextlib.contextmanager
+def running(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[Iterator[Trial]]:
+    yield (run_case(exercise, source, case) for case in cases)

@@ -1,10 +1,12 @@
 """Runs an answer that is a Python function, alone, in a process of its own."""
 
+import contextlib
 import json
 import pickle
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from typing import Any
 
 from course import isolation
@@ -44,7 +46,8 @@ def self_test() -> None:
         raise RuntimeError(f"a test answer in Python did not run: {output[:200]!r}")
 
 
-def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> list[Trial]:
+@contextlib.contextmanager
+def running(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[Iterator[Trial]]:
     text = "\n" * (source.first_line - 1) + source.text
     request = (
         text,
@@ -72,7 +75,7 @@ def run_cases(exercise: Exercise, source: Source, cases: list[Case]) -> list[Tri
             "Python stopped before your function returned. It crashed, was told to exit, or used "
             f"more than {python_child.CPU_SECONDS} seconds."
         )
-    return trials
+    yield iter(trials)
 
 
 def trial(case: Case, reply: dict[str, Any], source: Source) -> Trial:

@@ -19,7 +19,7 @@ from course.lessons.assignment import choose, read_settings
 MODULES = [
     importlib.import_module(f"course.lessons.{m.name}")
     for m in pkgutil.iter_modules(lessons.__path__)
-    if m.name not in ("catalogue", "verify")
+    if m.name not in ("attempts", "catalogue", "verify")
 ]
 DECLARED: list[Lesson] = sorted(
     (m.LESSON for m in MODULES if hasattr(m, "LESSON")), key=lambda lesson: lesson.id
@@ -67,7 +67,7 @@ def not_attempted(exercise: Exercise) -> Verdict:
     return Verdict(exercise.id, exercise.title, Status.NOT_ATTEMPTED, exercise.points, hints=hints)
 
 
-def judge(answer: Answer, seed: int = 0) -> Verdict:
+def judge(answer: Answer, seed: int | None = None) -> Verdict:
     from course.checking.check import check, is_attempted
 
     exercise = find(answer.exercise)

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from course import material
 from course.checking.check import check
@@ -11,9 +12,9 @@ from course.checking.notebook import read_answers
 from course.checking.verdict import Status, Verdict
 from course.cuda.compiler import Source
 from course.errors import CourseError
-from course.lessons import catalogue
+from course.lessons import attempts, catalogue
 
-SEEDS = (0, 1)  # a grader uses fresh inputs, so a solution must not depend on these
+SEEDS = (None, 1)  # a grader uses fresh inputs, so a solution must not depend on these
 
 
 @dataclass(frozen=True)
@@ -22,19 +23,26 @@ class Variant:
     diagnosis: str | None  # None for another right answer
 
 
-def variants(exercise: Exercise) -> list[Variant]:
-    """The answers in solutions/ID.toml. Each is whole `text`, or `edits` to the solution."""
+def known_answers(exercise: Exercise) -> dict[str, Any]:
     path = material.SOLUTIONS / f"{exercise.id}.toml"
-    table = tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
-    found = []
-    for entry in table.get("wrong", []) + table.get("right", []):
-        text = entry.get("text") or catalogue.solution(exercise)
-        for old, new in entry.get("edits", []):
-            if old not in text:
-                raise CourseError(f"{path.name}: the solution has no {old!r} to edit.")
-            text = text.replace(old, new)
-        found.append(Variant(text, entry.get("diagnosis")))
-    return found
+    return tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+
+
+def text_of(exercise: Exercise, entry: dict[str, Any]) -> str:
+    """A known answer is a whole `text`, or `edits` to the solution."""
+    text: str = entry.get("text") or catalogue.solution(exercise)
+    for old, new in entry.get("edits", []):
+        if old not in text:
+            raise CourseError(f"{exercise.id}.toml: the solution has no {old!r} to edit.")
+        text = text.replace(old, new)
+    return text
+
+
+def variants(exercise: Exercise) -> list[Variant]:
+    """The wrong and right answers in solutions/ID.toml."""
+    known = known_answers(exercise)
+    entries = known.get("wrong", []) + known.get("right", [])
+    return [Variant(text_of(exercise, entry), entry.get("diagnosis")) for entry in entries]
 
 
 def summary(verdict: Verdict) -> str:
@@ -66,6 +74,28 @@ def exercise_faults(exercise: Exercise) -> Iterator[str]:
             yield f"answer {number} is right, but {summary(verdict)}"
         elif variant.diagnosis != (verdict.diagnosis.name if verdict.diagnosis else None):
             yield f"answer {number} should be diagnosed as {variant.diagnosis}, but {summary(verdict)}"
+    yield from dodge_faults(exercise)
+
+
+def dodge_faults(exercise: Exercise) -> Iterator[str]:
+    """Answers that get the numbers without doing the exercise must earn nothing."""
+    known = known_answers(exercise)
+    for what, text in attempts.made_from(exercise, known.get("bounded", [])).items():
+        for seed in SEEDS if what == attempts.TABLE else SEEDS[1:]:
+            verdict = check(exercise, Source(text), seed)
+            if verdict.earned or verdict.problem:
+                yield f"{what} must run and earn nothing, but {summary(verdict)}"
+    written = known.get("dodge", [])
+    for kind in attempts.kinds_to_write(exercise) - {entry.get("kind") for entry in written}:
+        yield f'it needs a [[dodge]] with kind = "{kind}"'
+    for entry in written:
+        verdict = check(exercise, Source(text_of(exercise, entry)))
+        if verdict.earned or verdict.problem:
+            yield f"the {entry['kind']} dodge must run and earn nothing, but {summary(verdict)}"
+        elif entry["kind"] != "fixed-grid" and verdict.failure and verdict.failure.mismatch:
+            yield f"the {entry['kind']} dodge must get the numbers right, or it tests nothing"
+        elif entry["kind"] != "fixed-grid" and verdict.failure and verdict.failure.findings:
+            yield f"the {entry['kind']} dodge must have no findings, but {summary(verdict)}"
 
 
 def lesson_faults(lesson: Lesson) -> Iterator[str]:

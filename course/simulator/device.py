@@ -25,6 +25,7 @@ from course.simulator.execution import Execution
 from course.simulator.explain import explain
 from course.simulator.memory import Memory, slot_of
 from course.simulator.naming import array_at, coordinates
+from course.simulator.teamwork import measure_teamwork
 
 
 def simulate(
@@ -79,6 +80,7 @@ def run(
     report = Report(
         explain(execution), printed, count(execution), replay(execution) if trace else []
     )
+    report.teamwork = measure_teamwork(execution, report.counts.global_stores)
     return report, int(execution.machine["work"])
 
 

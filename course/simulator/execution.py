@@ -69,7 +69,7 @@ class Execution:
         self.findings = np.zeros((len(self.code), state.FINDING_KINDS), state.FINDING)
         self.trace = np.zeros(0 if traced_block is None else MAX_TRACE, state.ACCESS)
         self.block_starts = np.zeros(blocks, np.int64)
-        history = np.zeros(self.history_bytes(), np.uint8)
+        self.history = history = np.zeros(self.history_bytes(), np.uint8)
         self.tables = {
             "code": self.code, "registers": self.registers, "regions": memory.regions,
             "findings": self.findings, "wipes": np.array(wipes, np.int64), "history": history,

@@ -210,4 +210,6 @@ def run(address: int) -> None:
             ins = code(m, m.pc)
             m.pc += 1
             m.work += m.last - m.first + OVERHEAD
+            m.steps += 1
+            m.thread_steps += m.count
             call(ins.run, m, ins)

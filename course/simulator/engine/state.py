@@ -33,6 +33,7 @@ MACHINE = record(
     "now", "block_start", "epoch_start", "acquired", "acquired_fence",
     # Work done, in thread-instructions
     "work", "block_work", "budget", "pause_at", "pause",
+    "steps", "thread_steps",  # instructions run, once for each block and once for each thread
     "trace", "trace_end", "traced_block",
 )
 INSTRUCTION = record(

@@ -44,9 +44,11 @@ def call(s: Session, function: int, words: tuple[int, ...]) -> int:
         if s.fault and (function == LAUNCH or cublas.is_routine(name)):
             return 0  # queued behind the fault, and never run
         if function == LAUNCH:
-            runtime.launch_kernel(s, *words)
+            with s.computing():
+                runtime.launch_kernel(s, *words)
         elif cublas.is_routine(name):
-            cublas.serve(s, words)
+            with s.computing():
+                cublas.serve(s, words)
         elif name in s.extra_handlers:
             s.extra_handlers[name](*words[:2])
         elif name in HANDLERS:
@@ -136,6 +138,5 @@ def run_program(
             s.report(*child.child.limit_reached())
     s.counts.bytes_leaked = sum(allocation.size for allocation in allocations.live(s))
     notes = [*s.notes, *[CLOCK_NOTE] * executable.reads_clock]
-    return Outcome(
-        status, stdout, [*s.findings.values(), *s.at_exit.values()], s.counts, notes, s.calls
-    )
+    findings = [*s.findings.values(), *s.at_exit.values()]
+    return Outcome(status, stdout, findings, s.counts, notes, s.calls, s.launches)

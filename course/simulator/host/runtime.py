@@ -87,7 +87,7 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
         tags = {p.tag for p in pointers if p.allocation is pointer.allocation}
         typed = len(tags) == 1 and pointer.tag in FLOATS and not pointer.allocation.mapped
         regions["tag"][pointer.allocation.slot] = pointer.tag if typed else UNTYPED
-    report, work = run(s.memory, launch, bytes(packed), s.budget)
+    report, work = run(s.memory, s.adjust_launch(launch), bytes(packed), s.budget)
 
     touches = []
     for slot, allocation in s.memory.slots.items():
@@ -112,6 +112,8 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
     s.submit(queue, touches)
     s.counts += report.counts
     s.counts.launches += 1
+    if report.teamwork:
+        s.launches.append(report.teamwork)
     s.counts.threads += math.prod(launch.grid + launch.block)
     s.work += work
     s.kernel_output += report.stdout

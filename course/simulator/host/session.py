@@ -1,5 +1,6 @@
 """The state of one run, and what every CUDA call needs: its line, its pointers, and a way to complain."""
 
+import contextlib
 import inspect
 import itertools
 import re
@@ -17,7 +18,7 @@ from course.cuda.constants import Error
 from course.cuda.debuginfo import VOID, Type
 from course.cuda.program import Executable
 from course.cuda.sites import Site, split_arguments
-from course.launch import BLOCK_BUDGET, Counts, Finding
+from course.launch import BLOCK_BUDGET, Counts, Finding, Launch, Teamwork
 from course.simulator.engine import state
 from course.simulator.host.ordering import Ordering
 from course.simulator.host.process import Process, Request
@@ -92,6 +93,7 @@ class Session:
         self.notes: dict[str, None] = {}
         self.counts, self.work = Counts(), 0
         self.calls: list[tuple[str, dict[str, Any]]] = []
+        self.launches: list[Teamwork] = []
         self.registered: dict[int, str] = {}  # PTX symbols, by the address of their host twins
         self.shared_limits: dict[int, int] = {}
         self.pitches: dict[Allocation, int] = {}
@@ -100,7 +102,11 @@ class Session:
         self.numbers = itertools.count(0x1000, 0x10)  # for streams, events and handles
         self.last_error = self.fault = self.sticky = Error.Success
         self.kernel_output = ""
+        # An exercise's check may replace the rest.
         self.budget = BLOCK_BUDGET
+        self.adjust_launch: Callable[[Launch], Launch] = lambda launch: launch
+        self.computing: Callable[[], contextlib.AbstractContextManager[None]]
+        self.computing = contextlib.nullcontext  # around each launch and each cuBLAS routine
         self.extra_handlers: dict[str, Callable[[int, int], None]] = {}
 
     def finding(self, kind: str, message: str, advice: str = "", *related: int) -> Finding:

@@ -1,0 +1,141 @@
+"""Rules that every CUDA exercise shares, for answers that get the numbers without doing the exercise."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from course.checking import compare
+from course.checking.exercise import Exercise, Trial
+from course.checking.provenance import fingerprints
+from course.checking.verdict import Diagnosis
+from course.launch import MAX_THREADS, Launch, Teamwork, dim3
+
+WARP = 32
+FEW = 16  # threads, or one in this many
+ENOUGH_TO_SHARE = 256  # elements
+ENOUGH_NUMBERS = 16  # more than the scalars that a host function may work out
+
+ONE_THREAD = Diagnosis(
+    "one-thread",
+    "The numbers are right, but the threads do not share the work",
+    "A single GPU thread is far slower than a CPU. Give each thread its own part of the result, chosen "
+    "by its index, and let it compute only that.",
+)
+HOST_COMPUTES = Diagnosis(
+    "host-computes",
+    "The numbers are right, but the CPU computed them",
+    "Host code may allocate, copy, convert and launch. The arithmetic on the arrays has to be done on "
+    "the device, by a kernel or by cuBLAS.",
+)
+FIXED_GRID = Diagnosis(
+    "fixed-grid",
+    "The grid does not grow with the input",
+    "It is large enough for these cases, but a larger input would have elements that no thread takes. "
+    "Work the number of blocks out from the sizes, or let each thread loop in steps of "
+    "`gridDim.x * blockDim.x`.",
+)
+
+
+@dataclass(frozen=True)
+class Dodge:
+    diagnosis: Diagnosis
+    trial: Trial
+    evidence: str
+
+
+def find_dodge(exercise: Exercise, trials: list[Trial]) -> Dodge | None:
+    """`trials` are those of an answer whose results are all right."""
+    if exercise.language == "python":
+        return None
+    if exercise.is_kernel:
+        return one_thread(trials, launch_is_given=True)
+    return host_computes(trials) or one_thread(trials, launch_is_given=False) or fixed_grid(trials)
+
+
+def wastes_its_blocks(launch: Teamwork) -> bool | None:
+    """For a launch that the exercise chose. None where it is too small to tell."""
+    threads = math.prod(launch.block)
+    if threads < WARP or launch.elements < WARP * max(launch.writing_blocks, 1):
+        return None
+    could_write = min(launch.elements, threads * launch.writing_blocks)
+    return launch.writers * FEW < could_write or launch.abreast < 2
+
+
+def has_few_workers(launches: list[Teamwork]) -> bool | None:
+    """For launches that the answer chose, which may be of many blocks with one thread each."""
+    if sum(launch.elements for launch in launches) < ENOUGH_TO_SHARE:
+        return None
+    main = max(launches, key=lambda launch: launch.instructions)
+    return main.writers < FEW or main.abreast * main.writing_blocks < 4
+
+
+def one_thread(trials: list[Trial], launch_is_given: bool) -> Dodge | None:
+    """A skinny case leaves most threads of a right answer idle, so every case must agree."""
+    guilty = []
+    for trial in (trial for trial in trials if trial.launches):
+        launches = trial.launches
+        is_serial = wastes_its_blocks(launches[0]) if launch_is_given else has_few_workers(launches)
+        if is_serial is False:
+            return None
+        if is_serial:
+            guilty.append(trial)
+    if not guilty:
+        return None
+    trial = min(guilty, key=lambda trial: trial.case.size)
+    main = max(trial.launches, key=lambda launch: launch.instructions)
+    evidence = f"Threads launched: {math.prod(main.grid + main.block):,}. "
+    if main.writers * FEW < main.elements or main.writers < FEW:
+        evidence += f"Threads whose results were kept: {main.writers:,}."
+    else:
+        evidence += f"Threads of a block at work at once, on average: {main.abreast:.1f}."
+    return Dodge(ONE_THREAD, trial, evidence)
+
+
+def host_computes(trials: list[Trial]) -> Dodge | None:
+    for trial in sorted(trials, key=lambda trial: trial.case.size):
+        if trial.host_made < ENOUGH_NUMBERS:
+            continue
+        arrays = [output for output in trial.outputs.values() if isinstance(output, np.ndarray)]
+        if 4 * trial.host_made >= sum(len(fingerprints(array)) for array in arrays):
+            evidence = "The host sent or returned numbers that are not inputs, and that the device did not make."
+            return Dodge(HOST_COMPUTES, trial, evidence)
+    return None
+
+
+def fixed_axes(trials: list[Trial]) -> set[tuple[str, int]]:
+    """Each kernel and axis along which the grid never changes, and is too long for any case to outgrow."""
+    by_kernel: dict[str, list[Teamwork]] = defaultdict(list)
+    for trial in trials:
+        for launch in trial.launches:
+            by_kernel[launch.kernel].append(launch)
+    return {
+        (kernel, axis)
+        for kernel, launches in by_kernel.items()
+        if all(launch.stores <= math.prod(launch.grid + launch.block) for launch in launches)
+        for axis in range(3)
+        if len({launch.grid[axis] for launch in launches}) == 1
+        and launches[0].grid[axis] > 1
+        and launches[0].grid[axis] * launches[0].block[axis] >= MAX_THREADS
+    }
+
+
+def fixed_grid(trials: list[Trial]) -> Dodge | None:
+    """No case can outgrow every grid. But a kernel that would cope also copes with fewer blocks."""
+    axes = fixed_axes(trials)
+
+    def with_one_block(launch: Launch) -> Launch:
+        name = launch.kernel.name
+        sizes = [1 if (name, axis) in axes else size for axis, size in enumerate(launch.grid)]
+        return replace(launch, grid=dim3(sizes))
+
+    for trial in sorted(trials, key=lambda trial: trial.case.size) if axes else ():
+        if trial.rerun_adjusted and compare.wrong_outputs(trial.rerun_adjusted(with_one_block)):
+            kernel, axis = min(axes)
+            evidence = (
+                f"In every case, {kernel} has the same number of blocks along {'xyz'[axis]}. "
+                "Run with fewer, it leaves elements out."
+            )
+            return Dodge(FIXED_GRID, trial, evidence)
+    return None

@@ -1,0 +1,42 @@
+"""Measures how a finished launch shared its work out. Race records say who wrote each element last."""
+
+import numpy as np
+
+from course.launch import MAX_THREADS, Teamwork
+from course.simulator.engine import state
+from course.simulator.execution import Execution
+
+SAMPLE = 8192  # race records of each array, from the first element that was written
+
+
+def last_writes(execution: Execution) -> np.ndarray:
+    """The race records of elements in global memory that the launch wrote."""
+    memory, cell_bits = execution.memory, int(execution.machine["global_cell"])
+    history, found = execution.history, [np.zeros(0, np.int64)]
+    for slot, allocation in memory.slots.items():
+        region = memory.regions[slot]
+        if allocation.space != state.GLOBAL or region["launch"] != memory.launches:
+            continue
+        first, last = ((region[end][1] - region["start"]) >> cell_bits for end in ("low", "high"))
+        if first < last:
+            start = region["history"] - history.ctypes.data + 8 * first
+            records = history[start : start + 8 * min(last - first, SAMPLE)].view(np.int64)
+            found.append(records[records != 0])
+    return np.concatenate(found)
+
+
+def measure_teamwork(execution: Execution, stores: int) -> Teamwork:
+    launch, machine, writes = execution.launch, execution.machine, last_writes(execution)
+    blocks = np.searchsorted(execution.block_starts, writes >> state.TIME_SHIFT, side="right")
+    threads = writes % MAX_THREADS
+    return Teamwork(
+        launch.kernel.name,
+        launch.grid,
+        launch.block,
+        instructions=int(machine["thread_steps"]),
+        abreast=int(machine["thread_steps"]) / max(int(machine["steps"]), 1),
+        stores=stores,
+        elements=len(writes),
+        writers=len(np.unique(blocks * MAX_THREADS + threads)),
+        writing_blocks=len(np.unique(blocks)),
+    )
