@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from benchmarks.timing import seconds, summary
-from course.checking.notebook import Answer
+from course.checking.cells import Answer
 from course.cuda.compiler import Source
 from course.lessons import catalogue, verify
 from course.views import render

@@ -14,7 +14,7 @@ from typing import Any
 import nbformat
 import psutil
 
-from course.checking.notebook import parse_cell
+from course.checking.cells import parse_cell
 from course.lessons import catalogue
 from tests import classes
 

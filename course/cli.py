@@ -13,7 +13,7 @@ from course import run_command, workspace
 from course.errors import CourseError
 
 if TYPE_CHECKING:
-    from course.checking.notebook import Answer
+    from course.checking.cells import Answer
     from course.checking.verdict import Verdict
 
 

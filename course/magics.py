@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from course import progress, run_command, warm_up, workspace
-from course.checking.notebook import Answer
+from course.checking.cells import Answer, MagicCell, read_cell
 from course.checking.verdict import CREDIT, Status
 from course.cuda.compiler import Source, compile_module
 from course.cuda.program import has_main
@@ -20,14 +20,31 @@ from course.views import render
 
 LATEST: dict[str, Source] = {}  # for pictures only: no verdict depends on it
 BEST: dict[str, float] = {}  # for nbgrader only
+WHOLE = "--whole-cell"  # in place of a magic's line, where its text is the cell as it was typed
 HINTS_GIVEN: collections.Counter[str] = collections.Counter()
 
 
-def exercise_magic(line: str, cell: str) -> None:
+def pass_cell_whole(lines: list[str]) -> list[str]:
+    """Runs before IPython's own clean-up, which would change the text that a grader later reads."""
+    text = "".join(lines)
+    if not (cell := read_cell(text)):
+        return lines
+    call = f"get_ipython().run_cell_magic({cell.magic!r}, {WHOLE!r}, {text!r})"
+    return [f"{line}\n" for line in [*cell.commands, call]]
+
+
+def given_cell(magic: str, line: str, text: str) -> MagicCell:
+    cell = read_cell(text if line == WHOLE else f"%%{magic} {line}\n{text}")
+    assert cell
+    return cell
+
+
+def exercise_magic(line: str, text: str) -> None:
     """Check this cell as the answer to the exercise named on its first line."""
-    if not line.split():
+    cell = given_cell("exercise", line, text)
+    if not cell.options:
         raise CourseError("Name the exercise on the first line, as in `%%exercise tiled-edges`.")
-    name, source = line.split()[0], Source(cell, first_line=2)
+    name, source = cell.options.split()[0], cell.source
     verdict = catalogue.judge(Answer(name, source))
     progress.remember(Answer(name, source), verdict)
     LATEST[name], BEST[name] = source, max(BEST.get(name, 0), CREDIT.get(verdict.status, 0))
@@ -111,11 +128,12 @@ def describe(program: Program, name: str) -> str:
 
 
 def load_ipython_extension(shell: Any) -> None:
-    def cuda_magic(line: str, cell: str) -> None:
+    def cuda_magic(line: str, text: str) -> None:
         """Run a whole program, or make a cell's kernels Python variables. `%%cuda NAME` names them all."""
-        source, name = Source(cell, first_line=2), line.strip()
-        if has_main(cell):
-            run_command.in_cell(source, line)
+        cell = given_cell("cuda", line, text)
+        source, name = cell.source, cell.options
+        if has_main(source.text):
+            run_command.in_cell(source, cell.options)
             return
         if name and not name.isidentifier():
             raise CourseError(
@@ -125,6 +143,8 @@ def load_ipython_extension(shell: Any) -> None:
         shell.push(program.names | ({name: program} if name else {}))
         render.show("note", text=describe(program, name), warnings=program.module.warnings)
 
+    if pass_cell_whole not in shell.input_transformers_cleanup:
+        shell.input_transformers_cleanup.insert(0, pass_cell_whole)
     shell.register_magic_function(exercise_magic, "cell", "exercise")
     shell.register_magic_function(cuda_magic, "cell", "cuda")
     shell.push({"course": importlib.import_module("course")})

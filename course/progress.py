@@ -14,7 +14,8 @@ from pathlib import Path
 
 from course import material
 from course.checking.exercise import Lesson
-from course.checking.notebook import Answer, read_answers
+from course.checking.cells import Answer
+from course.checking.notebook import read_answers
 from course.checking.verdict import Diagnosis, Status, Verdict
 from course.cuda.headers import CACHE
 from course.errors import CourseError

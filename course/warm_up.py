@@ -50,7 +50,7 @@ def stop(process: psutil.Popen, claim: Path) -> None:
 
 def build_everything() -> None:
     from course import doctor
-    from course.checking.notebook import Answer
+    from course.checking.cells import Answer
     from course.cuda.compiler import Source
     from course.lessons import catalogue
 

@@ -6,7 +6,7 @@ import json
 import random
 import zipfile
 
-from course.checking.notebook import Answer
+from course.checking.cells import Answer
 from course.checking.verdict import CREDIT
 from course.cuda.compiler import Source
 from course.lessons import catalogue, verify

@@ -3,7 +3,7 @@
 import pytest
 
 import course
-from course.checking.notebook import Answer
+from course.checking.cells import Answer
 from course.checking.verdict import Status
 from course.cuda.compiler import Source
 from course.errors import CourseError, ToolError

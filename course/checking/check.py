@@ -7,20 +7,19 @@ import numpy as np
 from course.checking import compare, run_host, run_kernel, run_python
 from course.checking.compare import Cell
 from course.checking.dodges import Dodge, find_dodge
-from course.checking.drawing import bare_code, cases_for
+from course.checking.drawing import cases_for
 from course.checking.exercise import LARGE, Budget, Case, Exercise, Misconception, Trial
 from course.checking.verdict import Diagnosis, Failure, Mismatch, Status, Verdict
 from course.cuda.compiler import Source, compile_module
-from course.errors import CourseError, ToolError
-
-
-def is_attempted(answer: str, starter: str, language: str) -> bool:
-    """Spacing and comments aside, is there anything here that the starter did not have?"""
-    return bare_code(answer, language) not in ("", bare_code(starter, language))
+from course.errors import CourseError, ToolError, UnsupportedError
 
 
 def is_wrong(trial: Trial) -> bool:
     return bool(trial.findings or compare.wrong_outputs(trial))
+
+
+def misses_the_point(trial: Trial) -> bool:
+    return any(budget.required for budget in trial.over_budget)
 
 
 def run(exercise: Exercise, source: Source, cases: list[Case]) -> tuple[list[Trial], Dodge | None]:
@@ -32,31 +31,31 @@ def run(exercise: Exercise, source: Source, cases: list[Case]) -> tuple[list[Tri
         if exercise.is_kernel
         else run_host
     )
-    trials, has_failed = list[Trial](), False
+    trials, has_wrong_result = list[Trial](), False
     with runner.running(exercise, source, cases) as results:
         for case in cases:
-            if has_failed and case.size > LARGE:
+            if has_wrong_result and case.size > LARGE:
                 break
             trials.append(trial := next(results))
-            has_failed = has_failed or is_wrong(trial)
+            has_wrong_result = has_wrong_result or bool(compare.wrong_outputs(trial))
             if trial.found("endless-loop") or trial.found("output"):
                 break  # the other cases would only make the learner wait
-        if has_failed or any(budget.required for t in trials for budget in t.over_budget):
+        if any(is_wrong(trial) or misses_the_point(trial) for trial in trials):
             return trials, None
         return trials, find_dodge(exercise, trials)
 
 
-def check(exercise: Exercise, source: Source, seed: int | None = None) -> Verdict:
-    """A grader gives its secret `seed`. Without one, the answer's own text draws the sizes."""
+def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
     verdict = Verdict(
         exercise.id, exercise.title, Status.FAILED, exercise.points, hints=list(exercise.hints)
     )
     try:
+        source.check_size()
         trials, dodge = run(exercise, source, cases_for(exercise, source, seed))
     except ToolError:
         raise
     except CourseError as problem:
-        return replace(verdict, problem=str(problem))
+        return replace(verdict, problem=str(problem), is_refused=isinstance(problem, UnsupportedError))
     if dodge:
         failure = Failure(dodge.trial.case.label, {}, [], None, [dodge.evidence], "")
         return replace(verdict, diagnosis=dodge.diagnosis, failure=failure)
@@ -73,7 +72,7 @@ def check(exercise: Exercise, source: Source, seed: int | None = None) -> Verdic
     )
     if not failing:
         return replace(verdict, status=Status.PASSED, hints=[], explanation=exercise.explanation)
-    if not wrong and not any(budget.required for t in failing for budget in t.over_budget):
+    if not wrong and not any(map(misses_the_point, failing)):
         verdict = replace(verdict, status=Status.PARTLY_PASSED)
     diagnosis, evidence = diagnose(exercise, failing)
     shown = min(evidence, key=lambda trial: trial.case.size)
@@ -90,8 +89,19 @@ def diagnose(exercise: Exercise, failing: list[Trial]) -> tuple[Diagnosis | None
         if evidence and not (
             idea.everywhere and any(shown is not None and not shown for _, shown in answers)
         ):
-            return Diagnosis(idea.name, idea.title, idea.explanation), evidence
+            is_alone = explains_everything(failing, [shown for _, shown in answers])
+            return Diagnosis(idea.name, idea.title, idea.explanation, is_alone), evidence
     return None, failing
+
+
+def explains_everything(failing: list[Trial], shown: list[bool | None]) -> bool:
+    """Whether nothing points to a second mistake, given where the first one shows."""
+    kinds = {finding.kind for trial in failing for finding in trial.findings}
+    has_wrong_result = any(compare.wrong_outputs(trial) for trial in failing)
+    if kinds == {"race"} and all(trial.found("race", space="shared") for trial in failing):
+        # The simulator's threads run in step, so a missing barrier alone leaves the result right.
+        return not has_wrong_result and not any(map(misses_the_point, failing))
+    return False not in shown and len(kinds) <= 1
 
 
 def shows(idea: Misconception, trial: Trial) -> bool | None:

@@ -4,18 +4,14 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from course.checking import compare
 from course.checking.exercise import Exercise, Trial
-from course.checking.provenance import fingerprints
 from course.checking.verdict import Diagnosis
 from course.launch import MAX_THREADS, Launch, Teamwork, dim3
 
 WARP = 32
 FEW = 16  # threads, or one in this many
 ENOUGH_TO_SHARE = 256  # elements
-ENOUGH_NUMBERS = 16  # more than the scalars that a host function may work out
 
 ONE_THREAD = Diagnosis(
     "one-thread",
@@ -36,6 +32,7 @@ FIXED_GRID = Diagnosis(
     "Work the number of blocks out from the sizes, or let each thread loop in steps of "
     "`gridDim.x * blockDim.x`.",
 )
+DODGES = (ONE_THREAD, HOST_COMPUTES, FIXED_GRID)
 
 
 @dataclass(frozen=True)
@@ -94,14 +91,11 @@ def one_thread(trials: list[Trial], launch_is_given: bool) -> Dodge | None:
 
 
 def host_computes(trials: list[Trial]) -> Dodge | None:
-    for trial in sorted(trials, key=lambda trial: trial.case.size):
-        if trial.host_made < ENOUGH_NUMBERS:
-            continue
-        arrays = [output for output in trial.outputs.values() if isinstance(output, np.ndarray)]
-        if 4 * trial.host_made >= sum(len(fingerprints(array)) for array in arrays):
-            evidence = "The host sent or returned numbers that are not inputs, and that the device did not make."
-            return Dodge(HOST_COMPUTES, trial, evidence)
-    return None
+    guilty = [trial for trial in trials if trial.host_computed]
+    if not guilty:
+        return None
+    evidence = "The host sent or returned numbers that are not inputs, and that the device did not make."
+    return Dodge(HOST_COMPUTES, min(guilty, key=lambda trial: trial.case.size), evidence)
 
 
 def fixed_axes(trials: list[Trial]) -> set[tuple[str, int]]:

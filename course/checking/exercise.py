@@ -60,7 +60,7 @@ class Trial:
         default_factory=list
     )  # to cuBLAS: ("Sgemm", arguments)
     launches: list[Teamwork] = field(default_factory=list)
-    host_made: int = 0  # how many different numbers a host function computed by itself
+    host_computed: bool = False  # a host function did the arithmetic itself
     # For a host function: the same case again, with each launch changed.
     rerun_adjusted: Callable[[Callable[[Launch], Launch]], "Trial"] | None = None
 

@@ -1,46 +1,33 @@
-"""Finds the answer cells in a saved notebook."""
+"""Finds the cells in a saved notebook."""
 
-import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from course import waiting
-from course.cuda.compiler import Source
+from course.checking.cells import Answer, parse_cell
 from course.errors import CourseError
 
 MAX_NOTEBOOK_BYTES = 500 * 10**6
-# Blank lines and comments may have crept in above the magic.
-MAGIC = re.compile(r"(?:[ \t]*(?:(?:#|//).*)?\n)*[ \t]*%%exercise[ \t]+(\S+).*(?:\n|$)")
 
 
-@dataclass(frozen=True)
-class Answer:
-    exercise: str
-    source: Source
-
-
-def parse_cell(text: str) -> Answer | None:
-    text = text.replace("\r\n", "\n").encode(errors="replace").decode()
-    magic = MAGIC.match(text)
-    if not magic:
-        return None
-    return Answer(magic[1], Source(text[magic.end() :], first_line=magic[0].count("\n") + 1))
-
-
-def parse_notebook(data: bytes, name: str) -> list[Answer]:
+def notebook_cells(data: bytes, name: str) -> list[tuple[str, str]]:
+    """Each cell's type and text."""
     with waiting.uninterrupted():
         import nbformat  # which takes most of a second
 
     try:
         notebook = nbformat.convert(nbformat.reader.reads(data.decode("utf-8-sig")), 4)
-        cells = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
-        return [answer for answer in map(parse_cell, cells) if answer]
+        return [(str(cell.cell_type), "".join(cell.get("source", ""))) for cell in notebook.cells]
     except UnicodeDecodeError:
         raise CourseError(f"{name} is not a notebook: it is not UTF-8 text.") from None
     except MemoryError:  # which says nothing about the notebook
         raise
     except Exception as error:  # nbformat fails in many ways on a damaged file
         raise CourseError(f"{name} is not a notebook, or is damaged: {str(error)[:100]}") from None
+
+
+def parse_notebook(data: bytes, name: str) -> list[Answer]:
+    answers = (parse_cell(text) for kind, text in notebook_cells(data, name) if kind == "code")
+    return [answer for answer in answers if answer]
 
 
 def read_answers(path: Path) -> list[Answer]:

@@ -13,11 +13,12 @@ import numpy as np
 
 from course.checking.exercise import LARGE, Case
 from course.launch import as_bytes
-from course.simulator.host.allocations import live
+from course.simulator.engine.state import CONSTANT, GLOBAL
 from course.simulator.host.session import Session
 
 # Read as floats, addresses and whole numbers fall outside this range, and results inside it.
 SMALLEST, LARGEST = 1e-6, 1e6
+ENOUGH_NUMBERS = 16  # more than the scalars that a host function may work out
 WORK_A_BYTE = 10  # what looking through memory counts against a run's limit, in instructions
 
 
@@ -59,7 +60,7 @@ class Provenance:
         if not self.is_on:
             yield
             return
-        arrays = [a.data for a in [*live(session), *session.memory.symbols.values()]]
+        arrays = [a.data for a in session.memory.slots.values() if a.space in (GLOBAL, CONSTANT)]
         before = np.concatenate([np.zeros(0, np.uint8), *map(whole_doubles, arrays)])
         session.work += WORK_A_BYTE * (len(before) + self.explained.nbytes)
         self.question(before)
@@ -67,11 +68,13 @@ class Provenance:
         after = np.concatenate([np.zeros(0, np.uint8), *map(whole_doubles, arrays)])
         self.explain(after.view(np.int64)[after.view(np.int64) != before.view(np.int64)])
 
-    def made_by_host(self, outputs: Iterable[Any]) -> int:
-        for output in outputs if self.is_on else ():
-            if isinstance(output, np.ndarray):
-                self.question(output)
-        return len(self.unexplained)
+    def host_computed(self, outputs: Iterable[Any]) -> bool:
+        """Did the host make at least a quarter as many numbers as the result has?"""
+        arrays = [output for output in outputs if self.is_on and isinstance(output, np.ndarray)]
+        for array in arrays:
+            self.question(array)
+        in_result = sum(len(fingerprints(array)) for array in arrays)
+        return len(self.unexplained) >= max(ENOUGH_NUMBERS, in_result / 4)
 
 
 def whole_doubles(data: np.ndarray) -> np.ndarray:

@@ -145,7 +145,7 @@ def run_case(
     }
     trial = Trial(case, outputs, findings, outcome.counts, outcome.stdout)
     trial.calls, trial.launches = outcome.calls, outcome.launches
-    trial.host_made = caller.provenance.made_by_host(outputs.values())
+    trial.host_computed = caller.provenance.host_computed(outputs.values())
     trial.rerun_adjusted = functools.partial(run_case, exercise, executable, case)
     return trial
 

@@ -24,6 +24,7 @@ class Diagnosis:
     name: str
     title: str
     explanation: str
+    is_alone: bool = True  # nothing in the run points to a second mistake
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Verdict:
     points: float
     cases: list[tuple[str, bool]] = field(default_factory=list)
     problem: str = ""  # why the answer could not be run at all
+    is_refused: bool = False  # the problem is a limit of the simulator, and perhaps no mistake
     diagnosis: Diagnosis | None = None
     failure: Failure | None = None
     source_lines: dict[int, str] = field(default_factory=dict)

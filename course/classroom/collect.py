@@ -13,7 +13,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from course.checking.notebook import MAX_NOTEBOOK_BYTES, Answer, parse_notebook
+from course.checking.cells import Answer
+from course.checking.notebook import MAX_NOTEBOOK_BYTES, parse_notebook
 from course.errors import CourseError
 
 MAX_STUDENT_BYTES = 2 * MAX_NOTEBOOK_BYTES  # unpacked

@@ -24,7 +24,7 @@ from tqdm import tqdm
 
 from course import progress
 from course.checking.check import is_attempted
-from course.checking.notebook import Answer
+from course.checking.cells import Answer
 from course.checking.verdict import Status
 from course.classroom import sandbox, worker
 from course.classroom.collect import MAX_COPIES, Student

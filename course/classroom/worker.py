@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from course import progress
-from course.checking.notebook import Answer
+from course.checking.cells import Answer
 from course.checking.verdict import CREDIT, Status
 from course.child import Settings
 from course.classroom import sandbox

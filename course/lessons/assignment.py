@@ -1,22 +1,28 @@
 """An instructor's choice of lessons, exercises and points, from a small TOML file."""
 
+import difflib
+import fnmatch
 import json
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from course.checking.dodges import DODGES
 from course.checking.exercise import Exercise, Lesson
 from course.errors import CourseError
 
-KEYS = {"title": str, "lessons": list, "exercises": list, "points": dict}
+KEYS: dict[str, Any] = {"title": str, "lessons": list, "exercises": list, "points": dict}
+KEYS |= {"credit": dict, "late_penalty": int | float}
 
 
 @dataclass(frozen=True)
 class Assignment:
     title: str
     lessons: list[Lesson]  # exercises that were not chosen stay in them, worth no points
+    credit: dict[str, float] = field(default_factory=dict)  # by a diagnosis's name, or a pattern
+    late_penalty: float = 0  # per cent of the score
 
     @property
     def exercises(self) -> list[Exercise]:
@@ -26,6 +32,10 @@ class Assignment:
     def points(self) -> float:
         return sum(exercise.points for exercise in self.exercises)
 
+    def part_credit(self, diagnosis: str) -> float:
+        shares = [share for name, share in self.credit.items() if fnmatch.fnmatchcase(diagnosis, name)]
+        return max(shares, default=0)
+
     def as_toml(self) -> str:
         points = [
             f"{each.id} = {each.points}" for lesson in self.lessons for each in lesson.exercises
@@ -34,7 +44,9 @@ class Assignment:
             json.dumps(self.title, ensure_ascii=False),
             json.dumps([lesson.id for lesson in self.lessons]),
         )
-        return "\n".join([f"title = {title}", f"lessons = {lessons}", "[points]", *points, ""])
+        credit = [f"{json.dumps(name)} = {share}" for name, share in self.credit.items()]
+        choice = [f"title = {title}", f"lessons = {lessons}", f"late_penalty = {self.late_penalty}"]
+        return "\n".join([*choice, "[points]", *points, "[credit]", *credit, ""])
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -46,7 +58,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         if not isinstance(value, KEYS.get(key, ())):
             raise CourseError(
                 f"{path}: `{key}` is not understood. It may have a title, lists of lessons "
-                "and exercises, and [points]."
+                "and exercises, a late_penalty, [points] and [credit]."
             )
     return settings
 
@@ -59,6 +71,22 @@ def find_lesson(name: object, lessons: Sequence[Lesson]) -> Lesson:
     raise CourseError(
         f"There is no lesson {name}. The lessons are {', '.join(each.id for each in lessons)}."
     )
+
+
+def check_shares(assignment: Assignment, lessons: Sequence[Lesson]) -> None:
+    if not 0 <= assignment.late_penalty <= 100 or 0 < assignment.late_penalty < 1:
+        raise CourseError("late_penalty is a percentage of the score, such as 10, from 1 to 100.")
+    exercises = [exercise for lesson in lessons for exercise in lesson.exercises]
+    names = {idea.name for exercise in exercises for idea in exercise.misconceptions}
+    names |= {diagnosis.name for diagnosis in DODGES}
+    for name, share in assignment.credit.items():
+        if not fnmatch.filter(names, name):
+            raise CourseError(
+                f"[credit] has {name!r}, and no diagnosis has that name. The report gives each one's. "
+                f"The nearest are {', '.join(difflib.get_close_matches(name, names, cutoff=0))}."
+            )
+        if type(share) not in (int, float) or not 0 <= share <= 1:
+            raise CourseError(f"The credit for {name} is a share of the points, from 0 to 1.")
 
 
 def choose(
@@ -93,7 +121,10 @@ def choose(
     assignment = Assignment(
         settings.get("title", kept[0].title if len(kept) == 1 else "CUDA matrix multiplication"),
         kept,
+        settings.get("credit", {}),
+        settings.get("late_penalty", 0),
     )
+    check_shares(assignment, lessons)
     if not assignment.exercises:
         raise CourseError("That choice of lessons and exercises leaves nothing to grade.")
     return assignment

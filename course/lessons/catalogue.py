@@ -11,7 +11,7 @@ from pathlib import Path
 
 from course import lessons, material
 from course.checking.exercise import Exercise, Lesson
-from course.checking.notebook import Answer, parse_cell
+from course.checking.cells import Answer, bare_code, parse_cell
 from course.checking.verdict import Status, Verdict
 from course.errors import CourseError
 from course.lessons.assignment import choose, read_settings
@@ -67,11 +67,18 @@ def not_attempted(exercise: Exercise) -> Verdict:
     return Verdict(exercise.id, exercise.title, Status.NOT_ATTEMPTED, exercise.points, hints=hints)
 
 
-def judge(answer: Answer, seed: int | None = None) -> Verdict:
-    from course.checking.check import check, is_attempted
+def is_attempted(answer: Answer) -> bool:
+    """Spacing and comments aside, is there anything here that the starter did not have?"""
+    exercise = find(answer.exercise)
+    code = bare_code(answer.source.text, exercise.language)
+    return code not in ("", bare_code(starter(exercise), exercise.language))
+
+
+def judge(answer: Answer, seed: int = 0) -> Verdict:
+    from course.checking.check import check
 
     exercise = find(answer.exercise)
-    if not is_attempted(answer.source.text, starter(exercise), exercise.language):
+    if not is_attempted(answer):
         return not_attempted(exercise)
     verdict = check(exercise, answer.source, seed)
     return (

@@ -14,7 +14,7 @@ from course.cuda.compiler import Source
 from course.errors import CourseError
 from course.lessons import attempts, catalogue
 
-SEEDS = (None, 1)  # a grader uses fresh inputs, so a solution must not depend on these
+SEEDS = (0, 1)  # a grader uses fresh inputs, so a solution must not depend on these
 
 
 @dataclass(frozen=True)
