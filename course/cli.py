@@ -127,7 +127,9 @@ def grade(options: argparse.Namespace) -> int:
 
 def add_choice(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--lessons", nargs="+", metavar="LESSON", help="ids or numbers")
-    parser.add_argument("--settings", type=Path, metavar="TOML", help="exercises and points")
+    parser.add_argument(
+        "--settings", type=Path, metavar="TOML", help="exercises, points and credit"
+    )
 
 
 def verify(options: argparse.Namespace) -> int:
@@ -204,10 +206,12 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--solved", action="store_true", help="write the answer key")
     sub.add_argument("--format", choices=["student", "gradescope", "nbgrader"], default="student")
     sub = command("grade", grade, "for instructors: grade a folder or a download of submissions")
-    sub.add_argument("submissions", type=Path, metavar="SUBMISSIONS")
-    sub.add_argument("--out", type=Path, required=True)
+    sub.add_argument("submissions", type=Path, nargs="?", metavar="SUBMISSIONS")
+    sub.add_argument("--out", type=Path, required=True, help="the assignment's grade folder")
+    sub.epilog = "OUT remembers its class and these options. A later run adds to them."
     add_choice(sub)
     sub.add_argument("--worksheet", type=Path, metavar="CSV", help="a Moodle worksheet to fill in")
+    sub.add_argument("--roster", type=Path, metavar="CSV", help="the class, to see who is missing")
     sub.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     sub.add_argument("--seed", type=int, help="for the inputs (default: a secret one, kept in OUT)")
     sub = command("verify", verify, "for authors: check the exercises against their solutions")

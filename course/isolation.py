@@ -7,7 +7,7 @@ function from `classroom.sandbox` in ACTIVE.
 import contextlib
 import os
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import psutil
@@ -24,6 +24,17 @@ def options(role: str, environment: Mapping[str, str]) -> dict[str, Any]:
         return {"env": {**os.environ, **environment}}
     kept = {name: os.environ[name] for name in KEPT if name in os.environ}
     return {"env": {**kept, **environment}, "preexec_fn": ACTIVE[role]}
+
+
+@contextlib.contextmanager
+def lifted() -> Iterator[None]:
+    """For running the course's own code, while no learner's runs."""
+    held = ACTIVE.copy()
+    ACTIVE.clear()
+    try:
+        yield
+    finally:
+        ACTIVE.update(held)
 
 
 def overstays(

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from course import material
-from course.checking.exercise import Lesson
 from course.checking.cells import Answer
+from course.checking.exercise import Lesson
 from course.checking.notebook import read_answers
 from course.checking.verdict import Diagnosis, Status, Verdict
 from course.cuda.headers import CACHE

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from course import material
 from course.checking.notebook import parse_notebook
-from course.classroom import collect
+from course.classroom import collect, layout
 from course.cuda import compiler, ptx
 from course.errors import CourseError
 from course.launch import Launch
@@ -97,6 +97,6 @@ def test_a_damaged_archive_is_refused_or_flagged(tmp_path_factory, method, damag
     (folder / "ann.zip").write_bytes(data)
     submissions = folder / "ann.zip" if whole_class else folder
     with contextlib.suppress(CourseError):
-        for student in collect.find_students(submissions):
+        for student in layout.find_layout(submissions).students:
             collect.read_student(submissions, student)
             assert student.answers or student.needs_a_look

@@ -46,7 +46,7 @@ def tidy(code: str) -> str:
 def read_cell(text: str) -> MagicCell | None:
     if "%%" not in text:
         return None
-    lines, commands = tidy(text).split("\n"), []
+    lines, commands = tidy(text).split("\n"), list[str]()
     for number, line in enumerate(map(str.strip, lines), 1):
         if magic := MAGIC.fullmatch(line):
             source = Source(tidy("\n".join(lines[number:])), first_line=number + 1)

@@ -55,7 +55,9 @@ def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
     except ToolError:
         raise
     except CourseError as problem:
-        return replace(verdict, problem=str(problem), is_refused=isinstance(problem, UnsupportedError))
+        return replace(
+            verdict, problem=str(problem), is_refused=isinstance(problem, UnsupportedError)
+        )
     if dodge:
         failure = Failure(dodge.trial.case.label, {}, [], None, [dodge.evidence], "")
         return replace(verdict, diagnosis=dodge.diagnosis, failure=failure)

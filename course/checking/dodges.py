@@ -94,7 +94,9 @@ def host_computes(trials: list[Trial]) -> Dodge | None:
     guilty = [trial for trial in trials if trial.host_computed]
     if not guilty:
         return None
-    evidence = "The host sent or returned numbers that are not inputs, and that the device did not make."
+    evidence = (
+        "The host sent or returned numbers that are not inputs, and that the device did not make."
+    )
     return Dodge(HOST_COMPUTES, min(guilty, key=lambda trial: trial.case.size), evidence)
 
 

@@ -13,12 +13,12 @@ import numpy as np
 
 from course.checking.exercise import RESULT, Case, Exercise, Trial, parameters_of
 from course.checking.provenance import Provenance
-from course.checking.run_kernel import BLOCK_BUDGET, changed_inputs, fresh_arguments
+from course.checking.run_kernel import block_budget, changed_inputs, fresh_arguments
 from course.child import Settings
 from course.cuda.compiler import Source
 from course.cuda.program import Executable, build
 from course.errors import CompileError, CourseError
-from course.launch import POISON, Finding, Launch, Unwritten, as_bytes
+from course.launch import BLOCK_BUDGET, POISON, Finding, Launch, Unwritten, as_bytes
 from course.simulator.host.handles import Handle
 from course.simulator.host.run import run_program
 from course.simulator.host.session import Session
@@ -64,9 +64,9 @@ class Caller:
         self.returned = False
 
     def attach(self, session: Session) -> None:
-        self.s, session.budget = session, BLOCK_BUDGET
+        self.s, session.budget = session, block_budget(self.case)
         if self.adjust:  # fewer blocks may then have all the work
-            session.adjust_launch, session.budget = self.adjust, 30 * BLOCK_BUDGET
+            session.adjust_launch, session.budget = self.adjust, BLOCK_BUDGET
         session.computing = functools.partial(self.provenance.watch, session)
         session.extra_handlers = {"cudaCourseArgument": self.give, "cudaCourseResult": self.take}
 

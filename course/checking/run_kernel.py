@@ -12,7 +12,10 @@ from course.cuda.debuginfo import Kernel
 from course.errors import CourseError
 from course.launch import Finding, Launch, dim3
 
-BLOCK_BUDGET = 3 * 10**7  # about a hundred times what the largest solution needs
+
+def block_budget(case: Case) -> int:
+    """Instructions. A slow right answer needs a fraction, and an endless loop ends soon in a small case."""
+    return 3 * 10**7 + 20_000 * min(case.size, 50_000)
 
 
 def check_signature(kernel: Kernel, exercise: Exercise) -> None:
@@ -63,13 +66,13 @@ def run_case(exercise: Exercise, source: Source, case: Case) -> Trial:
     )  # Numba is slow to import, and only kernels need it
 
     launch, arguments = launch_for(exercise, source, case), fresh_arguments(case)
-    report = simulate(launch, list(arguments.values()), budget=BLOCK_BUDGET)
+    report = simulate(launch, list(arguments.values()), budget=block_budget(case))
     report.findings += changed_inputs(case, arguments, source.name, launch.kernel.line)
 
     def rerun_traced() -> list[Any]:
         x, y, z = (size - 1 for size in launch.grid)
         again = list(fresh_arguments(case).values())
-        return simulate(launch, again, budget=BLOCK_BUDGET, trace=(x, y, z)).trace
+        return simulate(launch, again, budget=block_budget(case), trace=(x, y, z)).trace
 
     outputs = {name: np.asarray(arguments[name]) for name in case.expected}
     trial = Trial(case, outputs, report.findings, report.counts, report.stdout, rerun_traced)

@@ -1,130 +1,57 @@
-"""Finds each student's answers in a folder or a download. Archives are read, never unpacked."""
+"""Finds the answers in one student's files. Archives are read, never unpacked."""
 
 import contextlib
 import functools
 import io
-import lzma
+import json
 import re
-import unicodedata
 import zipfile
-import zlib
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
-from course.checking.cells import Answer
-from course.checking.notebook import MAX_NOTEBOOK_BYTES, parse_notebook
+from course import material
+from course.checking.cells import Answer, parse_cell, read_cell, tidy
+from course.checking.notebook import MAX_NOTEBOOK_BYTES, notebook_cells
+from course.classroom.archives import ZIP_ERRORS, members, opened
+from course.classroom.student import Stray, Student
+from course.classroom.tables import decode
+from course.cuda.compiler import MAX_SOURCE_BYTES, Source
 from course.errors import CourseError
+from course.lessons import catalogue
 
 MAX_STUDENT_BYTES = 2 * MAX_NOTEBOOK_BYTES  # unpacked
-MAX_DEPTH, MAX_FILES, MAX_COPIES = 3, 10_000, 10
-LITTER = re.compile(
-    r"(^|/)(\.[^/.][^/]*|__MACOSX|__pycache__|site-packages|Thumbs\.db|desktop\.ini)(/|$)"
-)
-CANVAS = re.compile(
-    r"(?:LATE_)?(?P<name>anon)_(?P<id>[^_]+)_\d+_.+|(?P<named>.+?)(?:_LATE)?_(?P<user>\d+)_\d+_.+"
-)
-MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_.*")
-ZIP_ERRORS = (
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-    EOFError,
-    NotImplementedError,
-    RuntimeError,
-    ValueError,
-    OSError,
-)
+MAX_DEPTH, MAX_FILES, MAX_STRAYS = 3, 10_000, 200
+CODE = re.compile(r"(?i)\.(cu|cpp|py)(\.txt)?$")
+READ_SUFFIXES = (".ipynb", ".zip", ".json", ".txt", "", ".cu", ".cpp", ".py")
+OTHER_ARCHIVES = (".rar", ".7z", ".gz", ".tgz", ".tar", ".xz", ".bz2")
 
 
-@dataclass
-class Student:
-    name: str
-    system: str = ""  # "canvas" or "moodle", where the id is from
-    id: str = ""
-    label: str = ""  # the name, made unique
-    files: list[str] = field(default_factory=list)
-    answers: list[Answer] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    needs_a_look: bool = False
-    unread: bool = False  # the grader's own failure, which must not become a zero
-
-    def flag(self, note: str) -> None:
-        self.notes.append(note if note.endswith(".") else f"{note}.")
-        self.needs_a_look = True
+def exercise_named_by(name: str) -> str | None:
+    """For ID.cu or ID.py, also behind a gradebook's prefix, or numbered as a copy."""
+    stem = CODE.sub("", PurePosixPath(name).name).lower()
+    stem = re.sub(r"(-\d| ?\(\d+\))$", "", stem)
+    stem = "-" + re.sub(r"[_ ]", "-", stem)
+    return next((each for each in catalogue.EXERCISES if stem.endswith(f"-{each}")), None)
 
 
-def member_name(member: zipfile.ZipInfo) -> str:
-    name = member.filename.replace("\\", "/")
-    if not member.flag_bits & 0x800:  # macOS writes UTF-8 and does not say so
-        with contextlib.suppress(UnicodeError):
-            return name.encode("cp437").decode()
-    return name
+@functools.cache
+def course_texts() -> set[str]:
+    """The course's own cells and kernels, which are nobody's answer."""
+    books = (json.loads(path.read_bytes()) for path in material.NOTEBOOKS.glob("*.ipynb"))
+    texts = ["".join(cell["source"]) for book in books for cell in book["cells"]]
+    texts += [path.read_text(encoding="utf-8") for path in material.KERNELS.rglob("*.cu")]
+    return {"".join(text.split()) for text in texts}
 
 
-def members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
-    named = {member_name(member): member for member in archive.infolist()}
-    files = {name: member for name, member in named.items() if name and not name.endswith("/")}
-    return {name: member for name, member in files.items() if not LITTER.search(name)}
+def exercises_defined_in(code: str) -> list[str]:
+    """Those whose function it defines. Several exercises may share one name."""
+    defined = set(re.findall(r"\b(?:def|void|int|bool|float|double)\s+(\w+)\s*\(", code))
+    return [each.id for each in catalogue.EXERCISES.values() if each.function in defined]
 
 
-def identify(entry: str, is_file: bool) -> tuple[str, str, str]:
-    entry = unicodedata.normalize("NFC", entry.encode(errors="replace").decode())
-    if found := MOODLE.fullmatch(entry):
-        return found["name"], "moodle", found["id"]
-    if is_file and (found := CANVAS.fullmatch(entry)):
-        return found["name"] or found["named"], "canvas", found["id"] or found["user"]
-    return re.sub(r"(?i)(\.(ipynb|zip|json|txt))+$", "", entry) if is_file else entry, "", ""
-
-
-def list_files(submissions: Path) -> list[str]:
-    if submissions.is_dir():
-        paths = [
-            path
-            for path in submissions.rglob("*")
-            if path.is_file() or not any(path.iterdir() if path.is_dir() else ())
-        ]
-        return sorted(
-            name
-            for path in paths
-            if not LITTER.search(
-                name := path.relative_to(submissions).as_posix() + "/" * path.is_dir()
-            )
-        )
-    try:
-        with zipfile.ZipFile(submissions) as archive:
-            return sorted(members(archive))
-    except ZIP_ERRORS as error:
-        raise CourseError(
-            f"{submissions} is neither a folder nor a zip that can be read: {error}"
-        ) from None
-
-
-def find_students(submissions: Path) -> list[Student]:
-    files = list_files(submissions)
-    paths = [name.split("/") for name in files]
-    # A zip of a folder has that folder around everything.
-    wrapped = (
-        submissions.is_file()
-        and len({p[0] for p in paths}) == 1
-        and all(len(p) > 1 for p in paths)
-        and not MOODLE.match(paths[0][0])
-    )
-    students: dict[tuple[str, ...], Student] = {}
-    for name, path in zip(files, paths, strict=True):
-        who = identify(path[wrapped], is_file=len(path) == 1 + wrapped)
-        students.setdefault(who[1:] if who[2] else who, Student(*who)).files.append(name)
-    if not students:
-        raise CourseError(f"There are no submissions in {submissions}.")
-    shared = Counter(student.name for student in students.values())
-    for student in students.values():
-        student.label = (
-            f"{student.name} ({student.id})"
-            if student.id and shared[student.name] > 1
-            else student.name
-        )
-    return sorted(students.values(), key=lambda student: student.label)
+def without_magics(text: str) -> str:
+    """The code of a cell of any type, with the line numbers that it had."""
+    return tidy(re.sub(r"(?m)^[ \t]*(?:(?:#|//)[ \t]*)?(?:%|```).*", "", text))
 
 
 class Reader:
@@ -133,14 +60,16 @@ class Reader:
     def __init__(self, student: Student) -> None:
         self.student, self.bytes_left, self.files_left = student, MAX_STUDENT_BYTES, MAX_FILES
 
-    def admits(self, name: str, size: int) -> bool:
-        suffix = PurePosixPath(name).suffix.lower()
-        if suffix not in (".ipynb", ".zip", ".json", ".txt", "") or name.endswith("/"):
+    def admits(self, name: str, size: int, siblings: Collection[str]) -> bool:
+        path = PurePosixPath(name)
+        if path.suffix.lower() in OTHER_ARCHIVES:
+            raise CourseError(f"{name} was not read: the only archives that are read are zips.")
+        if path.suffix.lower() not in READ_SUFFIXES or name.endswith("/"):
             return False
-        self.bytes_left, self.files_left = (
-            self.bytes_left - min(size, MAX_NOTEBOOK_BYTES),
-            self.files_left - 1,
-        )
+        if CODE.search(name) and str(path.with_suffix(".toml")) in siblings:
+            return False  # the course's own solutions, in a copy of its repository
+        self.bytes_left -= min(size, MAX_NOTEBOOK_BYTES)
+        self.files_left -= 1
         if size > MAX_NOTEBOOK_BYTES or min(self.bytes_left, self.files_left) < 0:
             raise CourseError(
                 f"{name} was not read: the limits are {MAX_NOTEBOOK_BYTES // 10**6} MB for a file, and "
@@ -153,9 +82,9 @@ class Reader:
         try:
             yield
         except CourseError as error:
-            self.student.flag(str(error))
+            self.student.problems.append(str(error).rstrip(".") + ".")
         except ZIP_ERRORS as error:
-            self.student.flag(f"{name} is damaged: {error}")
+            self.student.problems.append(f"{name} is damaged: {error}.")
 
     def take(self, name: str, data: bytes, depth: int = 0) -> None:
         if data.startswith(b"PK\3\4") or name.lower().endswith(".zip"):
@@ -163,21 +92,62 @@ class Reader:
                 raise CourseError(f"{name} was not read: archives may be nested {MAX_DEPTH} deep.")
             archive = zipfile.ZipFile(io.BytesIO(data))
             self.take_members(archive, members(archive), f"{name}/", depth + 1)
-        elif name.lower().endswith(".ipynb") or b'"cells"' in data:
-            self.student.answers += parse_notebook(data, name)
+        elif CODE.search(name):
+            self.take_code(name, decode(data[: 2 * MAX_SOURCE_BYTES], name))
+        elif ".ipynb" in name.lower() or b'"cells"' in data:
+            for kind, text in notebook_cells(data, name):
+                self.take_cell(name, kind, text[: 2 * MAX_SOURCE_BYTES])
+            self.student.has_notebook = True
+
+    def take_code(self, name: str, text: str) -> None:
+        if answer := parse_cell(text):
+            self.take_answer(name, answer)
+        elif exercise := exercise_named_by(name):
+            self.take_answer(name, Answer(exercise, Source(tidy(text))))
+        else:
+            self.take_stray(name, text)
+
+    def take_cell(self, name: str, kind: str, text: str) -> None:
+        answer, cell = parse_cell(text), read_cell(text)
+        if kind != "code":
+            self.take_stray(f"a {kind[:20]} cell in {name}", text)
+        elif answer:
+            self.take_answer(name, answer)
+            if answer.exercise not in exercises_defined_in(text):
+                self.take_stray(f"the cell for {answer.exercise[:60]} in {name}", text)
+        elif cell and cell.magic == "cuda":
+            self.take_stray(f"a %%cuda cell in {name}", text)
+        else:
+            self.take_stray(f"a cell that does not start with %%exercise ID in {name}", text)
+
+    def take_answer(self, name: str, answer: Answer) -> None:
+        self.student.answers.append(answer)
+        if answer.exercise in catalogue.EXERCISES and catalogue.is_attempted(answer):
+            self.student.attempts_by_file.setdefault(name, []).append(answer.exercise)
+
+    def take_stray(self, place: str, text: str) -> None:
+        exercises = exercises_defined_in(text)
+        if not exercises or "".join(text.split()) in course_texts():
+            return
+        named = re.search(r"%%\s*exercise\s+(\S+)", text)
+        for exercise in [named[1]] if named and named[1] in exercises else exercises:
+            if len(self.student.strays) < MAX_STRAYS:
+                answer = Answer(exercise, Source(without_magics(text)))
+                self.student.strays.append(Stray(answer, place))
 
     def take_members(
         self, archive: zipfile.ZipFile, chosen: dict[str, zipfile.ZipInfo], prefix: str, depth: int
     ) -> None:
+        names = {prefix + name for name in chosen}
         for name, member in chosen.items():
             with self.noting_problems(prefix + name):
-                if self.files_left >= 0 and self.admits(prefix + name, member.file_size):
+                if self.files_left >= 0 and self.admits(prefix + name, member.file_size, names):
                     with archive.open(member) as file:
                         self.take(prefix + name, file.read(member.file_size), depth)
 
 
 def read_student(submissions: Path, student: Student) -> Student:
-    reader = Reader(student)
+    reader, names = Reader(student), set(student.files)
     if submissions.is_file():
         archive, index = opened(submissions, submissions.stat().st_mtime_ns)
         reader.take_members(archive, {name: index[name] for name in student.files}, "", 0)
@@ -186,15 +156,9 @@ def read_student(submissions: Path, student: Student) -> Student:
         with reader.noting_problems(name):
             if path.resolve() != submissions.resolve() / name:  # perhaps to the answer key
                 raise CourseError(f"{name} is a link, and was not followed.")
-            if reader.admits(name, path.stat().st_size):
+            if reader.admits(name, path.stat().st_size, names):
                 reader.take(name, path.read_bytes())
-    if not student.answers:
-        student.flag(f"No %%exercise cell was found in {', '.join(student.files[:5])}.")
+    if not (student.answers or student.has_notebook or student.problems):
+        found = ", ".join(student.files[:5]) or "the submission"
+        student.problems.append(f"There is no notebook, ID.cu or ID.py in {found}.")
     return student
-
-
-@functools.lru_cache(maxsize=1)
-def opened(path: Path, version: int) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
-    """Reading a large zip's index once for each student would take quadratic time."""
-    archive = zipfile.ZipFile(path)
-    return archive, members(archive)

@@ -1,127 +1,93 @@
-"""grades.csv, a Canvas import file, and the instructor's own Moodle worksheet."""
+"""grades.csv, a Canvas import file, and the instructor's own Moodle worksheet, filled in."""
 
-import csv
-import io
-import re
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections import Counter
+from collections.abc import Sequence
 
-from course.classroom.grading import Graded, write_whole
-from course.errors import CourseError
+from course.classroom.grading import Graded
+from course.classroom.moodle import Worksheet
+from course.classroom.roster import Roster
+from course.classroom.student import CANVAS, MOODLE
+from course.classroom.tables import as_csv, number, read_number, text
 from course.lessons.assignment import Assignment
 
-MAX_WORKSHEET_BYTES = 10**8
+Exported = dict[str, list[float]]  # every grade that the grader has written for a gradebook's id
 
 
-def text(words: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{words}" if re.match(r"\s*[=+\-@]|[\t\r]", words) else words
+def grades_table(everyone: Sequence[Graded], assignment: Assignment) -> str:
+    names = [exercise.id for exercise in assignment.exercises]
+    rows = [["student", "total", *names, "notes"]]
+    for graded in everyone:
+        scores = [graded.results[name].score if graded.results else None for name in names]
+        notes = text(" ".join(graded.all_notes))
+        rows.append([text(graded.student.label), *map(number, [graded.total, *scores]), notes])
+    return as_csv(rows)
 
 
-def number(value: float | None) -> str:
-    return "" if value is None else f"{round(value, 4):.10g}"
+def grade_to_export(
+    graded: Graded, ours: str, theirs: str, earlier: list[float], decimals: int = 2
+) -> str:
+    """`theirs` is in the gradebook already. Unless the grader wrote it, a person did, and it stays."""
 
-
-def write_csv(
-    path: Path, rows: Iterable[Sequence[str]], delimiter: str = ",", mark: str = ""
-) -> None:
-    csv.writer(table := io.StringIO(), delimiter=delimiter).writerows(rows)
-    write_whole(path, mark + table.getvalue())
-
-
-def write_grades(path: Path, graded: Sequence[Graded], assignment: Assignment) -> None:
-    header = ["student", "total", *(exercise.id for exercise in assignment.exercises), "notes"]
-    rows = [
-        [
-            text(g.student.label),
-            *map(number, [g.total, *g.scores.values()]),
-            text(" ".join(g.student.notes)),
-        ]
-        for g in graded
-    ]
-    write_csv(path, [header, *rows])
-
-
-def write_canvas(path: Path, graded: Sequence[Graded], assignment: Assignment) -> None:
-    header = [
-        ["Student", "ID", "Section", text(assignment.title)],
-        ["Points Possible", "", "", number(assignment.points)],
-    ]
-    rows = [
-        [
-            text(g.student.name),
-            text(g.student.id) * (g.student.system == "canvas"),
-            "",
-            number(g.total),
-        ]
-        for g in graded
-    ]
-    write_csv(path, header + rows)
-
-
-class Worksheet:
-    """Its headings are in the instructor's language, so columns are known by what they hold."""
-
-    def __init__(self, path: Path) -> None:
-        try:
-            with path.open(encoding="utf-8-sig", newline="") as file:
-                content = file.read(MAX_WORKSHEET_BYTES)
-            content = re.sub(r"\Asep=.\r?\n", "", content)  # Excel's hint
-            self.delimiter = max(",;\t", key=content.partition("\n")[0].count)
-            csv.field_size_limit(MAX_WORKSHEET_BYTES)
-            rows = [
-                row
-                for row in csv.reader(io.StringIO(content, newline=""), delimiter=self.delimiter)
-                if "".join(row).strip()
-            ]
-        except (OSError, UnicodeDecodeError, csv.Error) as error:
-            raise CourseError(
-                f"Cannot read {path} as UTF-8 CSV. Use the file as Moodle gave it. ({error})"
-            ) from None
-        self.header, *self.rows = rows or [[]]
-        # The grade comes just before the maximum grade, which is one number in every row.
-        maxima = [i for i in range(2, len(self.header)) if self.is_one_number(i)]
-        strays = [row[0] for row in self.rows if not re.search(r"\d+\s*$", row[0])]
-        if strays or not maxima:
-            cause = (
-                "no column has the same maximum grade in every row"
-                if self.rows
-                else "it has no students"
-            )
-            if strays:
-                cause = (
-                    f"a row starts with {strays[0][:40]!r}, and not with a participant's identifier"
-                )
-            raise CourseError(f"{path} is not a Moodle grading worksheet with points: {cause}.")
-        after_run = next(i for i in maxima[::-1] if not self.is_one_number(i + 1))
-        self.column = self.header.index("Grade") if "Grade" in self.header else after_run - 1
-        self.maximum = self.rows[0][self.column + 1].strip()
-        if self.column + 1 not in maxima:
-            raise CourseError(
-                f"In {path}, the maximum grade must follow the grade, as Moodle writes it."
-            )
-
-    def is_one_number(self, column: int) -> bool:
-        values = {row[column].strip() if column < len(row) else "" for row in self.rows}
-        return len(values) == 1 and bool(re.fullmatch(r"\d{1,5}([.,]\d{1,2})?", values.pop()))
-
-    def fill(self, path: Path, graded: Sequence[Graded], assignment: Assignment) -> None:
-        """Scores are scaled to the worksheet's maximum. Other rows stay as they are."""
-        rows = {re.findall(r"\d+", row[0])[-1]: row for row in self.rows}
-        for each in graded:
-            row = rows.get(each.student.id) if each.student.system == "moodle" else None
-            if row is None:
-                each.student.flag("Not in the Moodle worksheet.")
-            elif each.total is not None:
-                scaled = each.total / assignment.points * float(self.maximum.replace(",", "."))
-                row[self.column] = f"{scaled:.2f}".replace(".", "," if "," in self.maximum else ".")
-        write_csv(
-            path,
-            [self.header, *([*map(text_or_dash, row)] for row in self.rows)],
-            self.delimiter,
-            "\ufeff",
+    def equals_theirs(grade: float | None) -> bool:
+        given = read_number(theirs)
+        return (
+            grade is not None and given is not None and abs(grade - given) <= 0.51 * 10**-decimals
         )
 
+    if theirs and graded.given_total is None and not any(map(equals_theirs, earlier)):
+        if not equals_theirs(read_number(ours)) and graded.results:
+            note = f"The gradebook has {theirs}, given by hand, which stays. The checks give {ours or 'no grade'}."
+            if note not in graded.notes:
+                graded.flag(note)
+        return theirs
+    if (grade := read_number(ours)) is not None and grade not in earlier:
+        earlier.append(grade)
+    return ours
 
-def text_or_dash(cell: str) -> str:
-    return cell if cell.strip() == "-" else text(cell)  # Moodle's "never modified"
+
+def canvas_table(
+    everyone: Sequence[Graded], assignment: Assignment, roster: Roster, exported: Exported
+) -> str:
+    heading, given = roster.canvas_column(assignment.title)
+    rows = [
+        ["Student", "ID", "Section", text(heading)],
+        ["Points Possible", "", "", number(assignment.points)],
+    ]
+    has_ids = any(graded.student.system == CANVAS for graded in everyone)
+    for graded in (each for each in everyone if each.results or each.total is not None):
+        student, grade = graded.student, number(graded.total)
+        user = student.id if student.system == CANVAS else ""
+        if user:
+            grade = grade_to_export(
+                graded, grade, given.get(user, ""), exported.setdefault(student.key, [])
+            )
+        elif has_ids:
+            graded.flag("It has no Canvas id. Give a gradebook export as --roster.", private=True)
+        rows.append([text(student.name), text(user), "", text(grade)])
+    return as_csv(rows)
+
+
+def moodle_table(
+    everyone: Sequence[Graded], assignment: Assignment, sheet: Worksheet, exported: Exported
+) -> str:
+    """Scores are scaled to the worksheet's maximum."""
+    decimals = min(len(sheet.maximum.replace(",", ".").partition(".")[2]), 2)
+    claims = Counter(each.id for graded in everyone for each in sheet.rows_of(graded.student))
+    # What an earlier run wrote for someone who has since left must not be imported again.
+    grades = {
+        user: ""
+        for user, each in sheet.participants.items()
+        if read_number(sheet.grade_of(each)) in exported.get(f"{MOODLE}:{user}", [])
+    }
+    for graded in everyone:
+        rows = [each for each in sheet.rows_of(graded.student) if claims[each.id] == 1]
+        if not rows and graded.results:
+            graded.flag(
+                "No row of the Moodle worksheet has this id and name alone, so it gets no grade there.",
+                private=True,
+            )
+        ours = "" if graded.total is None else sheet.scaled(graded.total / assignment.points)
+        for each in rows:
+            earlier = exported.setdefault(f"{MOODLE}:{each.id}", [])
+            grades[each.id] = grade_to_export(graded, ours, sheet.grade_of(each), earlier, decimals)
+    return sheet.with_grades(grades)

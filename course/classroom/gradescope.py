@@ -4,54 +4,67 @@ import json
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from course.classroom import collect, grading
+from course.classroom import archives, collect, grading, sandbox
+from course.classroom.marks import Marks
+from course.classroom.student import Student
+from course.classroom.tables import write_whole
+from course.classroom.worker import ERROR
+from course.errors import CourseError
 from course.lessons import catalogue
-from course.lessons.assignment import Assignment
 
 
 def main(root: Path) -> None:
-    submission, assignment = root / "submission", catalogue.ASSIGNMENT
-    student = collect.read_student(
-        submission, collect.Student("", files=collect.list_files(submission))
+    sandbox.method()
+    submission, assignment, path = (
+        root / "submission",
+        catalogue.ASSIGNMENT,
+        root / "results" / "results.json",
     )
+    student = collect.read_student(submission, Student("", files=archives.list_files(submission)))
     tests: list[dict[str, Any]] = []
+
+    def write_results(output: str) -> None:
+        score = sum(test["score"] for test in tests)
+        write_whole(
+            path,
+            json.dumps({"score": score, "output": output, "output_format": "text", "tests": tests}),
+        )
+
     with tempfile.TemporaryDirectory() as folder:
-        marks = grading.Marks(Path(folder))
+        marks = Marks(Path(folder), lambda: ThreadPoolExecutor(1))
         for exercise in assignment.exercises:
-            alone = Assignment(
-                "", [replace(catalogue.LESSON_OF[exercise.id], exercises=[exercise])]
+            marks.check(grading.attempts(student, exercise)[-grading.MAX_COPIES :])
+            result = grading.result_of(student, exercise, assignment, marks)
+            if (
+                result.mark.status == ERROR
+            ):  # without results, Gradescope reports a failure and not a zero
+                path.unlink(missing_ok=True)
+                raise CourseError(f"The grader failed on {exercise.id} ({result.mark.cause}).")
+            absent = (
+                "Not graded: a file could not be read." if student.problems else "Not attempted."
             )
-            (graded,) = grading.grade(
-                [copy := replace(student, notes=[])], alone, marks, lambda: ThreadPoolExecutor(1)
-            )
-            if graded.total is None:  # without results, Gradescope reports a failure and not a zero
-                (root / "results" / "results.json").unlink(missing_ok=True)
-                sys.exit(" ".join(copy.notes))
-            page = graded.pages.get(exercise.id)
             tests.append(
                 {
                     "name": f"{exercise.id}: {exercise.title}",
                     "number": str(len(tests) + 1),
-                    "score": graded.total,
+                    "score": result.score or 0,
                     "max_score": exercise.points,
-                    "status": "passed" if graded.total == exercise.points else "failed",
-                    "output": grading.read_mark(page).html if page else "Not attempted.",
+                    "status": "passed" if result.score == exercise.points else "failed",
+                    "output": marks.card(result.answer) + " ".join(result.remarks)
+                    if result.answer
+                    else absent,
                     "output_format": "html",
                 }
             )
-            # Written as we go, so that running out of time loses only what is left.
-            results = {
-                "score": sum(test["score"] for test in tests),
-                "output": " ".join(student.notes),
-                "output_format": "text",
-                "tests": tests,
-            }
-            grading.write_whole(root / "results" / "results.json", json.dumps(results))
+            write_results("")  # as we go, so that running out of time loses only what is left
+        write_results(" ".join(grading.grade([student], assignment, marks)[0].notes))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    try:
+        main(Path(sys.argv[1]))
+    except CourseError as error:
+        sys.exit(str(error))

@@ -10,8 +10,8 @@ import nbformat
 from wheel.wheelfile import WheelFile
 
 from course import material
-from course.checking.exercise import Lesson
 from course.checking.cells import parse_cell
+from course.checking.exercise import Lesson
 from course.errors import CourseError
 from course.lessons import catalogue
 from course.lessons.assignment import Assignment

@@ -1,44 +1,36 @@
 """Grades one answer, in a process that is kept for the next one."""
 
-import atexit
 import functools
+import re
 import shutil
-import tempfile
 import threading
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from course import progress
+from course import isolation, progress
 from course.checking.cells import Answer
-from course.checking.verdict import CREDIT, Status
+from course.checking.verdict import Verdict
 from course.child import Settings
-from course.classroom import sandbox
+from course.classroom import landlock, sandbox
 from course.cuda.compiler import Source
 from course.lessons import catalogue
 from course.views import render
 
-ONE_AT_A_TIME = (
-    threading.Lock()
-)  # a Dask worker has threads, and two answers must not share scratch
+# A Dask worker has threads, and two answers must not share scratch.
+ONE_AT_A_TIME = threading.Lock()
+ERROR = "error"  # the status where the grader itself failed
+DOES_NOT_RUN, UNSUPPORTED = "does-not-run", "unsupported"  # in place of a diagnosis's name
 
 
 @dataclass(frozen=True)
 class Mark:
-    status: str  # a verdict's, or "error" where the grader itself failed
-    cause: str = ""
+    status: str  # a verdict's, or ERROR
+    name: str = ""  # of its diagnosis
+    cause: str = ""  # in words that other students with the same mistake share
+    is_only_mistake: bool = False
     html: str = ""
 
-    @property
-    def credit(self) -> float:
-        return CREDIT.get(Status(self.status), 0) if self.status != "error" else 0
 
-
-@functools.cache
-def scratch() -> Path:
-    folder = Path(tempfile.mkdtemp(prefix="course-grader-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    sandbox.enable(folder)
-    return folder
+scratch = functools.cache(sandbox.enable)
 
 
 @functools.cache
@@ -51,11 +43,15 @@ def self_test(language: str) -> None:
         run_python.self_test()
     elif language == "kernel":
         doctor.works("simulator")
-    elif programs.run(Source(doctor.PROGRAMS[0]), Settings(folder=scratch()))[0].stdout != "ok":
-        raise RuntimeError("a test program did not run")
+    else:
+        if landlock.version() == 1:  # which forbids the renames with which zig fills its cache
+            with isolation.lifted():
+                doctor.programs_work()
+        if programs.run(Source(doctor.PROGRAMS[0]), Settings(folder=scratch()))[0].stdout != "ok":
+            raise RuntimeError("a test program did not run")
 
 
-def mark(answer: Answer, points: float, seed: int, version: bytes) -> Mark:
+def mark(answer: Answer, seed: int, version: bytes) -> Mark:
     with ONE_AT_A_TIME:
         folder, exercise = scratch(), catalogue.find(answer.exercise)
         if version != progress.course_version():
@@ -71,10 +67,27 @@ def mark(answer: Answer, points: float, seed: int, version: bytes) -> Mark:
     if shutil.disk_usage(folder).free < 2**26:
         raise RuntimeError("the temporary folder is full")
     # The last hint all but gives the answer away.
-    shown = replace(verdict, points=points, solution="", hints=[])
-    cause = (
-        verdict.diagnosis.title
-        if verdict.diagnosis
-        else "It could not be run" * bool(verdict.problem)
+    shown = replace(verdict, solution="", hints=[])
+    html = render.fragment("verdict", verdict=shown, without_points=True)
+    is_only_mistake = bool(verdict.diagnosis and verdict.diagnosis.is_alone)
+    return Mark(verdict.status, *cause_of(verdict), is_only_mistake, html)
+
+
+def cause_of(verdict: Verdict) -> tuple[str, str]:
+    """A name, if it has one, and a title."""
+    if verdict.diagnosis:
+        return verdict.diagnosis.name, verdict.diagnosis.title
+    if verdict.problem:
+        # The compiler's first error, or Python's, without its place.
+        title = re.sub(r"(?s)\A(.*?error: |Line \d+: )", "", verdict.problem)
+        title = " ".join(title.split()) if title == verdict.problem else title.partition("\n")[0]
+        return UNSUPPORTED if verdict.is_refused else DOES_NOT_RUN, title[:200]
+    if not verdict.failure:
+        return "", ""
+    if findings := verdict.failure.findings:
+        where = f" in {findings[0].space} memory" if findings[0].space else ""
+        return "", f"No named cause: a finding of the kind `{findings[0].kind}`{where}"
+    what = (
+        "a wrong result" if verdict.failure.mismatch else "a count that is over or under its limit"
     )
-    return Mark(verdict.status, cause, render.fragment("verdict", verdict=shown))
+    return "", f"No named cause: {what}"

@@ -36,7 +36,10 @@ def zig_cache() -> Path:
 
 
 def zig(
-    arguments: Sequence[str], text: str = "", seconds: int = COMPILE_SECONDS
+    arguments: Sequence[str],
+    text: str = "",
+    seconds: int = COMPILE_SECONDS,
+    folder: str | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run zig with `text` as its input. A failure raises the compiler's own message."""
     caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(zig_cache()))
@@ -48,6 +51,7 @@ def zig(
             encoding="utf-8",
             errors="replace",
             timeout=seconds,
+            cwd=folder,
             **isolation.options("compiler" if arguments[0] == "clang" else "linker", caches),
         )
     except subprocess.TimeoutExpired:
@@ -85,14 +89,14 @@ def unsupported_names(messages: str) -> str:
 @functools.cache
 def library_flags() -> tuple[str, ...]:
     """The flags that `zig c++` passes for the C and C++ libraries; `zig clang` adds none."""
+    top = zig_path().anchor  # zig gives paths relative to the folder that it runs in
     with tempfile.TemporaryDirectory() as folder:
         empty = Path(folder, "empty.cpp")
         empty.touch()
-        command = zig(["c++", "-target", TARGET, "-###", "-E", str(empty)]).stderr
+        command = zig(["c++", "-target", TARGET, "-###", "-E", str(empty)], folder=top).stderr
     pairs = re.findall(r'"(-isystem|-D)" "([^"]*)"', command)
-    # zig gives paths relative to the current folder where it can, and a notebook may change that.
     return tuple(
-        flag + (value if flag == "-D" else str(Path(value).resolve())) for flag, value in pairs
+        flag + (value if flag == "-D" else str(Path(top, value).resolve())) for flag, value in pairs
     )
 
 

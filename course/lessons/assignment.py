@@ -33,7 +33,9 @@ class Assignment:
         return sum(exercise.points for exercise in self.exercises)
 
     def part_credit(self, diagnosis: str) -> float:
-        shares = [share for name, share in self.credit.items() if fnmatch.fnmatchcase(diagnosis, name)]
+        shares = [
+            share for name, share in self.credit.items() if fnmatch.fnmatchcase(diagnosis, name)
+        ]
         return max(shares, default=0)
 
     def as_toml(self) -> str:
@@ -89,9 +91,7 @@ def check_shares(assignment: Assignment, lessons: Sequence[Lesson]) -> None:
             raise CourseError(f"The credit for {name} is a share of the points, from 0 to 1.")
 
 
-def choose(
-    lessons: Sequence[Lesson], settings: dict[str, Any], default: Sequence[Lesson] = ()
-) -> Assignment:
+def choose(lessons: Sequence[Lesson], settings: dict[str, Any]) -> Assignment:
     chosen, points = settings.get("exercises"), settings.get("points", {})
     known = [exercise.id for lesson in lessons for exercise in lesson.exercises]
     if unknown := [name for name in [*(chosen or []), *points] if name not in known]:
@@ -116,7 +116,7 @@ def choose(
     kept = [
         replace(each, exercises=[*map(weighed, each.exercises)])
         for each in lessons
-        if each in (named or default or lessons)
+        if each in (named or lessons)
     ]
     assignment = Assignment(
         settings.get("title", kept[0].title if len(kept) == 1 else "CUDA matrix multiplication"),

@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from course import lessons, material
-from course.checking.exercise import Exercise, Lesson
 from course.checking.cells import Answer, bare_code, parse_cell
+from course.checking.exercise import Exercise, Lesson
 from course.checking.verdict import Status, Verdict
 from course.errors import CourseError
 from course.lessons.assignment import choose, read_settings

@@ -87,6 +87,9 @@ class Process:
         """Memory that the child sees at `address`."""
         with tempfile.NamedTemporaryFile(dir=self.folder) as file:
             file.truncate(size)
+            Path(file.name).chmod(
+                0o666
+            )  # a grader's child may be another user; the folder is private
             self.stage(os.fsencode(file.name) + b"\0")
             if self.ask(Request.MAP, address, size)[0] != address:
                 raise MemoryError

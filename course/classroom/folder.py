@@ -1,0 +1,99 @@
+"""The grade folder. Nothing that was changed in it by hand is lost when it is written again."""
+
+import csv
+import hashlib
+import io
+import itertools
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from course.classroom import adjustments, memory, upgrade
+from course.classroom.tables import BOM, read_number, read_table, write_whole
+
+TABLES = ("grades.csv", "canvas.csv", "moodle.csv")
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def scores_in(name: str, rows: list[list[str]]) -> dict[str, dict[str, str]]:
+    """The scores in grades.csv or canvas.csv, by what names the student and by exercise."""
+    header, *rows = rows or [[]]
+    if name == "canvas.csv" and len(header) >= 4:
+        return {(row[1] or row[0]).removeprefix("'"): {"total": row[3]} for row in rows[1:]}
+    if name == "grades.csv" and "student" in header:
+        records = (dict(zip(header, row, strict=True)) for row in rows)
+        return {record.pop("student").removeprefix("'"): record for record in records}
+    return {}
+
+
+class GradeFolder:
+    def __init__(self, out: Path) -> None:
+        self.out, self.kept = out, out / ".kept"
+        self.adjustments, self.roster = out / "adjustments.csv", self.kept / "roster.csv"
+        self.file = self.kept / "class.json"
+        if self.file.exists():
+            self.memory = memory.load(self.file)
+        elif upgrade.is_version_1(out):
+            self.memory = upgrade.read_version_1(out)
+        else:
+            self.memory = memory.Memory()
+
+    def save(self) -> None:
+        self.memory.save(self.file)
+
+    def is_edited(self, name: str) -> bool:
+        path = self.out / name
+        return path.exists() and digest(path.read_bytes()) not in self.memory.digests.get(name, [])
+
+    def edits(self, name: str) -> Iterator[list[str]]:
+        """Each score that was typed into a table, as a row of adjustments."""
+        written = self.memory.cells.get(name, {})
+        for student, cells in scores_in(name, read_table(self.out / name).rows).items():
+            before = written.get(student, {})
+            changed = {
+                item: cell
+                for item, cell in cells.items()
+                if item in before and item != "notes" and read_number(cell) is not None
+                if abs((read_number(cell) or 0) - (read_number(before[item]) or 0)) > 0.005
+                or not before[item]
+            }
+            yield from ([student, item, cell, ""] for item, cell in changed.items())
+
+    def adopt_edits(self) -> int:
+        """Move scores that were typed into the tables to adjustments.csv, and say how many."""
+        tables = [name for name in TABLES[:2] if self.is_edited(name)]
+        rows = [row for name in tables for row in self.edits(name)]
+        adjustments.append(self.adjustments, rows)
+        for name in tables:
+            self.memory.cells.pop(name, None)
+        return len(rows)
+
+    def set_aside(self, name: str) -> Path:
+        (self.out / "earlier").mkdir(exist_ok=True)
+        places = (self.out / "earlier" / f"{n}-{name}" for n in itertools.count(1))
+        return (self.out / name).rename(next(place for place in places if not place.exists()))
+
+    def write_tables(self, tables: Mapping[str, str]) -> list[Path]:
+        """It gives the edited files that it set aside. A table that is not given is removed."""
+        aside = [self.set_aside(name) for name in TABLES if self.is_edited(name)]
+        for name, content in tables.items():
+            self.memory.digests.setdefault(name, []).append(
+                digest(content.encode(errors="replace"))
+            )
+            self.memory.cells[name] = scores_in(
+                name, list(csv.reader(io.StringIO(content.removeprefix(BOM))))
+            )
+        self.save()  # first, so that after a kill no table of ours looks edited
+        for name in TABLES:
+            if name in tables:
+                write_whole(self.out / name, tables[name])
+            else:
+                (self.out / name).unlink(missing_ok=True)
+        return aside
+
+    def remove_pages_but(self, pages: list[str]) -> None:
+        for page in set(self.memory.pages) - set(pages):
+            (self.out / "feedback" / page).unlink(missing_ok=True)
+        self.memory.pages = pages

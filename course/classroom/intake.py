@@ -1,0 +1,84 @@
+"""Reads an input's students, and works out which assignment they answer."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from course.classroom import collect, layout, pools
+from course.classroom.roster import Roster
+from course.classroom.student import CANVAS, Student, give_labels, some, squeezed
+from course.errors import CourseError
+from course.lessons import catalogue
+from course.lessons.assignment import choose, find_lesson
+
+
+def read_class(submissions: Path, roster: Roster, earlier: Sequence[Student]) -> layout.Layout:
+    known = roster.by_name.keys() | {squeezed(student.name) for student in earlier}
+    ids = {person.id for person in roster.people if person.system == CANVAS}
+    ids |= {student.id for student in earlier if student.system == CANVAS}
+    found = layout.find_layout(submissions, known, ids)
+    tasks = {index: (found.submissions, each) for index, each in enumerate(found.students)}
+    for index, result in pools.run_all(pools.local_pool, collect.read_student, tasks, "Reading"):
+        if isinstance(result, BaseException):
+            raise CourseError(
+                f"The grader failed to read {some(found.students[index].files)}: {result!r}"
+            )
+        found.students[index] = result
+    layout.check_one_person_each(found, known)
+    give_labels(found.students)
+    return found
+
+
+def lessons_of(student: Student) -> set[str]:
+    """Those that the student worked on. A notebook may be in the zip without that."""
+    names = [name for names in student.attempts_by_file.values() for name in names]
+    names = names or [answer.exercise for answer in student.answers]
+    return {catalogue.LESSON_OF[name].id for name in names if name in catalogue.EXERCISES}
+
+
+def lessons_handed_in(students: Sequence[Student]) -> list[str]:
+    """Those that most of the class worked on. One stray upload must not raise everyone's maximum."""
+    active = [student for student in students if student.attempts_by_file] or students
+    each_ones = [lessons for student in active if (lessons := lessons_of(student))]
+    counts = Counter(lesson for lessons in each_ones for lesson in lessons)
+    most = sorted(lesson for lesson, count in counts.items() if 2 * count > len(each_ones))
+    many = [lesson for lesson, count in counts.items() if count > 1 and 3 * count > len(each_ones)]
+    if not most or set(many) - set(most):
+        tally = ", ".join(f"{count} to {lesson}" for lesson, count in sorted(counts.items()))
+        raise CourseError(
+            f"It is not clear which lessons were assigned. Of {len(students)} submissions, those with "
+            f"answers are: {tally or 'none'}. Name the lessons with --lessons or --settings."
+        )
+    return most
+
+
+def settle(
+    given: dict[str, Any], has_file: bool, remembered: dict[str, Any], students: Sequence[Student]
+) -> dict[str, Any]:
+    """This run's settings: those given, or else the folder's own, with the lessons spelt out."""
+    named = sorted({find_lesson(name, catalogue.LESSONS).id for name in given.get("lessons", [])})
+    is_chosen = bool(named) or "exercises" in given
+    if remembered and not has_file and named in ([], remembered["lessons"]):
+        settings = remembered
+    elif is_chosen:
+        settings = given
+    elif remembered:
+        settings = {
+            key: remembered[key] for key in ("lessons", "exercises") if key in remembered
+        } | given
+    else:
+        settings = given | {"lessons": lessons_handed_in(students)}
+    return settings | {"lessons": [each.id for each in choose(catalogue.LESSONS, settings).lessons]}
+
+
+def refuse_another_assignment(
+    students: Sequence[Student], earlier: Sequence[Student], lessons: list[str], out: Path
+) -> None:
+    """Next week's download, graded into this week's folder by a slip."""
+    elsewhere = [s for s in students if lessons_of(s) and lessons_of(s).isdisjoint(lessons)]
+    if earlier and len(elsewhere) > 1 and 2 * len(elsewhere) > len(students):
+        raise CourseError(
+            f"{out} holds the grades for {some(lessons)}, but {len(elsewhere)} of these "
+            f"{len(students)} submissions answer other lessons. Give each assignment its own --out."
+        )
