@@ -19,7 +19,16 @@ from course.lessons.fast_accesses import (
     RUN_SECTORS,
     SCATTERED_LOADS,
 )
-from course.lessons.matrices import WARP, ceil_div, label, matrix
+from course.lessons.matrices import (
+    LONG,
+    MIDDLING,
+    WARP,
+    ceil_div,
+    draw,
+    drawn_shapes,
+    label,
+    matrix,
+)
 from course.lessons.misconceptions import gives, overspends
 from course.lessons.tiled import MATMUL
 from course.lessons.tiled_steps import NOT_TILED, TILE_FINDINGS
@@ -29,11 +38,17 @@ SIDE, STEP, THREADS = 64, 16, 16  # of a register-tiled block
 SHAPES = [
     (3, 4, 2), (1, 1, 1), (1, 70, 17), (67, 1, 35), (18, 21, 20), (125, 62, 64), (65, 130, 46),
 ]  # fmt: skip
+JUST_LONG = (1030, 1200)  # a whole block works through every step of k, so more would be slow
+FAR_TOO_MANY = 16  # times the shared reads that are needed
+
+
+def shapes(rng: np.random.Generator) -> list[tuple[int, ...]]:
+    return [*SHAPES, *drawn_shapes(rng, long=JUST_LONG)]
 
 
 def coalesce_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for m, n, k in SHAPES:
+    for m, n, k in shapes(rng):
         a, b = np.asfortranarray(matrix(rng, m, k)), np.asfortranarray(matrix(rng, k, n))
         sectors = ceil_div(m, WARP) * n * k * (RUN_SECTORS + 1)
         cases.append(
@@ -85,11 +100,22 @@ def roof(
     return Expected(limit, 1e-6 * limit)
 
 
-def roofline_cases(_: np.random.Generator) -> list[Case]:
+def drawn_roofs(rng: np.random.Generator) -> list[tuple[int, int, int, float, float]]:
+    """Tiles with a short side stay below a high peak, and a large tile reaches a low one."""
+    tiles = [(*shape, draw(rng, (200, 900))) for shape in drawn_shapes(rng, (1, 1))]
+    tiles.append((draw(rng, LONG), draw(rng, LONG), draw(rng, (10, 60))))
+    return [
+        (rows, cols, 2 ** draw(rng, (1, 3)), draw(rng, (5, 50)) / 10, float(peak))
+        for rows, cols, peak in tiles
+    ]
+
+
+def roofline_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
     for rows, cols, itemsize, bandwidth, peak in [
         (16, 16, 4, 3.0, 50.9), (1, 1, 4, 3.0, 50.9), (1, 64, 4, 0.9, 20.0),
         (48, 20, 8, 2.0, 30.0), (128, 96, 4, 3.0, 50.9), (64, 32, 2, 0.5, 7.0),
+        *drawn_roofs(rng),
     ]:  # fmt: skip
         cases.append(
             Case(
@@ -170,6 +196,7 @@ def register_case(
         budgets=[
             Budget("global_loads", elements, required=True),
             Budget("shared_requests", requests * 5 // 4),
+            Budget("shared_requests", requests * FAR_TOO_MANY, required=True),
             *more,
         ],
         facts={"product": results.Product(a, b)},
@@ -177,7 +204,7 @@ def register_case(
 
 
 def register_cases(rng: np.random.Generator) -> list[Case]:
-    pairs = [(matrix(rng, m, k), matrix(rng, k, n)) for m, n, k in SHAPES]
+    pairs = [(matrix(rng, m, k), matrix(rng, k, n)) for m, n, k in shapes(rng)]
     return [register_case(a, b, {"b": b}) for a, b in pairs]
 
 
@@ -186,6 +213,13 @@ REGISTER_MISTAKES = [
     results.last_tile_dropped(STEP),
     results.EDGES_UNWRITTEN,
     overspends(*NOT_TILED),
+    overspends(
+        "far-too-many-reads",
+        "The answer is right, but it reads shared memory far too often",
+        "Does the loop over the steps stop at k? And does each thread compute only its own 16 outputs?",
+        "shared_requests",
+        factor=FAR_TOO_MANY,
+    ),
     overspends(
         "operands-reread",
         "The answer is right, but it reads shared memory too often",
@@ -216,14 +250,16 @@ REGISTERS = Exercise(
 
 def gemm_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for m, n, k in SHAPES:
+    whole_steps = (draw(rng, MIDDLING), draw(rng, MIDDLING), draw(rng, (80, 160), STEP))
+    for m, n, k in [*shapes(rng), whole_steps]:
         a, bt = matrix(rng, m, k), matrix(rng, n, k)
         budgets = [Budget("bank_conflicts", 0)]
         if k % 4 == 0:
             wide_loads = tile_elements(m, n, k) // (4 * WARP)
             budgets.append(Budget("load_requests", wide_loads))
         if k % STEP == 0:
-            rows = m * ceil_div(n, SIDE) + n * ceil_div(m, SIDE)
+            # Of whole tiles, since an answer may load the last row again for those past the edge.
+            rows = ceil_div(m, SIDE) * ceil_div(n, SIDE) * 2 * SIDE
             budgets.append(Budget("load_sectors", rows * k // 8))
         cases.append(register_case(a, bt.T, {"bt": bt}, *budgets))
     return cases

@@ -6,7 +6,7 @@ from course.checking.compare import Cell, output_cells
 from course.checking.exercise import Budget, Case, Exercise, Expected, Misconception, Trial
 from course.launch import unwritten
 from course.lessons import misconceptions as common
-from course.lessons.matrices import WARP, ceil_div, matrix
+from course.lessons.matrices import LONG, WARP, ceil_div, draw, drawn_shapes, matrix
 from course.lessons.misconceptions import finds, overspends
 from course.lessons.tiled_steps import LOAD_PAST_EDGE
 
@@ -22,8 +22,13 @@ MISALIGNED = finds(
 
 
 def scale_cases(rng: np.random.Generator) -> list[Case]:
-    cases, threads, alpha = [], 64, 2.5
-    for n in (6, 1, 4, 255, 512, 1001):
+    fixed = [(n, 64, 2.5) for n in (6, 1, 4, 255, 512, 1001)]
+    drawn = [
+        (draw(rng, sizes), draw(rng, (WARP, 256), WARP), draw(rng, (9, 40)) / 8)
+        for sizes in [(20, 250), LONG, (5000, 9000)]
+    ]
+    cases = []
+    for n, threads, alpha in fixed + drawn:
         x, requests = matrix(rng, n), ceil_div(n, 4 * WARP) + 4
         cases.append(
             Case(
@@ -103,7 +108,8 @@ FLOAT4 = Exercise(
 
 def pad_cases(rng: np.random.Generator) -> list[Case]:
     cases, rows, columns = [], 8, 16  # of a block, which is one warp
-    for m, k in [(3, 6), (1, 1), (1, 19), (11, 1), (9, 20), (21, 37), (16, 48)]:
+    fixed = [(3, 6), (1, 1), (1, 19), (11, 1), (9, 20), (21, 37), (16, 48)]
+    for m, k in [*fixed, *drawn_shapes(rng, (1, 1)), *drawn_shapes(rng, (1, 4))]:
         a, grid = matrix(rng, m, k), (ceil_div(k, columns), ceil_div(m, rows))
         wide = Budget("load_requests", grid[0] * grid[1], required=True)
         padded = np.pad(a, ((0, -m % rows), (0, -k % columns)))
@@ -163,7 +169,7 @@ ALIGNMENT = Exercise(
 
 def transpose_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for k, n in [(3, 4), (1, 1), (1, 40), (37, 1), (32, 64), (70, 45)]:
+    for k, n in [(3, 4), (1, 1), (1, 40), (37, 1), (32, 64), (70, 45), *drawn_shapes(rng, (1, 1))]:
         b, grid = matrix(rng, k, n), (ceil_div(n, WARP), ceil_div(k, WARP))
         cases.append(
             Case(
