@@ -6,16 +6,21 @@ import numpy as np
 
 from course.checking.exercise import Case, Exercise, Lesson, Misconception, Trial
 from course.lessons import results
+from course.lessons.matrices import SHORT, draw
 from course.lessons.tensor_cases import (
+    COLS,
     DEPTH,
     DIGITS_LOST,
     KERNEL_FINDINGS,
     LOW_SCALE,
     OFF_TENSOR_CORES,
+    ORDINARY_ARITHMETIC,
     QUARTERS_SWAPPED,
     READ_PAST_EDGE,
+    ROWS,
     SUM_INSIDE,
     SUMS_MISPLACED,
+    cases_of,
     last_step_dropped,
     multiplies,
     operands,
@@ -30,9 +35,13 @@ from course.lessons.tiled import MATMUL
 RAGGED = [(3, 4, 2), (1, 1, 1), (16, 8, 16), (1, 19, 21), (35, 1, 9), (21, 13, 43)]  # (m, n, k)
 
 
+def fragment_case(a: np.ndarray, b: np.ndarray) -> Case:
+    a, b = (x.astype(np.float16).astype("f4") for x in (a, b))
+    return tensor_case(a, b, {"a": a, "b": b})
+
+
 def fragment_cases(rng: np.random.Generator) -> list[Case]:
-    pairs = [[x.astype(np.float16).astype("f4") for x in operands(rng, *shape)] for shape in RAGGED]
-    return [tensor_case(a, b, {"a": a, "b": b}) for a, b in pairs]
+    return cases_of(fragment_case, RAGGED, rng)
 
 
 B_BY_COLUMNS = multiplies(
@@ -56,6 +65,7 @@ FRAGMENTS = Exercise(
     fragment_cases,
     [
         *KERNEL_FINDINGS,
+        ORDINARY_ARITHMETIC,
         READ_PAST_EDGE,
         QUARTERS_SWAPPED,
         multiplies(
@@ -90,17 +100,18 @@ SPLIT_PRODUCT = (
 )
 
 
-def split_product_cases(shapes: list[tuple[int, int, int]], rng: np.random.Generator) -> list[Case]:
-    cases = []
-    for a, b in (operands(rng, *shape) for shape in shapes):
-        names = ("a_high", "a_low", "bt_high", "bt_low")
-        parts = dict(zip(names, split(a) + split(b.T), strict=True))
-        cases.append(tensor_case(a, b, parts, products=3))
-    return cases
+def split_product_case(a: np.ndarray, b: np.ndarray) -> Case:
+    names = ("a_high", "a_low", "bt_high", "bt_low")
+    parts = dict(zip(names, split(a) + split(b.T), strict=True))
+    return tensor_case(a, b, parts, products=3)
+
+
+split_product_cases = partial(cases_of, split_product_case, steps=(ROWS, COLS, DEPTH))
 
 
 SPLIT_MISTAKES = [
     *KERNEL_FINDINGS,
+    ORDINARY_ARITHMETIC,
     weighs(
         "high-only",
         "Only the high parts count",
@@ -156,7 +167,11 @@ LONG_SUM = Exercise(
     "tensor-long-sum",
     "Keep the long sum outside",
     SPLIT_PRODUCT,
-    partial(split_product_cases, [(16, 8, 16), (32, 24, 48), (16, 16, 4096), (16, 8, 8192)]),
+    partial(
+        split_product_cases,
+        [(16, 8, 16), (32, 24, 48), (16, 16, 4096), (16, 8, 8192)],
+        long_sum=True,
+    ),
     [
         *SPLIT_MISTAKES,
         Misconception(
@@ -180,11 +195,23 @@ LONG_SUM = Exercise(
 )
 
 
+def tf32_case(a: np.ndarray, b: np.ndarray) -> Case:
+    return tensor_case(a, b, {"a": a, "b": b}, products=3, depth=DEPTH // 2)
+
+
+def out_of_range(rng: np.random.Generator, shape: tuple[int, ...], up: int, down: int) -> Case:
+    a, b = operands(rng, *shape)
+    return tf32_case(a * 2.0**up, b * 2.0**-down)
+
+
 def tf32_cases(rng: np.random.Generator) -> list[Case]:
-    pairs = [operands(rng, *shape) for shape in [*RAGGED, (9, 5, 8190)]]
-    a, b = operands(rng, 18, 7, 12)
-    pairs.append((a * 2.0**40, b * 2.0**-60))
-    return [tensor_case(a, b, {"a": a, "b": b}, products=3, depth=DEPTH // 2) for a, b in pairs]
+    shape = tuple(draw(rng, SHORT) for _ in range(3))
+    return [
+        *(tf32_case(*operands(rng, *fixed)) for fixed in [*RAGGED, (9, 5, 8190)]),
+        out_of_range(rng, (18, 7, 12), 40, 60),
+        out_of_range(rng, shape, draw(rng, (20, 60)), draw(rng, (30, 60))),
+        *cases_of(tf32_case, [], rng, long_sum=True),
+    ]
 
 
 def to_tf32(x: np.ndarray) -> np.ndarray:
@@ -205,6 +232,7 @@ TF32 = Exercise(
     tf32_cases,
     [
         *KERNEL_FINDINGS,
+        ORDINARY_ARITHMETIC,
         READ_PAST_EDGE,
         B_BY_COLUMNS,
         last_step_dropped(DEPTH // 2),

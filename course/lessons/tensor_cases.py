@@ -1,6 +1,8 @@
 """The cases of the tensor-core lesson, and the mistakes that several of its exercises share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,14 +12,18 @@ from course.checking.exercise import Budget, Case, Expected, Misconception, Tria
 from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.matrices import WARP, ceil_div, label, matrix
+from course.lessons.matrices import MIDDLING, WARP, ceil_div, draw, label, matrix
 from course.lessons.misconceptions import finds, gives, overspends, underspends
 
 ROWS, COLS, DEPTH = 16, 8, 16  # of one mma on halves
 LOW_SCALE = 2048
-LONG = 1024  # from this k on, the data is positive, so that a one-sided rounding adds up
+LONG = 4096  # from this k on, the data is positive, so that a one-sided rounding adds up
+JUST_LONG = (1030, 1200)  # the range of a drawn side that is past any likely fixed bound
 LOADS = 8  # for each element of a fragment: enough to find the scales of its rows and columns too
+FAR_TOO_MANY = 32  # times the mmas that are needed
 UNLIMITED = 10**9
+
+MakeCase = Callable[[np.ndarray, np.ndarray], Case]  # from A and B
 
 
 def split(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,6 +58,7 @@ def tensor_case(
     """`inputs` are the arguments that hold A and B. A warp needs `products` mmas for each `depth` of k."""
     (m, k), n = a.shape, b.shape[1]
     steps = ceil_div(m, ROWS) * ceil_div(n, COLS) * ceil_div(k, depth)
+    least = products * steps
     return Case(
         label(m, n, k),
         {name: np.ascontiguousarray(x) for name, x in inputs.items()}
@@ -60,12 +67,57 @@ def tensor_case(
         (ceil_div(n, COLS), ceil_div(m, ROWS * warps)),
         WARP * warps,
         budgets=[
-            Budget("tensor_products", UNLIMITED, required=True, least=products * steps),
+            Budget("tensor_products", FAR_TOO_MANY * least, required=True, least=least),
             Budget("global_loads", LOADS * (ROWS + COLS) * depth * steps, required=True),
             *more,
         ],
         facts={"product": results.Product(a, b)},
     )
+
+
+def rounding_case(make: MakeCase, rng: np.random.Generator, m: int, n: int, k: int) -> Case:
+    """A count shows that mma ran, but only its rounding shows that C came from it.
+
+    Each sum has one large term, and three tiny ones that a tensor core drops. An ordinary loop keeps
+    them in some row, in either direction, and whether it rounds to nearest or towards zero. All are
+    powers of two, so it makes no difference how an answer splits or scales them.
+    """
+    large, tiny = 2.0**14, 2.0**-11  # a quarter of the last bit of `large`
+    a, b = np.zeros((m, k), "f4"), np.tile(2 ** rng.integers(0, 8, n), (k, 1)).astype("f4")
+    a[0::3, :4] = large, tiny, tiny, tiny
+    a[1::3, :4] = tiny, tiny, tiny, large
+    a[2::3, :4] = large, -tiny / 8, -tiny / 8, -tiny / 8
+    case = make(a, b)
+    return replace(
+        case,
+        label=f"{case.label}, with tiny terms",
+        expected={"c": Expected(np.tile(large * b[0], (m, 1)))},
+        facts=case.facts | {"tiny terms": True},
+    )
+
+
+def cases_of(
+    make: MakeCase,
+    fixed: Sequence[tuple[int, int, int]],
+    rng: np.random.Generator,
+    steps: tuple[int, int, int] = (1, 1, 1),
+    long_sum: bool = False,
+) -> list[Case]:
+    """The `fixed` shapes, then drawn ones whose sides are multiples of `steps`.
+
+    With `long_sum`, the drawn k is long enough for a sum inside the tensor core to drift.
+    """
+    # mma is slow to simulate, so beside a long side the others fit one tile.
+    rows, cols, depth = (2, ROWS), (2, COLS), (2, DEPTH)
+    ranges = [
+        (MIDDLING, MIDDLING, MIDDLING),
+        (JUST_LONG, cols, depth),
+        (rows, JUST_LONG, depth),
+        (rows, cols, (LONG + 1, 5000) if long_sum else JUST_LONG),
+    ]
+    drawn = [tuple(map(partial(draw, rng), sides, steps)) for sides in ranges]
+    cases = [make(*operands(rng, *shape)) for shape in [*fixed, *drawn]]
+    return [*cases, rounding_case(make, rng, *drawn[0])]
 
 
 def multiplies(
@@ -108,6 +160,11 @@ def relative_errors(trial: Trial) -> np.ndarray:
 def has_few_digits(trial: Trial) -> bool:
     close = abs(relative_errors(trial)).max() < 2**-8
     return trial["k"] < LONG and bool(wrong_outputs(trial)) and close
+
+
+def keeps_tiny_terms(trial: Trial) -> bool:
+    close = abs(relative_errors(trial)).max() < 2**-20
+    return "tiny terms" in trial.case.facts and bool(wrong_outputs(trial)) and close
 
 
 def drifts_down(trial: Trial) -> bool:
@@ -176,6 +233,14 @@ SUM_INSIDE = Misconception(
     "the size of the sum that it is given. Give it zeros at each step, and add its result with `+=`.",
     drifts_down,
 )
+ORDINARY_ARITHMETIC = Misconception(
+    "ordinary-arithmetic",
+    "The numbers are accurate, but tensor cores did not compute them",
+    "A tensor core drops the tiny terms in this case, and your result has kept them, as ordinary "
+    "arithmetic does. The sums that you store must come out of `mma`.",
+    keeps_tiny_terms,
+    everywhere=True,
+)
 KERNEL_FINDINGS = [
     common.UNSET_VARIABLE,
     PART_OF_WARP,
@@ -189,6 +254,12 @@ OFF_TENSOR_CORES = [
         "The answer is right, but tensor cores did not compute it",
         "There are too few `mma` instructions for this product. Ordinary multiplications give the same "
         "numbers, without the speed.",
+        "tensor_products",
+    ),
+    overspends(
+        "too-many-products",
+        "The answer is right, but it runs mma far too often",
+        "Steps past the end of k only add zeros. Let the loop stop at k.",
         "tensor_products",
     ),
     overspends(

@@ -12,11 +12,12 @@ from course.lessons.tensor_cases import (
     DEPTH,
     KERNEL_FINDINGS,
     OFF_TENSOR_CORES,
+    ORDINARY_ARITHMETIC,
     QUARTERS_SWAPPED,
     ROWS,
     UNLIMITED,
+    cases_of,
     multiplies,
-    operands,
     tensor_case,
 )
 
@@ -28,23 +29,24 @@ DRAIN = 3  # the last steps, which a pipeline of up to four stages may run with 
 SPARE_FETCHES = 4  # a pipeline may fetch its last step again, to avoid an `if`
 
 
-def half_case(
-    rng: np.random.Generator, m: int, n: int, k: int, *budgets: Budget, warps: int = 1
-) -> Case:
-    a, b = (x.astype(np.float16) for x in operands(rng, m, n, k))
+def half_case(a: np.ndarray, b: np.ndarray, *budgets: Budget, warps: int = 1) -> Case:
+    a, b = a.astype(np.float16), b.astype(np.float16)
     inputs = {"a": a, "bt": b.T}
     return tensor_case(a.astype("f4"), b.astype("f4"), inputs, *budgets, warps=warps)
 
 
+def ldmatrix_case(a: np.ndarray, b: np.ndarray) -> Case:
+    (m, k), n = a.shape, b.shape[1]
+    fragments = m // ROWS * (n // COLS) * (k // DEPTH)  # each is stored once and read once
+    requests = Budget("shared_requests", 2 * fragments, required=True, least=2 * fragments)
+    # A lane makes 1 load for the tile and 2 for B. Taking A from global memory makes 4 more.
+    loads = Budget("global_loads", 6 * WARP * fragments, required=True)
+    return half_case(a, b, requests, loads, Budget("bank_conflicts", 0))
+
+
 def ldmatrix_cases(rng: np.random.Generator) -> list[Case]:
-    cases = []
-    for m, n, k in [(16, 8, 64), (32, 8, 128), (48, 24, 192)]:
-        fragments = m // ROWS * (n // COLS) * (k // DEPTH)  # each is stored once and read once
-        requests = Budget("shared_requests", 2 * fragments, required=True, least=2 * fragments)
-        # A lane makes 1 load for the tile and 2 for B. Taking A from global memory makes 4 more.
-        loads = Budget("global_loads", 6 * WARP * fragments, required=True)
-        cases.append(half_case(rng, m, n, k, requests, loads, Budget("bank_conflicts", 0)))
-    return cases
+    fixed = [(16, 8, 64), (32, 8, 128), (48, 24, 192)]
+    return cases_of(ldmatrix_case, fixed, rng, steps=(ROWS, COLS, 64))
 
 
 LDMATRIX = Exercise(
@@ -61,6 +63,7 @@ LDMATRIX = Exercise(
             "misaligned",
         ),
         *KERNEL_FINDINGS,
+        ORDINARY_ARITHMETIC,
         common.NO_BARRIER_AFTER_LOAD,
         common.NO_BARRIER_AFTER_USE,
         QUARTERS_SWAPPED,
@@ -110,16 +113,19 @@ LDMATRIX = Exercise(
 )
 
 
+def pipeline_case(a: np.ndarray, b: np.ndarray) -> Case:
+    (m, k), n = a.shape, b.shape[1]
+    warps, steps = m // ROWS * (n // COLS), k // DEPTH
+    least = warps * max(steps - DRAIN, 0)
+    overlap = Budget("overlapped_products", UNLIMITED, required=True, least=least)
+    rows = warps // PIPELINE_WARPS * (PIPELINE_WARPS * ROWS + COLS)  # a sector each, per step
+    sectors = Budget("load_sectors", rows * (steps + SPARE_FETCHES), required=True)
+    return half_case(a, b, overlap, sectors, warps=PIPELINE_WARPS)
+
+
 def pipeline_cases(rng: np.random.Generator) -> list[Case]:
-    cases = []
-    for m, n, k in [(64, 8, 48), (64, 8, 16), (64, 16, 32), (64, 8, 96), (128, 24, 176)]:
-        warps, steps = m // ROWS * (n // COLS), k // DEPTH
-        least = warps * max(steps - DRAIN, 0)
-        overlap = Budget("overlapped_products", UNLIMITED, required=True, least=least)
-        rows = warps // PIPELINE_WARPS * (PIPELINE_WARPS * ROWS + COLS)  # a sector each, per step
-        sectors = Budget("load_sectors", rows * (steps + SPARE_FETCHES), required=True)
-        cases.append(half_case(rng, m, n, k, overlap, sectors, warps=PIPELINE_WARPS))
-    return cases
+    fixed = [(64, 8, 48), (64, 8, 16), (64, 16, 32), (64, 8, 96), (128, 24, 176)]
+    return cases_of(pipeline_case, fixed, rng, steps=(PIPELINE_WARPS * ROWS, COLS, DEPTH))
 
 
 PIPELINE = Exercise(
@@ -171,6 +177,7 @@ PIPELINE = Exercise(
         ),
         common.DIVERGENT_BARRIER,
         *KERNEL_FINDINGS,
+        ORDINARY_ARITHMETIC,
         *OFF_TENSOR_CORES,
         underspends(
             "no-overlap",

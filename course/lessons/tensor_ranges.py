@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from course.checking.exercise import RESULT, Case, Exercise, Expected, Misconception, Trial
-from course.lessons.matrices import matrix
+from course.lessons.matrices import draw, drawn_shapes, matrix
 from course.lessons.misconceptions import gives
 from course.lessons.tensor_cases import LOW_SCALE, split
 
@@ -21,6 +21,8 @@ def split_cases(rng: np.random.Generator) -> list[Case]:
         "small numbers": matrix(rng, 1, 70) / 1000,
         "large numbers": matrix(rng, 70, 1) * 10000,
     }
+    for rows, cols in drawn_shapes(rng, (1, 1)):
+        inputs[f"{rows}x{cols}"] = matrix(rng, rows, cols) * 10.0 ** draw(rng, (-3, 3))
     return [Case(name, {"x": x}, {RESULT: Expected(split(x))}) for name, x in inputs.items()]
 
 
@@ -87,18 +89,25 @@ def exponents_of(largest: Any) -> np.ndarray:
     return np.asarray(np.frexp(largest)[1] - 1 - TOP)
 
 
+def uneven(rng: np.random.Generator, rows: int, cols: int) -> np.ndarray:
+    return np.asarray(matrix(rng, rows, cols) * 10 ** rng.uniform(-30, 30, (rows, 1)))
+
+
 def scale_cases(rng: np.random.Generator) -> list[Case]:
-    uneven = matrix(rng, 9, 13) * 10 ** rng.uniform(-30, 30, (9, 1))
     inputs = {
         "two rows": [[1, 3, 20000], [1e9, 5e8, 7]],
         "1x1": [[3e-9]],
         "negative numbers": [[-3e6, 5], [-0.3, -0.01], [2, -100]],
-        "rows of every size": uneven,
+        "rows of every size": uneven(rng, 9, 13),
         "powers of two": [[2.0**-20], [1], [2.0**14], [2.0**15]],
         "just under a power of two": [[2.0**40 - 2.0**16, 1], [1, 2.0**20 - 2.0**-4]],
         "a zero among small numbers": [[0.001, 0, -0.02], [0, 3e-9, 0]],
         "a row of zeros": [[0, 0, 0], [0, 6, 0]],
     }
+    for m, k in drawn_shapes(rng, (1, 1)):
+        a = uneven(rng, m, k)
+        a[0, -1] *= 100  # so that even a long row has to be read to its end
+        inputs[f"{m}x{k}"] = a
     cases = []
     for name, rows in inputs.items():
         a = np.array(rows, np.float32)
