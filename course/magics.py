@@ -30,7 +30,8 @@ def pass_cell_whole(lines: list[str]) -> list[str]:
     if not (cell := read_cell(text)):
         return lines
     call = f"get_ipython().run_cell_magic({cell.magic!r}, {WHOLE!r}, {text!r})"
-    return [f"{line}\n" for line in [*cell.commands, call]]
+    commands = sorted(cell.commands)  # which puts cell magics first, where they must be
+    return [f"{line}\n" for line in [*commands, call]]
 
 
 def given_cell(magic: str, line: str, text: str) -> MagicCell:

@@ -102,11 +102,12 @@ def test_with_the_first_landlock_an_empty_cache_is_filled_before_confining(tmp_p
     if sandbox.method() != sandbox.LANDLOCK:
         pytest.skip("needs Landlock")
     script = """
+import sys
 from course.checking.cells import parse_cell
 from course.classroom import landlock, worker
 from course.progress import course_version
 landlock.version = lambda: 1
-print(worker.mark(parse_cell(open(0).read()), 1, course_version()).status)
+print(worker.mark(parse_cell(sys.stdin.read()), 1, course_version()).status)
 """
     answer = classes.cell_of("order-gemm") + "\n#include <vector>\nstd::vector<int> unused(3);"
     done = subprocess.run(

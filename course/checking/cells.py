@@ -49,7 +49,7 @@ def read_cell(text: str) -> MagicCell | None:
     lines, commands = tidy(text).split("\n"), list[str]()
     for number, line in enumerate(map(str.strip, lines), 1):
         if magic := MAGIC.fullmatch(line):
-            source = Source(tidy("\n".join(lines[number:])), first_line=number + 1)
+            source = Source(tidy("\n".join(lines[number:])).rstrip() + "\n", first_line=number + 1)
             return MagicCell(magic[1], magic[2] or "", source, commands)
         if COMMAND.fullmatch(line):
             commands.append(line)

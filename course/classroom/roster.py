@@ -51,10 +51,9 @@ class Roster:
         self.by_id = {(person.system, person.id): person for person in people if person.id}
         self.by_name: dict[str, set[Person]] = defaultdict(set)
         for person in people:
-            handles = {
-                squeezed(h) for each in person.handles for h in (each, each.partition("@")[0])
-            }
-            for spelling in (spellings(person.name) | handles) - {""}:
+            logins = [handle.partition("@")[0] for handle in person.handles]
+            others = [squeezed(handle) for handle in (*person.handles, *logins)]
+            for spelling in spellings(person.name).union(others) - {""}:
                 self.by_name[spelling].add(person)
 
     def canvas_column(self, title: str) -> tuple[str, dict[str, str]]:
@@ -130,7 +129,8 @@ def read_roster(path: Path) -> Roster:
         if not rows or len(rows[0]) > 2:
             raise CourseError(f"{path} needs a column headed name, student, login or email.")
         header, headings = [], []
-        names = handles = list(range(len(rows[0])))
+        handles = list(range(len(rows[0])))
+        names = [0] if any(" " in row[0].strip() for row in rows) else handles  # or last, first
 
     is_canvas = headings[:2] == ["student", "id"] and "section" in headings
     people = []

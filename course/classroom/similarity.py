@@ -28,10 +28,16 @@ COMMENTS = {
     "python": r'#.*|(?s:""".*?(?:"""|\Z))',
     "cuda": r"//.*|#\s*pragma.*|(?s:/\*.*?(?:\*/|\Z))",
 }
-KEPT = re.compile(
-    r"int|float|double|half|bool|void|size_t|long|unsigned|dim3|sizeof|do|switch|range|len|min|max|abs"
-    r"|(thread|block|grid)(Idx|Dim)|__\w+|cu(da|blas)\w+|CU\w+|" + "|".join(keyword.kwlist)
-)
+# The names that a student cannot change
+KEPT = {
+    "python": re.compile(
+        "|".join([*keyword.kwlist, "np", "math", "int", "range", "len", "min", "max"])
+    ),
+    "cuda": re.compile(
+        r"if|else|for|while|do|break|continue|return|int|float|double|bool|void|size_t|long|unsigned|dim3"
+        r"|sizeof|(thread|block|grid)(Idx|Dim)|__\w+|cu(da|blas)\w+|CU(DA|BLAS)\w+"
+    ),
+}
 IGNORED = {"{", "}", "const", "__restrict__", "\\"}  # which a formatter or a habit adds and drops
 
 
@@ -61,7 +67,7 @@ def runs_of(source: Source, language: str) -> dict[int, set[int]]:
         word = found[0]
         if found["comment"] or word in IGNORED:
             continue
-        if found["name"] and not KEPT.fullmatch(word) and tokens[-1:] != ["."]:
+        if found["name"] and not KEPT[language].fullmatch(word) and tokens[-1:] != ["."]:
             tokens.append(len(tokens) - last_seen.get(word, -RUN))
             last_seen[word] = len(tokens) - 1
         else:

@@ -37,7 +37,7 @@ def read_page(page: str, student: Student) -> dict[str, str]:
     scores = {}
     for score, exercise, listing in ANSWER.findall(page):
         lines = LINE.findall(listing)
-        text = "\n".join(html.unescape(line) for _, line in lines)
+        text = "\n".join(html.unescape(line) for _, line in lines) + "\n"
         student.answers.append(Answer(exercise, Source(text, first_line=int(lines[0][0]))))
         student.attempts_by_file.setdefault("an earlier run", []).append(exercise)
         scores[exercise] = score
