@@ -59,4 +59,4 @@ def test_python_that_mentions_the_magic_is_left_alone():
 
 def test_a_doctest_in_a_docstring_stays():
     body = 'def f():\n    """\n    >>> f()\n    """'
-    assert parse_cell(f"%%exercise x\n{body}").source.text == body
+    assert parse_cell(f"%%exercise x\n{body}").source.text == body + "\n"

@@ -5,13 +5,14 @@ names, comments and spacing make no difference. A run counts for less the more s
 for nothing if it is in the starter or if many have it.
 """
 
-import itertools
 import keyword
 import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from course.checking.cells import Answer
 from course.checking.exercise import Exercise
@@ -20,8 +21,8 @@ from course.cuda.compiler import Source
 from course.lessons import catalogue
 
 RUN = 8  # tokens
-MOST_HOLDERS = 20  # a run that more students have is common, however large the class
-LEAST_RUNS, LEAST_SHARE = 10, 0.5  # of a student's uncommon runs, for an answer to be alike
+FEW = 3  # students; what no more than these wrote is uncommon, however small the class
+LEAST_WEIGHT, LEAST_SHARE = 5, 0.6  # of the uncommon runs that two answers share, to be alike
 LISTED = 20
 TOKEN = r"(?P<name>[^\W\d]\w*)|(?P<number>\d+\.?\d*)\w*|\+\+|\S"
 COMMENTS = {
@@ -44,8 +45,8 @@ IGNORED = {"{", "}", "const", "__restrict__", "\\"}  # which a formatter or a ha
 @dataclass(frozen=True)
 class Likeness:
     exercise: str
-    answers: tuple[Answer, Answer]
-    lines: tuple[set[int], set[int]]  # those with a run that both have, and few others
+    answers: Sequence[Answer]
+    lines: Sequence[set[int]]  # those with a run that both have, and few others
     share: float
 
 
@@ -82,58 +83,62 @@ def runs_of(source: Source, language: str) -> dict[int, set[int]]:
     return runs
 
 
-def alike_in(
-    exercise: Exercise, answers: dict[int, Answer]
-) -> dict[tuple[int, int], tuple[float, float, set[int]]]:
-    """For each pair that is alike: the weight of what they share, its share, and those runs."""
+def uncommon_runs(exercise: Exercise, answers: Sequence[Answer | None]) -> list[dict[int, float]]:
+    """Each student's runs, with a weight that falls as more students have them."""
     starter = runs_of(Source(catalogue.starter(exercise)), exercise.language).keys()
-    holders = defaultdict(list)
-    for student, answer in answers.items():
-        for run in runs_of(answer.source, exercise.language).keys() - starter:
-            holders[run].append(student)
-    many = min(max(3, len(answers) // 5), MOST_HOLDERS)
-    uncommon = {run: students for run, students in holders.items() if len(students) <= many}
-    counts = Counter(student for students in uncommon.values() for student in students)
-    shared: dict[tuple[int, int], set[int]] = defaultdict(set)
-    for run, students in uncommon.items():
-        for pair in itertools.combinations(students, 2):
-            shared[pair].add(run)
-    alike = {}
-    for pair, runs in shared.items():
-        share = len(runs) / min(counts[student] for student in pair)
-        if len(runs) >= LEAST_RUNS and share >= LEAST_SHARE:
-            weight = sum(1 / math.sqrt(len(uncommon[run]) - 1) for run in runs)
-            alike[pair] = (weight * share, share, runs)
-    return alike
+    runs = [runs_of(a.source, exercise.language).keys() - starter if a else set() for a in answers]
+    holders, size = Counter(run for own in runs for run in own), sum(map(bool, answers))
+    many = max(size / 2, FEW)
+    return [
+        {run: math.log((size + 1) / holders[run]) for run in own if holders[run] <= many}
+        for own in runs
+    ]
+
+
+def evidence_in(runs: Sequence[dict[int, float]]) -> tuple[np.ndarray, np.ndarray]:
+    """For each pair: the share of their uncommon code that both have, and how much that says."""
+    holders = Counter(run for own in runs for run in own)
+    columns = {run: index for index, run in enumerate(r for r in holders if holders[r] > 1)}
+    roots = np.zeros((len(runs), len(columns)), np.float32)  # so that a product gives the weight
+    for row, own in zip(roots, runs, strict=True):
+        for run in own.keys() & columns.keys():
+            row[columns[run]] = math.sqrt(own[run])
+    shared = roots @ roots.T
+    np.fill_diagonal(shared, 0)
+    totals = np.sqrt([sum(own.values()) or 1 for own in runs], dtype=np.float32)
+    share = shared / totals / totals[:, None]
+    # How many students are at least as close to this one as that one is?
+    rivals = np.array([len(row) - np.searchsorted(np.sort(row), row - 1e-4) for row in share])
+    rivals, size = np.maximum(rivals, rivals.T), sum(map(bool, runs))
+    is_alike = (share >= LEAST_SHARE) & (shared >= LEAST_WEIGHT) & (rivals <= max(size / 5, FEW))
+    surprise = np.log((max(size, FEW) + 1) / np.minimum(rivals, max(size, FEW)), dtype=np.float32)
+    return share, np.where(is_alike, share**3 * surprise * np.log1p(shared), 0)
+
+
+def likeness(
+    exercise: Exercise, answers: Sequence[Answer], runs: set[int], share: float
+) -> Likeness:
+    places = [runs_of(answer.source, exercise.language) for answer in answers]
+    lines = [{line for run in runs for line in own[run]} for own in places]
+    return Likeness(exercise.id, answers, lines, share)
 
 
 def similar_pairs(everyone: Sequence[Graded], exercises: Sequence[Exercise]) -> list[Pair]:
-    """The likeliest first."""
-    weights: dict[tuple[int, int], float] = defaultdict(float)
-    evidence = defaultdict(list)
-    for exercise in exercises:
-        results = {index: each.results.get(exercise.id) for index, each in enumerate(everyone)}
-        answers = {
-            index: result.answer for index, result in results.items() if result and result.answer
-        }
-        for pair, (weight, share, runs) in alike_in(exercise, answers).items():
-            weights[pair] += weight
-            evidence[pair].append((exercise, (answers[pair[0]], answers[pair[1]]), share, runs))
-
-    def lines_with(runs: set[int], answer: Answer, exercise: Exercise) -> set[int]:
-        own = runs_of(answer.source, exercise.language)
-        return {line for run in runs for line in own[run]}
-
+    """The likeliest first. Chance can match one answer, so the evidence of all is added up."""
+    total, found = np.zeros((len(everyone),) * 2, np.float32), []
+    for exercise in exercises if everyone else ():
+        answers = [graded.results[exercise.id].answer for graded in everyone]
+        runs = uncommon_runs(exercise, answers)
+        share, evidence = evidence_in(runs)
+        total += np.triu(evidence)
+        found.append((exercise, answers, runs, np.where(evidence, share, 0).astype(np.float16)))
+    candidates = np.argwhere(total)
     pairs = []
-    for pair in sorted(weights, key=lambda pair: (-round(weights[pair], 6), pair))[:LISTED]:
+    for i, j in candidates[np.argsort(-total[total > 0], kind="stable")[:LISTED]]:
         likenesses = [
-            Likeness(
-                exercise.id,
-                both,
-                (lines_with(runs, both[0], exercise), lines_with(runs, both[1], exercise)),
-                share,
-            )
-            for exercise, both, share, runs in evidence[pair]
+            likeness(exercise, (first, second), runs[i].keys() & runs[j].keys(), float(share[i, j]))
+            for exercise, answers, runs, share in found
+            if share[i, j] and (first := answers[i]) and (second := answers[j])
         ]
-        pairs.append(Pair(everyone[pair[0]], everyone[pair[1]], likenesses))
+        pairs.append(Pair(everyone[i], everyone[j], likenesses))
     return pairs
