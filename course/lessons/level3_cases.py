@@ -9,14 +9,25 @@ import numpy as np
 
 from course.checking.exercise import RESULT, Budget, Case, Expected
 from course.launch import unwritten
+from course.lessons.batched_cases import BLAS_LONG
 from course.lessons.budgets import forbid
-from course.lessons.matrices import matrix
+from course.lessons.matrices import MIDDLING, SHORT, draw, drawn_shapes, matrix
 from course.lessons.results import Product
 
 Needed = SimpleNamespace  # the arguments that a case's cuBLAS call must have
 
 # The side of the square matrix, and the other size.
 SHAPES = [(3, 2), (1, 1), (1, 5), (9, 1), (10, 17), (19, 12)]
+
+
+def shapes(rng: np.random.Generator) -> list[tuple[int, ...]]:
+    """Each case costs a process, so only the two shapes with a long side are drawn."""
+    return [*SHAPES, *drawn_shapes(rng, (1, 1), BLAS_LONG)[1:]]
+
+
+def scalars(rng: np.random.Generator, fixed: list[float]) -> list[float]:
+    """One for each of `shapes`. A float holds eighths exactly."""
+    return [*fixed, draw(rng, (9, 40)) / 8, -draw(rng, (9, 40)) / 8]
 
 
 @dataclass(frozen=True)
@@ -73,10 +84,18 @@ def triangle(stored: np.ndarray, uplo: str, diag: str) -> np.ndarray:
     return kept
 
 
+def drawn_readings(rng: np.random.Generator) -> Iterator[tuple[int, int, str, str]]:
+    """Every pair of flags, in a drawn order."""
+    flags = rng.permutation(["LN", "LU", "UN", "UU"]).tolist()
+    for sizes, (uplo, diag) in zip([SHORT, MIDDLING, MIDDLING, BLAS_LONG], flags, strict=True):
+        n = draw(rng, sizes)
+        yield n, n + draw(rng, (0, 9)), uplo, diag
+
+
 def reading_cases(rng: np.random.Generator) -> Iterator[Case]:
     for n, lda, uplo, diag in [
         (3, 3, "L", "N"), (3, 3, "U", "U"), (3, 4, "U", "N"), (1, 1, "L", "U"), (1, 3, "U", "N"),
-        (5, 7, "L", "U"), (9, 12, "L", "N"),
+        (5, 7, "L", "U"), (9, 12, "L", "N"), *drawn_readings(rng),
     ]:  # fmt: skip
         memory = (2 + rng.permutation(n * lda)).astype(np.float32)
         stored = memory.reshape(n, lda).T[:n]
@@ -89,7 +108,7 @@ def reading_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def side_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for n, m in SHAPES:
+    for n, m in shapes(rng):
         a, b = matrix(rng, n, n), matrix(rng, m, n)
         yield blas_case(
             f"B is {m}x{n}",
@@ -101,7 +120,7 @@ def side_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def row_major_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for m, n in SHAPES:
+    for m, n in shapes(rng):
         a, b = matrix(rng, m, m), matrix(rng, m, n)
         yield blas_case(
             f"B is {m}x{n}",
@@ -121,7 +140,7 @@ def solution_of(lower: np.ndarray, upper: np.ndarray, b: np.ndarray) -> Expected
 
 
 def solve_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for m, n in SHAPES:
+    for m, n in shapes(rng):
         lu = matrix(rng, m, m)
         if m > 3:  # a large random triangle is nearly singular unless its diagonal dominates
             lu[~np.eye(m, dtype=bool)] /= m
@@ -137,7 +156,7 @@ def solve_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def hemm_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for (m, n), dt in zip(SHAPES, [2, 0.5, 0.25, 3, 0.125, 1.5], strict=True):
+    for (m, n), dt in zip(shapes(rng), scalars(rng, [2, 0.5, 0.25, 3, 0.125, 1.5]), strict=True):
         a, b, c = with_real_diagonal(rng, m), complex_matrix(rng, m, n), complex_matrix(rng, m, n)
         task = Product(np.triu(a) + np.triu(a, 1).conj().T, b, -1j * dt, 1, c)
         yield blas_case(
@@ -151,7 +170,7 @@ def hemm_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def herk_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for n, k in SHAPES:
+    for n, k in shapes(rng):
         a, c = complex_matrix(rng, k, n), unwritten((n, n), np.complex64)
         task = lower_product(a.conj().T, a, alpha=1 / k)
         yield blas_case(
@@ -172,7 +191,7 @@ def rank_2k(a: np.ndarray, b: np.ndarray, alpha: complex, beta: float, c: np.nda
 
 
 def her2k_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for (n, k), beta in zip(SHAPES, [2, 0.5, -1, 3, 1, -0.25], strict=True):
+    for (n, k), beta in zip(shapes(rng), scalars(rng, [2, 0.5, -1, 3, 1, -0.25]), strict=True):
         a, b, c = complex_matrix(rng, n, k), complex_matrix(rng, n, k), with_real_diagonal(rng, n)
         alpha = complex_matrix(rng, 1)
         task = rank_2k(a, b, alpha.item(), beta, c)
