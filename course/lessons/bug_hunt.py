@@ -9,13 +9,34 @@ from course.checking.exercise import Budget, Case, Exercise, Expected, Lesson, M
 from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.budgets import NO_LEAK
-from course.lessons.matrices import ceil_div, label, matrix
-from course.lessons.misconceptions import finds
+from course.lessons.batched_cases import BLAS_LONG, TINY, drawn_sizes
+from course.lessons.budgets import NO_LEAK, forbid
+from course.lessons.matrices import (
+    LONG,
+    MIDDLING,
+    SHORT,
+    ceil_div,
+    draw,
+    drawn_shapes,
+    label,
+    matrix,
+)
+from course.lessons.misconceptions import finds, is_right
 from course.lessons.results import Product, places
 
 SHAPES = [(2, 3, 4), (1, 1, 1), (1, 9, 5), (11, 1, 6), (13, 21, 9)]
-USES_CUBLAS = Budget("blas_calls", 100, required=True, least=1)
+USES_CUBLAS = Budget("blas_calls", 10**6, required=True, least=1)  # a loop of calls is allowed
+CUBLAS_ALONE = [USES_CUBLAS, *forbid("launches")]
+
+Cases = Callable[[np.random.Generator], list[Case]]
+
+REPLACED = Misconception(
+    "cublas-replaced",
+    "The numbers are right, but the program was replaced, not mended",
+    "Leave the product or the solve to cuBLAS, and add no kernel to do its work. Look for what is wrong "
+    "with the call that was there.",
+    lambda trial: is_right(trial) and any(budget.required for budget in trial.over_budget),
+)
 
 HOST_FINDINGS = [
     finds(
@@ -54,19 +75,23 @@ HOST_FINDINGS = [
 ]
 
 
+def cases_of(
+    case: Callable[..., Case], fixed: Sequence[Sequence[int]], *drawn: Sequence[tuple[int, int]]
+) -> Cases:
+    """A case for each of the `fixed` sizes, and then for sizes from each of the `drawn` ranges."""
+    return lambda rng: [case(rng, *sizes) for sizes in [*fixed, *drawn_sizes(rng, *drawn)]]
+
+
 def hunt(
     name: str,
     title: str,
     signature: str,
-    case: Callable[[np.random.Generator, int, int, int], Case],
+    cases: Cases,
     misconceptions: Sequence[Misconception],
     hints: Sequence[str],
     explanation: str,
 ) -> Exercise:
-    def cases(rng: np.random.Generator) -> list[Case]:
-        return [case(rng, *shape) for shape in SHAPES]
-
-    ideas = [*misconceptions, *HOST_FINDINGS]
+    ideas = [REPLACED, *misconceptions, *HOST_FINDINGS]
     return Exercise(f"hunt-{name}", title, signature, cases, ideas, hints, explanation, points=4)
 
 
@@ -74,18 +99,18 @@ def gram_of(x: np.ndarray) -> Expected:
     return Product(x.T, x).value()
 
 
-def gram_case(rng: np.random.Generator, rows: int, columns: int, _: int) -> Case:
+def gram_case(rng: np.random.Generator, rows: int, columns: int) -> Case:
     x = matrix(rng, rows, columns, dtype=np.float64)
     arguments = {"x": x, "g": unwritten((columns, columns), "f8"), "rows": rows, "columns": columns}
     expected = {"g": gram_of(x)}
-    return Case(f"x is {rows}x{columns}", arguments, expected, budgets=[USES_CUBLAS])
+    return Case(f"x is {rows}x{columns}", arguments, expected, budgets=CUBLAS_ALONE)
 
 
 GRAM = hunt(
     "gram",
     "The Gram matrix",
     "void gram(cublasHandle_t handle, const double* x, double* g, int rows, int columns)",
-    gram_case,
+    cases_of(gram_case, [shape[:2] for shape in SHAPES], (BLAS_LONG, SHORT), (SHORT, BLAS_LONG)),
     [
         common.gives(
             "other-order",
@@ -104,15 +129,17 @@ GRAM = hunt(
 
 
 def layer_case(rng: np.random.Generator, batch: int, outputs: int, inputs: int) -> Case:
-    batch = batch**2
     x, w, bias = matrix(rng, batch, inputs), matrix(rng, outputs, inputs), matrix(rng, outputs)
     task = Product(x, w.T, beta=1, c=bias)
     sizes = {"batch": batch, "inputs": inputs, "outputs": outputs}
+    # Ample for the bias, and too few for a kernel that multiplies long rows.
+    bias_alone = Budget("global_loads", 32 * batch * outputs + 1024, required=True)
     return Case(
         f"batch = {batch}, inputs = {inputs}, outputs = {outputs}",
         {"x": x, "w": w, "bias": bias, "y": unwritten((batch, outputs)), **sizes},
         {"y": task.value()},
         on_device=["x", "w", "bias", "y"],
+        budgets=[USES_CUBLAS, bias_alone],
         facts={"product": task},
     )
 
@@ -122,7 +149,13 @@ LAYER = hunt(
     "A layer of a neural network",
     "void layer(cublasHandle_t handle, const float* x, const float* w, const float* bias, float* y, "
     "int batch, int inputs, int outputs)",
-    layer_case,
+    cases_of(
+        layer_case,
+        [(side**2, outputs, inputs) for side, outputs, inputs in SHAPES],
+        (LONG, TINY, TINY),
+        (TINY, LONG, TINY),
+        (SHORT, SHORT, LONG),
+    ),
     [
         finds(
             "grid-rounds-down",
@@ -145,8 +178,10 @@ LAYER = hunt(
 )
 
 
-def update_case(rng: np.random.Generator, rows: int, columns: int, k: int) -> Case:
-    m, n, ld = rows + k, columns + k, rows + k + 2
+def update_case(
+    rng: np.random.Generator, rows: int, columns: int, k: int, padding: int = 2
+) -> Case:
+    m, n, ld = rows + k, columns + k, rows + k + padding
     memory = matrix(rng, n * ld)
     where = places(m, n, ld)
     whole = memory[where]
@@ -156,6 +191,7 @@ def update_case(rng: np.random.Generator, rows: int, columns: int, k: int) -> Ca
         {"a": memory, "m": m, "n": n, "ld": ld, "k": k},
         {"a": task.expected(memory)},
         on_device=["a"],
+        budgets=CUBLAS_ALONE,
         facts={"product": task},
     )
 
@@ -164,7 +200,9 @@ UPDATE = hunt(
     "update",
     "A step of block elimination",
     "void eliminate(cublasHandle_t handle, float* a, int m, int n, int ld, int k)",
-    update_case,
+    cases_of(
+        update_case, SHAPES, (BLAS_LONG, BLAS_LONG, SHORT, SHORT), (SHORT, SHORT, BLAS_LONG, SHORT)
+    ),
     [
         results.computes(
             "sign-lost",
@@ -198,11 +236,11 @@ UPDATE = hunt(
 )
 
 
-def cube_case(rng: np.random.Generator, n: int, *_: int) -> Case:
+def cube_case(rng: np.random.Generator, n: int) -> Case:
     a = matrix(rng, n, n, dtype=np.float64)
     exact = Expected(a @ a @ a, 2 * Product(abs(a) @ abs(a), a).value().tolerance)
     arguments = {"a": a, "result": unwritten((n, n), "f8"), "n": n}
-    budgets = [USES_CUBLAS, NO_LEAK]
+    budgets = [*CUBLAS_ALONE, NO_LEAK]
     return Case(f"{n}x{n}", arguments, {"result": exact}, budgets=budgets)
 
 
@@ -210,7 +248,7 @@ CUBE = hunt(
     "cube",
     "A matrix cubed",
     "void cube(cublasHandle_t handle, const double* a, double* result, int n)",
-    cube_case,
+    cases_of(cube_case, [shape[:1] for shape in SHAPES], [MIDDLING], [BLAS_LONG]),
     [common.LEAK],
     [
         "`Matrix` frees its memory in its destructor. How many `Matrix` objects are there during `multiply`?",
@@ -221,8 +259,7 @@ CUBE = hunt(
 )
 
 
-def batch_case(rng: np.random.Generator, m: int, n: int, k: int) -> Case:
-    count = 1 + (m + n) % 3 * (m * n > 1)
+def batch_case(rng: np.random.Generator, m: int, n: int, k: int, count: int) -> Case:
     a, b = matrix(rng, m, k), matrix(rng, count, k, n)
     task, sizes = Product(a, b), {"m": m, "n": n, "k": k, "count": count}
     return Case(
@@ -230,7 +267,7 @@ def batch_case(rng: np.random.Generator, m: int, n: int, k: int) -> Case:
         {"a": a, "b": b, "c": unwritten((count, m, n)), **sizes},
         {"c": task.value()},
         on_device=["a", "b"],
-        budgets=[USES_CUBLAS],
+        budgets=CUBLAS_ALONE,
         facts={"product": task},
     )
 
@@ -240,7 +277,12 @@ BATCH = hunt(
     "One A, many Bs",
     "void apply_to_all(cublasHandle_t handle, const float* a, const float* b, float* c, "
     "int m, int n, int k, int count)",
-    batch_case,
+    cases_of(
+        batch_case,
+        [(*shape, count) for shape, count in zip(SHAPES, [3, 1, 2, 1, 2], strict=True)],
+        (TINY, TINY, SHORT, BLAS_LONG),
+        (BLAS_LONG, BLAS_LONG, BLAS_LONG, TINY),
+    ),
     [
         Misconception(
             "shared-operand-moves",
@@ -261,7 +303,7 @@ BATCH = hunt(
 )
 
 
-def solve_case(rng: np.random.Generator, n: int, count: int, _: int) -> Case:
+def solve_case(rng: np.random.Generator, n: int, count: int) -> Case:
     full = matrix(rng, n, n, dtype=np.float64) / 8 + 4 * np.eye(n)
     lower, b = np.tril(full), matrix(rng, n, count, dtype=np.float64)
     x, inverse = np.linalg.solve(lower, b), abs(np.linalg.inv(lower))
@@ -270,6 +312,7 @@ def solve_case(rng: np.random.Generator, n: int, count: int, _: int) -> Case:
         {"lower": full, "b": b, "n": n, "count": count},
         {"b": Expected(x, 4 * inverse @ Product(lower, x).value().tolerance)},
         on_device=["lower", "b"],
+        budgets=CUBLAS_ALONE,
     )
 
 
@@ -289,7 +332,7 @@ SOLVE = hunt(
     "solve",
     "Forward substitution",
     "void forward_solve(cublasHandle_t handle, const double* lower, double* b, int n, int count)",
-    solve_case,
+    cases_of(solve_case, [shape[:2] for shape in SHAPES], (BLAS_LONG, SHORT), (SHORT, BLAS_LONG)),
     [
         solves(
             "other-triangle",
@@ -329,15 +372,21 @@ SOLVE = hunt(
 
 def tiled_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for m, n, k in [*SHAPES, (37, 18, 50)]:
-        a, b, c, ldc = matrix(rng, m, k), matrix(rng, k, n), matrix(rng, (m + 3) * n), m + 3
-        task = Product(a, b, 2, -1, c[places(m, n, ldc)], places(m, n, ldc), "F")
+    fixed = [(shape, 3, 2, -1) for shape in [*SHAPES, (37, 18, 50)]]
+    drawn = [
+        (shape, draw(rng, (1, 9)), draw(rng, (2, 9)), -draw(rng, (2, 9)))
+        for shape in drawn_shapes(rng)
+    ]
+    for (m, n, k), padding, alpha, beta in fixed + drawn:
+        ldc = m + padding
+        a, b, c = matrix(rng, m, k), matrix(rng, k, n), matrix(rng, ldc * n)
+        task = Product(a, b, alpha, beta, c[places(m, n, ldc)], places(m, n, ldc), "F")
         arrays = {"a": np.asfortranarray(a), "b": np.asfortranarray(b), "c": c}
         grid = (ceil_div(m, 16), ceil_div(n, 16))
         cases.append(
             Case(
                 label(m, n, k),
-                {**arrays, "m": m, "n": n, "k": k, "ldc": ldc, "alpha": 2, "beta": -1},
+                {**arrays, "m": m, "n": n, "k": k, "ldc": ldc, "alpha": alpha, "beta": beta},
                 {"c": task.expected(c)},
                 grid,
                 (16, 16),
