@@ -99,6 +99,18 @@ class Teamwork:
     writing_blocks: int
 
 
+@dataclass(frozen=True)
+class Sabotage:
+    """A change to how a program runs, which shows what its result depends on."""
+
+    one_block: frozenset[tuple[str, int]] = frozenset()  # kernels, and axes of their grids
+    idle_cublas: bool = False
+
+    def grid_of(self, launch: "Launch") -> Dim3:
+        cut = [(launch.kernel.name, axis) in self.one_block for axis in range(3)]
+        return dim3([1 if is_cut else size for is_cut, size in zip(cut, launch.grid, strict=True)])
+
+
 @dataclass
 class Report:
     findings: list[Finding] = field(default_factory=list)

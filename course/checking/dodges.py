@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from course.checking import compare
 from course.checking.exercise import Exercise, Trial
 from course.checking.verdict import Diagnosis
-from course.launch import MAX_THREADS, Launch, Teamwork, dim3
+from course.launch import MAX_THREADS, Sabotage, Teamwork
 
 WARP = 32
 FEW = 16  # threads, or one in this many
@@ -32,7 +32,13 @@ FIXED_GRID = Diagnosis(
     "Work the number of blocks out from the sizes, or let each thread loop in steps of "
     "`gridDim.x * blockDim.x`.",
 )
-DODGES = (ONE_THREAD, HOST_COMPUTES, FIXED_GRID)
+DECOY_CALL = Diagnosis(
+    "decoy-call",
+    "The numbers are right, but cuBLAS did not compute them",
+    "This exercise is about the call. A kernel may prepare its inputs or finish its result, but may not "
+    "do its work.",
+)
+DODGES = (ONE_THREAD, HOST_COMPUTES, DECOY_CALL, FIXED_GRID)
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,12 @@ def find_dodge(exercise: Exercise, trials: list[Trial]) -> Dodge | None:
         return None
     if exercise.is_kernel:
         return one_thread(trials, launch_is_given=True)
-    return host_computes(trials) or one_thread(trials, launch_is_given=False) or fixed_grid(trials)
+    return (
+        host_computes(trials)
+        or decoy_call(trials)
+        or one_thread(trials, launch_is_given=False)
+        or fixed_grid(trials)
+    )
 
 
 def wastes_its_blocks(launch: Teamwork) -> bool | None:
@@ -100,6 +111,31 @@ def host_computes(trials: list[Trial]) -> Dodge | None:
     return Dodge(HOST_COMPUTES, min(guilty, key=lambda trial: trial.case.size), evidence)
 
 
+def survives(trial: Trial, sabotage: Sabotage) -> bool:
+    assert trial.rerun_with
+    return not compare.wrong_outputs(trial.rerun_with(sabotage))
+
+
+def decoy_call(trials: list[Trial]) -> Dodge | None:
+    """Where cuBLAS is asked for, a kernel may help it, but the result must need the calls."""
+    suspects = [
+        trial
+        for trial in sorted(trials, key=lambda trial: trial.case.size)
+        if trial.launches and trial.case.size > ENOUGH_TO_SHARE
+        if any(budget.counter == "blas_calls" and budget.least for budget in trial.case.budgets)
+    ]
+    if suspects and all(survives(trial, Sabotage(idle_cublas=True)) for trial in suspects[:2]):
+        evidence = "With every cuBLAS call made to do nothing, the result is still right."
+        return Dodge(DECOY_CALL, suspects[0], evidence)
+    return None
+
+
+def has_looped(launches: list[Teamwork]) -> bool:
+    """Has one kernel made more stores than a single round of all its threads would?"""
+    a_round = min((math.ceil(e.stores / e.writers) for e in launches if e.writers), default=1)
+    return any(each.stores > a_round * math.prod(each.grid + each.block) for each in launches)
+
+
 def fixed_axes(trials: list[Trial]) -> set[tuple[str, int]]:
     """Each kernel and axis along which the grid never changes, and is too long for any case to outgrow."""
     by_kernel: dict[str, list[Teamwork]] = defaultdict(list)
@@ -109,7 +145,7 @@ def fixed_axes(trials: list[Trial]) -> set[tuple[str, int]]:
     return {
         (kernel, axis)
         for kernel, launches in by_kernel.items()
-        if all(launch.stores <= math.prod(launch.grid + launch.block) for launch in launches)
+        if not has_looped(launches)
         for axis in range(3)
         if len({launch.grid[axis] for launch in launches}) == 1
         and launches[0].grid[axis] > 1
@@ -119,15 +155,9 @@ def fixed_axes(trials: list[Trial]) -> set[tuple[str, int]]:
 
 def fixed_grid(trials: list[Trial]) -> Dodge | None:
     """No case can outgrow every grid. But a kernel that would cope also copes with fewer blocks."""
-    axes = fixed_axes(trials)
-
-    def with_one_block(launch: Launch) -> Launch:
-        name = launch.kernel.name
-        sizes = [1 if (name, axis) in axes else size for axis, size in enumerate(launch.grid)]
-        return replace(launch, grid=dim3(sizes))
-
+    axes = frozenset(fixed_axes(trials))
     for trial in sorted(trials, key=lambda trial: trial.case.size) if axes else ():
-        if trial.rerun_adjusted and compare.wrong_outputs(trial.rerun_adjusted(with_one_block)):
+        if not survives(trial, Sabotage(one_block=axes)):
             kernel, axis = min(axes)
             evidence = (
                 f"In every case, {kernel} has the same number of blocks along {'xyz'[axis]}. "

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from course.launch import Counts, Finding, Launch, Teamwork
+from course.launch import Counts, Finding, Sabotage, Teamwork
 
 RESULT = "result"  # the name under which a Python function's return value is compared
 LARGE = 30_000  # elements; a larger case runs last, and only if the others were right
@@ -61,8 +61,7 @@ class Trial:
     )  # to cuBLAS: ("Sgemm", arguments)
     launches: list[Teamwork] = field(default_factory=list)
     host_computed: bool = False  # a host function did the arithmetic itself
-    # For a host function: the same case again, with each launch changed.
-    rerun_adjusted: Callable[[Callable[[Launch], Launch]], "Trial"] | None = None
+    rerun_with: Callable[[Sabotage], "Trial"] | None = None  # for a host function
 
     def __getitem__(self, name: str) -> Any:
         """An argument, as it was before the answer ran."""

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,13 +18,12 @@ from course.child import Settings
 from course.cuda.compiler import Source
 from course.cuda.program import Executable, build
 from course.errors import CompileError, CourseError
-from course.launch import BLOCK_BUDGET, POISON, Finding, Launch, Unwritten, as_bytes
+from course.launch import BLOCK_BUDGET, POISON, Finding, Sabotage, Unwritten, as_bytes
 from course.simulator.host.handles import Handle
 from course.simulator.host.run import run_program
 from course.simulator.host.session import Session
 from course.simulator.memory import TAGS, UNTYPED
 
-Adjustment = Callable[[Launch], Launch]
 CHECK = "the check"
 SECONDS = 2  # of computing, for answers that need a millisecond
 NUMBERS = {
@@ -57,16 +56,16 @@ def with_main(exercise: Exercise, source: Source) -> Source:
 class Caller:
     """Hands one case's arguments to the running program, and takes its results."""
 
-    def __init__(self, exercise: Exercise, case: Case, adjust: Adjustment | None) -> None:
+    def __init__(self, exercise: Exercise, case: Case, sabotage: Sabotage | None) -> None:
         self.exercise, self.case, self.values = exercise, case, fresh_arguments(case)
-        self.adjust, self.provenance = adjust, Provenance(case)
+        self.sabotage, self.provenance = sabotage, Provenance(case)
         self.addresses: dict[str, int] = {}
         self.returned = False
 
     def attach(self, session: Session) -> None:
         self.s, session.budget = session, block_budget(self.case)
-        if self.adjust:  # fewer blocks may then have all the work
-            session.adjust_launch, session.budget = self.adjust, BLOCK_BUDGET
+        if self.sabotage:  # fewer blocks may then have all the work
+            session.sabotage, session.budget = self.sabotage, BLOCK_BUDGET
         session.computing = functools.partial(self.provenance.watch, session)
         session.extra_handlers = {"cudaCourseArgument": self.give, "cudaCourseResult": self.take}
 
@@ -122,9 +121,9 @@ class Caller:
 
 
 def run_case(
-    exercise: Exercise, executable: Executable, case: Case, adjust: Adjustment | None = None
+    exercise: Exercise, executable: Executable, case: Case, sabotage: Sabotage | None = None
 ) -> Trial:
-    caller = Caller(exercise, case, adjust)
+    caller = Caller(exercise, case, sabotage)
     outcome = run_program(
         executable, Settings(seconds=SECONDS, folder=executable.path.parent), caller.attach
     )
@@ -146,7 +145,7 @@ def run_case(
     trial = Trial(case, outputs, findings, outcome.counts, outcome.stdout)
     trial.calls, trial.launches = outcome.calls, outcome.launches
     trial.host_computed = caller.provenance.host_computed(outputs.values())
-    trial.rerun_adjusted = functools.partial(run_case, exercise, executable, case)
+    trial.rerun_with = functools.partial(run_case, exercise, executable, case)
     return trial
 
 

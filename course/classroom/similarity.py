@@ -133,8 +133,8 @@ def similar_pairs(everyone: Sequence[Graded], exercises: Sequence[Exercise]) -> 
         total += np.triu(evidence)
         found.append((exercise, answers, runs, np.where(evidence, share, 0).astype(np.float16)))
     candidates = np.argwhere(total)
-    pairs = []
-    for i, j in candidates[np.argsort(-total[total > 0], kind="stable")[:LISTED]]:
+    pairs, listed = [], min(max(len(everyone) // 4, 5), LISTED)
+    for i, j in candidates[np.argsort(-total[total > 0], kind="stable")[:listed]]:
         likenesses = [
             likeness(exercise, (first, second), runs[i].keys() & runs[j].keys(), float(share[i, j]))
             for exercise, answers, runs, share in found

@@ -11,7 +11,7 @@ from course.launch import dim3
 from course.lessons import catalogue
 
 TABLE = "an answer that knows only one seed's sizes"
-SIZES = ("m", "n", "k", "rows", "cols", "columns", "count", "batch", "inputs", "outputs")
+SIZES = ("m", "n", "k", "rows", "cols", "columns", "count", "groups", "batch", "inputs", "outputs")
 # A kernel's grid and loops can have fixed bounds. A call to cuBLAS has at most a fixed buffer.
 KERNEL_BOUND, CUBLAS_BOUND = 1024, 128
 

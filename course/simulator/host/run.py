@@ -43,6 +43,8 @@ def call(s: Session, function: int, words: tuple[int, ...]) -> int:
             )
         if s.fault and (function == LAUNCH or cublas.is_routine(name)):
             return 0  # queued behind the fault, and never run
+        if s.sabotage.idle_cublas and cublas.is_routine(name):
+            return 0
         if function == LAUNCH:
             with s.computing():
                 runtime.launch_kernel(s, *words)

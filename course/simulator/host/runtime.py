@@ -87,7 +87,8 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
         tags = {p.tag for p in pointers if p.allocation is pointer.allocation}
         typed = len(tags) == 1 and pointer.tag in FLOATS and not pointer.allocation.mapped
         regions["tag"][pointer.allocation.slot] = pointer.tag if typed else UNTYPED
-    report, work = run(s.memory, s.adjust_launch(launch), bytes(packed), s.budget)
+    launch = replace(launch, grid=s.sabotage.grid_of(launch))
+    report, work = run(s.memory, launch, bytes(packed), s.budget)
 
     touches = []
     for slot, allocation in s.memory.slots.items():

@@ -18,7 +18,7 @@ from course.cuda.constants import Error
 from course.cuda.debuginfo import VOID, Type
 from course.cuda.program import Executable
 from course.cuda.sites import Site, split_arguments
-from course.launch import BLOCK_BUDGET, Counts, Finding, Launch, Teamwork
+from course.launch import BLOCK_BUDGET, Counts, Finding, Sabotage, Teamwork
 from course.simulator.engine import state
 from course.simulator.host.ordering import Ordering
 from course.simulator.host.process import Process, Request
@@ -104,7 +104,7 @@ class Session:
         self.kernel_output = ""
         # An exercise's check may replace the rest.
         self.budget = BLOCK_BUDGET
-        self.adjust_launch: Callable[[Launch], Launch] = lambda launch: launch
+        self.sabotage = Sabotage()
         self.computing: Callable[[], contextlib.AbstractContextManager[None]]
         self.computing = contextlib.nullcontext  # around each launch and each cuBLAS routine
         self.extra_handlers: dict[str, Callable[[int, int], None]] = {}
