@@ -10,13 +10,23 @@ from course.launch import MAX_THREADS, unwritten
 from course.lessons import first_mistakes as mistakes
 from course.lessons import misconceptions as common
 from course.lessons.budgets import NO_LEAK
-from course.lessons.matrices import WARP, ceil_div, matrix
+from course.lessons.matrices import (
+    LONG,
+    MIDDLING,
+    SHORT,
+    ceil_div,
+    draw,
+    drawn_shapes,
+    matrix,
+)
 from course.lessons.misconceptions import gives
+from course.lessons.sharing import shared_work
 
 SLACK = 4  # a right answer may store or copy an element a few times over
 ROUNDING = 1e-5  # for one or two operations on small floats
 # (n, threads a block)
 SIZES = [(6, 4), (7, 3), (1, 1), (1, 32), (8, 4), (33, 32), (255, 256), (1000, 128)]
+WIDE = (MAX_THREADS // 2 + 1, MAX_THREADS)  # threads in a large block
 
 
 def close_to(value: np.ndarray) -> Expected:
@@ -25,10 +35,6 @@ def close_to(value: np.ndarray) -> Expected:
 
 def launch_label(blocks: int, threads: int) -> str:
     return f"<<<{blocks}, {threads}>>>"
-
-
-def shared_work(blocks: int, threads: int) -> Budget:
-    return Budget("store_requests", SLACK * blocks * ceil_div(threads, WARP), required=True)
 
 
 def at_least(counter: str, amount: int) -> Budget:
@@ -47,10 +53,22 @@ def add_cases(rng: np.random.Generator, launches: list[tuple[int, int]]) -> list
                 {"c": close_to(a + b)},
                 blocks,
                 threads,
-                budgets=[shared_work(blocks, threads)],
+                budgets=shared_work(blocks, threads),
             )
         )
     return cases
+
+
+def one_block_cases(rng: np.random.Generator) -> list[Case]:
+    sizes = [5, 1, 33, 200, draw(rng, MIDDLING), draw(rng, WIDE)]
+    return add_cases(rng, [(1, threads) for threads in sizes])
+
+
+def index_cases(rng: np.random.Generator) -> list[Case]:
+    # n stays small, because a common mistake is for every thread to loop over all of it.
+    drawn = [(draw(rng, SHORT), draw(rng, MIDDLING)), (2, draw(rng, WIDE))]
+    drawn.append((MAX_THREADS + draw(rng, MIDDLING), 2))
+    return add_cases(rng, [(3, 2), (1, 1), (1, 7), (7, 1), (5, 32), (3, 200), *drawn])
 
 
 ADD_SIGNATURE = "__global__ void add(const float* a, const float* b, float* c)"
@@ -64,7 +82,7 @@ ADD = Exercise(
     "first-add",
     "One thread, one element",
     ADD_SIGNATURE,
-    lambda rng: add_cases(rng, [(1, 5), (1, 1), (1, 33), (1, 200)]),
+    one_block_cases,
     [
         mistakes.EVERY_THREAD_LOOPS,
         ADDS_TO_GARBAGE,
@@ -87,7 +105,7 @@ INDEX = Exercise(
     "first-index",
     "Number the threads of a grid",
     ADD_SIGNATURE,
-    lambda rng: add_cases(rng, [(3, 2), (1, 1), (1, 7), (7, 1), (5, 32), (3, 200)]),
+    index_cases,
     [*mistakes.IN_THE_INDEX, ADDS_TO_GARBAGE, *mistakes.IN_ANY_KERNEL],
     [
         "With 4 threads a block, thread 1 of block 2 should take element 9. How do 4, 1 and 2 make 9?",
@@ -99,14 +117,25 @@ INDEX = Exercise(
 )  # fmt: skip
 
 
-def block_cases(_: np.random.Generator) -> list[Case]:
+def drawn_sizes(rng: np.random.Generator) -> list[tuple[int, int]]:
+    """More of `SIZES`: small blocks, blocks that fit exactly, and large blocks."""
+    exact = draw(rng, MIDDLING)
+    return [
+        (draw(rng, MIDDLING), draw(rng, SHORT)),
+        (draw(rng, LONG, step=exact), exact),
+        (draw(rng, LONG), draw(rng, WIDE)),
+    ]
+
+
+def block_cases(rng: np.random.Generator) -> list[Case]:
+    drawn = [*drawn_sizes(rng), (draw(rng, (2_000_000, 9_000_000)), draw(rng, WIDE))]
     return [
         Case(
             f"n = {n:,}, in blocks of {threads}",
             {"n": n, "threads": threads},
             {RESULT: Expected(ceil_div(n, threads))},
         )
-        for n, threads in [*SIZES, (2048, MAX_THREADS), (1_000_000, 256)]
+        for n, threads in [*SIZES, (2048, MAX_THREADS), (1_000_000, 256), *drawn]
     ]
 
 
@@ -146,7 +175,7 @@ BLOCKS = Exercise(
 
 def guard_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for n, threads in SIZES:
+    for n, threads in [*SIZES, *drawn_sizes(rng)]:
         x, y, blocks = matrix(rng, n), matrix(rng, n), ceil_div(n, threads)
         alpha = float(rng.integers(2, 6))
         cases.append(
@@ -156,7 +185,7 @@ def guard_cases(rng: np.random.Generator) -> list[Case]:
                 {"y": close_to(alpha * x + y)},
                 blocks,
                 threads,
-                budgets=[shared_work(blocks, threads)],
+                budgets=shared_work(blocks, threads),
             )
         )
     return cases
@@ -190,8 +219,8 @@ GUARD = Exercise(
 
 
 def launch_cases(rng: np.random.Generator) -> list[Case]:
-    cases = []
-    for n in (5, 1, MAX_THREADS, MAX_THREADS + 1, MAX_THREADS**2 + 1, 0):
+    cases, drawn = [], [draw(rng, MIDDLING), draw(rng, LONG)]
+    for n in (5, 1, MAX_THREADS, MAX_THREADS + 1, MAX_THREADS**2 + 1, 0, *drawn):
         x = matrix(rng, max(n, 1))  # with n = 0, its one element must stay as it is
         cases.append(
             Case(
@@ -217,6 +246,11 @@ LAUNCH = Exercise(
             "When there is nothing to do, do not launch.",
             lambda trial: trial["n"] == 0 and trial.found("launch"), everywhere=True,
         ),
+        common.finds(
+            "endless-loop", "A loop runs for too long",
+            "The check had to stop it. Give each thread one element, and use no loop.",
+            "endless-loop",
+        ),
         mistakes.LAUNCH_REFUSED,
         mistakes.MEMORIES_MIXED,
         mistakes.NOT_ON_DEVICE,
@@ -233,29 +267,42 @@ LAUNCH = Exercise(
 )  # fmt: skip
 
 
-def trip_case(label: str, a: np.ndarray, b: np.ndarray, **sizes: int) -> Case:
-    """c = a + b, from host arrays to a host array."""
+def trip_case(rng: np.random.Generator, sizes: dict[str, int], counts_threads: bool) -> Case:
+    """c = a + b, from host arrays to a host array. `sizes` are the sides of a, and b has n elements."""
+    a, b = matrix(rng, *sizes.values()), matrix(rng, sizes["n"])
     return Case(
-        label,
+        ", ".join(f"{name} = {size:,}" for name, size in sizes.items()),
         {"a": a, "b": b, "c": unwritten(a.shape), **sizes},
         {"c": close_to(a + b)},
         budgets=[
             at_least("global_stores", a.size),
             at_least("bytes_copied", 2 * a.nbytes + b.nbytes),
-            Budget("threads", sys.maxsize, required=True, least=a.size),
+            Budget("threads", sys.maxsize, required=True, least=a.size if counts_threads else 0),
             NO_LEAK,
         ],
     )
+
+
+def trip_cases(rng: np.random.Generator, names: str, fixed: list[tuple[int, ...]]) -> list[Case]:
+    """Only fixed shapes count threads, or a kernel that loops would pass on some draws alone."""
+    return [
+        trip_case(rng, dict(zip(names, shape, strict=True)), counts_threads=shape in fixed)
+        for shape in [*fixed, *drawn_shapes(rng, steps=[1] * len(names))]
+    ]
 
 
 COPIES = Exercise(
     "first-copies",
     "There and back",
     "void add_on_gpu(const float* a, const float* b, float* c, int n)",
-    lambda rng: [
-        trip_case(f"n = {n:,}", matrix(rng, n), matrix(rng, n), n=n) for n in (5, 1, 256, 1500)
+    lambda rng: trip_cases(rng, "n", [(5,), (1,), (256,), (1500,)]),
+    [
+        *mistakes.IN_THE_TRIP,
+        *mistakes.IN_ANY_KERNEL,
+        mistakes.TOO_FEW_THREADS,
+        mistakes.NOT_ON_DEVICE,
+        common.LEAK,
     ],
-    [*mistakes.IN_THE_TRIP, *mistakes.IN_ANY_KERNEL, mistakes.NOT_ON_DEVICE, common.LEAK],
     [
         "Which of the three arrays need room on the device? Which must be copied in, and which out?",
         "For `a`: `cudaMalloc(&d_a, bytes);`, then `cudaMemcpy(d_a, a, bytes, cudaMemcpyHostToDevice);`. "
@@ -271,10 +318,7 @@ MATRIX = Exercise(
     "first-matrix",
     "Add a vector to every row",
     "void add_to_rows(const float* a, const float* b, float* c, int m, int n)",
-    lambda rng: [
-        trip_case(f"m = {m:,}, n = {n:,}", matrix(rng, m, n), matrix(rng, n), m=m, n=n)
-        for m, n in [(2, 3), (1, 1), (1, 1100), (1100, 1), (37, 70), (50, 21)]
-    ],
+    lambda rng: trip_cases(rng, "mn", [(2, 3), (1, 1), (1, 1100), (1100, 1), (37, 70), (50, 21)]),
     [
         *mistakes.IN_THE_TRIP,
         Misconception(

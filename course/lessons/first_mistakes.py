@@ -6,7 +6,8 @@ import numpy as np
 
 from course.checking.compare import Cell, output_cells
 from course.checking.exercise import Misconception, Trial
-from course.lessons.misconceptions import finds, is_right, overspends
+from course.lessons.misconceptions import finds, is_right
+from course.lessons.sharing import WORK_NOT_SHARED
 
 
 def last_block_indices(trial: Trial) -> list[int]:
@@ -36,7 +37,7 @@ def untouched(trial: Trial) -> np.ndarray:
 
 def shares_elements(trial: Trial) -> bool:
     """Threads that store the very same value make no race, so look at their stores as well."""
-    stores = {(access.index, access.thread) for access in trial.rerun_traced() if access.write}
+    stores = {(a.index, a.thread) for a in trial.rerun_traced() if a.write and a.space == "global"}
     return trial.found("race", space="global") or len(stores) > len(dict(stores))
 
 
@@ -68,12 +69,6 @@ EVERY_THREAD_LOOPS = Misconception(
     "work in all of them. Keep the loop's body, and let the thread's number be `i`.",
     lambda t: t.counts.global_stores == t.output.size * t.case.grid * t.case.block > t.output.size,
     everywhere=True,
-)  # fmt: skip
-ONE_THREAD_WORKS = overspends(
-    "one-thread-works", "The numbers are right, but the threads do not share the work",
-    "Elements are stored one after another, while other threads stand idle. (A store request is one store "
-    "instruction, made by up to 32 threads together.) Give each thread one element, and use no loop.",
-    "store_requests",
 )  # fmt: skip
 SAME_ELEMENT = Misconception(
     "same-element", "Several threads write the same element",
@@ -177,7 +172,7 @@ NOT_ON_DEVICE = Misconception(
 )  # fmt: skip
 
 IN_THE_INDEX = [EVERY_THREAD_LOOPS, BLOCK_IGNORED, BLOCK_START_WRONG]
-IN_ANY_KERNEL = [SAME_ELEMENT, OUTSIDE_ARRAY, ELEMENTS_SKIPPED, ONE_THREAD_WORKS]
+IN_ANY_KERNEL = [SAME_ELEMENT, OUTSIDE_ARRAY, ELEMENTS_SKIPPED, WORK_NOT_SHARED]
 IN_THE_TRIP = [
     SIZE_IN_ELEMENTS,
     SIZE_OF_POINTER,
