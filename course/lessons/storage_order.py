@@ -7,7 +7,6 @@ import numpy as np
 
 from course.checking.exercise import (
     RESULT,
-    Budget,
     Case,
     Exercise,
     Expected,
@@ -15,15 +14,15 @@ from course.checking.exercise import (
     Misconception,
     Trial,
 )
-from course.launch import unwritten
+from course.launch import MAX_THREADS, unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.matrices import ORDER_NAMES, ceil_div
-from course.lessons.misconceptions import finds, gives, overspends
+from course.lessons.matrices import LONG, MIDDLING, ORDER_NAMES, SHORT, ceil_div, draw, drawn_shapes
+from course.lessons.misconceptions import finds, gives
+from course.lessons.sharing import WORK_NOT_SHARED, shared_work
 from course.lessons.storage_calls import ANY_ORDER, GEMM, SWAP, TRANSPOSE
 
 BLOCK = 16
-STORE_REQUESTS = 32  # for each block: four times what its eight warps need
 SIZES = [(2, 3), (1, 1), (1, 20), (19, 1), (4, 4), (21, 6), (18, 35)]  # (rows, cols)
 
 
@@ -33,12 +32,15 @@ def numbered(rng: np.random.Generator, rows: int, cols: int, order: Any) -> np.n
 
 
 def macro_cases(rng: np.random.Generator) -> list[Case]:
-    cases = []
-    for rows, cols in SIZES:
+    tall = (MAX_THREADS // 2 + 1, MAX_THREADS)  # one block has a thread for each row
+    ranges = [(MIDDLING, MIDDLING), (tall, SHORT), (SHORT, LONG)]
+    cases, drawn = [], [(draw(rng, rows), draw(rng, cols)) for rows, cols in ranges]
+    for rows, cols in [*SIZES, *drawn]:
         a = numbered(rng, rows, cols, "F")
         arguments = {"a": a, "last": unwritten(rows, np.float64), "rows": rows, "cols": cols}
         label = f"a column-major {rows}x{cols} matrix"
-        cases.append(Case(label, arguments, {"last": Expected(a[:, -1])}, block=rows))
+        last = {"last": Expected(a[:, -1])}
+        cases.append(Case(label, arguments, last, block=rows, budgets=shared_work(1, rows)))
     return cases
 
 
@@ -85,6 +87,7 @@ MACRO = Exercise(
             "That is Fortran's macro. cuBLAS keeps Fortran's order, but in C element (0, 0) is at 0.",
             lambda row, rows, cols: row - 1 + (cols - 2) * rows,
         ),
+        WORK_NOT_SHARED,
     ],
     [
         "How many whole columns come before column `col`, and how long is each?",
@@ -100,15 +103,17 @@ def strides(rows: int, cols: int, itemsize: int, order: str) -> tuple[int, int]:
     return (cols * itemsize, itemsize) if order == "C" else (itemsize, rows * itemsize)
 
 
-def stride_cases(_: np.random.Generator) -> list[Case]:
+def stride_cases(rng: np.random.Generator) -> list[Case]:
+    shapes = [*SIZES, (300_000, 200_000)]  # the last is too large to ask NumPy
+    fixed = [(shape, itemsize) for shape in shapes for itemsize in (8, 4)]
+    drawn = [(shape, int(rng.choice([2, 16]))) for shape in drawn_shapes(rng, steps=(1, 1))]
     return [
         Case(
             f"{rows}x{cols}, {ORDER_NAMES[order]}, {itemsize} bytes an element",
             {"rows": rows, "cols": cols, "itemsize": itemsize, "order": order},
             {RESULT: Expected(strides(rows, cols, itemsize, order))},
         )
-        for rows, cols in [*SIZES, (300_000, 200_000)]  # the last is too large to ask NumPy
-        for itemsize in (8, 4)
+        for (rows, cols), itemsize in [*fixed, *drawn]
         for order in "CF"
     ]
 
@@ -148,7 +153,7 @@ STRIDES = Exercise(
 
 def reorder_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for rows, cols in SIZES:
+    for rows, cols in [*SIZES, *drawn_shapes(rng, steps=(1, 1))]:
         src, dst = numbered(rng, rows, cols, "C"), unwritten((cols, rows), np.float64).T
         across, down = ceil_div(cols, BLOCK), ceil_div(rows, BLOCK)
         cases.append(
@@ -158,7 +163,7 @@ def reorder_cases(rng: np.random.Generator) -> list[Case]:
                 {"dst": Expected(src)},
                 (across, down),
                 (BLOCK, BLOCK),
-                budgets=[Budget("store_requests", STORE_REQUESTS * across * down, required=True)],
+                budgets=shared_work(across * down, BLOCK * BLOCK),
             )
         )
     return cases
@@ -201,11 +206,7 @@ REORDER = Exercise(
             "`col < cols`. If you do, look at the two indices.",
             "out-of-bounds",
         ),
-        overspends(
-            "work-not-shared", "The numbers are right, but the threads do not share the work",
-            "There is a thread for each element. Let each move its own, and use no loop.",
-            "store_requests",
-        ),
+        WORK_NOT_SHARED,
     ],
     [
         "Where is element (row, col) in `src`? Where does it belong in `dst`?",
