@@ -1,6 +1,7 @@
 """Leading dimensions: views, transposes and pitches. Matrices are column-major until the last exercise."""
 
 import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,18 @@ from course.lessons.ld_mistakes import (
     differs,
     gemm_of,
 )
-from course.lessons.matrices import ceil_div, matrix
+from course.lessons.matrices import LONG, SHORT, ceil_div, draw, drawn_shapes, matrix
 from course.lessons.misconceptions import finds, gives
+from course.lessons.sharing import WORK_NOT_SHARED
 
 BLOCK = 16
 ONE_GEMM = [ONE_CALL, *forbid("launches", "copies")]
+LONG_FOR_A_CALL = (130, 200)  # one call has no grid or loop that a longer side could outgrow
+
+
+def more_than(rng: np.random.Generator, size: int) -> int:
+    """A side of a buffer, which leaves a gap after a view that ends at `size`."""
+    return size + draw(rng, SHORT)
 
 
 def column_major(rng: np.random.Generator, rows: int, columns: int) -> np.ndarray:
@@ -56,12 +64,16 @@ def gemm_case(
     )
 
 
-def view_cases(_: np.random.Generator) -> list[Case]:
+def view_cases(rng: np.random.Generator) -> list[Case]:
     names = ("height", "width", "top", "left", "rows", "cols")
     cases = []
+    drawn = [
+        (more_than(rng, top + rows), more_than(rng, left + cols), top, left, rows, cols)
+        for top, left, rows, cols in drawn_shapes(rng, steps=(1, 1, 1, 1))
+    ]
     for sizes in [
         (5, 4, 1, 2, 3, 2), (1, 1, 0, 0, 1, 1), (7, 9, 4, 1, 1, 6), (8, 3, 2, 2, 5, 1),
-        (6, 11, 0, 3, 6, 4), (100, 37, 13, 20, 50, 9),
+        (6, 11, 0, 3, 6, 4), (100, 37, 13, 20, 50, 9), *drawn,
     ]:  # fmt: skip
         height, width, top, left, rows, cols = sizes
         cases.append(
@@ -118,10 +130,24 @@ COPIES = [
 ]  # fmt: skip
 
 
+def copies(
+    rng: np.random.Generator, long: tuple[int, int]
+) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
+    """The rows and columns to copy, the source and the destination."""
+    for rows, cols, lda, ldb, width in COPIES:
+        yield rows, cols, column_major(rng, lda, cols + 1), occupied(ldb, width)
+    for rows, cols in drawn_shapes(rng, steps=(1, 1), long=long):
+        # The destination is random too, so that an answer cannot overwrite the gaps with a guess.
+        a, b = (column_major(rng, more_than(rng, rows), cols + 1) for _ in range(2))
+        yield rows, cols, a, b
+
+
 def copy_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for rows, cols, lda, ldb, width in COPIES:
-        a, b = column_major(rng, lda, cols + 1), occupied(ldb, width)
+    for rows, cols, a, b in copies(rng, LONG):
+        lda, ldb = len(a), len(b)
+        # A lone thread makes a request for each element. In a skinny case, so may a right answer.
+        together = Budget("load_requests", rows * cols * 3 // 4, required=True)
         cases.append(
             Case(
                 f"{rows}x{cols}, with lda = {lda} and ldb = {ldb}",
@@ -129,6 +155,7 @@ def copy_cases(rng: np.random.Generator) -> list[Case]:
                 {"b": within(b, Expected(a[:rows, :cols]))},
                 (ceil_div(rows, BLOCK), ceil_div(cols, BLOCK)),
                 (BLOCK, BLOCK),
+                budgets=[together] if min(rows, cols) > BLOCK else [],
             )
         )
     return cases
@@ -158,7 +185,7 @@ COPY = Exercise(
     "Copy a block",
     "__global__ void copy_block(const float* a, int lda, float* b, int ldb, int rows, int cols)",
     copy_cases,
-    COPY_MISTAKES,
+    [*COPY_MISTAKES, WORK_NOT_SHARED],
     [
         "How far is it from `a`'s element (0, 0) to its element (0, 1)? And in `b`?",
         "Element (row, col) is at `row + col * ld`. Which ld goes with each pointer? Does the guard change?",
@@ -170,10 +197,14 @@ COPY = Exercise(
 
 
 def block_cases(rng: np.random.Generator) -> list[Case]:
-    cases = []
+    cases, drawn = [], []
+    for m, n, k in drawn_shapes(rng, long=LONG_FOR_A_CALL):
+        top, left = draw(rng, SHORT), draw(rng, SHORT)
+        lda, ldb, ldc = (more_than(rng, rows) for rows in (top + m, k, top + m))
+        drawn.append((m, n, k, top, left, lda, ldb, ldc))
     for m, n, k, top, left, lda, ldb, ldc in [
         (2, 3, 4, 1, 2, 5, 6, 7), (1, 1, 1, 3, 6, 9, 8, 12), (1, 9, 5, 4, 2, 7, 8, 10),
-        (11, 1, 6, 0, 8, 13, 7, 12), (17, 12, 9, 5, 3, 26, 14, 31),
+        (11, 1, 6, 0, 8, 13, 7, 12), (17, 12, 9, 5, 3, 26, 14, 31), *drawn,
     ]:  # fmt: skip
         a, b = column_major(rng, lda, k + 1), column_major(rng, ldb, left + n + 1)
         c = occupied(ldc, left + n + 1)
@@ -203,14 +234,14 @@ BLOCKS = Exercise(
 )
 
 
-def least_cases(_: np.random.Generator) -> list[Case]:
+def least_cases(rng: np.random.Generator) -> list[Case]:
     return [
         Case(
             f"ops {transa} and {transb}, with m, n, k = {m}, {n}, {k}",
             {"transa": transa, "transb": transb, "m": m, "n": n, "k": k},
             {RESULT: Expected((m if transa == "N" else k, k if transb == "N" else n, m))},
         )
-        for m, n, k in [(2, 3, 4), (1, 1, 1), (9, 1, 5), (30, 70, 20)]
+        for m, n, k in [(2, 3, 4), (1, 1, 1), (9, 1, 5), (30, 70, 20), *drawn_shapes(rng)]
         for transa, transb in itertools.product("NT", repeat=2)
     ]
 
@@ -259,9 +290,13 @@ LEAST = Exercise(
 
 
 def transposed_cases(rng: np.random.Generator) -> list[Case]:
-    cases = []
+    cases, drawn = [], []
+    for m, n, k in drawn_shapes(rng, long=LONG_FOR_A_CALL):
+        top = draw(rng, SHORT)
+        drawn.append((m, n, k, more_than(rng, top + k), top))
     for m, n, k, height, top in [
         (2, 3, 4, 6, 1), (1, 1, 1, 4, 2), (1, 7, 5, 9, 3), (8, 1, 3, 5, 0), (19, 6, 11, 15, 4),
+        *drawn,
     ]:  # fmt: skip
         a, b, c = column_major(rng, height, m), column_major(rng, n, k), occupied(m, n)
         arguments = {"a": a, "b": b, "c": c, "m": m, "n": n, "k": k, "height": height, "top": top}
@@ -291,8 +326,9 @@ TRANSPOSED = Exercise(
 
 def upload_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for rows, cols, lda, ldb, width in COPIES:
-        a, d_b, pitch = column_major(rng, lda, cols + 1), occupied(ldb, width), ldb * FLOAT
+    for rows, cols, a, d_b in copies(rng, LONG_FOR_A_CALL):
+        lda, ldb = len(a), len(d_b)
+        pitch = ldb * FLOAT
         cases.append(
             Case(
                 f"{rows}x{cols}, with lda = {lda} and a pitch of {pitch} bytes",
@@ -340,10 +376,14 @@ UPLOAD = Exercise(
 
 
 def head_cases(rng: np.random.Generator) -> list[Case]:
-    cases = []
+    cases, drawn = [], []
+    for m, n, k in drawn_shapes(rng, long=LONG_FOR_A_CALL):
+        head = draw(rng, (1, 7))
+        lda, ldb, ldc = (more_than(rng, row) for row in ((head + 1) * k, (head + 1) * k, n))
+        drawn.append((m, n, k, head, lda, ldb, ldc))
     for m, n, k, head, lda, ldb, ldc in [
         (3, 4, 2, 1, 6, 7, 5), (1, 1, 1, 0, 2, 3, 4), (1, 6, 3, 2, 10, 12, 8),
-        (9, 1, 4, 1, 16, 8, 3), (13, 21, 10, 3, 128, 48, 32),
+        (9, 1, 4, 1, 16, 8, 3), (13, 21, 10, 3, 128, 48, 32), *drawn,
     ]:  # fmt: skip
         a, b, c = matrix(rng, m, lda), matrix(rng, n, ldb), occupied(m, ldc, "C")
         arguments = {"a": a, "a_pitch": lda * FLOAT, "b": b, "b_pitch": ldb * FLOAT, "c": c}
