@@ -1,5 +1,6 @@
 """Tiled kernels on non-square matrices. A is m x k, B is k x n, and all are row-major."""
 
+import math
 from collections import defaultdict
 from dataclasses import replace
 
@@ -21,15 +22,19 @@ from course.lessons.tiled_steps import (
     PADDING,
     PADDING_NOT_ZERO,
     SHAPES,
+    SPARE_STEPS,
     TILE,
     TILE_FINDINGS,
+    TOO_FEW_STEPS,
+    fresh_shapes,
+    one_step_budget,
     outside_output,
 )
 
 
 def matmul_case(
     rng: np.random.Generator,
-    shape: tuple[int, int, int],
+    shape: tuple[int, ...],
     piece: tuple[int, int],
     block: tuple[int, int],
     required: bool,
@@ -48,13 +53,18 @@ def matmul_case(
         {"c": product(a, b)},
         grid,
         block,
-        budgets=[Budget("global_loads", loads), Budget("global_loads", 4 * loads, required)],
+        budgets=[
+            Budget("global_loads", loads),
+            Budget("global_loads", 4 * loads, required),
+            *one_step_budget(k, math.prod(grid + piece)),
+        ],
         facts={"product": results.Product(a, b)},
     )
 
 
 def matmul_cases(rng: np.random.Generator, side: int, required: bool) -> list[Case]:
-    return [matmul_case(rng, shape, (side, side), (TILE, TILE), required) for shape in SHAPES]
+    shapes = [*SHAPES, *fresh_shapes(rng)]
+    return [matmul_case(rng, shape, (side, side), (TILE, TILE), required) for shape in shapes]
 
 
 def only_owners_load(trial: Trial) -> bool:
@@ -102,7 +112,9 @@ MATMUL_RESULTS = [
         "C is written more than once an element. Keep the sum in a local variable, and store it at the end.",
         lambda trial: trial.over_budget and trial.counts.global_stores > trial.output.size,
     ),
+    TOO_FEW_STEPS,
     PADDING_NOT_ZERO,
+    SPARE_STEPS,
 ]
 MATMUL = "__global__ void matmul(const float* a, const float* b, float* c, int m, int n, int k)"
 
@@ -163,7 +175,7 @@ WIDE, TALL = 32, 8
 
 def rectangle_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for shape in SHAPES:
+    for shape in [*SHAPES, *fresh_shapes(rng)]:
         case = matmul_case(rng, shape, (WIDE, TALL), (WIDE, TALL), required=True)
         # On average, a quarter of a warp's threads must take part in each of its loads.
         requests = Budget("load_requests", case.budgets[0].limit // (WIDE // 4))
@@ -209,8 +221,7 @@ RECTANGLES = Exercise(
 
 def transposed_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for shape in SHAPES:
-        case = matmul_case(rng, shape, (TILE, TILE), (TILE, TILE), required=True)
+    for case in matmul_cases(rng, TILE, required=True):
         arguments = case.arguments | {"a": case.arguments["a"].T.copy()}
         # A stretch of 16 floats lies in at most three sectors, and a tile has 16 such stretches.
         sectors = Budget("load_sectors", case.budgets[0].limit // TILE * 3)

@@ -11,7 +11,7 @@ from course.checking.exercise import RESULT, Budget, Case, Exercise, Expected, M
 from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.matrices import ceil_div, label, matrix
+from course.lessons.matrices import ceil_div, draw, drawn_shapes, label, matrix
 from course.lessons.misconceptions import finds, gives, overspends
 
 TILE = 16
@@ -20,9 +20,24 @@ SHAPES = [
     (3, 4, 2), (1, 1, 1), (1, 20, 17), (19, 1, 35), (18, 21, 1), (32, 16, 48), (17, 34, 20),
     (40, 19, 7), (70, 37, 66), (50, 150, 100),
 ]  # fmt: skip
+LONG = (1030, 1200)  # just past what one block could cover, since every further tile takes time
 
 
-def size_cases(answer: Callable[[int, int, int, int], Any]) -> list[Case]:
+def fresh_shapes(rng: np.random.Generator) -> list[tuple[int, ...]]:
+    """Beside a long side, the others stay within one tile, to keep the check quick."""
+    middling, *skinny = drawn_shapes(rng, long=LONG)
+    return [
+        middling,
+        *(tuple(s if s >= LONG[0] else min(s, TILE) for s in shape) for shape in skinny),
+    ]
+
+
+def one_step_budget(k: int, outputs: int) -> list[Budget]:
+    """Where one step is enough, this allows several, but not as many as a long k needs."""
+    return [Budget("shared_requests", TILE * outputs, required=True)] if k <= TILE else []
+
+
+def size_cases(rng: np.random.Generator, answer: Callable[[int, int, int, int], Any]) -> list[Case]:
     return [
         Case(
             f"{label(m, n, k)}, in tiles of {tile}",
@@ -33,6 +48,7 @@ def size_cases(answer: Callable[[int, int, int, int], Any]) -> list[Case]:
             (3, 5, 7, 2),
             *((*shape, TILE) for shape in SHAPES[1:]),
             (64, 33, 96, 32),
+            *((*shape, draw(rng, (2, 32))) for shape in drawn_shapes(rng, long=(10**4, 10**6))),
         ]
     ]
 
@@ -48,7 +64,7 @@ GRID = Exercise(
     "tiled-grid",
     "Size the grid",
     "def grid_for(m, n, k, tile)",
-    lambda _: size_cases(lambda m, n, k, tile: (ceil_div(n, tile), ceil_div(m, tile))),
+    lambda rng: size_cases(rng, lambda m, n, k, tile: (ceil_div(n, tile), ceil_div(m, tile))),
     [
         common.NOT_WHOLE_NUMBERS,
         computes(
@@ -86,7 +102,7 @@ COUNT = Exercise(
     "tiled-count",
     "Count the steps",
     "def step_count(m, n, k, tile)",
-    lambda _: size_cases(lambda m, n, k, tile: ceil_div(k, tile)),
+    lambda rng: size_cases(rng, lambda m, n, k, tile: ceil_div(k, tile)),
     [
         common.NOT_WHOLE_NUMBERS,
         computes(
@@ -129,10 +145,12 @@ def window(source: np.ndarray, top: int, left: int) -> Expected:
 
 def guard_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for m, n, k in SHAPES:
+    for number, (m, n, k) in enumerate([*SHAPES, *drawn_shapes(rng)]):
         a, b = matrix(rng, m, k), matrix(rng, k, n)
         last_x, last_y, last_t = (ceil_div(size, TILE) - 1 for size in (n, m, k))
-        for bx, by, t in sorted({(0, 0, last_t), (last_x, last_y, 0), (last_x, last_y, last_t)}):
+        corners = sorted({(0, 0, last_t), (last_x, last_y, 0), (last_x, last_y, last_t)})
+        # A drawn shape gets only its last corner, so that every seed has as many cases.
+        for bx, by, t in corners if number < len(SHAPES) else corners[-1:]:
             tiles = {"tile_a": unwritten((TILE, TILE)), "tile_b": unwritten((TILE, TILE))}
             cases.append(
                 Case(
@@ -219,13 +237,22 @@ GUARDS = Exercise(
 
 def dot_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for k in (5, 1, 16, 17, 19, 47, 100):
+    for k in (5, 1, 16, 17, 19, 47, 100, *(k for (k,) in drawn_shapes(rng, steps=[1]))):
         x, y = matrix(rng, k), matrix(rng, k)
+        if k >= LONG[0]:  # dropped products could cancel by chance, and there is only one result
+            x, y = abs(x), abs(y)
         arguments = {"x": x, "y": y, "result": unwritten((1, 1)), "k": k}
         task = results.Product(x[None], y[:, None])
+        # Only the loads can show that the threads share the work. A step needs two requests.
+        together = Budget("load_requests", 4 * ceil_div(k, TILE) + 2 * TILE, required=True)
         cases.append(
             Case(
-                f"k = {k}", arguments, {"result": task.value()}, block=TILE, facts={"product": task}
+                f"k = {k}",
+                arguments,
+                {"result": task.value()},
+                block=TILE,
+                budgets=[together, *one_step_budget(k, TILE)],
+                facts={"product": task},
             )
         )
     return cases
@@ -246,6 +273,31 @@ PADDING_NOT_ZERO = Misconception(
     'is multiplied and added like real data, so it has to be 0. No float means "nothing here".',
     pads_with_something,
     everywhere=True,
+)
+
+
+def stops_early(trial: Trial) -> bool | None:
+    """The first element of the result tells after which step its sum may have stopped."""
+    task = trial["product"]
+    after_each_step = np.cumsum(task.a[0] * task.b[:, 0])[TILE - 1 :: TILE]
+    steps = int(np.argmin(abs(after_each_step - trial.output[0, 0]))) + 1
+    return results.agrees(trial, lambda task: results.up_to(task, steps * TILE))
+
+
+TOO_FEW_STEPS = Misconception(
+    "too-few-steps",
+    "The loop stops too soon",
+    "The result is just what the first steps add up to. No fixed number of steps is enough for every "
+    "input: work it out from k.",
+    stops_early,
+    everywhere=True,
+)
+SPARE_STEPS = overspends(
+    "spare-steps",
+    "The answer is right, but it uses its tiles far too often",
+    "One step is enough for this k. A loop with a fixed number of steps wastes time on a short k, and "
+    "stops too soon on a longer one. Work the number of steps out from k.",
+    "shared_requests",
 )
 NOT_SHARED = Misconception(
     "not-shared",
@@ -299,7 +351,16 @@ PADDING = Exercise(
         ),
         *TILE_FINDINGS,
         results.last_tile_dropped(TILE),
+        TOO_FEW_STEPS,
         PADDING_NOT_ZERO,
+        overspends(
+            "few-loaders",
+            "The answer is right, but the threads do not share the loading",
+            "The elements are fetched one after another. In each step, let each of the 16 threads load "
+            "one element of `x` and one of `y`.",
+            "load_requests",
+        ),
+        SPARE_STEPS,
     ],
     [
         "With k = 19, what is in `xs[5]` during the second step?",
@@ -315,7 +376,8 @@ PADDING = Exercise(
 
 def matvec_cases(rng: np.random.Generator) -> list[Case]:
     cases, threads = [], 64
-    for m, k in [(3, 5), (1, 1), (1, 70), (70, 1), (40, 130), (128, 192), (150, 100)]:
+    shapes = [(3, 5), (1, 1), (1, 70), (70, 1), (40, 130), (128, 192), (150, 100)]
+    for m, k in [*shapes, *drawn_shapes(rng, steps=(1, 1))]:
         a, x, blocks = matrix(rng, m, k), matrix(rng, k), ceil_div(m, threads)
         cases.append(
             Case(
