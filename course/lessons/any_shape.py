@@ -10,12 +10,26 @@ from course.lessons import any_shape_mistakes as mistakes
 from course.lessons import misconceptions as common
 from course.lessons import results
 from course.lessons.budgets import forbid
-from course.lessons.matrices import ORDER_NAMES, WARP, ceil_div, label, matrix
+from course.lessons.matrices import ORDER_NAMES, WARP, ceil_div, draw, drawn_shapes, label, matrix
 
 SHAPES = [(3, 5, 2), (1, 1, 1), (1, 37, 6), (35, 1, 9), (16, 64, 3), (19, 45, 7), (50, 21, 33)]
 SCALARS = [(2, 3), (3, 0), (1, 1), (-1, 0.5), (0.5, -2), (1.5, 0), (-2, 0)]  # alpha and beta
 BLOCKS = [(4, 2), (16, 16), (32, 8), (8, 4), (32, 8), (16, 16), (32, 8)]
+LONG = (1030, 1200)  # just past what one block could cover, to keep host functions' checks quick
 OWN_WORK = forbid("blas_calls", "bytes_copied")
+
+
+def drawn_block(rng: np.random.Generator) -> tuple[int, int]:
+    return draw(rng, (8, 32), step=4), draw(rng, (2, 16))
+
+
+def drawn_scalars(rng: np.random.Generator) -> tuple[float, float]:
+    """Quarters, which floats hold exactly. Only beta may be 0."""
+    return draw(rng, (1, 16)) / 4, draw(rng, (-8, 8)) / 4
+
+
+def drawn_gaps(rng: np.random.Generator) -> tuple[int, ...]:
+    return tuple(draw(rng, (1, 9)) for _ in "abc")
 
 
 def product_case(rng: np.random.Generator, m: int, n: int, k: int, order: str = "C") -> Case:
@@ -34,9 +48,9 @@ def product_case(rng: np.random.Generator, m: int, n: int, k: int, order: str = 
 
 def gemm_case(
     rng: np.random.Generator,
-    shape: tuple[int, int, int],
+    shape: tuple[int, ...],
     scalars: tuple[float, float],
-    gaps: tuple[int, int, int],
+    gaps: tuple[int, ...],
     order: str = "C",
 ) -> Case:
     """C = alpha A B + beta C. Each row of an array is one line of memory, with its gap at the end."""
@@ -59,8 +73,9 @@ def gemm_case(
     )
 
 
-def with_grids(cases: list[Case]) -> list[Case]:
+def with_grids(rng: np.random.Generator, cases: list[Case]) -> list[Case]:
     """Launch each with a block of its own, and x across the columns."""
+    blocks = [*BLOCKS, *(drawn_block(rng) for _ in cases[len(BLOCKS) :])]
     return [
         replace(
             case,
@@ -68,26 +83,35 @@ def with_grids(cases: list[Case]) -> list[Case]:
             grid=(ceil_div(case.arguments["n"], x), ceil_div(case.arguments["m"], y)),
             block=(x, y),
         )
-        for case, (x, y) in zip(cases, BLOCKS, strict=True)
+        for case, (x, y) in zip(cases, blocks, strict=True)
     ]
 
 
+def in_place(case: Case) -> Case:
+    return replace(case, on_device=["a", "b", "c"], budgets=OWN_WORK)
+
+
 def with_sector_budgets(case: Case, required: bool) -> Case:
-    """A matrix that is too thin to fill a warp either way has no limit on its sectors."""
+    """A matrix that is too thin to fill a warp either way has no limit on its sectors.
+
+    Only for fixed shapes: a block that just meets these budgets must not fail by a draw.
+    """
     m, n, k = (case.arguments[size] for size in "mnk")
     budgets = [
         Budget("load_sectors", m * n * k // 4, required),
         Budget("store_sectors", m * n // 4, required),
     ]
     thin = min(m, n) < WARP
-    return replace(case, on_device=["a", "b", "c"], budgets=OWN_WORK + ([] if thin else budgets))
+    return replace(in_place(case), budgets=OWN_WORK + ([] if thin else budgets))
 
 
 GUARD = Exercise(
     "shape-guard",
     "Guard both edges",
     "__global__ void matmul(const float* a, const float* b, float* c, int m, int n, int k)",
-    lambda rng: with_grids([product_case(rng, *shape) for shape in SHAPES]),
+    lambda rng: with_grids(
+        rng, [product_case(rng, m, n, k) for m, n, k in [*SHAPES, *drawn_shapes(rng)]]
+    ),
     [common.OUTPUT_READ, *mistakes.INDEXING],
     [
         "C is 3 x 5. What is `row * n + col` for the spare thread at row 0, column 6? Whose element is that?",
@@ -102,17 +126,22 @@ def launch_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
     for m, n, x, y in [
         (5, 7, 4, 2), (1, 1, 16, 16), (1, 70, 32, 8), (16, 96, 32, 8), (41, 19, 8, 4), (20, 50, 16, 16),
+        *((*shape, *drawn_block(rng)) for shape in drawn_shapes(rng, steps=(1, 1))),
     ]:  # fmt: skip
         a, b = matrix(rng, m), matrix(rng, n)
         task = results.Product(a[:, None], b[None])
         arrays = {"a": a, "b": b, "c": unwritten((m, n)), "launched": np.zeros(2, np.int32)}
         grid = np.array([ceil_div(n, x), ceil_div(m, y)], np.int32)
+        threads = (
+            int(grid.prod()) * x * y
+        )  # counted too, since an answer can put anything in `launched`
         cases.append(
             Case(
                 f"C is {m}x{n}, in blocks of ({x}, {y})",
                 {**arrays, "m": m, "n": n, "block_x": x, "block_y": y},
                 {"c": task.value(), "launched": Expected(grid)},
                 on_device=list(arrays),
+                budgets=[Budget("threads", threads, required=True, least=threads)],
                 facts={"product": task},
             )
         )
@@ -141,7 +170,12 @@ LDS = "int lda, int ldb, int ldc"
 
 
 def gemm_kernel_cases(rng: np.random.Generator, gaps: tuple[int, int, int]) -> list[Case]:
-    return with_grids([gemm_case(rng, *pair, gaps) for pair in zip(SHAPES, SCALARS, strict=True)])
+    cases = [gemm_case(rng, *pair, gaps) for pair in zip(SHAPES, SCALARS, strict=True)]
+    for shape in drawn_shapes(rng):
+        cases.append(
+            gemm_case(rng, shape, drawn_scalars(rng), drawn_gaps(rng) if any(gaps) else gaps)
+        )
+    return with_grids(rng, cases)
 
 
 SCALE = Exercise(
@@ -178,7 +212,10 @@ WINDOWS = Exercise(
 )
 
 
-def sector_cases(_: np.random.Generator) -> list[Case]:
+def sector_cases(rng: np.random.Generator) -> list[Case]:
+    # Most strides are short, since every long one costs 32 sectors.
+    strides = [(1, 3), (1, 3), (1, 7), (1, 7), (2, 15), (100, 5000)]
+    drawn = [(draw(rng, (0, 10**6)), draw(rng, sizes), 2 ** draw(rng, (1, 3))) for sizes in strides]
     return [
         Case(
             f"from element {first}, with a stride of {stride} and {itemsize} bytes an element",
@@ -187,7 +224,7 @@ def sector_cases(_: np.random.Generator) -> list[Case]:
         )
         for first, stride, itemsize in [
             (0, 1, 4), (5, 0, 4), (33, 1, 4), (40, 1, 4), (0, 2, 4), (7, 3, 4), (3, 100, 4),
-            (0, 1, 8), (6, 1, 8), (2, 5, 8), (9, 1, 2),
+            (0, 1, 8), (6, 1, 8), (2, 5, 8), (9, 1, 2), *drawn,
         ]
     ]  # fmt: skip
 
@@ -207,14 +244,22 @@ SECTORS = Exercise(
     "costs 32. Stepping across rows is a stride of ld, so it is nearly always the worst case.",
 )
 
+
+def coalesce_cases(rng: np.random.Generator) -> list[Case]:
+    cases = [
+        with_sector_budgets(product_case(rng, *shape, "F"), required=True)
+        for shape in [*SHAPES[:4], (62, 45, 20), (94, 33, 9)]
+    ]
+    return cases + [
+        in_place(product_case(rng, m, n, k, "F")) for m, n, k in drawn_shapes(rng, long=LONG)
+    ]
+
+
 COALESCE = Exercise(
     "shape-coalesce",
     "Coalesce a column-major kernel",
     "void multiply(const float* a, const float* b, float* c, int m, int n, int k)",
-    lambda rng: [
-        with_sector_budgets(product_case(rng, *shape, "F"), required=True)
-        for shape in [*SHAPES[:4], (62, 45, 20), (94, 33, 9)]
-    ],
+    coalesce_cases,
     [common.OUTPUT_READ, results.OTHER_ORDER, *mistakes.INDEXING, *mistakes.TRAFFIC],
     [
         "In a column-major matrix, which is next in memory: the element below, or the one to the right?",
@@ -227,16 +272,28 @@ COALESCE = Exercise(
 )
 
 
+def with_order(case: Case) -> Case:
+    order = case.facts["product"].order
+    arguments = case.arguments | {"column_major": order == "F"}
+    return replace(case, label=f"{ORDER_NAMES[order]} {case.label}", arguments=arguments)
+
+
 def either_order_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
     for shape, scalars, order in [
         ((3, 5, 2), (2, 3), "C"), ((3, 5, 2), (3, 0), "F"), ((1, 1, 1), (2, -1), "F"),
         ((1, 37, 6), (1, 1), "F"), ((45, 94, 20), (1.5, 0), "C"), ((94, 45, 20), (-1, 0.5), "F"),
     ]:  # fmt: skip
-        case = with_sector_budgets(gemm_case(rng, shape, scalars, (1, 3, 2), order), required=False)
-        arguments = case.arguments | {"column_major": order == "F"}
-        cases.append(replace(case, label=f"{ORDER_NAMES[order]} {case.label}", arguments=arguments))
-    return cases
+        cases.append(
+            with_sector_budgets(gemm_case(rng, shape, scalars, (1, 3, 2), order), required=False)
+        )
+    # An answer may have a kernel and a grid for each order, so each order meets every long side.
+    for order in ORDER_NAMES:
+        for sizes in drawn_shapes(rng, long=LONG)[1:]:
+            cases.append(
+                in_place(gemm_case(rng, sizes, drawn_scalars(rng), drawn_gaps(rng), order))
+            )
+    return [with_order(case) for case in cases]
 
 
 EITHER_ORDER = Exercise(

@@ -245,6 +245,11 @@ GRIDS = [
         "The guard keeps C right, but some blocks have no element at all. `launched` shows your grid.",
         lambda trial: not trial.findings and wrong_outputs(trial) == ["launched"], everywhere=True,
     ),
+    Misconception(
+        "other-launch", "The launch is not the one that `launched` reports",
+        "Leave the kernel as it was, and launch it once, in blocks of `block_x` by `block_y`.",
+        common.is_right_but_over_budget,
+    ),
 ]  # fmt: skip
 
 
