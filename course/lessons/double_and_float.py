@@ -22,11 +22,13 @@ from course.lessons import misconceptions as common
 from course.lessons import results, tolerances
 from course.lessons import type_mistakes as mistakes
 from course.lessons.budgets import NO_LEAK
-from course.lessons.matrices import label, matrix
+from course.lessons.matrices import draw, drawn_shapes, label, matrix
 from course.lessons.misconceptions import finds, gives, overspends
 
 # (m, n, k). Each is in turn the largest, so that none can stand in for another in a size.
 SHAPES = [(2, 3, 4), (1, 1, 1), (1, 9, 70), (11, 1, 7), (19, 23, 37), (5, 12, 3)]
+# A long side is past a likely fixed buffer, or past one block where an answer needs a kernel.
+LONG_FOR_CUBLAS, LONG_FOR_KERNELS = (130, 200), (1030, 1200)
 
 
 def received(doubles: np.ndarray) -> np.ndarray:
@@ -35,7 +37,10 @@ def received(doubles: np.ndarray) -> np.ndarray:
 
 
 def byte_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for values in ([3, 1, 2, 4], [7], [0.1, -5, 1 / 3], matrix(rng, 10)):
+    fixed = [[3, 1, 2, 4], [7], [0.1, -5, 1 / 3], matrix(rng, 10)]
+    # These start as floats, since the lower half of any other double might read as NaN.
+    drawn = [matrix(rng, n) for (n,) in drawn_shapes(rng, steps=[1])]
+    for values in [*fixed, *drawn]:
         x = np.array(values, np.float64)
         yield Case(f"n = {x.size}", {"x": x}, {RESULT: Expected(received(x))})
 
@@ -82,10 +87,17 @@ BYTES = Exercise(
 )
 
 
-def products(rng: np.random.Generator, dtype: Any = np.float64) -> Iterator[results.Product]:
-    for m, n, k in SHAPES:
-        a, b = matrix(rng, k, m, dtype=dtype).T, matrix(rng, n, k, dtype=dtype).T
-        yield results.Product(a, b, order="F")
+def product_of(rng: np.random.Generator, m: int, n: int, k: int, dtype: Any) -> results.Product:
+    a, b = matrix(rng, k, m, dtype=dtype).T, matrix(rng, n, k, dtype=dtype).T
+    return results.Product(a, b, order="F")
+
+
+def products(
+    rng: np.random.Generator, dtype: Any = np.float64, long: tuple[int, int] = LONG_FOR_CUBLAS
+) -> list[results.Product]:
+    # Each case costs a process, so only the shapes with a long side are added.
+    shapes = [*SHAPES, *drawn_shapes(rng, long=long)[1:]]
+    return [product_of(rng, m, n, k, dtype) for m, n, k in shapes]
 
 
 def fresh_result(task: results.Product) -> np.ndarray:
@@ -104,14 +116,19 @@ def product_case(task: results.Product, arguments: dict[str, Any], **more: Any) 
     )
 
 
-def uses_cublas(calls: int = 1) -> Budget:
-    return Budget("blas_calls", 4 * calls, required=True, least=calls)
+def uses_cublas(task: results.Product, calls: int = 1) -> list[Budget]:
+    """A kernel may scale a result, but cannot load enough to multiply beside an idle call."""
+    outputs = calls * len(task.a) * task.b.shape[1]
+    return [
+        Budget("blas_calls", 4 * calls, required=True, least=calls),
+        Budget("global_loads", 4 * outputs, required=True),
+    ]
 
 
 def copy_cases(rng: np.random.Generator) -> Iterator[Case]:
     for task in products(rng):
         arguments = {"a": task.a, "b": task.b, "c": fresh_result(task)}
-        yield product_case(task, arguments, budgets=[uses_cublas(), NO_LEAK])
+        yield product_case(task, arguments, budgets=[*uses_cublas(task), NO_LEAK])
 
 
 COPIES = Exercise(
@@ -185,11 +202,13 @@ COPIES = Exercise(
 def update_cases(rng: np.random.Generator) -> Iterator[Case]:
     # Floats hold these exactly.
     scalars = [(2, 3), (-1, 0.5), (0.75, -2), (1.5, 1), (-0.25, 1.25), (3, -1)]
-    for plain, (alpha, beta) in zip(products(rng), scalars, strict=True):
+    tasks = products(rng)
+    scalars += [(draw(rng, (1, 32)) / 8, draw(rng, (-32, -1)) / 8) for _ in tasks[len(scalars) :]]
+    for plain, (alpha, beta) in zip(tasks, scalars, strict=True):
         c = matrix(rng, plain.b.shape[1], len(plain.a), dtype=np.float64).T
         task = replace(plain, alpha=alpha, beta=beta, c=c)
         arguments = {"alpha": alpha, "a": task.a, "b": task.b, "beta": beta, "c": c}
-        yield product_case(task, arguments, on_device=["a", "b", "c"], budgets=[uses_cublas()])
+        yield product_case(task, arguments, on_device=["a", "b", "c"], budgets=uses_cublas(task))
 
 
 GEMM = Exercise(
@@ -224,6 +243,7 @@ def argument_cases(rng: np.random.Generator) -> Iterator[Case]:
         (np.array([2**24 + 1]), 1 / 3),
         (matrix(rng, 6), -2.7),
         (rng.random(70), 1e-3),
+        *((rng.normal(size=n), rng.uniform(-9, 9)) for (n,) in drawn_shapes(rng, steps=[1])),
     ]:
         yield Case(
             f"{x.size} of {x.dtype}, times {factor:.3g}",
@@ -291,10 +311,12 @@ DTYPE = Exercise(
 
 
 def helper_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for task, single in zip(products(rng), products(rng, np.float32), strict=True):
+    for task in products(rng):
+        (m, k), n = task.a.shape, task.b.shape[1]
+        single = product_of(rng, m, n, k, np.float32)
         arrays = {"a": task.a, "b": task.b, "c": fresh_result(task)}
         arrays |= {"x": single.a, "y": single.b, "z": fresh_result(single)}
-        case = product_case(task, arrays, budgets=[uses_cublas(2), NO_LEAK])
+        case = product_case(task, arrays, budgets=[*uses_cublas(task, 2), NO_LEAK])
         yield replace(case, expected=case.expected | {"z": single.value()})
 
 
@@ -338,7 +360,7 @@ HELPER = Exercise(
 
 
 def reference_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for single in products(rng, np.float32):
+    for single in products(rng, np.float32, LONG_FOR_KERNELS):
         task = replace(single, a=single.a.astype(np.float64), b=single.b.astype(np.float64))
         c = fresh_result(task)
         yield product_case(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from course.checking.exercise import RESULT, Case, Exercise, Expected, Misconception
-from course.lessons.matrices import matrix
+from course.lessons.matrices import MIDDLING, drawn_shapes, label, matrix
 
 
 def in_order(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -13,16 +13,29 @@ def in_order(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.cumsum(a[:, :, None] * b, axis=1)[:, -1]
 
 
-def spoiled(a: np.ndarray, b: np.ndarray, factor: float) -> np.ndarray:
+def spoiled(
+    a: np.ndarray, b: np.ndarray, factor: float, at: tuple[int, ...] = (-1, -1)
+) -> np.ndarray:
     c = in_order(a, b)
-    c[-1, -1] *= factor
+    c[at] *= factor
     return c
 
 
-def judged(trap: str, label: str, c: np.ndarray, a: np.ndarray, b: np.ndarray) -> Case:
+def judged(trap: str, name: str, c: np.ndarray, a: np.ndarray, b: np.ndarray) -> Case:
     """`trap` names the misconception of a test that misjudges this result."""
     is_right = np.array_equal(c, in_order(a, b))
-    return Case(label, {"c": c, "a": a, "b": b}, {RESULT: Expected(is_right)}, facts={"trap": trap})
+    return Case(name, {"c": c, "a": a, "b": b}, {RESULT: Expected(is_right)}, facts={"trap": trap})
+
+
+def drawn_case(rng: np.random.Generator, m: int, n: int, k: int) -> Case:
+    """Right or wrong by chance. No sum cancels, so a doubled element is far outside any limit."""
+    a, b = abs(matrix(rng, m, k)), abs(matrix(rng, k, n))
+    if rng.random() < 0.5:
+        trap = "k-ignored" if k > MIDDLING[1] else "too-strict"
+        return judged(trap, label(m, n, k), in_order(a, b), a, b)
+    row, col = int(rng.integers(m)), int(rng.integers(n))
+    name = f"{label(m, n, k)}, with element ({row}, {col}) doubled"
+    return judged("wrong-accepted", name, spoiled(a, b, 2, (row, col)), a, b)
 
 
 def cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -49,6 +62,9 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
     yield judged("too-strict", "doubles", in_order(a, b), a, b)
     narrowed = in_order(a, b).astype(np.float32).astype(np.float64)
     yield judged("type-ignored", "doubles that passed through floats", narrowed, a, b)
+
+    for _ in range(3):  # enough that the answers cannot be guessed
+        yield from (drawn_case(rng, *shape) for shape in drawn_shapes(rng, long=(130, 200)))
 
 
 def misjudges(trap: str, title: str, explanation: str) -> Misconception:
@@ -111,7 +127,7 @@ TOLERANCE = Exercise(
         misjudges(
             "k-ignored",
             "A long sum is rejected",
-            "Each of these 4000 additions rounds, and the errors pile up. The limit has to grow with k.",
+            "Each of these many additions rounds, and the errors pile up. The limit has to grow with k.",
         ),
         misjudges(
             "type-ignored",
