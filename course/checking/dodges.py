@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from course.checking import compare
@@ -53,52 +54,71 @@ def find_dodge(exercise: Exercise, trials: list[Trial]) -> Dodge | None:
     if exercise.language == "python":
         return None
     if exercise.is_kernel:
-        return one_thread(trials, launch_is_given=True)
+        return one_thread(trials, few_in_each_block, most_threads_wait, one_block_works)
     return (
         host_computes(trials)
         or decoy_call(trials)
-        or one_thread(trials, launch_is_given=False)
+        or one_thread(trials, few_in_all, few_in_each_block)
         or fixed_grid(trials)
     )
 
 
-def wastes_its_blocks(launch: Teamwork) -> bool | None:
-    """For a launch that the exercise chose. None where it is too small to tell."""
+# Each of these tests gives the evidence, or "" where the work is shared, or None where the case is
+# too small to tell.
+def few_in_each_block(trial: Trial) -> str | None:
+    launch = main_launch(trial)
     threads = math.prod(launch.block)
     if threads < WARP or launch.elements < WARP * max(launch.writing_blocks, 1):
         return None
-    could_write = min(launch.elements, threads * launch.writing_blocks)
-    return launch.writers * FEW < could_write or launch.abreast < 2
+    if launch.writers * FEW < min(launch.elements, threads * launch.writing_blocks):
+        each = launch.writers / launch.writing_blocks
+        return f"Threads in a block: {threads:,}. Those that gave it a result: {each:.0f}."
+    return ""
 
 
-def has_few_workers(launches: list[Teamwork]) -> bool | None:
-    """For launches that the answer chose, which may be of many blocks with one thread each."""
-    if sum(launch.elements for launch in launches) < ENOUGH_TO_SHARE:
+def most_threads_wait(trial: Trial) -> str | None:
+    """One thread may compute everything, and hand the results out through shared memory."""
+    launch = main_launch(trial)
+    threads = math.prod(launch.block)
+    if threads < 4 * WARP or launch.elements < WARP * max(launch.writing_blocks, 1):
         return None
-    main = max(launches, key=lambda launch: launch.instructions)
-    return main.writers < FEW or main.abreast * main.writing_blocks < 4
+    if launch.abreast < (2 if trial.over_budget else threads / FEW):  # a budget has its own verdict
+        return (
+            f"Threads in a block: {threads:,}. At work at once, on average: {launch.abreast:.1f}."
+        )
+    return ""
 
 
-def one_thread(trials: list[Trial], launch_is_given: bool) -> Dodge | None:
+def one_block_works(trial: Trial) -> str | None:
+    launch = main_launch(trial)
+    blocks = math.prod(launch.grid)
+    if blocks < 3 or launch.elements < 2 * math.prod(launch.block):
+        return None
+    return f"Blocks: {blocks:,}. Those that gave a result: 1." if launch.writing_blocks == 1 else ""
+
+
+def few_in_all(trial: Trial) -> str | None:
+    """An answer that chooses its launch may have many blocks of one thread, or one large block."""
+    launch = main_launch(trial)
+    if sum(each.elements for each in trial.launches) < ENOUGH_TO_SHARE:
+        return None
+    if launch.writers < FEW:
+        return f"Threads that gave a result in its largest launch: {launch.writers}."
+    return "Its threads work one at a time." if launch.abreast * launch.writing_blocks < 4 else ""
+
+
+def main_launch(trial: Trial) -> Teamwork:
+    return max(trial.launches, key=lambda launch: launch.instructions)
+
+
+def one_thread(trials: list[Trial], *tests: Callable[[Trial], str | None]) -> Dodge | None:
     """A skinny case leaves most threads of a right answer idle, so every case must agree."""
-    guilty = []
-    for trial in (trial for trial in trials if trial.launches):
-        launches = trial.launches
-        is_serial = wastes_its_blocks(launches[0]) if launch_is_given else has_few_workers(launches)
-        if is_serial is False:
-            return None
-        if is_serial:
-            guilty.append(trial)
-    if not guilty:
-        return None
-    trial = min(guilty, key=lambda trial: trial.case.size)
-    main = max(trial.launches, key=lambda launch: launch.instructions)
-    evidence = f"Threads launched: {math.prod(main.grid + main.block):,}. "
-    if main.writers * FEW < main.elements or main.writers < FEW:
-        evidence += f"Threads whose results were kept: {main.writers:,}."
-    else:
-        evidence += f"Threads of a block at work at once, on average: {main.abreast:.1f}."
-    return Dodge(ONE_THREAD, trial, evidence)
+    trials = sorted((each for each in trials if each.launches), key=lambda each: each.case.size)
+    for test in tests:
+        told = [(trial, evidence) for trial in trials if (evidence := test(trial)) is not None]
+        if told and all(evidence for _, evidence in told):
+            return Dodge(ONE_THREAD, *told[0])
+    return None
 
 
 def host_computes(trials: list[Trial]) -> Dodge | None:
@@ -124,7 +144,7 @@ def decoy_call(trials: list[Trial]) -> Dodge | None:
         if trial.launches and trial.case.size > ENOUGH_TO_SHARE
         if any(budget.counter == "blas_calls" and budget.least for budget in trial.case.budgets)
     ]
-    if suspects and all(survives(trial, Sabotage(idle_cublas=True)) for trial in suspects[:2]):
+    if suspects and all(survives(trial, Sabotage(idle_cublas=True)) for trial in suspects[:3]):
         evidence = "With every cuBLAS call made to do nothing, the result is still right."
         return Dodge(DECOY_CALL, suspects[0], evidence)
     return None

@@ -68,6 +68,9 @@ def around(folder: Path, secrets: list[Path]) -> Iterator[Path]:
 
 def without_secrets(*paths: str | Path) -> list[Path]:
     secrets = [material.PACKAGE.resolve(), material.SOLUTIONS.resolve()]
+    others = Path(sysconfig.get_path("stdlib"), "site-packages")  # outside a virtual environment
+    if others not in python_folders():
+        secrets.append(others.resolve())
     return [path for given in paths for path in around(Path(given).resolve(), secrets)]
 
 

@@ -10,12 +10,20 @@ from course.lessons import any_shape_mistakes as mistakes
 from course.lessons import misconceptions as common
 from course.lessons import results
 from course.lessons.budgets import forbid
-from course.lessons.matrices import ORDER_NAMES, WARP, ceil_div, draw, drawn_shapes, label, matrix
+from course.lessons.matrices import (
+    JUST_LONG,
+    ORDER_NAMES,
+    WARP,
+    ceil_div,
+    draw,
+    drawn_shapes,
+    label,
+    matrix,
+)
 
 SHAPES = [(3, 5, 2), (1, 1, 1), (1, 37, 6), (35, 1, 9), (16, 64, 3), (19, 45, 7), (50, 21, 33)]
 SCALARS = [(2, 3), (3, 0), (1, 1), (-1, 0.5), (0.5, -2), (1.5, 0), (-2, 0)]  # alpha and beta
 BLOCKS = [(4, 2), (16, 16), (32, 8), (8, 4), (32, 8), (16, 16), (32, 8)]
-LONG = (1030, 1200)  # just past what one block could cover, to keep host functions' checks quick
 OWN_WORK = forbid("blas_calls", "bytes_copied")
 
 
@@ -251,7 +259,7 @@ def coalesce_cases(rng: np.random.Generator) -> list[Case]:
         for shape in [*SHAPES[:4], (62, 45, 20), (94, 33, 9)]
     ]
     return cases + [
-        in_place(product_case(rng, m, n, k, "F")) for m, n, k in drawn_shapes(rng, long=LONG)
+        in_place(product_case(rng, m, n, k, "F")) for m, n, k in drawn_shapes(rng, long=JUST_LONG)
     ]
 
 
@@ -289,7 +297,7 @@ def either_order_cases(rng: np.random.Generator) -> list[Case]:
         )
     # An answer may have a kernel and a grid for each order, so each order meets every long side.
     for order in ORDER_NAMES:
-        for sizes in drawn_shapes(rng, long=LONG)[1:]:
+        for sizes in drawn_shapes(rng, long=JUST_LONG)[1:]:
             cases.append(
                 in_place(gemm_case(rng, sizes, drawn_scalars(rng), drawn_gaps(rng), order))
             )

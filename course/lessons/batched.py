@@ -22,12 +22,6 @@ HOST_POINTERS = Exercise(
     [
         *mistakes.POINTERS,
         overspends(
-            "own-kernel",
-            "The answer is right, but it launches a kernel",
-            "Here the host fills the pointer arrays, and cuBLAS does all the arithmetic.",
-            "launches",
-        ),
-        overspends(
             "copy-per-pointer",
             "The answer is right, but it copies the pointers one at a time",
             "A copy has a fixed cost that dwarfs moving 8 bytes. Fill a whole array on the host, and "
@@ -73,12 +67,6 @@ DEVICE_POINTERS = Exercise(
             "The answer is right, but it goes by way of the host",
             "A kernel can read the picks and write the pointers without anything leaving the device.",
             "bytes_copied",
-        ),
-        overspends(
-            "own-product",
-            "The answer is right, but the kernel stores too much",
-            "The kernel has three pointers to store for each entry. Leave the products to cuBLAS.",
-            "global_stores",
         ),
         common.LEAK,
     ],

@@ -7,8 +7,19 @@ import numpy as np
 
 from course.checking.exercise import RESULT, Budget, Case, Expected
 from course.launch import unwritten
-from course.lessons.budgets import CALL_ALONE, NO_LEAK, ONE_CALL, forbid
-from course.lessons.matrices import LONG, MIDDLING, SHORT, ceil_div, draw, drawn_shapes, matrix
+from course.lessons.budgets import CALL_ALONE, NO_LEAK, ONE_CALL
+from course.lessons.matrices import (
+    BLAS_LONG,
+    LONG,
+    MIDDLING,
+    SHORT,
+    TINY,
+    ceil_div,
+    draw,
+    drawn_shapes,
+    drawn_sizes,
+    matrix,
+)
 from course.lessons.results import Product
 
 THREADS = 128
@@ -17,14 +28,8 @@ POINTER = 8  # bytes
 BATCHES = [(3, 3, 4, 2), (3, 1, 1, 1), (4, 3, 3, 3), (1, 5, 1, 3), (5, 1, 4, 6), (131, 4, 3, 5)]
 BEYOND_ONE_BLOCK = (1031, 2, 1, 2)  # a block has at most 1,024 threads
 # Ranges of sizes. Each case costs a process, so sides that only cuBLAS loops over are long together.
-TINY, BLAS_LONG = (2, 4), (130, 160)
 LONG_ENTRIES = (TINY, BLAS_LONG, BLAS_LONG, BLAS_LONG)
 MANY_POINTERS = (260, 300)  # the simulator follows them one at a time
-
-
-def drawn_sizes(rng: np.random.Generator, *cases: Sequence[tuple[int, int]]) -> list[list[int]]:
-    """Each of `cases` has a range for each of its sizes."""
-    return [[draw(rng, sizes) for sizes in ranges] for ranges in cases]
 
 
 def doubles(rng: np.random.Generator, *shape: int) -> np.ndarray:
@@ -77,17 +82,13 @@ def pointer_cases(rng: np.random.Generator, picks_name: str) -> list[Case]:
         arrays = {"d_a": side_by_side(pool), picks_name: picks, "d_b": np.asfortranarray(b)}
         arguments = {**arrays, "d_c": c, "m": m, "n": n, "k": k, "count": count}
         # The simulator's Thrust copies from the host, so both limits leave room for it.
-        # The limits on kernels leave the product to cuBLAS.
-        filling = (
-            [
-                Budget("bytes_copied", POINTER * count, required=True),
-                Budget("global_stores", 1000 * count, required=True),
-            ]
+        copying = (
+            Budget("bytes_copied", POINTER * count, required=True)
             if has_kernel
-            else [Budget("copies", 10), *forbid("launches")]
+            else Budget("copies", 10)
         )
         room = Budget("bytes_allocated", 8 * POINTER * count, required=True)
-        budgets = [ONE_CALL, room, *filling, NO_LEAK]
+        budgets = [ONE_CALL, room, copying, NO_LEAK]
         cases.append(host_case(label(count, m, n, k), arguments, task, budgets, pool=pool))
     return cases
 

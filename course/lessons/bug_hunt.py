@@ -9,15 +9,17 @@ from course.checking.exercise import Budget, Case, Exercise, Expected, Lesson, M
 from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.batched_cases import BLAS_LONG, TINY, drawn_sizes
-from course.lessons.budgets import NO_LEAK, forbid
+from course.lessons.budgets import NO_LEAK
 from course.lessons.matrices import (
+    BLAS_LONG,
     LONG,
     MIDDLING,
     SHORT,
+    TINY,
     ceil_div,
     draw,
     drawn_shapes,
+    drawn_sizes,
     label,
     matrix,
 )
@@ -26,14 +28,13 @@ from course.lessons.results import Product, places
 
 SHAPES = [(2, 3, 4), (1, 1, 1), (1, 9, 5), (11, 1, 6), (13, 21, 9)]
 USES_CUBLAS = Budget("blas_calls", 10**6, required=True, least=1)  # a loop of calls is allowed
-CUBLAS_ALONE = [USES_CUBLAS, *forbid("launches")]
 
 Cases = Callable[[np.random.Generator], list[Case]]
 
 REPLACED = Misconception(
     "cublas-replaced",
     "The numbers are right, but the program was replaced, not mended",
-    "Leave the product or the solve to cuBLAS, and add no kernel to do its work. Look for what is wrong "
+    "Leave the product or the solve to cuBLAS. Look for what is wrong "
     "with the call that was there.",
     lambda trial: is_right(trial) and any(budget.required for budget in trial.over_budget),
 )
@@ -103,7 +104,7 @@ def gram_case(rng: np.random.Generator, rows: int, columns: int) -> Case:
     x = matrix(rng, rows, columns, dtype=np.float64)
     arguments = {"x": x, "g": unwritten((columns, columns), "f8"), "rows": rows, "columns": columns}
     expected = {"g": gram_of(x)}
-    return Case(f"x is {rows}x{columns}", arguments, expected, budgets=CUBLAS_ALONE)
+    return Case(f"x is {rows}x{columns}", arguments, expected, budgets=[USES_CUBLAS])
 
 
 GRAM = hunt(
@@ -132,14 +133,12 @@ def layer_case(rng: np.random.Generator, batch: int, outputs: int, inputs: int) 
     x, w, bias = matrix(rng, batch, inputs), matrix(rng, outputs, inputs), matrix(rng, outputs)
     task = Product(x, w.T, beta=1, c=bias)
     sizes = {"batch": batch, "inputs": inputs, "outputs": outputs}
-    # Ample for the bias, and too few for a kernel that multiplies long rows.
-    bias_alone = Budget("global_loads", 32 * batch * outputs + 1024, required=True)
     return Case(
         f"batch = {batch}, inputs = {inputs}, outputs = {outputs}",
         {"x": x, "w": w, "bias": bias, "y": unwritten((batch, outputs)), **sizes},
         {"y": task.value()},
         on_device=["x", "w", "bias", "y"],
-        budgets=[USES_CUBLAS, bias_alone],
+        budgets=[USES_CUBLAS],
         facts={"product": task},
     )
 
@@ -191,7 +190,7 @@ def update_case(
         {"a": memory, "m": m, "n": n, "ld": ld, "k": k},
         {"a": task.expected(memory)},
         on_device=["a"],
-        budgets=CUBLAS_ALONE,
+        budgets=[USES_CUBLAS],
         facts={"product": task},
     )
 
@@ -240,7 +239,7 @@ def cube_case(rng: np.random.Generator, n: int) -> Case:
     a = matrix(rng, n, n, dtype=np.float64)
     exact = Expected(a @ a @ a, 2 * Product(abs(a) @ abs(a), a).value().tolerance)
     arguments = {"a": a, "result": unwritten((n, n), "f8"), "n": n}
-    budgets = [*CUBLAS_ALONE, NO_LEAK]
+    budgets = [USES_CUBLAS, NO_LEAK]
     return Case(f"{n}x{n}", arguments, {"result": exact}, budgets=budgets)
 
 
@@ -267,7 +266,7 @@ def batch_case(rng: np.random.Generator, m: int, n: int, k: int, count: int) -> 
         {"a": a, "b": b, "c": unwritten((count, m, n)), **sizes},
         {"c": task.value()},
         on_device=["a", "b"],
-        budgets=CUBLAS_ALONE,
+        budgets=[USES_CUBLAS],
         facts={"product": task},
     )
 
@@ -312,7 +311,7 @@ def solve_case(rng: np.random.Generator, n: int, count: int) -> Case:
         {"lower": full, "b": b, "n": n, "count": count},
         {"b": Expected(x, 4 * inverse @ Product(lower, x).value().tolerance)},
         on_device=["lower", "b"],
-        budgets=CUBLAS_ALONE,
+        budgets=[USES_CUBLAS],
     )
 
 

@@ -22,13 +22,11 @@ from course.lessons import misconceptions as common
 from course.lessons import results, tolerances
 from course.lessons import type_mistakes as mistakes
 from course.lessons.budgets import NO_LEAK
-from course.lessons.matrices import draw, drawn_shapes, label, matrix
+from course.lessons.matrices import BLAS_LONG, JUST_LONG, draw, drawn_shapes, label, matrix
 from course.lessons.misconceptions import finds, gives, overspends
 
 # (m, n, k). Each is in turn the largest, so that none can stand in for another in a size.
 SHAPES = [(2, 3, 4), (1, 1, 1), (1, 9, 70), (11, 1, 7), (19, 23, 37), (5, 12, 3)]
-# A long side is past a likely fixed buffer, or past one block where an answer needs a kernel.
-LONG_FOR_CUBLAS, LONG_FOR_KERNELS = (130, 200), (1030, 1200)
 
 
 def received(doubles: np.ndarray) -> np.ndarray:
@@ -93,7 +91,7 @@ def product_of(rng: np.random.Generator, m: int, n: int, k: int, dtype: Any) -> 
 
 
 def products(
-    rng: np.random.Generator, dtype: Any = np.float64, long: tuple[int, int] = LONG_FOR_CUBLAS
+    rng: np.random.Generator, dtype: Any = np.float64, long: tuple[int, int] = BLAS_LONG
 ) -> list[results.Product]:
     # Each case costs a process, so only the shapes with a long side are added.
     shapes = [*SHAPES, *drawn_shapes(rng, long=long)[1:]]
@@ -116,19 +114,14 @@ def product_case(task: results.Product, arguments: dict[str, Any], **more: Any) 
     )
 
 
-def uses_cublas(task: results.Product, calls: int = 1) -> list[Budget]:
-    """A kernel may scale a result, but cannot load enough to multiply beside an idle call."""
-    outputs = calls * len(task.a) * task.b.shape[1]
-    return [
-        Budget("blas_calls", 4 * calls, required=True, least=calls),
-        Budget("global_loads", 4 * outputs, required=True),
-    ]
+def uses_cublas(calls: int = 1) -> Budget:
+    return Budget("blas_calls", 4 * calls, required=True, least=calls)
 
 
 def copy_cases(rng: np.random.Generator) -> Iterator[Case]:
     for task in products(rng):
         arguments = {"a": task.a, "b": task.b, "c": fresh_result(task)}
-        yield product_case(task, arguments, budgets=[*uses_cublas(task), NO_LEAK])
+        yield product_case(task, arguments, budgets=[uses_cublas(), NO_LEAK])
 
 
 COPIES = Exercise(
@@ -208,7 +201,7 @@ def update_cases(rng: np.random.Generator) -> Iterator[Case]:
         c = matrix(rng, plain.b.shape[1], len(plain.a), dtype=np.float64).T
         task = replace(plain, alpha=alpha, beta=beta, c=c)
         arguments = {"alpha": alpha, "a": task.a, "b": task.b, "beta": beta, "c": c}
-        yield product_case(task, arguments, on_device=["a", "b", "c"], budgets=uses_cublas(task))
+        yield product_case(task, arguments, on_device=["a", "b", "c"], budgets=[uses_cublas()])
 
 
 GEMM = Exercise(
@@ -316,7 +309,7 @@ def helper_cases(rng: np.random.Generator) -> Iterator[Case]:
         single = product_of(rng, m, n, k, np.float32)
         arrays = {"a": task.a, "b": task.b, "c": fresh_result(task)}
         arrays |= {"x": single.a, "y": single.b, "z": fresh_result(single)}
-        case = product_case(task, arrays, budgets=[*uses_cublas(task, 2), NO_LEAK])
+        case = product_case(task, arrays, budgets=[uses_cublas(2), NO_LEAK])
         yield replace(case, expected=case.expected | {"z": single.value()})
 
 
@@ -360,7 +353,7 @@ HELPER = Exercise(
 
 
 def reference_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for single in products(rng, np.float32, LONG_FOR_KERNELS):
+    for single in products(rng, np.float32, JUST_LONG):
         task = replace(single, a=single.a.astype(np.float64), b=single.b.astype(np.float64))
         c = fresh_result(task)
         yield product_case(

@@ -20,6 +20,7 @@ from course.lessons.fast_accesses import (
     SCATTERED_LOADS,
 )
 from course.lessons.matrices import (
+    JUST_LONG,
     LONG,
     MIDDLING,
     WARP,
@@ -38,7 +39,6 @@ SIDE, STEP, THREADS = 64, 16, 16  # of a register-tiled block
 SHAPES = [
     (3, 4, 2), (1, 1, 1), (1, 70, 17), (67, 1, 35), (18, 21, 20), (125, 62, 64), (65, 130, 46),
 ]  # fmt: skip
-JUST_LONG = (1030, 1200)  # a whole block works through every step of k, so more would be slow
 FAR_TOO_MANY = 16  # times the shared reads that are needed
 
 

@@ -20,13 +20,12 @@ from course.lessons.ld_mistakes import (
     differs,
     gemm_of,
 )
-from course.lessons.matrices import LONG, SHORT, ceil_div, draw, drawn_shapes, matrix
+from course.lessons.matrices import BLAS_LONG, LONG, SHORT, ceil_div, draw, drawn_shapes, matrix
 from course.lessons.misconceptions import finds, gives
 from course.lessons.sharing import WORK_NOT_SHARED
 
 BLOCK = 16
 ONE_GEMM = [ONE_CALL, *forbid("launches", "copies")]
-LONG_FOR_A_CALL = (130, 200)  # one call has no grid or loop that a longer side could outgrow
 
 
 def more_than(rng: np.random.Generator, size: int) -> int:
@@ -198,7 +197,7 @@ COPY = Exercise(
 
 def block_cases(rng: np.random.Generator) -> list[Case]:
     cases, drawn = [], []
-    for m, n, k in drawn_shapes(rng, long=LONG_FOR_A_CALL):
+    for m, n, k in drawn_shapes(rng, long=BLAS_LONG):
         top, left = draw(rng, SHORT), draw(rng, SHORT)
         lda, ldb, ldc = (more_than(rng, rows) for rows in (top + m, k, top + m))
         drawn.append((m, n, k, top, left, lda, ldb, ldc))
@@ -291,7 +290,7 @@ LEAST = Exercise(
 
 def transposed_cases(rng: np.random.Generator) -> list[Case]:
     cases, drawn = [], []
-    for m, n, k in drawn_shapes(rng, long=LONG_FOR_A_CALL):
+    for m, n, k in drawn_shapes(rng, long=BLAS_LONG):
         top = draw(rng, SHORT)
         drawn.append((m, n, k, more_than(rng, top + k), top))
     for m, n, k, height, top in [
@@ -326,7 +325,7 @@ TRANSPOSED = Exercise(
 
 def upload_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for rows, cols, a, d_b in copies(rng, LONG_FOR_A_CALL):
+    for rows, cols, a, d_b in copies(rng, BLAS_LONG):
         lda, ldb = len(a), len(d_b)
         pitch = ldb * FLOAT
         cases.append(
@@ -377,7 +376,7 @@ UPLOAD = Exercise(
 
 def head_cases(rng: np.random.Generator) -> list[Case]:
     cases, drawn = [], []
-    for m, n, k in drawn_shapes(rng, long=LONG_FOR_A_CALL):
+    for m, n, k in drawn_shapes(rng, long=BLAS_LONG):
         head = draw(rng, (1, 7))
         lda, ldb, ldc = (more_than(rng, row) for row in ((head + 1) * k, (head + 1) * k, n))
         drawn.append((m, n, k, head, lda, ldb, ldc))

@@ -9,9 +9,8 @@ import numpy as np
 
 from course.checking.exercise import RESULT, Budget, Case, Expected
 from course.launch import unwritten
-from course.lessons.batched_cases import BLAS_LONG
 from course.lessons.budgets import forbid
-from course.lessons.matrices import MIDDLING, SHORT, draw, drawn_shapes, matrix
+from course.lessons.matrices import BLAS_LONG, MIDDLING, SHORT, draw, drawn_shapes, matrix
 from course.lessons.results import Product
 
 Needed = SimpleNamespace  # the arguments that a case's cuBLAS call must have

@@ -9,7 +9,9 @@ READABLE = 60  # elements
 WARP = 32  # threads that make a request together
 ORDER_NAMES = {"C": "row-major", "F": "column-major"}
 # Ranges of sizes. A long side is past what one block, or a likely fixed bound, would cover.
-SHORT, MIDDLING, LONG = (2, 20), (17, 60), (1100, 2200)
+TINY, SHORT, MIDDLING, LONG = (2, 4), (2, 20), (17, 60), (1100, 2200)
+JUST_LONG = (1030, 1200)  # where each further tile makes a check slow
+BLAS_LONG = (130, 160)  # a call to cuBLAS has no grid or loop that a longer side could outgrow
 
 
 def matrix(rng: np.random.Generator, *shape: int, dtype: Any = np.float32) -> np.ndarray:
@@ -22,6 +24,11 @@ def matrix(rng: np.random.Generator, *shape: int, dtype: Any = np.float32) -> np
 def draw(rng: np.random.Generator, sizes: tuple[int, int], step: int = 1) -> int:
     """A multiple of `step`, from the first of `sizes` to the last."""
     return step * int(rng.integers(ceil_div(sizes[0], step), ceil_div(sizes[1], step) + 1))
+
+
+def drawn_sizes(rng: np.random.Generator, *cases: Sequence[tuple[int, int]]) -> list[list[int]]:
+    """Each of `cases` has a range for each of its sizes."""
+    return [[draw(rng, sizes) for sizes in ranges] for ranges in cases]
 
 
 def drawn_shapes(

@@ -11,7 +11,7 @@ from course.checking.exercise import Case, Exercise, Misconception, Trial
 from course.launch import unwritten
 from course.lessons import results
 from course.lessons.budgets import CALL_ALONE
-from course.lessons.matrices import ORDER_NAMES, drawn_shapes, matrix
+from course.lessons.matrices import BLAS_LONG, ORDER_NAMES, drawn_shapes, matrix
 from course.lessons.misconceptions import lone_call
 
 # (m, n, k), and the orders of A and B where an exercise varies them.
@@ -20,7 +20,6 @@ MIXED = [
     ((2, 4, 3), "CF"), ((4, 3, 2), "FC"), ((5, 7, 3), "CC"), ((13, 9, 11), "FF"), ((1, 1, 1), "CC"),
     ((1, 9, 7), "CF"),
 ]  # fmt: skip
-LONG = (130, 200)  # one call has no grid or loop that a longer side could outgrow
 
 
 def right_call(m: int, n: int, k: int, orders: str) -> dict[str, Any]:
@@ -51,13 +50,13 @@ def gemm_case(rng: np.random.Generator, m: int, n: int, k: int, orders: Any, **m
 
 def gemm_cases(orders: str) -> Callable[[np.random.Generator], list[Case]]:
     return lambda rng: [
-        gemm_case(rng, m, n, k, orders) for m, n, k in [*SHAPES, *drawn_shapes(rng, long=LONG)]
+        gemm_case(rng, m, n, k, orders) for m, n, k in [*SHAPES, *drawn_shapes(rng, long=BLAS_LONG)]
     ]
 
 
 def mixed_cases(rng: np.random.Generator) -> list[Case]:
     pairs = rng.permutation(["CC", "CF", "FC", "FF"]).tolist()
-    drawn = zip(drawn_shapes(rng, long=LONG), pairs, strict=True)
+    drawn = zip(drawn_shapes(rng, long=BLAS_LONG), pairs, strict=True)
     return [
         gemm_case(rng, m, n, k, f"{pair}C", a_by_rows=pair[0] == "C", b_by_rows=pair[1] == "C")
         for (m, n, k), pair in [*MIXED, *drawn]

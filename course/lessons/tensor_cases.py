@@ -12,13 +12,12 @@ from course.checking.exercise import Budget, Case, Expected, Misconception, Tria
 from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.matrices import MIDDLING, WARP, ceil_div, draw, label, matrix
+from course.lessons.matrices import JUST_LONG, MIDDLING, WARP, ceil_div, draw, label, matrix
 from course.lessons.misconceptions import finds, gives, overspends, underspends
 
 ROWS, COLS, DEPTH = 16, 8, 16  # of one mma on halves
 LOW_SCALE = 2048
 LONG = 4096  # from this k on, the data is positive, so that a one-sided rounding adds up
-JUST_LONG = (1030, 1200)  # the range of a drawn side that is past any likely fixed bound
 LOADS = 8  # for each element of a fragment: enough to find the scales of its rows and columns too
 FAR_TOO_MANY = 32  # times the mmas that are needed
 UNLIMITED = 10**9

@@ -11,7 +11,7 @@ from course.checking.exercise import RESULT, Budget, Case, Exercise, Expected, M
 from course.launch import unwritten
 from course.lessons import misconceptions as common
 from course.lessons import results
-from course.lessons.matrices import ceil_div, draw, drawn_shapes, label, matrix
+from course.lessons.matrices import JUST_LONG, ceil_div, draw, drawn_shapes, label, matrix
 from course.lessons.misconceptions import finds, gives, overspends
 
 TILE = 16
@@ -20,15 +20,14 @@ SHAPES = [
     (3, 4, 2), (1, 1, 1), (1, 20, 17), (19, 1, 35), (18, 21, 1), (32, 16, 48), (17, 34, 20),
     (40, 19, 7), (70, 37, 66), (50, 150, 100),
 ]  # fmt: skip
-LONG = (1030, 1200)  # just past what one block could cover, since every further tile takes time
 
 
 def fresh_shapes(rng: np.random.Generator) -> list[tuple[int, ...]]:
     """Beside a long side, the others stay within one tile, to keep the check quick."""
-    middling, *skinny = drawn_shapes(rng, long=LONG)
+    middling, *skinny = drawn_shapes(rng, long=JUST_LONG)
     return [
         middling,
-        *(tuple(s if s >= LONG[0] else min(s, TILE) for s in shape) for shape in skinny),
+        *(tuple(s if s >= JUST_LONG[0] else min(s, TILE) for s in shape) for shape in skinny),
     ]
 
 
@@ -239,7 +238,9 @@ def dot_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
     for k in (5, 1, 16, 17, 19, 47, 100, *(k for (k,) in drawn_shapes(rng, steps=[1]))):
         x, y = matrix(rng, k), matrix(rng, k)
-        if k >= LONG[0]:  # dropped products could cancel by chance, and there is only one result
+        if (
+            k >= JUST_LONG[0]
+        ):  # dropped products could cancel by chance, and there is only one result
             x, y = abs(x), abs(y)
         arguments = {"x": x, "y": y, "result": unwritten((1, 1)), "k": k}
         task = results.Product(x[None], y[:, None])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from course.checking.exercise import RESULT, Case, Exercise, Expected, Misconception
-from course.lessons.matrices import MIDDLING, drawn_shapes, label, matrix
+from course.lessons.matrices import BLAS_LONG, MIDDLING, drawn_shapes, label, matrix
 
 
 def in_order(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -64,7 +64,7 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
     yield judged("type-ignored", "doubles that passed through floats", narrowed, a, b)
 
     for _ in range(3):  # enough that the answers cannot be guessed
-        yield from (drawn_case(rng, *shape) for shape in drawn_shapes(rng, long=(130, 200)))
+        yield from (drawn_case(rng, *shape) for shape in drawn_shapes(rng, long=BLAS_LONG))
 
 
 def misjudges(trap: str, title: str, explanation: str) -> Misconception:

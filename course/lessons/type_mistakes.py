@@ -51,13 +51,7 @@ NO_CUBLAS = Misconception(
     "no-cublas",
     "The product does not come from cuBLAS",
     "This exercise is about giving cuBLAS the right types, so let it do the multiplying.",
-    lambda trial: (
-        not trial.findings
-        and (
-            not trial.counts.blas_calls
-            or any(budget.counter == "global_loads" for budget in trial.over_budget)
-        )
-    ),
+    lambda trial: not trial.findings and not trial.counts.blas_calls,
     everywhere=True,
 )
 WRONG_RESULTS = [results.PRECISION_LOST, results.TRANSPOSED, results.WRONG_LD]
