@@ -54,12 +54,14 @@ def messy_class(folder: Path, size: int, names: list[str], output: int = 0) -> N
     seconds, peak = measure(
         [*COURSE, "grade", "class.zip", "--out", out, "--settings", "chosen.toml"], folder
     )
-    right = sum(
-        total == sum(scores.values())
-        for total, scores in zip(totals(Path(out, "grades.csv")), expected, strict=True)
-    )
+    surprises = classes.surprises(Path(out), expected)
+    planted = [{each.id, each.copied_from} for each in expected if each.copied_from]
+    on_top = sum(pair in planted for pair in classes.similar_ids(Path(out))[: len(planted)])
     print(
-        f"{size} students, {len(names)} exercises: {seconds:.0f} s, {peak:.0f} MiB, {right} as expected",
+        f"{size} students, {len(names)} exercises: {seconds:.0f} s, {peak:.0f} MiB; "
+        f"{len(surprises)} grades or flags not as expected; {on_top} of {len(planted)} copies on top",
+        *surprises[:5],
+        sep="\n",
         flush=True,
     )
 

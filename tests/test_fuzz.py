@@ -99,4 +99,4 @@ def test_a_damaged_archive_is_refused_or_flagged(tmp_path_factory, method, damag
     with contextlib.suppress(CourseError):
         for student in layout.find_layout(submissions).students:
             collect.read_student(submissions, student)
-            assert student.answers or student.needs_a_look
+            assert student.answers or student.problems

@@ -18,14 +18,15 @@ from course.cuda.compiler import Source
 
 @functools.lru_cache(maxsize=16)
 def drawn(cases: Callable[[np.random.Generator], Sequence[Case]], seed: int) -> Sequence[Case]:
-    return cases(np.random.default_rng(seed))
+    return list(cases(np.random.default_rng(seed)))
 
 
 def cases_for(exercise: Exercise, source: Source, seed: int) -> list[Case]:
     code = bare_code(source.text, exercise.language).encode(errors="replace")
     own_seed = [seed, int.from_bytes(hashlib.sha256(code).digest())]
-    own = exercise.cases(np.random.default_rng(own_seed))
+    cases = list(exercise.cases(np.random.default_rng(own_seed)))
     # A case of a fixed size keeps its numbers too, so that it holds still while a learner edits.
-    pairs = zip(drawn(exercise.cases, seed), own, strict=True)
-    cases = [usual if usual.label == fresh.label else fresh for usual, fresh in pairs]
+    for index, usual in enumerate(drawn(exercise.cases, seed)[: len(cases)]):
+        if usual.label == cases[index].label:
+            cases[index] = usual
     return sorted(cases, key=lambda case: case.size > LARGE)

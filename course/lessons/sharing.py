@@ -21,7 +21,7 @@ def works_alone(trial: Trial) -> bool:
 
 
 WORK_NOT_SHARED = Misconception(
-    "work-not-shared", "The numbers are right, but the threads do not share the work",
+    "one-thread-works", "The numbers are right, but the threads do not share the work",
     "Elements are handled one after another, while other threads stand idle. (A request is one read or "
     "write, made by up to 32 threads together.) Give each thread one element, and use no loop.",
     works_alone,
