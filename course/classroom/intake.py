@@ -1,5 +1,6 @@
 """Reads an input's students, and works out which assignment they answer."""
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,7 +20,8 @@ def read_class(submissions: Path, roster: Roster, earlier: Sequence[Student]) ->
     ids |= {student.id for student in earlier if student.system == CANVAS}
     found = layout.find_layout(submissions, known, ids)
     tasks = {index: (found.submissions, each) for index, each in enumerate(found.students)}
-    for index, result in pools.run_all(pools.local_pool, collect.read_student, tasks, "Reading"):
+    readers = functools.partial(pools.local_pool, "fork")
+    for index, result in pools.run_all(readers, collect.read_student, tasks, "Reading"):
         if isinstance(result, BaseException):
             raise CourseError(
                 f"The grader failed to read {some(found.students[index].files)}: {result!r}"

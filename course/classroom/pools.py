@@ -23,12 +23,11 @@ LOST_CLUSTER = "The cluster dropped its work. The marks so far are saved: run th
 Pools = Callable[[], Executor]
 
 
-def local_pool(workers: int | None = None) -> Executor:
+def local_pool(start: str = "spawn") -> Executor:
+    """A fork starts at once, but only a fresh process takes the limit on NumPy's threads."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(
-        workers or len(os.sched_getaffinity(0)), context, sandbox.die_with_parent
-    )
+    context = multiprocessing.get_context(start)
+    return ProcessPoolExecutor(len(os.sched_getaffinity(0)), context, sandbox.die_with_parent)
 
 
 @contextlib.contextmanager

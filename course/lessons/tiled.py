@@ -31,6 +31,8 @@ from course.lessons.tiled_steps import (
     outside_output,
 )
 
+SMALL_ENOUGH_TO_TRACE = 3000  # elements
+
 
 def matmul_case(
     rng: np.random.Generator,
@@ -72,6 +74,8 @@ def only_owners_load(trial: Trial) -> bool:
     owners = ~outside_output(trial, *(size - 1 for size in trial.case.grid))
     tiled = trial.counts.shared_requests and not trial.found("barrier")
     if not tiled or trial["k"] < TILE or owners[0, -1] or owners[-1, 0]:
+        return False
+    if trial.case.size > SMALL_ENOUGH_TO_TRACE:
         return False
     loaders: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((TILE, TILE), bool))
     trace = trial.rerun_traced()
