@@ -27,6 +27,14 @@ class Settings:
     echo: Callable[[str], Any] | None = None  # gets the output as it comes
     merge_errors: bool = True  # otherwise standard error passes straight through
     folder: Path | None = None
+    is_check: bool = False  # of an exercise, whose sizes and limits a learner cannot change
+
+    def if_adjustable(self, advice: str) -> str:
+        return (
+            " It may also be doing its work in far too many small steps."
+            if self.is_check
+            else f" {advice}"
+        )
 
 
 @dataclass
@@ -153,7 +161,10 @@ class Child:
         return (
             "endless-loop",
             f"The program was still running after {self.settings.seconds} seconds, and was stopped here.",
-            "Check that its loops end. If it is only slow, use smaller sizes, or allow more with --seconds.",
+            "Check that its loops end."
+            + self.settings.if_adjustable(
+                "If it is only slow, use smaller sizes, or allow more with --seconds."
+            ),
         )
 
     def __enter__(self) -> Self:

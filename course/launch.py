@@ -61,6 +61,7 @@ class Counts:
     blas_calls: int = 0
     copies: int = 0
     bytes_copied: int = 0
+    bytes_read_back: int = 0  # those that were copied to the host
     bytes_allocated: int = 0
     bytes_leaked: int = 0
 
@@ -105,6 +106,7 @@ class Sabotage:
 
     one_block: frozenset[tuple[str, int]] = frozenset()  # kernels, and axes of their grids
     idle_cublas: bool = False
+    idle_kernels: bool = False
 
     def grid_of(self, launch: "Launch") -> Dim3:
         cut = [(launch.kernel.name, axis) in self.one_block for axis in range(3)]

@@ -73,6 +73,8 @@ def test_who_is_who(read, files, people):
         ({"monday.zip": CANVAS, "cy.ipynb": BOOK}, "monday seems to hold several people's"),
         ("red/ann/a.ipynb | red/bob/a.ipynb | blue/cy.ipynb | blue/di.ipynb", "several people's"),
         ("ann.ipynb | bob.ipynb | late/cy.ipynb | late/di.ipynb", "late seems to hold"),
+        ("ann.ipynb | bob.ipynb | late/cy.ipynb", "late seems to hold"),
+        ({"secA/cy.ipynb": BOOK, "secA/di.ipynb": OTHER, "ed.ipynb": BOOK}, "secA seems to hold"),
         ("hw_5_1_ann.ipynb | hw_5_1_bob.ipynb", "several people's"),
         ({"x/p.ipynb": BOOK, "x/q.ipynb": OTHER}, "a class or one student"),
         ("ann_11_501_a.ipynb | bob_12_502_a.ipynb | cy.ipynb", "Canvas did not name cy.ipynb"),

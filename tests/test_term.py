@@ -210,3 +210,57 @@ def test_a_folder_of_version_1_keeps_its_class_its_assignment_and_its_edits(syst
     if system == "moodle":
         grades = [row["Grade"] for row in table(Path("out/moodle.csv"))]
         assert grades == ["100.00", "75.00", "100.00", "", "100.00"]
+
+
+ROSTER = """Student,ID,SIS Login ID,Section,Homework 5 (77)
+Points Possible,,,,10
+"Lee, Ann",11,al,A,
+"Ray, Bob",12,br,A,
+"Poe, Cy",13,cp,A,
+"""
+
+
+def canvas_class(words=""):
+    download("a.zip", {"leeann_11_1_a.ipynb": [GRID, WRONG], "raybob_LATE_12_2_a.ipynb": [GRID]})
+    Path("roster.csv").write_text(ROSTER)
+    return grade(f"a.zip --settings hw.toml {words}")
+
+
+def test_work_filed_under_the_wrong_name_can_be_put_right():
+    canvas_class("--roster roster.csv")
+    Path("mail").mkdir()
+    Path("mail/Ann Lee.ipynb").write_bytes(classes.notebook([GRID, RIGHT]))
+    assert grade("mail") == {"leeann": "100", "raybob": "63", "Poe, Cy": ""}
+    assert "replaces the work in the gradebook" in section(Path("out"), "Needs a look")
+    Path("mail/Ann Lee.ipynb").rename("mail/Cy Poe.ipynb")
+    assert grade("mail") == {"leeann": "70", "raybob": "63", "Cy Poe": "100"}
+
+
+def test_a_later_roster_joins_mailed_work_to_its_student_who_stays_late():
+    canvas_class()
+    Path("Bob Ray.ipynb").write_bytes(classes.notebook([GRID, RIGHT]))
+    assert main(["grade", "Bob Ray.ipynb", "--out", "out"]) == 0
+    Path("out/adjustments.csv").write_text("student,exercise,score,comment\nal,tiled-grid,60,\n")
+    assert grade("--roster roster.csv") == {"leeann": "60", "raybob": "90", "Poe, Cy": ""}
+    assert column("canvas.csv", "ID", "Homework 5 (77)") == {"": "10", "11": "6", "12": "9"}
+    assert "set to 60, though the checks give 70" in section(Path("out"), "Needs a look")
+
+    edit("canvas.csv", "11,,6", '11,,EX\n"Poe, Cy",13,,8')
+    assert grade("") == {"leeann": "", "raybob": "90", "Poe, Cy": "80"}
+    assert column("canvas.csv", "ID", "Homework 5 (77)") == {
+        "": "10",
+        "11": "EX",
+        "12": "9",
+        "13": "8",
+    }
+
+
+def test_saving_an_older_table_does_not_undo_a_resubmission(capsys):
+    canvas_class()
+    older = Path("out/grades.csv").read_text()
+    download("late.zip", {"raybob_LATE_12_3_a.ipynb": [GRID, RIGHT]})
+    grade("late.zip")
+    Path("out/grades.csv").write_text(older.replace("leeann,70", "leeann,75"))
+    assert grade("") == {"leeann": "75", "raybob": "90"}
+    grade("--lessons 1", status=2)
+    assert "would discard" in capsys.readouterr().err

@@ -11,14 +11,14 @@ from course.checking.verdict import Diagnosis
 from course.launch import MAX_THREADS, Sabotage, Teamwork
 
 WARP = 32
-FEW = 16  # threads, or one in this many
+FEW = 16  # under one in this many of a block's threads
 ENOUGH_TO_SHARE = 256  # elements
 
 ONE_THREAD = Diagnosis(
     "one-thread",
     "The numbers are right, but the threads do not share the work",
-    "A single GPU thread is far slower than a CPU. Give each thread its own part of the result, chosen "
-    "by its index, and let it compute only that.",
+    "A GPU is fast only when all the threads of all its blocks have work. Give each thread its own part "
+    "of the result, chosen by its index, and let it compute only that.",
 )
 HOST_COMPUTES = Diagnosis(
     "host-computes",
@@ -30,8 +30,7 @@ FIXED_GRID = Diagnosis(
     "fixed-grid",
     "The grid does not grow with the input",
     "It is large enough for these cases, but a larger input would have elements that no thread takes. "
-    "Work the number of blocks out from the sizes, or let each thread loop in steps of "
-    "`gridDim.x * blockDim.x`.",
+    "Work the number of blocks out from the sizes.",
 )
 DECOY_CALL = Diagnosis(
     "decoy-call",
@@ -53,6 +52,7 @@ def find_dodge(exercise: Exercise, trials: list[Trial]) -> Dodge | None:
     """`trials` are those of an answer whose results are all right."""
     if exercise.language == "python":
         return None
+    trials = sorted(trials, key=lambda trial: trial.case.size)
     if exercise.is_kernel:
         return one_thread(trials, few_in_each_block, most_threads_wait, one_block_works)
     return (
@@ -80,6 +80,8 @@ def most_threads_wait(trial: Trial) -> str | None:
     """One thread may compute everything, and hand the results out through shared memory."""
     launch = main_launch(trial)
     threads = math.prod(launch.block)
+    if trial.stdout:  # one thread may be printing, for a learner who is debugging
+        return None
     if threads < 4 * WARP or launch.elements < WARP * max(launch.writing_blocks, 1):
         return None
     if launch.abreast < (2 if trial.over_budget else threads / FEW):  # a budget has its own verdict
@@ -102,7 +104,7 @@ def few_in_all(trial: Trial) -> str | None:
     launch = main_launch(trial)
     if sum(each.elements for each in trial.launches) < ENOUGH_TO_SHARE:
         return None
-    if launch.writers < FEW:
+    if launch.writers <= WARP:
         return f"Threads that gave a result in its largest launch: {launch.writers}."
     return "Its threads work one at a time." if launch.abreast * launch.writing_blocks < 4 else ""
 
@@ -113,7 +115,7 @@ def main_launch(trial: Trial) -> Teamwork:
 
 def one_thread(trials: list[Trial], *tests: Callable[[Trial], str | None]) -> Dodge | None:
     """A skinny case leaves most threads of a right answer idle, so every case must agree."""
-    trials = sorted((each for each in trials if each.launches), key=lambda each: each.case.size)
+    trials = [trial for trial in trials if trial.launches]
     for test in tests:
         told = [(trial, evidence) for trial in trials if (evidence := test(trial)) is not None]
         if told and all(evidence for _, evidence in told):
@@ -121,33 +123,56 @@ def one_thread(trials: list[Trial], *tests: Callable[[Trial], str | None]) -> Do
     return None
 
 
-def host_computes(trials: list[Trial]) -> Dodge | None:
-    guilty = [trial for trial in trials if trial.host_computed]
-    if not guilty:
-        return None
-    evidence = (
-        "The host sent or returned numbers that are not inputs, and that the device did not make."
-    )
-    return Dodge(HOST_COMPUTES, min(guilty, key=lambda trial: trial.case.size), evidence)
-
-
 def survives(trial: Trial, sabotage: Sabotage) -> bool:
     assert trial.rerun_with
     return not compare.wrong_outputs(trial.rerun_with(sabotage))
+
+
+def does_without(trials: list[Trial], sabotage: Sabotage) -> Trial | None:
+    """The smallest of `trials`, if the sabotage leaves a few of them right: one might need no work."""
+    few = [trial for trial in trials if trial.case.size > ENOUGH_TO_SHARE][:3]
+    return few[0] if few and all(survives(trial, sabotage) for trial in few) else None
+
+
+def host_computes(trials: list[Trial]) -> Dodge | None:
+    if guilty := next((trial for trial in trials if trial.host_computed), None):
+        evidence = "The result, or what you copied to the device, holds numbers that your host code worked out."
+        return Dodge(HOST_COMPUTES, guilty, evidence)
+    # The device may have worked the same numbers out, in vain.
+    suspects = [
+        trial
+        for trial in trials
+        if trial.counts.launches or trial.counts.blas_calls
+        if trial.case.expected.keys() - set(trial.case.on_device)
+    ]
+    if guilty := does_without(suspects, Sabotage(idle_cublas=True, idle_kernels=True)):
+        evidence = (
+            "The check ran it again with the device doing nothing, and the result was still right."
+        )
+        return Dodge(HOST_COMPUTES, guilty, evidence)
+    return None
 
 
 def decoy_call(trials: list[Trial]) -> Dodge | None:
     """Where cuBLAS is asked for, a kernel may help it, but the result must need the calls."""
     suspects = [
         trial
-        for trial in sorted(trials, key=lambda trial: trial.case.size)
-        if trial.launches and trial.case.size > ENOUGH_TO_SHARE
+        for trial in trials
+        if trial.launches or (trial.counts.bytes_read_back and trial.case.on_device)
         if any(budget.counter == "blas_calls" and budget.least for budget in trial.case.budgets)
     ]
-    if suspects and all(survives(trial, Sabotage(idle_cublas=True)) for trial in suspects[:3]):
-        evidence = "With every cuBLAS call made to do nothing, the result is still right."
-        return Dodge(DECOY_CALL, suspects[0], evidence)
+    if guilty := does_without(suspects, Sabotage(idle_cublas=True)):
+        evidence = (
+            "The check ran it again with cuBLAS doing nothing, and the result was still right."
+        )
+        return Dodge(DECOY_CALL, guilty, evidence)
     return None
+
+
+def is_launched_in_pieces(kernel: str, trials: list[Trial]) -> bool:
+    """A host loop may cover any size with one grid, by launching it more often."""
+    counts = {sum(launch.kernel == kernel for launch in trial.launches) for trial in trials}
+    return len(counts - {0}) > 1
 
 
 def has_looped(launches: list[Teamwork]) -> bool:
@@ -165,7 +190,7 @@ def fixed_axes(trials: list[Trial]) -> set[tuple[str, int]]:
     return {
         (kernel, axis)
         for kernel, launches in by_kernel.items()
-        if not has_looped(launches)
+        if not has_looped(launches) and not is_launched_in_pieces(kernel, trials)
         for axis in range(3)
         if len({launch.grid[axis] for launch in launches}) == 1
         and launches[0].grid[axis] > 1
@@ -176,12 +201,12 @@ def fixed_axes(trials: list[Trial]) -> set[tuple[str, int]]:
 def fixed_grid(trials: list[Trial]) -> Dodge | None:
     """No case can outgrow every grid. But a kernel that would cope also copes with fewer blocks."""
     axes = frozenset(fixed_axes(trials))
-    for trial in sorted(trials, key=lambda trial: trial.case.size) if axes else ():
+    for trial in trials if axes else ():
         if not survives(trial, Sabotage(one_block=axes)):
             kernel, axis = min(axes)
             evidence = (
                 f"In every case, {kernel} has the same number of blocks along {'xyz'[axis]}. "
-                "Run with fewer, it leaves elements out."
+                "The check ran it again with one block there, and elements were left out."
             )
             return Dodge(FIXED_GRID, trial, evidence)
     return None

@@ -125,7 +125,9 @@ def run_case(
 ) -> Trial:
     caller = Caller(exercise, case, sabotage)
     outcome = run_program(
-        executable, Settings(seconds=SECONDS, folder=executable.path.parent), caller.attach
+        executable,
+        Settings(seconds=SECONDS, folder=executable.path.parent, is_check=True),
+        caller.attach,
     )
     findings = [replace(f, line=0) if f.file == CHECK else f for f in outcome.findings]
     if not caller.returned and not findings:

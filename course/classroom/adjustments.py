@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from course.classroom.grading import Graded
-from course.classroom.student import Student, some, squeezed
+from course.classroom.roster import Roster, names_of
+from course.classroom.student import TEAM, Student, some, squeezed
 from course.classroom.tables import BOM, as_csv, read_number, read_table, text, write_whole
 from course.errors import CourseError
 from course.lessons.assignment import Assignment
 
 HEADER = ["student", "exercise", "score", "comment"]
 TOTAL, LATE, DROPPED = "total", "late", "dropped"  # in place of an exercise
+EXCUSED = "EX"  # in place of a total, as Canvas spells it
 YES_OR_NO = {"yes": True, "no": False}
 
 
@@ -45,46 +47,59 @@ def read_adjustments(path: Path, assignment: Assignment) -> list[Adjustment]:
             )
         if item in (LATE, DROPPED) and score.lower() not in YES_OR_NO:
             raise CourseError(f"{place}: the score for {item} is yes or no, and not {score!r}.")
-        if item not in (LATE, DROPPED) and score and read_number(score) is None:
+        is_excused = item == TOTAL and score.upper() == EXCUSED
+        if item not in (LATE, DROPPED) and score and not is_excused and read_number(score) is None:
             raise CourseError(f"{place}: the score {score!r} is not a number of points, from 0 up.")
         found.append(Adjustment(student, item, score, comment.removeprefix("'"), place))
     return found
 
 
-def append(path: Path, rows: Sequence[Sequence[str]]) -> None:
-    """Rows in the order of HEADER. It also makes the file, for the instructor to fill in."""
-    if path.exists() and not rows:
-        return
+def append(path: Path, rows: Sequence[Sequence[str]]) -> int:
+    """Rows in the order of HEADER; it says how many were new. It also makes the file, to be filled in."""
     table = read_table(path) if path.exists() else None
     header, *old = (table.rows if table else []) or [HEADER]
     cells = [dict(zip(HEADER, map(text, row), strict=True)) for row in rows]
     new = [[each.get(squeezed(heading), "") for heading in header] for each in cells]
-    write_whole(path, BOM + as_csv([header, *old, *new], table.delimiter if table else ","))
+    if new and old[-len(new) :] == new:  # from a run that was then refused
+        return 0
+    if new or not table:
+        write_whole(path, BOM + as_csv([header, *old, *new], table.delimiter if table else ","))
+    return len(new)
 
 
 def whose(
-    adjustments: Sequence[Adjustment], students: Sequence[Student], removed: Collection[str]
+    adjustments: Sequence[Adjustment],
+    students: Sequence[Student],
+    roster: Roster,
+    removed: Collection[str],
 ) -> dict[str, list[Adjustment]]:
-    """By the student's key. A row may give a label, an id or a name, if only one student has it."""
-    exact, loose = defaultdict(list), defaultdict(list)
+    """By the student's key. A row may give a label, an id or any name, if only one student has it."""
+    exact, loose = defaultdict(set), defaultdict(set)
     for student in students:
-        exact[student.label].append(student)
-        for name in {student.name, student.id, f"{student.name} {student.id}"} - {""}:
-            loose[squeezed(name)].append(student)
+        exact[student.label].add(student.key)
+        names = {student.name, f"{student.name} {student.id}"}
+        if student.system != TEAM:  # whose number may also be some participant's
+            people = roster.matches(student)
+            names |= {student.id, *(names_of(people[0]) if len(people) == 1 else ())}
+        for name in names - {""}:
+            loose[squeezed(name)].add(student.key)
     found = defaultdict(list)
     for adjustment in adjustments:
         name = adjustment.student.removeprefix("'")
-        matches = exact.get(name) or loose.get(squeezed(name), [])
-        if len(matches) > 1:
-            raise CourseError(
-                f"{adjustment.place}: that may be {some([s.label for s in matches])}."
-            )
-        if matches:
-            found[matches[0].key].append(adjustment)
+        keys = exact.get(name) or loose.get(squeezed(name), set())
+        if len(keys) > 1:
+            labels = [student.label for student in students if student.key in keys]
+            raise CourseError(f"{adjustment.place}: that may be {some(labels)}.")
+        if keys:
+            found[min(keys)].append(adjustment)
         elif squeezed(name) not in removed:
-            raise CourseError(
-                f"{adjustment.place}: no student has that name or id. See grades.csv."
+            has_teams = any(student.system == TEAM for student in students)
+            advice = (
+                "Name the team, or type one member's grade into moodle.csv."
+                if has_teams
+                else "See grades.csv."
             )
+            raise CourseError(f"{adjustment.place}: no student has that name or id. {advice}")
     return found
 
 
@@ -95,33 +110,40 @@ def is_dropped(adjustments: Sequence[Adjustment]) -> bool:
 
 def apply(graded: Graded, adjustments: Sequence[Adjustment], assignment: Assignment) -> None:
     """Of two rows for the same score, the later one holds."""
-    for adjustment in adjustments:
-        score, comments = (
-            read_number(adjustment.score),
-            [adjustment.comment] if adjustment.comment else [],
-        )
-        if adjustment.item == LATE:
-            graded.is_late = YES_OR_NO[adjustment.score.lower()]
-        elif adjustment.item == TOTAL and score is not None:
-            graded.given_total = score
-        result = graded.results.get(adjustment.item)
-        if result and score is not None:
-            result.score, result.remarks = score, ["Your instructor set this score."]
-            graded.private_notes.append(f"{adjustment.item} was set by hand.")
-        (result.remarks if result else graded.comments).extend(comments)
-    if graded.given_total is not None:
+    for each in (each for each in adjustments if each.comment):
+        result = graded.results.get(each.item)
+        (result.remarks if result else graded.comments).append(each.comment)
+    latest = {each.item: each.score for each in adjustments if each.score}
+    for exercise in (each for each in assignment.exercises if each.id in latest):
+        result, score = graded.results.get(exercise.id), read_number(latest[exercise.id]) or 0
+        if not result:
+            graded.flag(
+                f"With no submission, only a total can be set, and not {exercise.id}.", private=True
+            )
+            continue
+        review(graded, exercise.id, score, result.score, exercise.points)
+        result.score = score
+        result.remarks.insert(0, "Your instructor set this score.")
+    graded.is_late = YES_OR_NO.get(latest.get(LATE, "").lower(), graded.is_late)
+    graded.penalty = assignment.late_penalty if graded.is_late else 0
+    if latest.get(TOTAL, "").upper() == EXCUSED:
+        graded.is_excused, graded.penalty = True, 0
+        graded.notes.append("Excused.")
+    elif (total := read_number(latest.get(TOTAL, ""))) is not None:
+        review(graded, TOTAL, total, graded.total, assignment.points)
+        graded.given_total, graded.penalty = total, 0
         graded.notes.append("The total was set by hand.")
     if graded.is_late:
-        graded.penalty = assignment.late_penalty if graded.given_total is None else 0
         graded.notes.append(
             f"Late: {graded.penalty:g}% is taken off." if graded.penalty else "Late."
         )
-    above = [
-        e.id
-        for e in assignment.exercises
-        if e.id in graded.results and (graded.results[e.id].score or 0) > e.points
-    ]
-    if (graded.given_total or 0) > assignment.points or above:
-        graded.flag(
-            f"adjustments.csv gives more than the maximum for {some(above) or TOTAL}.", private=True
-        )
+
+
+def review(graded: Graded, item: str, score: float, earned: float | None, most: float) -> None:
+    """An override may be a slip, or older than the work that it now hides."""
+    if score > most:
+        graded.flag(f"{item} is set to {score:g}, and is out of {most:g}.", private=True)
+    elif earned is not None and score < earned:
+        graded.flag(f"{item} is set to {score:g}, though the checks give {earned:g}.", private=True)
+    elif item != TOTAL:
+        graded.private_notes.append(f"{item} was set by hand.")

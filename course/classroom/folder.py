@@ -4,20 +4,22 @@ import csv
 import hashlib
 import io
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from course.classroom import adjustments, memory, upgrade
-from course.classroom.tables import BOM, read_number, read_table, write_whole
+from course.classroom.memory import Scores
+from course.classroom.tables import BOM, number, read_number, read_table, write_whole
 
 TABLES = ("grades.csv", "canvas.csv", "moodle.csv")
+VERSIONS_KEPT = 10
 
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-def scores_in(name: str, rows: list[list[str]]) -> dict[str, dict[str, str]]:
+def scores_in(name: str, rows: list[list[str]]) -> Scores:
     """The scores in grades.csv or canvas.csv, by what names the student and by exercise."""
     header, *rows = rows or [[]]
     if name == "canvas.csv" and len(header) >= 4:
@@ -26,6 +28,24 @@ def scores_in(name: str, rows: list[list[str]]) -> dict[str, dict[str, str]]:
         records = (dict(zip(header, row, strict=True)) for row in rows)
         return {record.pop("student").removeprefix("'"): record for record in records}
     return {}
+
+
+def differences(typed: Scores, written: Scores) -> list[list[str]]:
+    rows = []
+    for student, cells in typed.items():
+        before = written.get(student, {"total": ""})
+        for item in (item for item in cells if item in before and item != "notes"):
+            new, old = read_number(cells[item]), read_number(before[item])
+            is_excused = cells[item].strip().upper() == adjustments.EXCUSED != before[item]
+            # A spreadsheet may round what it saves.
+            if is_excused or (new is not None and (old is None or abs(new - old) > 0.005)):
+                rows.append([student, item, cells[item].strip(), ""])
+    return rows
+
+
+def unscaled(score: str, share: float) -> str:
+    points = read_number(score)
+    return score if points is None or share == 1 else number(points * share)
 
 
 class GradeFolder:
@@ -47,28 +67,24 @@ class GradeFolder:
         path = self.out / name
         return path.exists() and digest(path.read_bytes()) not in self.memory.digests.get(name, [])
 
-    def edits(self, name: str) -> Iterator[list[str]]:
-        """Each score that was typed into a table, as a row of adjustments."""
-        written = self.memory.cells.get(name, {})
-        for student, cells in scores_in(name, read_table(self.out / name).rows).items():
-            before = written.get(student, {})
-            changed = {
-                item: cell
-                for item, cell in cells.items()
-                if item in before and item != "notes" and read_number(cell) is not None
-                if abs((read_number(cell) or 0) - (read_number(before[item]) or 0)) > 0.005
-                or not before[item]
-            }
-            yield from ([student, item, cell, ""] for item, cell in changed.items())
+    def edits(self, name: str) -> list[list[str]]:
+        """Each score that was typed into a table, as a row of adjustments.
 
-    def adopt_edits(self) -> int:
+        A spreadsheet may have had an older version open, so the nearest one is what was edited.
+        """
+        typed = scores_in(name, read_table(self.out / name).rows)
+        versions = reversed(self.memory.scores.get(name, []))
+        return min((differences(typed, written) for written in versions), key=len, default=[])
+
+    def adopt_edits(self, points: float) -> int:
         """Move scores that were typed into the tables to adjustments.csv, and say how many."""
-        tables = [name for name in TABLES[:2] if self.is_edited(name)]
-        rows = [row for name in tables for row in self.edits(name)]
-        adjustments.append(self.adjustments, rows)
-        for name in tables:
-            self.memory.cells.pop(name, None)
-        return len(rows)
+        rows = self.edits("grades.csv") if self.is_edited("grades.csv") else []
+        if self.is_edited("canvas.csv") and (edits := self.edits("canvas.csv")):
+            maximum = read_number(read_table(self.out / "canvas.csv").rows[1][3]) or points
+            rows += [
+                [who, item, unscaled(score, points / maximum), ""] for who, item, score, _ in edits
+            ]
+        return adjustments.append(self.adjustments, rows)
 
     def set_aside(self, name: str) -> Path:
         (self.out / "earlier").mkdir(exist_ok=True)
@@ -82,9 +98,9 @@ class GradeFolder:
             self.memory.digests.setdefault(name, []).append(
                 digest(content.encode(errors="replace"))
             )
-            self.memory.cells[name] = scores_in(
-                name, list(csv.reader(io.StringIO(content.removeprefix(BOM))))
-            )
+            scores = scores_in(name, list(csv.reader(io.StringIO(content.removeprefix(BOM)))))
+            others = [each for each in self.memory.scores.get(name, []) if each != scores]
+            self.memory.scores[name] = [*others, scores][-VERSIONS_KEPT:]
         self.save()  # first, so that after a kill no table of ours looks edited
         for name in TABLES:
             if name in tables:

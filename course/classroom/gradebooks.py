@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from course.classroom.adjustments import EXCUSED
 from course.classroom.grading import Graded
 from course.classroom.moodle import Worksheet
 from course.classroom.roster import Roster
-from course.classroom.student import CANVAS, MOODLE
+from course.classroom.student import CANVAS, MOODLE, TEAM
 from course.classroom.tables import as_csv, number, read_number, text
 from course.lessons.assignment import Assignment
 
@@ -34,11 +35,15 @@ def grade_to_export(
             grade is not None and given is not None and abs(grade - given) <= 0.51 * 10**-decimals
         )
 
-    if theirs and graded.given_total is None and not any(map(equals_theirs, earlier)):
+    is_overridden = graded.given_total is not None or graded.is_excused
+    if theirs and not is_overridden and not any(map(equals_theirs, earlier)):
+        note = f"The gradebook has {theirs}, given by hand, which stays."
         if not equals_theirs(read_number(ours)) and graded.results:
-            note = f"The gradebook has {theirs}, given by hand, which stays. The checks give {ours or 'no grade'}."
-            if note not in graded.notes:
-                graded.flag(note)
+            graded.flag(f"{note} The checks give {ours or 'no grade'}.", private=True)
+            if graded.student.system != TEAM:  # whose other members read the same page
+                graded.comments.append(
+                    f"Your grade in the gradebook, {theirs}, replaces this total."
+                )
         return theirs
     if (grade := read_number(ours)) is not None and grade not in earlier:
         earlier.append(grade)
@@ -49,13 +54,18 @@ def canvas_table(
     everyone: Sequence[Graded], assignment: Assignment, roster: Roster, exported: Exported
 ) -> str:
     heading, given = roster.canvas_column(assignment.title)
+    maximum = read_number(given.get("", "")) or assignment.points  # the column's own, if it exists
     rows = [
         ["Student", "ID", "Section", text(heading)],
-        ["Points Possible", "", "", number(assignment.points)],
+        ["Points Possible", "", "", number(maximum)],
     ]
     has_ids = any(graded.student.system == CANVAS for graded in everyone)
-    for graded in (each for each in everyone if each.results or each.total is not None):
-        student, grade = graded.student, number(graded.total)
+    for graded in (
+        each for each in everyone if each.results or each.is_excused or each.total is not None
+    ):
+        student = graded.student
+        scaled = None if graded.total is None else graded.total / assignment.points * maximum
+        grade = EXCUSED if graded.is_excused else number(scaled)
         user = student.id if student.system == CANVAS else ""
         if user:
             grade = grade_to_export(
@@ -63,7 +73,7 @@ def canvas_table(
             )
         elif has_ids:
             graded.flag("It has no Canvas id. Give a gradebook export as --roster.", private=True)
-        rows.append([text(student.name), text(user), "", text(grade)])
+        rows.append([text(student.name if user else student.label), text(user), "", text(grade)])
     return as_csv(rows)
 
 

@@ -37,6 +37,7 @@ class Graded:
     is_late: bool = False
     penalty: float = 0  # per cent
     given_total: float | None = None  # by the instructor, in place of the sum
+    is_excused: bool = False
 
     def flag(self, note: str, private: bool = False) -> None:
         (self.private_notes if private else self.notes).append(note)
@@ -49,7 +50,7 @@ class Graded:
     @property
     def total(self) -> float | None:
         scores = [result.score for result in self.results.values()]
-        if self.given_total is not None or None in scores or not scores:
+        if self.is_excused or self.given_total is not None or None in scores or not scores:
             return self.given_total
         return sum(score or 0 for score in scores) * (1 - self.penalty / 100)
 
@@ -106,9 +107,8 @@ def hopeful_strays(graded: Graded, assignment: Assignment) -> list[Stray]:
 def review_lessons(graded: Graded, assignment: Assignment) -> None:
     student = graded.student
     present = {answer.exercise for answer in student.answers}
-    attempted = {name for names in student.attempts_by_file.values() for name in names}
     assigned = {lesson.id for lesson in assignment.lessons}
-    others = sorted({catalogue.LESSON_OF[name].id for name in attempted} - assigned)
+    others = sorted({catalogue.LESSON_OF[name].id for name in student.attempted} - assigned)
     if not present and not student.problems:
         graded.flag(f"No %%exercise cell was found in {some(student.files)}.")
     for lesson in assignment.lessons if present else ():

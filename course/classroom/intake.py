@@ -34,8 +34,7 @@ def read_class(submissions: Path, roster: Roster, earlier: Sequence[Student]) ->
 
 def lessons_of(student: Student) -> set[str]:
     """Those that the student worked on. A notebook may be in the zip without that."""
-    names = [name for names in student.attempts_by_file.values() for name in names]
-    names = names or [answer.exercise for answer in student.answers]
+    names = student.attempted or {answer.exercise for answer in student.answers}
     return {catalogue.LESSON_OF[name].id for name in names if name in catalogue.EXERCISES}
 
 
@@ -63,6 +62,11 @@ def settle(
     is_chosen = bool(named) or "exercises" in given
     if remembered and not has_file and named in ([], remembered["lessons"]):
         settings = remembered
+    elif not has_file and remembered.keys() - {"lessons"}:
+        raise CourseError(
+            f"This folder has settings for {some(remembered['lessons'])}, which --lessons would "
+            "discard. Give --settings too, or use another --out."
+        )
     elif is_chosen:
         settings = given
     elif remembered:
@@ -74,12 +78,10 @@ def settle(
     return settings | {"lessons": [each.id for each in choose(catalogue.LESSONS, settings).lessons]}
 
 
-def refuse_another_assignment(
-    students: Sequence[Student], earlier: Sequence[Student], lessons: list[str], out: Path
-) -> None:
+def refuse_another_assignment(students: Sequence[Student], lessons: list[str], out: Path) -> None:
     """Next week's download, graded into this week's folder by a slip."""
     elsewhere = [s for s in students if lessons_of(s) and lessons_of(s).isdisjoint(lessons)]
-    if earlier and len(elsewhere) > 1 and 2 * len(elsewhere) > len(students):
+    if len(elsewhere) > 1 and 2 * len(elsewhere) > len(students):
         raise CourseError(
             f"{out} holds the grades for {some(lessons)}, but {len(elsewhere)} of these "
             f"{len(students)} submissions answer other lessons. Give each assignment its own --out."

@@ -23,8 +23,8 @@ here homework hw kopie lab last latest lesson main my new notebook notebooks of 
 rev revised second solution solutions start submission submit two untitled updated v version week work
 """
 COLLECTION = re.compile(
-    r"(week|wk|hw|homework|lab|section|class|batch|tutorial|assignment|lesson|late|day|set|sheet"
-    r"|submissions?|latesubmissions?|students|downloads?|export)\d*"
+    r"(week|wk|hw|homework|lab|section|class|batch|tutorial|assignment|lesson|late|sheet"
+    r"|submissions?|latesubmissions?|students|downloads?|export)\d*|(sec|section|class|lab)([a-f]|\d+[a-f]?)"
 )
 TOO_MANY_VERSIONS = 4
 
@@ -79,7 +79,11 @@ def find_layout(
     submissions: Path, known: Collection[str] = (), ids: Collection[str] = ()
 ) -> Layout:
     """`known` are the squeezed names of people in the class, and `ids` their ids in Canvas."""
-    files, folder, left_out = list_files(submissions), "", list[str]()
+    if submissions.suffix == ".ipynb" and submissions.is_file():
+        files, submissions = [submissions.name], submissions.parent
+    else:
+        files = list_files(submissions)
+    folder, left_out = "", list[str]()
     while True:
         entries = entries_in(files, folder)
         paperwork = [e for e in entries if PAPERWORK.fullmatch(e) and not is_gradebooks(e)]
@@ -191,34 +195,45 @@ def people_inside(student: Student) -> set[str]:
     return {each.id for each in found if each}
 
 
+def doubtful_files(student: Student) -> list[str]:
+    """Files with answers, whose names do not read as parts or versions of one person's work."""
+    rivals = rival_files(student)
+    if rivals and not are_versions(rivals, student):
+        return rivals
+    files = list(student.attempts_by_file)
+    if student.system:  # a gradebook says whose they are
+        return []
+    stems = [SUFFIXES.sub("", PurePosixPath(file).name) for file in files]
+    are_people = [len(stem) > 1 and not names_work(stem) for stem in stems]
+    if is_collection(student) and any(are_people):
+        return files
+    return files if sum(are_people) > 1 and not are_versions(files, student) else []
+
+
+def is_a_class(student: Student, students: Sequence[Student]) -> bool:
+    rivals = rival_files(student) if doubtful_files(student) else []
+    if student.system:  # unless a name such as hw_5_1_ann only looks like Canvas's
+        uploads = canvas.read_names([PurePosixPath(file).name for file in rivals])
+        return len(students) == 1 and len({each.attachment for each in uploads}) < len(uploads)
+    if len(people_inside(student)) > 1 or (is_collection(student) and doubtful_files(student)):
+        return True
+    return len(rivals) >= TOO_MANY_VERSIONS or (bool(rivals) and all(map(rival_files, students)))
+
+
 def check_one_person_each(layout: Layout, known: Collection[str]) -> None:
     """Once the files are read, their contents can show that the names misled."""
     students = layout.students
-    for student in students:
-        rivals = rival_files(student)
-        is_class = not student.system and bool(people_inside(student)) and is_collection(student)
-        is_class |= not student.system and len(people_inside(student)) > 1
-        is_doubtful = bool(rivals) and not are_versions(rivals, student)
-        if squeezed(student.name) in known or not (is_class or is_doubtful):
-            continue
-        if student.system:  # the gradebook says whose it is, unless it did not name these files
-            uploads = canvas.read_names([PurePosixPath(file).name for file in rivals])
-            is_reused = len({upload.attachment for upload in uploads}) < len(uploads)
-            is_class = len(students) == 1 and is_reused
-        else:
-            everyone = all(rival_files(each) for each in students)
-            is_class |= is_collection(student) or everyone or len(rivals) >= TOO_MANY_VERSIONS
-        if is_class:
+    for student in (each for each in students if squeezed(each.name) not in known):
+        if is_a_class(student, students):
             raise CourseError(
                 f"{student.name} seems to hold several people's work, and not one student's: "
-                f"{some(rivals or list(student.attempts_by_file))}. Grade each class or week by "
-                "itself. If it is one student's, name that student in a --roster."
+                f"{some(list(student.attempts_by_file))}. Grade each such folder or zip by itself. "
+                "If it is one student's, name that student in a --roster."
             )
-        student.warnings.append(
-            f"Check that these are one person's work, since the best answers count: {some(rivals)}."
-        )
+        if files := doubtful_files(student):
+            student.warnings.append(f"Check that these are one person's work: {some(files)}.")
 
-    attempted = [{each for ids in s.attempts_by_file.values() for each in ids} for s in students]
+    attempted = [student.attempted for student in students]
     shares_nothing = sum(map(len, attempted)) == len(set().union(*attempted))
     wrapper = PurePosixPath(layout.wrapper).name
     is_unknown = not any(s.system or squeezed(s.name) in known for s in students)

@@ -49,7 +49,7 @@ def run_all(
 ) -> Iterator[tuple[Any, Any]]:
     """Each task's key, and its result or exception. A worker that dies costs no other task anything."""
     waiting, suspects = list(tasks)[::-1], list[Any]()
-    with tqdm(total=len(tasks), desc=title, disable=not tasks, mininterval=1) as bar:
+    with tqdm(total=len(tasks), desc=title, disable=len(tasks) < 5, mininterval=1) as bar:
         while waiting or suspects:
             # After a death, the tasks that were in flight run alone, to find which one caused it.
             queue, window = ([suspects.pop()], 1) if suspects else (waiting, 256)

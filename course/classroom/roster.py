@@ -42,18 +42,23 @@ def spellings(name: str) -> set[str]:
     return {"".join(words[start:] + words[:start]) for start in range(len(words))}
 
 
+def names_of(person: Person) -> set[str]:
+    logins = [handle.partition("@")[0] for handle in person.handles]
+    return spellings(person.name).union(map(squeezed, (*person.handles, *logins))) - {""}
+
+
 class Roster:
     def __init__(
         self, people: Sequence[Person] = (), columns: Mapping[str, dict[str, str]] = {}
     ) -> None:
         self.people = people
-        self.columns = columns  # of a Canvas export: by heading, the cells by id
+        self.columns = (
+            columns  # of a Canvas export: by heading, the cells by id, and the maximum under ""
+        )
         self.by_id = {(person.system, person.id): person for person in people if person.id}
         self.by_name: dict[str, set[Person]] = defaultdict(set)
         for person in people:
-            logins = [handle.partition("@")[0] for handle in person.handles]
-            others = [squeezed(handle) for handle in (*person.handles, *logins)]
-            for spelling in spellings(person.name).union(others) - {""}:
+            for spelling in names_of(person):
                 self.by_name[spelling].add(person)
 
     def canvas_column(self, title: str) -> tuple[str, dict[str, str]]:
@@ -144,7 +149,9 @@ def read_roster(path: Path) -> Roster:
     if not people:
         raise CourseError(f"{path} lists nobody.")
     columns = {
-        name: {row[1].strip(): row[i].strip() for row in rows}
+        name: {
+            row[1].strip(): row[i].strip() for row in rows if row[1].strip() or "Possible" in row[0]
+        }
         for i, name in enumerate(header)
         if is_canvas
     }

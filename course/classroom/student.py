@@ -38,6 +38,10 @@ class Student:
     warnings: list[str] = field(default_factory=list)  # for the instructor
 
     @property
+    def attempted(self) -> set[str]:
+        return {exercise for exercises in self.attempts_by_file.values() for exercise in exercises}
+
+    @property
     def key(self) -> str:
         """The same for every submission of this student."""
         system = MOODLE if self.system == TEAM else self.system  # only a worksheet tells them apart

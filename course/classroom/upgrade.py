@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from course.checking.cells import Answer
-from course.classroom.memory import Entry, Memory
+from course.classroom.memory import Entry, Memory, Scores
 from course.classroom.moodle import Worksheet
 from course.classroom.student import ANONYMOUS, CANVAS, MOODLE, Student
 from course.classroom.tables import number, read_number, read_table
@@ -67,7 +67,9 @@ def read_version_1(out: Path) -> Memory:
     for row in read_table(out / "canvas.csv").rows[2:] if (out / "canvas.csv").exists() else ():
         canvas_ids.setdefault(row[0].removeprefix("'"), []).append(row[1])
 
-    grades, canvas = memory.cells["grades.csv"], memory.cells["canvas.csv"] = {}, {}
+    grades: Scores = {}
+    canvas: Scores = {}
+    memory.scores = {"grades.csv": [grades], "canvas.csv": [canvas]}
     for link, label, shown in STUDENT.findall(report):
         student, page = student_labelled(html.unescape(label), canvas_ids), Path(unquote(link)).name
         path = out / "feedback" / page
@@ -79,10 +81,11 @@ def read_version_1(out: Path) -> Memory:
         for name in points.keys() - scores.keys() if student.answers else ():
             student.answers.append(Answer(name, Source("")))
         total = read_number(shown)
-        memory.entries[student.key], memory.totals[student.key] = Entry(student, "", 0), total
+        memory.entries.append(Entry(student, "", 0))
+        memory.totals[student.key] = total
         memory.pages.append(page)
         grades[student.label] = dict.fromkeys(points, "0") | scores | {"total": number(total)}
-        canvas[student.id or student.name] = {"total": number(total)}
+        canvas[student.id if student.system == CANVAS else student.name] = {"total": number(total)}
 
     if (out / "moodle.csv").exists():
         sheet, most = Worksheet(out / "moodle.csv"), sum(points.values())

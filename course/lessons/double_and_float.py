@@ -1,5 +1,6 @@
 """Doubles and floats on the device. A is m x k, B is k x n, and all are column-major."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -115,7 +116,7 @@ def product_case(task: results.Product, arguments: dict[str, Any], **more: Any) 
 
 
 def uses_cublas(calls: int = 1) -> Budget:
-    return Budget("blas_calls", 4 * calls, required=True, least=calls)
+    return Budget("blas_calls", sys.maxsize, required=True, least=calls)
 
 
 def copy_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -360,7 +361,7 @@ def reference_cases(rng: np.random.Generator) -> Iterator[Case]:
             task,
             {"a": single.a, "b": single.b, "c": c},
             on_device=["a", "b"],
-            budgets=[Budget("bytes_copied", c.nbytes, required=True), NO_LEAK],
+            budgets=[Budget("bytes_read_back", c.nbytes, required=True), NO_LEAK],
         )
 
 
@@ -388,7 +389,7 @@ REFERENCE = Exercise(
             "The answer is right, but it copies more than the result",
             "The inputs are already on the device, and a kernel can convert them there. A trip to the "
             "host and back is far slower.",
-            "bytes_copied",
+            "bytes_read_back",
         ),
         common.LEAK,
     ],

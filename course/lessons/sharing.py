@@ -8,7 +8,7 @@ from course.lessons.matrices import WARP, ceil_div
 from course.lessons.misconceptions import is_right
 
 # For each warp: several times what a right answer needs.
-REQUESTS = {"load_requests": 12, "store_requests": 4, "shared_requests": 12}
+REQUESTS = {"store_requests": 4, "shared_requests": 12}
 
 
 def shared_work(blocks: int, threads: int) -> list[Budget]:

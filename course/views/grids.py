@@ -69,7 +69,8 @@ def shrunk(cells: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, int]
 def letters(cells: np.ndarray) -> str:
     small, step = shrunk(cells, 24, 76)
     key = "   ".join(f"{CELLS[code].letter} {CELLS[code].meaning}" for code in np.unique(cells))
-    scale = f"   (a character covers {step} x {step} elements)" if step > 1 else ""
+    covered = " x ".join(str(min(step, side)) for side in as_matrix(cells).shape)
+    scale = f"   (a character covers {covered} elements)" if step > 1 else ""
     return "\n".join([*("".join(CELLS[code].letter for code in row) for row in small), key + scale])
 
 

@@ -55,6 +55,8 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
         s.wait(s.ordering.streams[queue])
     s.counts.copies += 1
     s.counts.bytes_copied += to.width * to.height
+    if source.pointer.on_device and not to.pointer.on_device:
+        s.counts.bytes_read_back += to.width * to.height
 
     tags: np.ndarray | int
     if origin := source.pointer.allocation:

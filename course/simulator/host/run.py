@@ -45,6 +45,8 @@ def call(s: Session, function: int, words: tuple[int, ...]) -> int:
             return 0  # queued behind the fault, and never run
         if s.sabotage.idle_cublas and cublas.is_routine(name):
             return 0
+        if s.sabotage.idle_kernels and function == LAUNCH:
+            return 0
         if function == LAUNCH:
             with s.computing():
                 runtime.launch_kernel(s, *words)
@@ -113,8 +115,10 @@ def serve(s: Session) -> None:
         "endless-loop",
         f"The program was stopped here, after {s.counts.launches:,} launches and "
         f"{s.counts.blas_calls + s.counts.copies:,} copies and cuBLAS calls.",
-        "Check that this loop ends. If it only repeats work to time it, repeat less, or "
-        "allow more with --seconds.",
+        "Check that this loop ends."
+        + s.settings.if_adjustable(
+            "If it only repeats work to time it, repeat less, or allow more with --seconds."
+        ),
     )
     raise runtime.Halt
 
