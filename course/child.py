@@ -80,12 +80,13 @@ class Child:
         descriptors: Sequence[int] = (),
     ) -> None:
         self.settings, self.stopped_for, self.printed = settings, "", list[str]()
-        self.process = subprocess.Popen(
+        self.process = isolation.start(
+            "program",
             [program, *settings.arguments],
+            environment,
             stdin=None if settings.inherit_input else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if settings.merge_errors else subprocess.PIPE,
-            **isolation.options("program", environment),
             cwd=settings.folder,
             **apart_but_for(descriptors),
         )

@@ -7,23 +7,26 @@ function from `classroom.sandbox` in ACTIVE.
 import contextlib
 import os
 import subprocess
-from collections.abc import Callable, Iterator, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import psutil
 
 TICK = 0.25  # seconds
-# By role: "compiler", "linker", "python" or "program". Each runs in the child, just before it starts.
-ACTIVE: dict[str, Callable[[], None]] = {}
+Starter = Callable[..., subprocess.Popen[Any]]  # which takes Popen's arguments
+ACTIVE: dict[str, Starter] = {}  # by role: "compiler", "linker", "python" or "program"
 KEPT = ("PYTHONPATH", "LD_LIBRARY_PATH", "TMPDIR")
 
 
-def options(role: str, environment: Mapping[str, str]) -> dict[str, Any]:
-    """For subprocess.Popen."""
+def start(
+    role: str, command: Sequence[str | Path], environment: Mapping[str, str], **options: Any
+) -> subprocess.Popen[Any]:
     if not ACTIVE:
-        return {"env": {**os.environ, **environment}}
+        return subprocess.Popen(command, env={**os.environ, **environment}, **options)
     kept = {name: os.environ[name] for name in KEPT if name in os.environ}
-    return {"env": {**kept, **environment}, "preexec_fn": ACTIVE[role]}
+    return ACTIVE[role](command, env={**kept, **environment}, **options)
 
 
 @contextlib.contextmanager
@@ -45,11 +48,13 @@ def overstays(
     Time spent queueing for a processor is neither, so a busy machine cannot cause a timeout.
     """
     asleep = used = 0.0
+    waiter = threading.Thread(target=child.wait, daemon=True)  # with a timeout, it would only poll
+    waiter.start()
     with contextlib.suppress(psutil.NoSuchProcess):
         process = psutil.Process(child.pid)
         while True:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(TICK)
+            waiter.join(TICK)
+            if not waiter.is_alive():
                 return False
             before, used = used, sum(process.cpu_times()[:2])
             busy = process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)

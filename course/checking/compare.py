@@ -32,6 +32,10 @@ def product(a: np.ndarray, b: np.ndarray) -> Expected:
 
 
 def is_poison(array: np.ndarray) -> np.ndarray:
+    if array.itemsize <= 8:  # as one number, which is far quicker
+        return np.asarray(
+            array.view(f"u{array.itemsize}") == int.from_bytes([POISON] * array.itemsize)
+        )
     raw = np.ascontiguousarray(array).view(np.uint8).reshape(*array.shape, array.itemsize)
     return np.asarray((raw == POISON).all(axis=-1))
 
@@ -79,11 +83,13 @@ def matches(actual: Any, expected: Expected, before: np.ndarray | None = None) -
 
 
 def wrong_outputs(trial: Trial) -> list[str]:
-    return [
-        name
-        for name, expected in trial.case.expected.items()
-        if not matches(trial.outputs.get(name), expected, trial.case.arguments.get(name))
-    ]
+    if trial.wrong_outputs is None:
+        trial.wrong_outputs = [
+            name
+            for name, expected in trial.case.expected.items()
+            if not matches(trial.outputs.get(name), expected, trial.case.arguments.get(name))
+        ]
+    return trial.wrong_outputs
 
 
 def output_cells(trial: Trial, name: str = "") -> np.ndarray:

@@ -61,6 +61,7 @@ class Trial:
     )  # to cuBLAS: ("Sgemm", arguments)
     launches: list[Teamwork] = field(default_factory=list)
     host_computed: bool = False  # a host function did the arithmetic itself
+    wrong_outputs: list[str] | None = field(default=None, init=False)  # kept by `compare`
     rerun_with: Callable[[Sabotage], "Trial"] | None = None  # for a host function
 
     def __getitem__(self, name: str) -> Any:

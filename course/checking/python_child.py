@@ -15,8 +15,6 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-import numpy as np
-
 FILE, STARTED = "cell", "started"
 STEP_BUDGET = 5_000_000  # bytecodes run, so that a slow machine cannot change a verdict
 CPU_SECONDS = 10  # for work inside libraries, which the budget cannot see
@@ -32,30 +30,38 @@ class Clipped(io.StringIO):
 
 
 def to_plain(value: Any) -> Any:
-    if isinstance(value, np.float32):  # its type may be the very point
-        return {"float32": float(value)}
-    if isinstance(value, np.generic) and not isinstance(value, np.complexfloating):
-        value = value.item()
-    if isinstance(value, np.ndarray | complex | np.complexfloating):
-        array = np.asarray(value)
-        if array.dtype.kind in "biufc" and array.nbytes <= MAX_RESULT_BYTES:
-            np.save(buffer := io.BytesIO(), array)
-            return {"array": base64.b64encode(buffer.getvalue()).decode()}
-    elif isinstance(value, list | tuple) and len(value) <= MAX_RESULT_BYTES // 32:
+    if isinstance(value, list | tuple) and len(value) <= MAX_RESULT_BYTES // 32:
         kind = "list" if isinstance(value, list) else "tuple"  # which a named tuple is too
         return {kind: [to_plain(part) for part in value]}
-    elif (
+    if (
         value is None
         or type(value) in (bool, float)
         or (type(value) is int and abs(value) < 2**128)
     ):
         return value
-    elif type(value) is str:
+    if type(value) is str:
         return value[:MAX_OUTPUT]
+    return numpy_to_plain(value)
+
+
+def numpy_to_plain(value: Any) -> Any:
+    import numpy as np  # which takes most of a check's time, so only where it is needed
+
+    if isinstance(value, np.float32):  # its type may be the very point
+        return {"float32": float(value)}
+    if isinstance(value, np.ndarray | complex | np.complexfloating):
+        array = np.asarray(value)
+        if array.dtype.kind in "biufc" and array.nbytes <= MAX_RESULT_BYTES:
+            np.save(buffer := io.BytesIO(), array)
+            return {"array": base64.b64encode(buffer.getvalue()).decode()}
+    elif isinstance(value, np.generic) and not isinstance(item := value.item(), np.generic):
+        return to_plain(item)
     return f"<{type(value).__name__}>"
 
 
 def from_plain(value: dict[str, Any]) -> Any:
+    import numpy as np
+
     if "float32" in value:
         return np.float32(float(value["float32"]))
     if "array" in value:
@@ -110,6 +116,9 @@ def provide_course() -> None:
 def main() -> None:
     provide_course()
     text, signature, name, cases = pickle.load(sys.stdin.buffer)
+    namespace: dict[str, Any] = {"__name__": "answer"}
+    if "np" in text or "numpy" in text:
+        namespace["np"] = importlib.import_module("numpy")
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     if sys.platform != "win32":
@@ -129,7 +138,6 @@ def main() -> None:
     def give_up(failure: list[Any]) -> None:
         reply(last=True, problem=f"Line {failure[1]}: {failure[2]}")
 
-    namespace: dict[str, Any] = {"__name__": "answer", "np": np}
     _, failure = attempt(lambda: exec(compile(text, FILE, "exec"), namespace), give_up)
     if failure:
         give_up(failure)

@@ -23,11 +23,10 @@ def run_child(request: bytes) -> bytes:
     with tempfile.TemporaryFile() as question, tempfile.TemporaryFile() as replies:
         question.write(request)
         question.seek(0)
-        options = isolation.options("python", {"OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"})
+        environment = {"OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
         command = [sys.executable, "-P", python_child.__file__]
-        with subprocess.Popen(
-            command, stdin=question, stdout=replies, stderr=subprocess.DEVNULL, **options
-        ) as child:
+        streams = {"stdin": question, "stdout": replies, "stderr": subprocess.DEVNULL}
+        with isolation.start("python", command, environment, **streams) as child:
             try:
                 isolation.overstays(child, python_child.CPU_SECONDS)
             finally:

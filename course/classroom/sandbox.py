@@ -11,11 +11,14 @@ import os
 import shutil
 import signal
 import site
+import subprocess
 import sys
 import sysconfig
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from course import isolation, material
 from course.classroom import jail, landlock
@@ -103,28 +106,62 @@ def landlock_rights(scratch: Path) -> dict[str, dict[Path, int]]:
     }
 
 
-def confinement(role: str, restrict_files: Callable[[], None]) -> Callable[[], None]:
+def limits_of(role: str) -> dict[int, int]:
     import resource
 
-    calls, (seconds, memory) = call_filter(role in ("compiler", "linker")), LIMITS[role]
+    seconds, memory = LIMITS[role]
     limits = {
         resource.RLIMIT_CPU: seconds,
         resource.RLIMIT_DATA: memory,
         resource.RLIMIT_FSIZE: GIB // 2,
         resource.RLIMIT_CORE: 0,
     }
-    limits |= {resource.RLIMIT_AS: memory} if role in ("python", "program") else {}
+    return limits | ({resource.RLIMIT_AS: memory} if role in ("python", "program") else {})
+
+
+def give_up_privileges() -> None:
+    if libc().prctl(NO_NEW_PRIVILEGES, 1, 0, 0, 0):
+        raise OSError(ctypes.get_errno(), "prctl")
+
+
+def confining_each_child(role: str, restrict_files: Callable[[], None]) -> isolation.Starter:
+    import resource
+
+    calls, limits = call_filter(is_tool=role in ("compiler", "linker")), limits_of(role)
 
     def confine() -> None:
         for limit, value in limits.items():
             resource.setrlimit(limit, (value, value))
-        if libc().prctl(NO_NEW_PRIVILEGES, 1, 0, 0, 0):
-            raise OSError(ctypes.get_errno(), "prctl")
+        give_up_privileges()
         restrict_files()
         die_with_parent()  # only now, since a change of user clears it
         calls.load()
 
-    return confine
+    return functools.partial(subprocess.Popen, preexec_fn=confine)
+
+
+def from_a_confined_thread(restrict_files: Callable[[], None]) -> isolation.Starter:
+    """For the compiler, whose run is no longer than a fork of this large process.
+
+    Landlock and seccomp apply to one thread and to all that it starts, so no fork is needed. The other
+    limits follow a moment later, which is before the compiler is sent any source.
+    """
+    import resource
+
+    def confine() -> None:
+        give_up_privileges()
+        restrict_files()
+        calls.load()
+
+    calls, thread = call_filter(is_tool=True), ThreadPoolExecutor(1, initializer=confine)
+
+    def start(*arguments: Any, **options: Any) -> subprocess.Popen[Any]:
+        child = thread.submit(subprocess.Popen, *arguments, **options).result()
+        for limit, value in limits_of("compiler").items():
+            resource.prlimit(child.pid, limit, (value, value))
+        return child
+
+    return start
 
 
 def prepare_jail() -> Path:
@@ -139,12 +176,16 @@ def enable() -> Path:
     scratch = Path(tempfile.mkdtemp(prefix="course-grader-", dir=root and root / "scratch"))
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
-    if root:
-        restrictions = {role: jail.restriction(root, scratch, role) for role in LIMITS}
-    else:
-        rights = landlock_rights(scratch)
-        restrictions = {role: landlock.restriction(rights[role]) for role in LIMITS}
-    isolation.ACTIVE.update({role: confinement(role, restrictions[role]) for role in LIMITS})
+    rights = {} if root else landlock_rights(scratch)
+    for role in LIMITS:
+        if root:
+            isolation.ACTIVE[role] = confining_each_child(
+                role, jail.restriction(root, scratch, role)
+            )
+        elif role == "compiler":
+            isolation.ACTIVE[role] = from_a_confined_thread(landlock.restriction(rights[role]))
+        else:
+            isolation.ACTIVE[role] = confining_each_child(role, landlock.restriction(rights[role]))
     return scratch
 
 

@@ -43,19 +43,22 @@ def zig(
 ) -> subprocess.CompletedProcess[str]:
     """Run zig with `text` as its input. A failure raises the compiler's own message."""
     caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(zig_cache()))
-    try:
-        done = subprocess.run(
-            [zig_path(), *arguments],
-            input=text,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=seconds,
-            cwd=folder,
-            **isolation.options("compiler" if arguments[0] == "clang" else "linker", caches),
-        )
-    except subprocess.TimeoutExpired:
-        raise ToolError(f"The compiler gave up after {seconds} seconds.") from None
+    role, pipe = "compiler" if arguments[0] == "clang" else "linker", subprocess.PIPE
+    streams = {
+        "stdin": pipe,
+        "stdout": pipe,
+        "stderr": pipe,
+        "encoding": "utf-8",
+        "errors": "replace",
+    }
+    with isolation.start(role, [zig_path(), *arguments], caches, cwd=folder, **streams) as child:
+        try:
+            output, errors = child.communicate(text, seconds)
+        except subprocess.TimeoutExpired:
+            raise ToolError(f"The compiler gave up after {seconds} seconds.") from None
+        finally:
+            child.kill()
+    done = subprocess.CompletedProcess(arguments, child.returncode, output, errors)
     if done.returncode < 0 and not done.stderr:
         raise CompileError("The compiler ran out of time or memory.")
     if done.returncode:

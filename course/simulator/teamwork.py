@@ -25,6 +25,10 @@ def last_writes(execution: Execution) -> np.ndarray:
     return np.concatenate(found)
 
 
+def distinct(numbers: np.ndarray) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(numbers), prepend=-1)))
+
+
 def measure_teamwork(execution: Execution, stores: int) -> Teamwork:
     launch, machine, writes = execution.launch, execution.machine, last_writes(execution)
     blocks = np.searchsorted(execution.block_starts, writes >> state.TIME_SHIFT, side="right")
@@ -37,6 +41,6 @@ def measure_teamwork(execution: Execution, stores: int) -> Teamwork:
         abreast=int(machine["thread_steps"]) / max(int(machine["steps"]), 1),
         stores=stores,
         elements=len(writes),
-        writers=len(np.unique(blocks * MAX_THREADS + threads)),
-        writing_blocks=len(np.unique(blocks)),
+        writers=distinct(blocks * MAX_THREADS + threads),
+        writing_blocks=distinct(blocks),
     )
