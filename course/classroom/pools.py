@@ -24,8 +24,11 @@ Pools = Callable[[], Executor]
 
 
 def local_pool(start: str = "spawn") -> Executor:
-    """A fork starts at once, but only a fresh process takes the limit on NumPy's threads."""
+    """A fork starts at once, but only a fresh process takes these settings for NumPy."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ["NUMPY_MADVISE_HUGEPAGE"] = (
+        "0"  # a check touches only a few bytes of its large tables
+    )
     context = multiprocessing.get_context(start)
     return ProcessPoolExecutor(len(os.sched_getaffinity(0)), context, sandbox.die_with_parent)
 

@@ -25,6 +25,7 @@ from course.classroom import jail, landlock
 from course.classroom.landlock import LIST, READ, WRITE, libc
 from course.classroom.system_calls import call_filter
 from course.cuda import headers, program, toolchain
+from course.cuda.compiler import precompiled_headers
 from course.errors import CourseError
 
 LANDLOCK, JAIL = "Landlock", "a jail"
@@ -79,7 +80,11 @@ def without_secrets(*paths: str | Path) -> list[Path]:
 
 def compiler_files() -> list[Path]:
     own = [toolchain.zig_path().parent, headers.WRITTEN, headers.generated(), program.RUNTIME]
-    return [*own, Path("/usr/bin/env")]  # from which zig learns what system this is
+    return [
+        *own,
+        precompiled_headers(),
+        Path("/usr/bin/env"),
+    ]  # from which zig learns what system this is
 
 
 def python_folders() -> list[Path]:

@@ -1,11 +1,12 @@
 """Source in, `Module` out."""
 
 import functools
+import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from course.cuda import instrument, toolchain
+from course.cuda import headers, instrument, toolchain
 from course.cuda.debuginfo import DebugInfo, Kernel, Type, Variable
 from course.cuda.ptx import Ptx, parse
 from course.errors import CompileError, CourseError
@@ -75,23 +76,37 @@ class Module:
         return known if known and known.name else Variable("", Type("byte", 1))
 
 
+def device_flags(architecture: int) -> list[str]:
+    return [
+        *toolchain.cuda_flags(architecture),
+        *["--cuda-device-only", "-O3", "-Xclang", "-disable-llvm-passes"],
+        *["-g", "--cuda-noopt-device-debug", "-fno-discard-value-names"],
+        *["-fdebug-compilation-dir=.", "-S", "-emit-llvm"],
+    ]
+
+
+@functools.cache
+def precompiled_headers() -> Path:
+    """Reading the CUDA headers afresh would take longer than compiling a kernel."""
+    flags = device_flags(SIMULATED_ARCHITECTURE)
+    texts = [path.read_bytes() for path in sorted(headers.WRITTEN.rglob("*.h"))]
+    version = repr((flags, texts, toolchain.zig_path(), toolchain.zig_path().stat().st_size))
+    path = headers.CACHE / f"headers-{hashlib.sha256(version.encode()).hexdigest()[:16]}.pch"
+    if not path.exists():  # clang writes it whole or not at all
+        toolchain.zig([*flags, "-Xclang", "-emit-pch", "-", "-o", str(path)])
+    return path
+
+
 def front_end(source: Source, architecture: int) -> tuple[str, str]:
     """Unoptimised LLVM IR with full debug information, and the compiler's warnings."""
     source.check_size()
-    libraries = (
-        toolchain.library_flags() if "include" in source.text or "-include" in source.flags else ()
-    )
-    done = toolchain.zig(
-        [
-            *toolchain.cuda_flags(architecture),
-            *libraries,
-            *source.flags,
-            *["--cuda-device-only", "-O3", "-Xclang", "-disable-llvm-passes"],
-            *["-g", "--cuda-noopt-device-debug", "-fno-discard-value-names"],
-            *["-fdebug-compilation-dir=.", "-S", "-emit-llvm", "-", "-o", "-"],
-        ],
-        source.numbered(),
-    )
+    flags = list(source.flags)
+    if "include" in source.text or "-include" in flags:
+        flags = [*toolchain.library_flags(), *flags]
+    elif not flags and architecture == SIMULATED_ARCHITECTURE:
+        flags = ["-Xclang", "-include-pch", "-Xclang", str(precompiled_headers())]
+        flags += ["-Xclang", "-fno-validate-pch"]  # its name already does
+    done = toolchain.zig([*device_flags(architecture), *flags, "-", "-o", "-"], source.numbered())
     aligned = instrument.align_scalars(instrument.align_vectors(done.stdout))
     return instrument.widen_copies(aligned), toolchain.tidy_messages(done.stderr)
 

@@ -92,6 +92,7 @@ def unescape(text: str) -> str:
 class DebugInfo:
     def __init__(self, ir: str) -> None:
         self.ir = ir
+        self.nodes: dict[str, Node] = {}
         self.text = dict(re.findall(r"(?m)^(!\d+) = (.*)$", ir))
 
     @functools.cached_property
@@ -99,8 +100,10 @@ class DebugInfo:
         return dict(re.findall(r'(?m)^define [^@\n]*@"?([^("]+).* !dbg (!\d+)', self.ir))
 
     def node(self, key: str) -> Node:
-        fields = re.findall(r'(\w+): ("[^"]*"|[^,)]*)', self.text[key])
-        return {name: unescape(value.strip('"')) for name, value in fields}
+        if key not in self.nodes:
+            fields = re.findall(r'(\w+): ("[^"]*"|[^,)]*)', self.text[key])
+            self.nodes[key] = {name: unescape(value.strip('"')) for name, value in fields}
+        return self.nodes[key]
 
     def members(self, key: str) -> list[str]:
         return re.findall(r"!\d+|null", self.text[key])
