@@ -96,7 +96,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if shutil.which("nbgrader"):
-            beside_nbgrader(folder, 24)
+            for size in (24, 100):
+                beside_nbgrader(Path(tempfile.mkdtemp(dir=folder)), size)
         messy_class(folder, 300, [exercise.id for exercise in LESSON.exercises], 200 * 10**6)
         for size in (300, 3000):
             messy_class(folder, size, ["tiled-padding"])

@@ -4,6 +4,7 @@ import pytest
 
 import course
 from course.checking.cells import Answer
+from course.checking.drawing import cases_for
 from course.checking.verdict import Status
 from course.cuda.compiler import Source
 from course.errors import CourseError, ToolError
@@ -171,3 +172,25 @@ def test_a_python_that_cannot_start_is_not_the_learners_failure(monkeypatch, tmp
     monkeypatch.setenv("PYTHONHOME", str(tmp_path))
     with pytest.raises(ToolError, match="did not start"):
         judge("tiled-count", COUNT + "return 1")
+
+
+@pytest.mark.parametrize(
+    "result",
+    ["namedtuple('G', 'x y')(x, y)", "[np.int32(x), np.array(y)]", "np.array([x, y])"],
+)
+def test_other_ways_to_return_a_pair(result):
+    text = "from collections import namedtuple\ndef grid_for(m, n, k, tile):\n    "
+    text += f"x, y = -(-n // tile), -(-m // tile)\n    return {result}"
+    assert judge("tiled-grid", text).status == Status.PASSED
+
+
+def test_sizes_follow_the_code_and_the_seed_while_fixed_cases_hold_still():
+    def cases(text, seed=0):
+        return cases_for(catalogue.find("tiled-edges"), Source(text), seed)
+
+    def labels(*arguments):
+        return [case.label for case in cases(*arguments)]
+
+    assert labels(EDGES) == labels(f"// mine\n{EDGES}  ")
+    assert labels(EDGES) != labels(EDGES + ";") and labels(EDGES) != labels(EDGES, 7)
+    assert cases(EDGES)[0] is cases(EDGES + ";")[0]

@@ -110,7 +110,9 @@ def feedback_file(upload: str, page: str) -> bytes:
     if upload.lower().endswith(".ipynb"):
         shown = nbformat.v4.new_output("display_data", {"text/html": page})
         cell = nbformat.v4.new_code_cell("# Feedback", outputs=[shown], id="feedback")
-        return str(nbformat.writes(nbformat.v4.new_notebook(cells=[cell]))).encode(errors="replace")
+        kernel = {"name": "python3", "display_name": "Python 3"}  # or JupyterLab asks for one
+        book = nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel})
+        return str(nbformat.writes(book)).encode(errors="replace")
     if upload.lower().endswith(".zip"):
         with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
             archive.writestr("feedback.html", page.encode(errors="replace"))

@@ -128,7 +128,7 @@ def review_lessons(graded: Graded, assignment: Assignment) -> None:
         graded.flag(f"There is no exercise named {name[:60]!r}.")
 
 
-def review_answers(graded: Graded, assignment: Assignment, marks: Marks) -> None:
+def review_answers(graded: Graded, assignment: Assignment) -> None:
     copies = Counter(answer.exercise for answer in graded.student.answers)
     for exercise in assignment.exercises:
         name, mark = exercise.id, graded.results[exercise.id].mark
@@ -140,15 +140,28 @@ def review_answers(graded: Graded, assignment: Assignment, marks: Marks) -> None
             graded.flag(f"The grader failed on {name}, so it has no score ({mark.cause}).")
         if mark.name == UNSUPPORTED:
             graded.flag(f"{name} uses something that the simulator does not support.")
-    reported = set()
-    for stray in hopeful_strays(graded, assignment):
-        name, status = stray.answer.exercise, marks.known[stray.answer].status
-        is_only_try = graded.results[name].answer is None
-        is_worth_points = status == Status.PASSED or (
-            is_only_try and status == Status.PARTLY_PASSED
+
+
+def review_strays(graded: Graded, assignment: Assignment, marks: Marks) -> None:
+    """One kernel may pass several exercises. It was likely meant for one that has no answer."""
+
+    def is_answered(stray: Stray) -> bool:
+        return graded.results[stray.answer.exercise].answer is not None
+
+    exercises, sources = set(), set()
+    for stray in sorted(hopeful_strays(graded, assignment), key=is_answered):
+        name, source, status = (
+            stray.answer.exercise,
+            stray.answer.source,
+            marks.known[stray.answer].status,
         )
-        if name not in reported and is_worth_points:
-            reported.add(name)
+        if name in exercises or (
+            is_answered(stray) and (source in sources or status != Status.PASSED)
+        ):
+            continue
+        if status in (Status.PASSED, Status.PARTLY_PASSED):
+            exercises.add(name)
+            sources.add(source)
             outcome = "would pass" if status == Status.PASSED else "would earn half of"
             graded.flag(f"The code in {stray.place} {outcome} {name}, but does not count there.")
 
@@ -174,5 +187,6 @@ def grade(students: Sequence[Student], assignment: Assignment, marks: Marks) -> 
         for warning in graded.student.warnings:
             graded.flag(warning, private=True)
         review_lessons(graded, assignment)
-        review_answers(graded, assignment, marks)
+        review_answers(graded, assignment)
+        review_strays(graded, assignment, marks)
     return everyone

@@ -63,7 +63,9 @@ class Roster:
 
     def canvas_column(self, title: str) -> tuple[str, dict[str, str]]:
         """The assignment's heading, to which Canvas adds its number, and the grades under it."""
-        headings = [h for h in self.columns if re.sub(r" \(\d+\)$", "", h).strip() == title.strip()]
+        headings = [
+            h for h in self.columns if squeezed(re.sub(r"\(\d+\)$", "", h)) == squeezed(title)
+        ]
         return (headings[0], self.columns[headings[0]]) if len(headings) == 1 else (title, {})
 
     def matches(self, student: Student) -> list[Person]:
@@ -137,24 +139,21 @@ def read_roster(path: Path) -> Roster:
         handles = list(range(len(rows[0])))
         names = [0] if any(" " in row[0].strip() for row in rows) else handles  # or last, first
 
-    is_canvas = headings[:2] == ["student", "id"] and "section" in headings
-    people = []
+    is_canvas = {"student", "id", "section"} <= set(headings)
+    people, columns = [], defaultdict[str, dict[str, str]](dict)
     for number, row in enumerate(rows):
-        name = " ".join(row[i].strip() for i in names).strip()
-        if squeezed(name) not in NOT_PEOPLE:
-            system, user = (CANVAS, row[1].strip()) if is_canvas else ("", "")
+        row = [cell.strip() for cell in row]
+        name = " ".join(row[i] for i in names).strip()
+        user = row[headings.index("id")].removesuffix(".0") if is_canvas else ""
+        if squeezed(name) not in NOT_PEOPLE and (user or not is_canvas):
             people.append(
-                Person(name, system, user, tuple(row[i].strip() for i in handles), number)
+                Person(name, CANVAS if user else "", user, tuple(row[i] for i in handles), number)
             )
+        if user or (is_canvas and squeezed(name) == "pointspossible"):
+            for heading, cell in zip(header, row, strict=True):
+                columns[heading.strip()][user] = cell
     if not people:
         raise CourseError(f"{path} lists nobody.")
-    columns = {
-        name: {
-            row[1].strip(): row[i].strip() for row in rows if row[1].strip() or "Possible" in row[0]
-        }
-        for i, name in enumerate(header)
-        if is_canvas
-    }
     return Roster(people, columns)
 
 
