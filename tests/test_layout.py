@@ -54,6 +54,7 @@ def read(request, tmp_path):
         ("ann.ipynb | ann.pdf | bob.ipynb | roster.csv", ":ann :bob"),
         ("x/ann_11_501_a.ipynb | x/ann_11_502_b.ipynb | x/bob_LATE_12_503_a.ipynb", "canvas:11 canvas:12"),
         ("leesam_11_501_a.ipynb | leesam_12_502_a.ipynb | cy_13_text.html", "canvas:11 canvas:12 canvas:13"),
+        ("zoe\u0308_11_501_a.ipynb | प्रिया_12_502_work/a.ipynb", "canvas:11 canvas:12"),
         ("group_1_4567_8901_a.ipynb | group_2_LATE_4568_8902_a.ipynb", "canvas:4567 canvas:4568"),
         ("red_1_4567_8901_a.ipynb | blue_4568_8902_a.ipynb", "canvas:4567 canvas:4568"),
         ("ann_4567_8901_20270001_a.ipynb | bob_45_8902_05_tiled.ipynb", "canvas:45 canvas:4567"),
@@ -114,7 +115,7 @@ def test_the_solutions_in_a_copy_of_the_repository_are_not_answers(read):
 @given(st.lists(st.from_regex(r"[ab]{1,2}(_LATE)?(_[0-9]{1,4}){0,4}_[a-c]\.ipynb", fullmatch=True), min_size=1, unique=True))  # fmt: skip
 def test_files_that_start_with_different_names_are_never_one_canvas_user(entries):
     try:
-        students = canvas.students_from(canvas.read_names(entries), "")
+        students = canvas.students_from(canvas.read_names(entries), {e: [e] for e in entries})
     except CourseError:
         return
     assert all(len({file.partition("_")[0] for file in s.files}) == 1 for s in students)

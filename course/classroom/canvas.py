@@ -5,9 +5,10 @@ A download is flat, and each file is `<name>[_LATE]_<user id>_<attachment id>_<i
 
 import io
 import re
+import unicodedata
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import nbformat
@@ -17,9 +18,10 @@ from course.errors import CourseError
 
 ID = r"[1-9]\d*"
 HANDED_IN = rf"(?:(?P<attachment>{ID})_(?P<file>.+)|(?:text|link)\.html)"
-NAMED = re.compile(rf"(?P<name>\w+?)(?P<late>_LATE)?_(?P<id>{ID})_{HANDED_IN}")
+NAME = r"[^\s./]+?"  # wider than Python's \w, which lacks accents that are stored apart
+NAMED = re.compile(rf"(?P<name>{NAME})(?P<late>_LATE)?_(?P<id>{ID})_{HANDED_IN}")
 # A group's name may end in a number, as group_1 does.
-NUMBERED = re.compile(rf"(?P<name>\w+?_\d+)(?P<late>_LATE)?_(?P<id>{ID})_{HANDED_IN}")
+NUMBERED = re.compile(rf"(?P<name>{NAME}_\d+)(?P<late>_LATE)?_(?P<id>{ID})_{HANDED_IN}")
 UNNAMED = re.compile(rf"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[^\W_]+)_{HANDED_IN}")
 DATE = re.compile(r"20\d\d_\d\d?_\d\d?(\D|$)|\d\d?_\d\d?_20\d\d(\D|$)")
 GROUP = re.compile(r"(group|groupe|grupo|gruppe|gruppo|groep|team|equipe|equipo|pair)_\d+$")
@@ -70,7 +72,7 @@ def read_names(entries: Sequence[str], roster_ids: Collection[str] = ()) -> list
     if 2 * len(unnamed) > len(entries):
         return unnamed
     pairs = [(reading(NAMED, entry), reading(NUMBERED, entry)) for entry in entries]
-    is_dated = [bool(re.match(rf"\w*?_(?:{DATE.pattern})", entry)) for entry in entries]
+    is_dated = [bool(re.match(rf"{NAME}_(?:{DATE.pattern})", entry)) for entry in entries]
     uploads = [short for short, long in pairs if short and (not long or short == long)]
     uploads += [
         long for (short, long), dated in zip(pairs, is_dated, strict=True)
@@ -87,17 +89,18 @@ def read_names(entries: Sequence[str], roster_ids: Collection[str] = ()) -> list
     return [upload for upload in uploads if len(names[upload.id]) == 1]
 
 
-def students_from(uploads: Sequence[Upload], folder: str) -> list[Student]:
+def students_from(uploads: Sequence[Upload], files: Mapping[str, list[str]]) -> list[Student]:
+    """`files` are those of each entry, which is a folder where someone has unpacked a zip."""
     is_anonymous = all(upload.name == "anon" for upload in uploads)
     students: dict[str, Student] = {}
     # The first file is the one that feedback is sent back as, so a notebook is best.
     for upload in sorted(uploads, key=lambda upload: not upload.file.endswith(".ipynb")):
-        name = f"anon_{upload.id}" if is_anonymous else upload.name
+        name = f"anon_{upload.id}" if is_anonymous else unicodedata.normalize("NFC", upload.name)
         system = ANONYMOUS if is_anonymous else CANVAS
         student = students.setdefault(upload.id, Student(name, system, upload.id))
-        student.files.append(folder + upload.entry)
+        student.files += files[upload.entry]
         student.is_late |= upload.is_late
-        if upload.attachment and not student.upload:
+        if upload.attachment and not student.upload and not upload.entry.endswith("/"):
             # Canvas takes the first number between underscores for the user.
             clean_name = re.sub(r"_(?=\d)", "", upload.name)
             clean_name = f"x{clean_name}" if clean_name.isdigit() else clean_name

@@ -132,7 +132,7 @@ def divide(
     uploads = canvas.read_names(list(entries), ids)
     if 2 * len(uploads) >= len(entries):
         refuse_others("Canvas", sorted(entries.keys() - {upload.entry for upload in uploads}))
-        students = canvas.students_from(uploads, folder)
+        students = canvas.students_from(uploads, entries)
         kind = "an anonymous" if students[0].system == ANONYMOUS else "a"
         return f"{kind} Canvas download", students
 

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +25,12 @@ def feedback_path(prefix: str) -> str:
 def student_from(entry: str) -> Student | None:
     if not (found := FOLDER.fullmatch(entry)):
         return None
-    return Student(found["name"], MOODLE, found["id"] or "0", upload=feedback_path(found["prefix"]))
+    return Student(
+        unicodedata.normalize("NFC", found["name"]),
+        MOODLE,
+        found["id"] or "0",
+        upload=feedback_path(found["prefix"]),
+    )
 
 
 def is_late(status: str) -> bool:
