@@ -8,7 +8,7 @@ from course.checking import compare, run_host, run_kernel, run_python
 from course.checking.compare import Cell
 from course.checking.dodges import Dodge, find_dodge
 from course.checking.drawing import cases_for
-from course.checking.exercise import LARGE, Budget, Case, Exercise, Misconception, Trial
+from course.checking.exercise import Budget, Case, Exercise, Misconception, Trial
 from course.checking.verdict import Diagnosis, Failure, Mismatch, Status, Verdict
 from course.cuda.compiler import Source, compile_module
 from course.errors import CourseError, ToolError, UnsupportedError
@@ -34,7 +34,7 @@ def run(exercise: Exercise, source: Source, cases: list[Case]) -> tuple[list[Tri
     trials, has_wrong_result = list[Trial](), False
     with runner.running(exercise, source, cases) as results:
         for case in cases:
-            if has_wrong_result and case.size > LARGE:
+            if has_wrong_result and case.is_extra:
                 break
             trials.append(trial := next(results))
             has_wrong_result = has_wrong_result or bool(compare.wrong_outputs(trial))

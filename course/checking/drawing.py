@@ -8,6 +8,7 @@ at home, and secret in a grader.
 import functools
 import hashlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,4 +30,6 @@ def cases_for(exercise: Exercise, source: Source, seed: int) -> list[Case]:
     for index, usual in enumerate(drawn(exercise.cases, seed)[: len(cases)]):
         if usual.label == cases[index].label:
             cases[index] = usual
+        if usual.size != cases[index].size or usual.size > LARGE:
+            cases[index] = replace(cases[index], is_extra=True)
     return sorted(cases, key=lambda case: case.size > LARGE)

@@ -10,7 +10,7 @@ import numpy as np
 from course.launch import Counts, Finding, Sabotage, Teamwork
 
 RESULT = "result"  # the name under which a Python function's return value is compared
-LARGE = 30_000  # elements; a larger case runs last, and only if the others were right
+LARGE = 30_000  # elements; a larger case runs last
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Case:
     on_device: Sequence[str] = ()  # the arrays that a host function gets as device pointers
     budgets: Sequence[Budget] = ()
     facts: dict[str, Any] = field(default_factory=dict)  # for misconceptions, beside the arguments
+    is_extra: bool = False  # large or of a drawn size, and so not run once a result has been wrong
 
     @property
     def size(self) -> int:

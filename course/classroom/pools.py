@@ -1,6 +1,7 @@
 """Runs many tasks, on this computer's cores or on a Dask cluster."""
 
 import contextlib
+import gc
 import multiprocessing
 import os
 from collections.abc import Callable, Iterator
@@ -23,6 +24,11 @@ LOST_CLUSTER = "The cluster dropped its work. The marks so far are saved: run th
 Pools = Callable[[], Executor]
 
 
+def set_up_worker() -> None:
+    sandbox.die_with_parent()
+    gc.set_threshold(100_000)  # each collection would walk through all of Numba
+
+
 def local_pool(start: str = "spawn") -> Executor:
     """A fork starts at once, but only a fresh process takes these settings for NumPy."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -30,7 +36,7 @@ def local_pool(start: str = "spawn") -> Executor:
         "0"  # a check touches only a few bytes of its large tables
     )
     context = multiprocessing.get_context(start)
-    return ProcessPoolExecutor(len(os.sched_getaffinity(0)), context, sandbox.die_with_parent)
+    return ProcessPoolExecutor(len(os.sched_getaffinity(0)), context, set_up_worker)
 
 
 @contextlib.contextmanager
