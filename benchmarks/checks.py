@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from benchmarks.timing import seconds, summary
+from course.authoring import catalogue, verify
 from course.checking.cells import Answer
-from course.cuda.compiler import Source
-from course.lessons import catalogue, verify
-from course.views import render
+from course.cuda.source import Source
+from course.rendering import render
 
 
 def verdict_seconds(name: str, text: str) -> float:

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import python
-from course import material
+from course.system import material
 
 LESSON = "05-tiled-kernels"
 COMMANDS: list[list[object]] = [

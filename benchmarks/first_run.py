@@ -19,7 +19,7 @@ ANSWERS = {
 
 
 def measure(kind: str) -> None:
-    from course.lessons import catalogue
+    from course.authoring import catalogue
 
     name, extra = ANSWERS[kind]
     cell = f"%%exercise {name}\n{extra}{catalogue.solution(catalogue.find(name))}"

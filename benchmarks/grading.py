@@ -14,9 +14,9 @@ from typing import Any
 import nbformat
 import psutil
 
+from course.authoring import catalogue
 from course.checking.cells import parse_cell
-from course.lessons import catalogue
-from tests import classes
+from tests.classroom import classes
 
 LESSON = catalogue.LESSON_OF["tiled-edges"]
 COURSE = [sys.executable, "-m", "course"]

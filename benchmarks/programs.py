@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.timing import python, seconds, summary
 
-SAMPLES = Path(__file__).parent.parent / "tests" / "samples"
+SAMPLES = Path(__file__).parent.parent / "tests" / "simulator" / "samples"
 LARGE = """#include <cublas_v2.h>
 #include <vector>
 int main() {

@@ -10,8 +10,8 @@ import numpy as np
 
 import course
 from benchmarks.timing import seconds
+from course.authoring import catalogue
 from course.checking.compare import matches, product
-from course.lessons import catalogue
 
 SOLUTION = catalogue.solution(catalogue.find("tiled-edges"))
 OPENCL = """

@@ -3,20 +3,20 @@
 import importlib
 from typing import Any
 
-from course.waiting import uninterrupted
+from course.system.waiting import uninterrupted
 
 # Imported on first use, so that the command line starts quickly.
 HOMES = {
-    "compile": "course.interactive",
-    "load": "course.interactive",
-    "run": "course.magics",
-    "show_progress": "course.magics",
-    "has_gpu": "course.magics",
-    "unwritten": "course.launch",
-    "answer": "course.magics",
-    "points": "course.magics",
-    "hint": "course.magics",
-    "load_ipython_extension": "course.magics",
+    "compile": "course.jupyter.launchers",
+    "load": "course.jupyter.launchers",
+    "run": "course.jupyter.magics",
+    "show_progress": "course.jupyter.magics",
+    "has_gpu": "course.jupyter.magics",
+    "unwritten": "course.device.arrays",
+    "answer": "course.jupyter.magics",
+    "points": "course.jupyter.magics",
+    "hint": "course.jupyter.magics",
+    "load_ipython_extension": "course.jupyter.magics",
     "compare": "course.views.figures",
     "step_through_tiles": "course.views.tiles",
 }

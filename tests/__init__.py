@@ -1,0 +1,3 @@
+from pathlib import Path
+
+RECORDED = Path(__file__).with_name("recorded")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from course.waiting import uninterrupted
+from course.system.waiting import uninterrupted
 
 Arguments = Any  # a namespace, by parameter name
 CHOICES = {  # in the order of cuBLAS's enumerations

@@ -4,7 +4,7 @@ import re
 import textwrap
 from dataclasses import dataclass
 
-from course.cuda.compiler import Source
+from course.cuda.source import Source
 
 # Pasting from a web page or a PDF brings these along.
 ODD_SPACES = dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000], " ")

@@ -10,7 +10,8 @@ from course.checking.dodges import Dodge, find_dodge
 from course.checking.drawing import cases_for
 from course.checking.exercise import Budget, Case, Exercise, Misconception, Trial
 from course.checking.verdict import Diagnosis, Failure, Mismatch, Status, Verdict
-from course.cuda.compiler import Source, compile_module
+from course.cuda.compiler import compile_module
+from course.cuda.source import Source
 from course.errors import CourseError, ToolError, UnsupportedError
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from course.checking.exercise import Expected, Trial
-from course.launch import POISON
+from course.device.arrays import POISON
 
 SLIGHTLY = 100  # times the rounding bound
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from course.checking import compare
 from course.checking.exercise import Exercise, Trial
 from course.checking.verdict import Diagnosis
-from course.launch import MAX_THREADS, Sabotage, Teamwork
+from course.device.launch import MAX_THREADS, Sabotage
+from course.device.report import Teamwork
 
 WARP = 32
 FEW = 16  # under one in this many of a block's threads

@@ -14,7 +14,7 @@ import numpy as np
 
 from course.checking.cells import bare_code
 from course.checking.exercise import LARGE, Case, Exercise
-from course.cuda.compiler import Source
+from course.cuda.source import Source
 
 
 @functools.lru_cache(maxsize=16)

@@ -7,7 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from course.launch import Counts, Finding, Sabotage, Teamwork
+from course.device.findings import Finding
+from course.device.launch import Sabotage
+from course.device.report import Counts, Teamwork
 
 RESULT = "result"  # the name under which a Python function's return value is compared
 LARGE = 30_000  # elements; a larger case runs last

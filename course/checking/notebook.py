@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from course import waiting
 from course.checking.cells import Answer, parse_cell
 from course.errors import CourseError
+from course.system import waiting
 
 MAX_NOTEBOOK_BYTES = 500 * 10**6
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from course.checking.exercise import LARGE, Case
-from course.launch import as_bytes
+from course.device.arrays import as_bytes
 from course.simulator.engine.state import CONSTANT, GLOBAL
 from course.simulator.host.session import Session
 

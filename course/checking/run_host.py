@@ -14,15 +14,17 @@ import numpy as np
 from course.checking.exercise import RESULT, Case, Exercise, Trial, parameters_of
 from course.checking.provenance import Provenance
 from course.checking.run_kernel import block_budget, changed_inputs, fresh_arguments
-from course.child import Settings
-from course.cuda.compiler import Source
 from course.cuda.program import Executable, build
+from course.cuda.source import Source
+from course.device.arrays import POISON, Unwritten, as_bytes
+from course.device.findings import Finding
+from course.device.launch import BLOCK_BUDGET, Sabotage
 from course.errors import CompileError, CourseError
-from course.launch import BLOCK_BUDGET, POISON, Finding, Sabotage, Unwritten, as_bytes
 from course.simulator.host.handles import Handle
 from course.simulator.host.run import run_program
 from course.simulator.host.session import Session
 from course.simulator.memory import TAGS, UNTYPED
+from course.system.child import Settings
 
 CHECK = "the check"
 SECONDS = 2  # of computing, for answers that need a millisecond

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from course.checking.exercise import Case, Exercise, Trial, parameters_of
-from course.cuda.compiler import Source, compile_module
+from course.cuda.compiler import compile_module
 from course.cuda.debuginfo import Kernel
+from course.cuda.source import Source
+from course.device.findings import Finding
+from course.device.launch import Launch, dim3
 from course.errors import CourseError
-from course.launch import Finding, Launch, dim3
 
 
 def block_budget(case: Case) -> int:
@@ -61,9 +63,7 @@ def changed_inputs(case: Case, after: dict[str, Any], file: str, line: int) -> l
 
 
 def run_case(exercise: Exercise, source: Source, case: Case) -> Trial:
-    from course.simulator.device import (
-        simulate,
-    )  # Numba is slow to import, and only kernels need it
+    from course.simulator.device import simulate
 
     launch, arguments = launch_for(exercise, source, case), fresh_arguments(case)
     report = simulate(launch, list(arguments.values()), budget=block_budget(case))

@@ -9,13 +9,13 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from course import isolation
 from course.checking import python_child
 from course.checking.exercise import RESULT, Case, Exercise, Trial
 from course.checking.run_kernel import changed_inputs
-from course.cuda.compiler import Source
+from course.cuda.source import Source
+from course.device.findings import Finding
 from course.errors import CourseError, ToolError
-from course.launch import Finding
+from course.system import isolation
 
 
 def run_child(request: bytes) -> bytes:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from course.launch import Finding
+from course.device.findings import Finding
 
 
 class Status(StrEnum):

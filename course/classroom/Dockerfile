@@ -15,7 +15,7 @@ COPY solutions /source/solutions
 # One layer, so that the jail's hard links take no room.
 ENV COURSE_CACHE=/var/cache/course
 RUN pip install --no-cache-dir /source \
- && python -m course.warm_up \
+ && python -m course.jupyter.warm_up \
  && python -c "from course.classroom import sandbox; sandbox.prepare_jail()"
 
 WORKDIR /class

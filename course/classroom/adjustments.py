@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from course.classroom.assignment import Assignment
 from course.classroom.grading import Graded
 from course.classroom.roster import Roster, names_of
 from course.classroom.student import TEAM, Student, some, squeezed
 from course.classroom.tables import BOM, as_csv, read_number, read_table, text, write_whole
 from course.errors import CourseError
-from course.lessons.assignment import Assignment
 
 HEADER = ["student", "exercise", "score", "comment"]
 TOTAL, LATE, DROPPED = "total", "late", "dropped"  # in place of an exercise

@@ -9,15 +9,15 @@ import zipfile
 from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
-from course import material
+from course.authoring import catalogue
 from course.checking.cells import Answer, parse_cell, read_cell, tidy
 from course.checking.notebook import MAX_NOTEBOOK_BYTES, notebook_cells
 from course.classroom.archives import ZIP_ERRORS, members, opened
 from course.classroom.student import Stray, Student
 from course.classroom.tables import decode
-from course.cuda.compiler import MAX_SOURCE_BYTES, Source
+from course.cuda.source import MAX_SOURCE_BYTES, Source
 from course.errors import CourseError
-from course.lessons import catalogue
+from course.system import material
 
 MAX_STUDENT_BYTES = 2 * MAX_NOTEBOOK_BYTES  # unpacked
 MAX_DEPTH, MAX_FILES, MAX_STRAYS = 3, 10_000, 200

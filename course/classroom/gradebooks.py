@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from course.classroom.adjustments import EXCUSED
+from course.classroom.assignment import Assignment
 from course.classroom.grading import Graded
 from course.classroom.moodle import Worksheet
 from course.classroom.roster import Roster
 from course.classroom.student import CANVAS, MOODLE, TEAM
 from course.classroom.tables import as_csv, number, read_number, text
-from course.lessons.assignment import Assignment
 
 Exported = dict[str, list[float]]  # every grade that the grader has written for a gradebook's id
 

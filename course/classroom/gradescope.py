@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from course.authoring import catalogue
 from course.classroom import archives, collect, grading, sandbox
 from course.classroom.marks import Marks
 from course.classroom.student import Student
 from course.classroom.tables import write_whole
 from course.classroom.worker import ERROR
 from course.errors import CourseError
-from course.lessons import catalogue
 
 
 def main(root: Path) -> None:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from course.authoring import catalogue
 from course.checking.cells import Answer
 from course.checking.exercise import Exercise
 from course.checking.verdict import CREDIT, Status
+from course.classroom.assignment import Assignment
 from course.classroom.marks import Marks
 from course.classroom.student import Stray, Student, some
 from course.classroom.worker import ERROR, UNSUPPORTED, Mark
-from course.lessons import catalogue
-from course.lessons.assignment import Assignment
 
 MAX_COPIES = 10
 

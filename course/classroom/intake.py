@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from course.authoring import catalogue
 from course.classroom import collect, layout, pools
+from course.classroom.assignment import choose, find_lesson
 from course.classroom.roster import Roster
 from course.classroom.student import CANVAS, Student, give_labels, some, squeezed
 from course.errors import CourseError
-from course.lessons import catalogue
-from course.lessons.assignment import choose, find_lesson
 
 
 def read_class(submissions: Path, roster: Roster, earlier: Sequence[Student]) -> layout.Layout:

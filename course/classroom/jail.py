@@ -20,9 +20,8 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from course import progress
 from course.cuda import toolchain
-from course.cuda.headers import CACHE
+from course.system.cache import CACHE, course_version
 
 # Each worker has a user of its own, so that no answer can read another. The linker's owns its cache.
 LINKER, WORKERS = 20_000, range(20_001, 60_000)
@@ -128,7 +127,7 @@ def build(root: Path, readable: Iterable[Path]) -> None:
 def prepare(readable: Sequence[Path]) -> Path:
     """The jail's root. It is built once for each state of this installation."""
     changes = [(path, path.stat().st_mtime_ns) for path in readable if path.exists()]
-    state = hashlib.sha256(progress.course_version() + repr(changes).encode()).hexdigest()[:12]
+    state = hashlib.sha256(course_version() + repr(changes).encode()).hexdigest()[:12]
     home = CACHE.resolve() / f"jails-{hashlib.sha256(sys.prefix.encode()).hexdigest()[:8]}"
     home.mkdir(parents=True, exist_ok=True)
     root, done = home / state, home / f"{state}.done"

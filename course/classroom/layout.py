@@ -7,12 +7,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from course.authoring import catalogue
 from course.classroom import canvas, moodle
 from course.classroom.archives import list_files
 from course.classroom.collect import CODE, exercise_named_by
 from course.classroom.student import ANONYMOUS, Student, some, squeezed, words_of
 from course.errors import CourseError
-from course.lessons import catalogue
 
 SUFFIXES = re.compile(r"(?i)(\.(ipynb|zip|json|txt|cu|cpp|py|pdf|html|docx?|rar|7z|tar|gz|tgz))+$")
 PAPERWORK = re.compile(r"(?i)(.*\.(csv|tsv|toml|md|xlsx?|ods|whl|yml)|readme.*|index\.html)")

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from course import progress
 from course.checking.cells import Answer
 from course.classroom import worker
 from course.classroom.pools import Pools, run_all
 from course.classroom.tables import write_whole
 from course.classroom.worker import ERROR, Mark
+from course.system.cache import course_version
 
 
 class Marks:
@@ -31,7 +31,7 @@ class Marks:
 
     def path(self, answer: Answer) -> Path:
         facts = repr((self.seed, answer)).encode(errors="backslashreplace")
-        return self.folder / hashlib.sha256(progress.course_version() + facts).hexdigest()
+        return self.folder / hashlib.sha256(course_version() + facts).hexdigest()
 
     def saved(self, answer: Answer) -> Mark | None:
         try:
@@ -45,7 +45,7 @@ class Marks:
             if mark := self.saved(answer):
                 self.known[answer] = replace(mark, html="")
             else:
-                tasks[answer] = (answer, self.seed, progress.course_version())
+                tasks[answer] = (answer, self.seed, course_version())
         for answer, result in run_all(self.pools, worker.mark, tasks, "Checking"):
             if isinstance(result, Mark):
                 write_whole(self.path(answer), json.dumps(asdict(result)))

@@ -13,7 +13,7 @@ from course.checking.cells import Answer
 from course.classroom.roster import Roster
 from course.classroom.student import Stray, Student, some, squeezed
 from course.classroom.tables import write_whole
-from course.cuda.compiler import Source
+from course.cuda.source import Source
 from course.errors import CourseError
 
 VERSION = 2

@@ -9,13 +9,13 @@ from typing import Any
 import nbformat
 from wheel.wheelfile import WheelFile
 
-from course import material
+from course.authoring import catalogue
 from course.checking.cells import parse_cell
 from course.checking.exercise import Lesson
+from course.classroom.assignment import Assignment
 from course.errors import CourseError
-from course.lessons import catalogue
-from course.lessons.assignment import Assignment
-from course.views import render
+from course.rendering import render
+from course.system import material
 
 DISTRIBUTION = "cuda-matmul-course"
 OPTIONAL = "*The next exercise is optional, and earns no points.*"

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from course.checking.verdict import Status
 from course.classroom import canvas
+from course.classroom.assignment import Assignment
 from course.classroom.grading import Graded
 from course.classroom.marks import Marks
 from course.classroom.similarity import similar_pairs
 from course.classroom.student import ANONYMOUS, CANVAS
 from course.classroom.tables import write_whole
 from course.classroom.worker import DOES_NOT_RUN, UNSUPPORTED
-from course.lessons.assignment import Assignment
-from course.views import render
+from course.rendering import render
 
 COMMONEST = 15
 

@@ -6,15 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from course.classroom import (
-    adjustments,
-    gradebooks,
-    grading,
-    intake,
-    pools,
-    reports,
-)
+from course.authoring import catalogue
+from course.classroom import adjustments, gradebooks, grading, intake, pools, reports
 from course.classroom import roster as rosters
+from course.classroom.assignment import Assignment, choose
 from course.classroom.folder import GradeFolder
 from course.classroom.grading import Graded
 from course.classroom.marks import Marks
@@ -23,8 +18,6 @@ from course.classroom.roster import Roster
 from course.classroom.student import ANONYMOUS, Student, give_labels, some
 from course.classroom.tables import write_whole
 from course.errors import CourseError
-from course.lessons import catalogue
-from course.lessons.assignment import Assignment, choose
 
 
 def counted(count: int, what: str) -> str:

@@ -20,13 +20,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from course import isolation, material
 from course.classroom import jail, landlock
 from course.classroom.landlock import LIST, READ, WRITE, libc
 from course.classroom.system_calls import call_filter
 from course.cuda import headers, program, toolchain
 from course.cuda.compiler import precompiled_headers
 from course.errors import CourseError
+from course.system import isolation, material
 
 LANDLOCK, JAIL = "Landlock", "a jail"
 LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache")
@@ -93,7 +93,14 @@ def python_folders() -> list[Path]:
 
 
 def python_files() -> list[Path]:
-    ours = ("__init__.py", "errors.py", "waiting.py", "blas", "checking/python_child.py")
+    ours = (
+        "__init__.py",
+        "errors.py",
+        "blas",
+        "checking/python_child.py",
+        "system/__init__.py",
+        "system/waiting.py",
+    )
     installed = without_secrets(sys.executable, Path(sys.prefix, "pyvenv.cfg"), *python_folders())
     return installed + [material.PACKAGE.resolve() / name for name in ours]
 

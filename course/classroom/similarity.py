@@ -14,11 +14,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from course.authoring import catalogue
 from course.checking.cells import Answer
 from course.checking.exercise import Exercise
 from course.classroom.grading import Graded
-from course.cuda.compiler import Source
-from course.lessons import catalogue
+from course.cuda.source import Source
 
 RUN = 8  # tokens
 FEW = 3  # students; what no more than these wrote is uncommon, however small the class

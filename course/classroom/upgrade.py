@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
+from course.authoring import catalogue
 from course.checking.cells import Answer
 from course.classroom.memory import Entry, Memory, Scores
 from course.classroom.moodle import Worksheet
 from course.classroom.student import ANONYMOUS, CANVAS, MOODLE, Student
 from course.classroom.tables import number, read_number, read_table
-from course.cuda.compiler import Source
+from course.cuda.source import Source
 from course.errors import CourseError
-from course.lessons import catalogue
 
 POINTS = re.compile(
     r'<tr><td style="text-align: left">([\w-]+)</td><td>[\d.]+</td><td>([\d.e+-]+)</td>'

@@ -6,14 +6,15 @@ import shutil
 import threading
 from dataclasses import dataclass, replace
 
-from course import isolation, progress
+from course.authoring import catalogue
 from course.checking.cells import Answer
 from course.checking.verdict import Verdict
-from course.child import Settings
 from course.classroom import landlock, sandbox
-from course.cuda.compiler import Source
-from course.lessons import catalogue
-from course.views import render
+from course.cuda.source import Source
+from course.rendering import render
+from course.system import isolation
+from course.system.cache import course_version
+from course.system.child import Settings
 
 # A Dask worker has threads, and two answers must not share scratch.
 ONE_AT_A_TIME = threading.Lock()
@@ -36,25 +37,28 @@ scratch = functools.cache(sandbox.enable)
 @functools.cache
 def self_test(language: str) -> None:
     """A broken compiler or sandbox would look just like a class of wrong answers."""
-    from course import doctor, programs
-    from course.checking import run_python
+    from course.checking import run_python, self_tests
+    from course.simulator.host import programs
 
     if language == "python":
         run_python.self_test()
     elif language == "kernel":
-        doctor.works("simulator")
+        self_tests.works("simulator")
     else:
         if landlock.version() == 1:  # which forbids the renames with which zig fills its cache
             with isolation.lifted():
-                doctor.programs_work()
-        if programs.run(Source(doctor.PROGRAMS[0]), Settings(folder=scratch()))[0].stdout != "ok":
+                self_tests.programs_work()
+        if (
+            programs.run(Source(self_tests.PROGRAMS[0]), Settings(folder=scratch()))[0].stdout
+            != "ok"
+        ):
             raise RuntimeError("a test program did not run")
 
 
 def mark(answer: Answer, seed: int, version: bytes) -> Mark:
     with ONE_AT_A_TIME:
         folder, exercise = scratch(), catalogue.find(answer.exercise)
-        if version != progress.course_version():
+        if version != course_version():
             raise RuntimeError("this worker has another version of the course")
         self_test("kernel" if exercise.is_kernel else exercise.language)
         try:

@@ -9,43 +9,11 @@ from pathlib import Path
 from course.cuda import headers, instrument, toolchain
 from course.cuda.debuginfo import DebugInfo, Kernel, Type, Variable
 from course.cuda.ptx import Ptx, parse
-from course.errors import CompileError, CourseError
+from course.cuda.source import Source
+from course.errors import CourseError
+from course.system.cache import CACHE
 
 SIMULATED_ARCHITECTURE = 80
-MAX_SOURCE_BYTES = 1_000_000
-CELL = "cell"  # the file name of code that comes from a notebook
-
-
-@dataclass(frozen=True)
-class Source:
-    text: str
-    name: str = CELL
-    first_line: int = 1  # 2 in a notebook, where line 1 holds the magic
-    flags: tuple[str, ...] = ()  # -I and -D
-    folder: Path | None = None  # of its file
-
-    def check_size(self) -> None:
-        if len(self.text.encode(errors="replace")) > MAX_SOURCE_BYTES:
-            raise CompileError(f"The source is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
-
-    def numbered(self) -> str:
-        """The text, told its name and first line so that messages use the learner's numbers."""
-        name = self.name.replace("\\", "/").replace('"', "'")
-        text = re.sub(
-            r'(?m)^([ \t]*#[ \t]*include[ \t]*)"([^"\n]{1,200})"', self.locate_header, self.text
-        )
-        return f'#line {self.first_line} "{name}"\n{text}\n'
-
-    def locate_header(self, include: re.Match[str]) -> str:
-        """clang reads the text from a pipe, so it would prefer a namesake in the current folder."""
-        if self.folder and (self.folder / include[2]).is_file():
-            return f'{include[1]}"{(self.folder / include[2]).as_posix()}"'
-        return include[0]
-
-    def line(self, number: int) -> str:
-        lines = self.text.split("\n")
-        index = number - self.first_line
-        return lines[index].strip() if 0 <= index < len(lines) else ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +59,7 @@ def precompiled_headers() -> Path:
     flags = device_flags(SIMULATED_ARCHITECTURE)
     texts = [path.read_bytes() for path in sorted(headers.WRITTEN.rglob("*.h"))]
     version = repr((flags, texts, toolchain.zig_path(), toolchain.zig_path().stat().st_size))
-    path = headers.CACHE / f"headers-{hashlib.sha256(version.encode()).hexdigest()[:16]}.pch"
+    path = CACHE / f"headers-{hashlib.sha256(version.encode()).hexdigest()[:16]}.pch"
     if not path.exists():  # clang writes it whole or not at all
         toolchain.zig([*flags, "-Xclang", "-emit-pch", "-", "-o", str(path)])
     return path

@@ -3,16 +3,13 @@
 import contextlib
 import functools
 import hashlib
-import os
 import tempfile
 from pathlib import Path
 
-import platformdirs
-
 from course.blas import header as blas
 from course.cuda.constants import ATTRIBUTES, Error, Status
+from course.system.cache import CACHE
 
-CACHE = Path(os.environ.get("COURSE_CACHE") or platformdirs.user_cache_dir("cuda-matmul-course"))
 WRITTEN = Path(__file__).parent / "include"
 # All that these declare is in cuda_runtime.h, which is always included.
 PART_OF_THE_RUNTIME = (

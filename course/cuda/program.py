@@ -9,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from course import waiting
 from course.cuda import headers, sites, toolchain
-from course.cuda.compiler import SIMULATED_ARCHITECTURE, Module, Source, compile_module
+from course.cuda.compiler import SIMULATED_ARCHITECTURE, Module, compile_module
+from course.cuda.source import Source
 from course.errors import CompileError, ToolError
+from course.system import waiting
 
 RUNTIME = Path(__file__).with_name("runtime")
 HOST_FLAGS = [

@@ -11,10 +11,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from course import isolation
 from course.cuda import headers
-from course.cuda.headers import CACHE
 from course.errors import CompileError, ToolError
+from course.system import isolation
+from course.system.cache import CACHE
 
 COMPILE_SECONDS = 120  # only a runaway template gets near this
 # Zig's own C library headers, so that nothing depends on what the system has installed.

@@ -19,8 +19,9 @@ from typing import Any
 
 import numpy as np
 
+from course.device.launch import Launch, distinct_arrays
+from course.device.report import Report
 from course.errors import CourseError, OldCardError
-from course.launch import Launch, Report, distinct_arrays
 
 HANG_SECONDS = 10.0
 NEEDS = {  # the compute capability, times ten, that brought each instruction

@@ -10,9 +10,10 @@ from typing import Any
 import cupy
 import numpy as np
 
-from course.cuda.compiler import SIMULATED_ARCHITECTURE, Source, ptx_for_gpu
+from course.cuda.compiler import SIMULATED_ARCHITECTURE, ptx_for_gpu
+from course.cuda.source import Source
+from course.device.launch import MAX_SHARED_BYTES, Launch
 from course.gpu.device import require_instructions
-from course.launch import MAX_SHARED_BYTES, Launch
 
 NOT_READY = 600  # any other status is success or a fault
 LIBRARY_CALL = re.compile(

@@ -3,12 +3,13 @@
 import sys
 from pathlib import Path
 
-from course.child import Child, Outcome, Settings, signal_name
 from course.cuda import program
-from course.cuda.compiler import Source
+from course.cuda.source import Source
+from course.device.findings import Finding
+from course.device.report import Outcome
 from course.errors import UnsupportedError
 from course.gpu import device
-from course.launch import Finding
+from course.system.child import Child, Settings, signal_name
 
 
 def run_program_on_gpu(source: Source, folder: Path, settings: Settings) -> Outcome:

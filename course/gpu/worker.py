@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from course.cuda.compiler import Source
+from course.cuda.source import Source
+from course.device.arrays import as_bytes
+from course.device.launch import Launch, distinct_arrays
+from course.device.report import Report
 from course.errors import CourseError, OldCardError
-from course.launch import Launch, Report, as_bytes, distinct_arrays
 
 REPEATS, REPEAT_MILLISECONDS = 9, 100
 

@@ -7,19 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from course.device.arrays import POISON, Unwritten, as_bytes
+from course.device.launch import BLOCK_BUDGET, Dim3, Launch, distinct_arrays
+from course.device.report import Access, Counts, Report
 from course.errors import CourseError
-from course.launch import (
-    BLOCK_BUDGET,
-    POISON,
-    Access,
-    Counts,
-    Dim3,
-    Launch,
-    Report,
-    Unwritten,
-    as_bytes,
-    distinct_arrays,
-)
 from course.simulator.engine import state, tensor
 from course.simulator.execution import Execution
 from course.simulator.explain import explain

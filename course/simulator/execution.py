@@ -9,8 +9,9 @@ import numpy as np
 
 from course.cuda.debuginfo import Type, Variable
 from course.cuda.ptx import number
+from course.device.arrays import POISON
+from course.device.launch import BLOCK_BUDGET, Dim3, Launch
 from course.errors import UnsupportedError
-from course.launch import BLOCK_BUDGET, POISON, Dim3, Launch
 from course.simulator import printf
 from course.simulator.engine import control, native, state
 from course.simulator.memory import Allocation, Memory

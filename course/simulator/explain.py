@@ -8,7 +8,7 @@ import numpy as np
 
 from course.cuda.debuginfo import local_symbol
 from course.cuda.instrument import UNNAMED
-from course.launch import Finding
+from course.device.findings import Finding
 from course.simulator.engine import state
 from course.simulator.execution import MAX_OUTPUT, Execution
 from course.simulator.naming import Array, array_at, block_running_at, position, subscript

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from course.cuda.debuginfo import Type
-from course.launch import Dim3
+from course.device.launch import Dim3
 from course.simulator.engine import state
 from course.simulator.execution import Execution
 from course.simulator.memory import SPACE_NAMES, Allocation

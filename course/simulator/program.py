@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numba.core import event
 
-from course import waiting
 from course.cuda.compiler import Module
 from course.cuda.ptx import number
 from course.errors import UnsupportedError
@@ -25,6 +24,7 @@ from course.simulator.engine import (
 from course.simulator.steps import Step, is_load
 from course.simulator.translate import refusal, translate
 from course.simulator.unset import follow_unset_values
+from course.system import waiting
 
 FUNCTIONS = {
     function.__name__: function

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from course.launch import MAX_THREADS, Teamwork
+from course.device.launch import MAX_THREADS
+from course.device.report import Teamwork
 from course.simulator.engine import state
 from course.simulator.execution import Execution
 

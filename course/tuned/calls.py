@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from course import material
-from course.cuda.compiler import Source, compile_module
+from course.cuda.compiler import compile_module
+from course.cuda.source import Source, read_source
+from course.device.launch import MAX_SHARED_BYTES, Launch, dim3
+from course.device.report import Report
 from course.errors import CourseError
-from course.launch import MAX_SHARED_BYTES, Launch, Report, dim3
-from course.programs import read_source
+from course.system import material
 from course.tuned.arrays import Array, address, layout, reach
 
 Struct = tuple[str, Sequence[Any]]  # its format for `struct`, where P is an array, and its members

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import ipywidgets
 import numpy as np
 
-from course.interactive import Launcher, load
-from course.views import grids, render
+from course.rendering import grids, render
+from course.views.probes import run_one_warp
 from course.views.widgets import explorer, slider
 
 BANKS = 32
@@ -32,13 +32,8 @@ class Request:
 
 
 @functools.cache
-def probe() -> Launcher:
-    return load("bank_probe.cu")["bank_probe"][1, BANKS]
-
-
-@functools.cache
 def request(stride: int, padding: int) -> Request:
-    report = probe().simulate(stride, padding, trace=(0, 0, 0))
+    report = run_one_warp("bank_probe", stride, padding, trace=(0, 0, 0))
     stores = sorted(report.trace, key=lambda access: access.thread)
     return Request([store.index for store in stores], report.counts.bank_conflicts)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from course.blas.call import Call
 from course.blas.routines import FUNCTIONS
-from course.views import grids, render
+from course.rendering import grids, render
 from course.views.widgets import choice, explorer, slider
 
 COUNT, SIDE = 4, 3

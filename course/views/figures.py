@@ -3,9 +3,9 @@
 import numpy as np
 
 from course.checking.compare import cells, product
+from course.device.arrays import unwritten
 from course.errors import CourseError
-from course.launch import unwritten
-from course.views import render
+from course.rendering import render
 
 
 def compare(c: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from course.blas.call import Call, Operand
 from course.blas.routines import FUNCTIONS, op
-from course.views import grids, render
+from course.rendering import grids, render
 from course.views.widgets import choice, explorer, slider
 
 BUFFERS = {"A": (5, 4), "B": (4, 5), "C": (6, 4)}  # each is a packed column-major matrix

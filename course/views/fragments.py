@@ -9,9 +9,9 @@ import ipywidgets
 import numpy as np
 from matplotlib import pyplot as plt
 
-from course.interactive import load
-from course.launch import unwritten
-from course.views import grids, render
+from course.device.arrays import unwritten
+from course.rendering import grids, render
+from course.views.probes import run_one_warp
 from course.views.widgets import choice, explorer, slider
 
 LANES = 32
@@ -31,7 +31,7 @@ class Layout(NamedTuple):
 
 def probe(words: np.ndarray) -> list[np.ndarray]:
     held = [unwritten((LANES, 4), "u4"), unwritten((LANES, 2), "u4"), unwritten((LANES, 4))]
-    load("fragment_probe.cu")["fragment_probe"][1, LANES].simulate(words, *held)
+    run_one_warp("fragment_probe", words, *held)
     return [np.asarray(registers) for registers in held]
 
 

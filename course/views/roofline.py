@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib import pyplot as plt
 
-from course.views import grids
+from course.rendering import grids
 
 
 def plot_roofline(intensities: Mapping[str, float], bandwidth: float, peak: float) -> None:

@@ -7,8 +7,8 @@ import ipywidgets
 import numpy as np
 
 from course import blas
-from course.launch import as_bytes, unwritten
-from course.views import grids, render
+from course.device.arrays import as_bytes, unwritten
+from course.rendering import grids, render
 from course.views.widgets import choice, explorer, slider
 
 EXAMPLES: dict[str, list[float]] = {

@@ -8,8 +8,8 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
-from course.launch import unwritten
-from course.views import grids, render
+from course.device.arrays import unwritten
+from course.rendering import grids, render
 from course.views.widgets import choice, explorer, slider
 
 LANES, SECTOR_BYTES, FLOAT_BYTES = 32, 32, 4

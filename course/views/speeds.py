@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from course.errors import CourseError, OldCardError
+from course.rendering import grids, render
 from course.tuned import bench, cases
 from course.tuned.cases import Result
-from course.views import grids, render
 
 
 def bars(axes: Axes, results: Sequence[Result]) -> None:

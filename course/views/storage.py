@@ -7,7 +7,7 @@ import numpy as np
 
 from course.blas.call import Call
 from course.blas.routines import FUNCTIONS
-from course.views import grids, render
+from course.rendering import grids, render
 from course.views.widgets import choice, explorer, slider
 
 SHAPES = {f"{m} by {k}": (m, k) for m, k in [(2, 3), (3, 3), (3, 4), (4, 2)]}

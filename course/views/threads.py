@@ -9,7 +9,7 @@ import ipywidgets
 import numpy as np
 
 from course.errors import CourseError
-from course.views import grids, render
+from course.rendering import grids, render
 from course.views.widgets import choice, explorer, slider
 
 MAX_BLOCKS, MAX_THREADS, MAX_ELEMENTS = 5, 6, 24

@@ -9,9 +9,11 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
+from course.device.arrays import unwritten
+from course.device.launch import Dim3, dim3
+from course.device.report import Access
 from course.errors import CourseError
-from course.launch import Access, Dim3, dim3, unwritten
-from course.views import grids, render
+from course.rendering import grids, render
 from course.views.widgets import explorer, slider
 
 EMPTY, LOADED, ZERO, STALE, BROKEN = range(5)

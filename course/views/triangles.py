@@ -8,7 +8,7 @@ import numpy as np
 
 from course.blas.call import Call, Operand
 from course.blas.routines import FUNCTIONS
-from course.views import grids, render
+from course.rendering import grids, render
 from course.views.widgets import choice, explorer
 
 UNTOUCHED, READ, WRITTEN, UPDATED, ONE, REAL_READ, REAL_UPDATED = range(7)

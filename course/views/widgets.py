@@ -7,7 +7,7 @@ from typing import Any
 import ipywidgets
 
 from course.errors import CourseError
-from course.views import render
+from course.rendering import render
 
 
 def slider(value: int, low: int, high: int) -> Any:

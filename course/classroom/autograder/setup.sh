@@ -15,6 +15,6 @@ fi
 $python -m venv venv
 venv/bin/pip install ./*.whl
 export COURSE_CACHE="$PWD/cache"
-venv/bin/python -P -m course.warm_up  # builds the simulator and the C++ library once
+venv/bin/python -P -m course.jupyter.warm_up  # builds the simulator and the C++ library once
 # The runners may lack Landlock even where this builder has it.
 venv/bin/python -P -c 'from course.classroom import sandbox; sandbox.prepare_jail()'

@@ -4,7 +4,7 @@ One block runs at a time. A register is a row with one value per thread, and an 
 small function that updates the rows of the active threads.
 """
 
-from course import waiting
+from course.system import waiting
 
 with waiting.uninterrupted():
     import numba  # noqa: F401

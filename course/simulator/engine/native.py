@@ -14,8 +14,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from course import waiting
 from course.simulator.engine import state
+from course.system import waiting
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -6,13 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from course.simulator.engine.native import (
-    as_double,
-    as_float,
-    double_bits,
-    float_bits,
-    inlined,
-)
+from course.simulator.engine.native import as_double, as_float, double_bits, float_bits, inlined
 
 Number = Any
 

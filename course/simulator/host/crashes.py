@@ -2,10 +2,10 @@
 
 import mmap
 
-from course.child import signal_name
 from course.simulator.engine import state
 from course.simulator.host.session import Session
 from course.simulator.memory import from_line
+from course.system.child import signal_name
 
 FAULT, FULL_STACK, DIVISION, TIME = range(4)  # as in runtime.c; any other cause is an abort
 

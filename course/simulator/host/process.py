@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from course.child import Child, Settings, inheritable
+from course.system.child import Child, Settings, inheritable
 
 REPLY, SIGNAL, LAUNCH = -1, -2, -3
 MESSAGE, REQUEST = struct.Struct("28q"), struct.Struct("4q")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from course.cuda.constants import Error
-from course.launch import POISON
+from course.device.arrays import POISON
 from course.simulator.host.ordering import Touch
 from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import TAGS

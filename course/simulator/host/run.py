@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 
-from course.child import Outcome, Settings
 from course.cuda.constants import Error, Status
 from course.cuda.program import Executable
+from course.device.report import Outcome
 from course.errors import UnsupportedError
-from course.simulator.host import allocations, copies, cublas, handles, process, runtime  # noqa: F401
+from course.simulator.host import allocations, cublas, process, runtime
 from course.simulator.host.copy_checks import KINDS
 from course.simulator.host.crashes import explain_signal
 from course.simulator.host.process import LAUNCH, SIGNAL, Request, Stopped
 from course.simulator.host.session import HANDLERS, Refused, Session
+from course.system.child import Settings
 
 MAX_CALLS_A_SECOND = 5000  # of the allowed computing time
 MAX_WORK_A_SECOND = 5 * 10**9

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from course.cuda.constants import ATTRIBUTES, ERROR_TEXTS, MAX_OPT_IN_SHARED, Error
+from course.device.launch import MAX_SHARED_BYTES, MAX_THREADS, Launch
 from course.errors import UnsupportedError
-from course.launch import MAX_SHARED_BYTES, MAX_THREADS, Launch
 from course.simulator.engine import state
 from course.simulator.host.ordering import Clock, Touch, merge
 from course.simulator.host.rectangles import FLOATS

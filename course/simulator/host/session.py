@@ -12,17 +12,19 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from course import isolation
-from course.child import Settings
 from course.cuda.constants import Error
 from course.cuda.debuginfo import VOID, Type
 from course.cuda.program import Executable
 from course.cuda.sites import Site, split_arguments
-from course.launch import BLOCK_BUDGET, Counts, Finding, Sabotage, Teamwork
+from course.device.findings import Finding
+from course.device.launch import BLOCK_BUDGET, Sabotage
+from course.device.report import Counts, Teamwork
 from course.simulator.engine import state
 from course.simulator.host.ordering import Ordering
 from course.simulator.host.process import Process, Request
 from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED, Allocation, Memory, from_line
+from course.system import isolation
+from course.system.child import Settings
 
 MAX_FINDINGS = 50
 Handler = TypeVar("Handler", bound=Callable[..., Any])

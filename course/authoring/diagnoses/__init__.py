@@ -1,0 +1,1 @@
+"""Misconceptions that any pack may use."""

@@ -1,0 +1,116 @@
+"""Misconceptions that several lessons share."""
+
+import numpy as np
+
+from course.authoring.mistakes import finds, overspends
+from course.checking.exercise import Misconception, Trial
+
+
+def has_fractions(trial: Trial) -> bool:
+    return np.asarray(trial.output, object).ndim < 2 and any(
+        isinstance(x, float) for x in np.ravel(np.asarray(trial.output, object))
+    )
+
+
+ENDLESS_LOOP = finds(
+    "endless-loop",
+    "A loop never ends",
+    "Its variable does not move, or moves away from its limit.",
+    "endless-loop",
+)
+UNSET_VARIABLE = finds(
+    "unset-variable",
+    "A variable is used before it has a value",
+    "In C++, `float sum;` holds whatever was there before. A sum has to start as `float sum = 0;`.",
+    "uninitialised",
+    space="",
+)
+EARLY_RETURN = finds(
+    "early-return",
+    "Threads outside the output leave too early",
+    "A thread has two jobs: it loads part of each tile for the whole block, and it computes its own "
+    "output. Threads past the edge have no output, but the others still need their loads.",
+    "barrier",
+    space="shared",
+)
+DIVERGENT_BARRIER = finds(
+    "divergent-barrier",
+    "Only some threads reach a barrier",
+    "`__syncthreads()` is a meeting of the whole block. Inside an `if` that only some threads enter, "
+    "it can hang the block or let threads through early.",
+    "barrier",
+)
+UNGUARDED_STORE = finds(
+    "unguarded-store",
+    "Threads outside the output store a result",
+    "The grid is rounded up, so the blocks along the edges hang over. Their spare threads must not "
+    "write: past the end of a row they hit the next row, and past the last row they leave the array.",
+    "out-of-bounds",
+    space="global",
+    action="writes",
+)
+OUTPUTS_COLLIDE = finds(
+    "outputs-collide",
+    "Two threads write the same output",
+    "Each element needs exactly one owner. Either the index leaves out part of the thread's position, "
+    "or threads past the end of a row spill into the next one.",
+    "race",
+    space="global",
+)
+NO_BARRIER_AFTER_LOAD = Misconception(
+    "no-barrier-after-load",
+    "The tile is read before it is complete",
+    "Each thread reads elements that other threads load. Without a barrier between loading and "
+    "reading, a fast thread gets there first and reads garbage.",
+    lambda trial: trial.found("race", space="shared", action="reads"),
+)
+NO_BARRIER_AFTER_USE = finds(
+    "no-barrier-after-use",
+    "The tile is overwritten while it is still in use",
+    "A fast thread can go round the loop and load the next tile while a slow one is still reading "
+    "this one. The numbers often come out right anyway, which is why this bug survives testing.",
+    "race",
+    space="shared",
+    action="writes",
+    other_action="reads",
+)
+TILE_NOT_PADDED = finds(
+    "tile-not-padded",
+    "Part of the tile is skipped, not set to zero",
+    "A slot that is not written keeps what it had: garbage in the first step, and the previous tile's "
+    "number after that. The inner loop adds it in all the same. Store a 0 there, which adds nothing.",
+    "uninitialised",
+    space="shared",
+)
+OUTPUT_READ = finds(
+    "output-read",
+    "The output is read before it is written",
+    "Fresh device memory holds garbage, so `+=` adds to garbage. Keep the sum in a local variable, and "
+    "store it once, with `=`.",
+    "uninitialised",
+    space="global",
+)
+SHARED_COLLIDES = Misconception(
+    "shared-collides",
+    "Several threads write the same shared element",
+    "A `__shared__` variable exists once for the whole block. Each slot of a tile needs just one "
+    "writer, and what is a thread's own, such as its sum, must be an ordinary local variable.",
+    lambda trial: any(
+        (f.kind, f.space) == ("race", "shared")
+        and (f.other_action == f.action or f.element == f.array)
+        for f in trial.findings
+    ),
+)
+LEAK = overspends(
+    "leak",
+    "The numbers are right, but device memory is never freed",
+    "Device memory outlives the function that allocated it. Call this often enough and the GPU is full. "
+    "Each `cudaMalloc` needs its own `cudaFree`.",
+    "bytes_leaked",
+)
+NOT_WHOLE_NUMBERS = Misconception(
+    "not-whole-numbers",
+    "The result is a float, and it must be an int",
+    "`/` and `np.ceil` give floats, even when the value is whole. Use `//`, `math.ceil` or `int(...)`.",
+    has_fractions,
+)

@@ -1,0 +1,66 @@
+"""Ways to declare a misconception, and questions to ask of a trial."""
+
+from collections.abc import Callable
+from typing import Any
+
+from course.checking.compare import matches, wrong_outputs
+from course.checking.exercise import Expected, Misconception, Trial
+
+
+def is_right(trial: Trial) -> bool:
+    return not trial.findings and not wrong_outputs(trial)
+
+
+def is_right_but_over_budget(trial: Trial) -> bool:
+    return bool(trial.over_budget) and is_right(trial)
+
+
+def lone_call(trial: Trial, routine: str) -> dict[str, Any]:
+    """The arguments of the one call to a real `routine`, or nothing if the answer did more."""
+    if trial.over_budget or [name for name, _ in trial.calls] != [routine]:
+        return {}
+    # For real numbers, CUBLAS_OP_C is CUBLAS_OP_T.
+    return {name: "T" if value == "C" else value for name, value in trial.calls[0][1].items()}
+
+
+def gives(name: str, title: str, explanation: str, model: Callable[[Trial], Any]) -> Misconception:
+    """A mistake that is known by its result: `model` computes what it would give."""
+
+    def shows_in(trial: Trial) -> bool:
+        predicted = model(trial)
+        expected = (
+            predicted
+            if isinstance(predicted, Expected)
+            else Expected(predicted, trial.expected.tolerance)
+        )
+        return predicted is not None and matches(trial.output, expected)
+
+    return Misconception(name, title, explanation, shows_in, everywhere=True)
+
+
+def finds(name: str, title: str, explanation: str, kind: str, **details: str) -> Misconception:
+    """A mistake that is known by a finding of the simulator."""
+    return Misconception(name, title, explanation, lambda trial: trial.found(kind, **details))
+
+
+def overspends(
+    name: str, title: str, explanation: str, counter: str, factor: float = 1
+) -> Misconception:
+    """A right answer that needs more than `factor` times its budget for `counter`."""
+
+    def shows_in(trial: Trial) -> bool:
+        limits = [budget.limit for budget in trial.over_budget if budget.counter == counter]
+        spent = getattr(trial.counts, counter)
+        return is_right(trial) and any(spent > factor * limit for limit in limits)
+
+    return Misconception(name, title, explanation, shows_in)
+
+
+def underspends(name: str, title: str, explanation: str, counter: str) -> Misconception:
+    """A right answer with less of `counter` than its budget asks for."""
+
+    def shows_in(trial: Trial) -> bool:
+        least = max(budget.least for budget in trial.case.budgets if budget.counter == counter)
+        return is_right(trial) and getattr(trial.counts, counter) < least
+
+    return Misconception(name, title, explanation, shows_in)

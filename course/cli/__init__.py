@@ -1,0 +1,104 @@
+"""The `course` command. Each subcommand is the module of its name, imported only when it is used."""
+
+import argparse
+import importlib
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from course.errors import CourseError
+from course.jupyter import programs, workspace
+
+
+def add_choice(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--lessons", nargs="+", metavar="LESSON", help="ids or numbers")
+    parser.add_argument(
+        "--settings", type=Path, metavar="TOML", help="exercises, points and credit"
+    )
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="course", description="Matrix multiplication with CUDA and cuBLAS."
+    )
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, with_json: bool = False) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.set_defaults(command=name)
+        if with_json:
+            sub.add_argument("--json", action="store_true", help="print JSON")
+        return sub
+
+    sub = command("lab", "copy the lessons to a work folder and open them in JupyterLab")
+    sub.add_argument("folder", nargs="?", type=Path, default=workspace.DEFAULT, metavar="DIR")
+    sub.epilog = "Other options, such as --port=8899 or --no-browser, go to JupyterLab."
+    sub = command("status", "show your progress, from the saved notebooks", with_json=True)
+    sub.add_argument("folder", nargs="?", type=Path, metavar="DIR")
+    sub = command("check", "check the answers in saved notebooks", with_json=True)
+    sub.add_argument("notebooks", nargs="+", type=Path, metavar="NOTEBOOK")
+    sub.add_argument("--hints", type=int, default=0, metavar="N", help="show the first N hints")
+    sub.add_argument("--solutions", action="store_true", help="show solutions to passed exercises")
+    sub = command(
+        "run",
+        "build and run a CUDA program, and say what is wrong with it",
+        with_json=True,
+    )
+    sub.add_argument(
+        "file",
+        nargs="?",
+        default="-",
+        metavar="FILE",
+        help="a .cu or .cpp file (default: standard input)",
+    )
+    programs.add_options(sub)
+    sub.epilog = (
+        "Arguments after -- go to the program. Exits with 0 for a clean run, 1 for findings or a "
+        "failing program, and 2 where it could not be built or run."
+    )
+    command("list", "list the exercises", with_json=True)
+    command("doctor", "say which device is in use, and how to get a GPU working")
+    sub = command("bench", "time the course's kernels beside cuBLAS", with_json=True)
+    sub.add_argument("suites", nargs="*", metavar="SUITE", help="default: all")
+    sub.add_argument("--shape", nargs=3, type=int, action="append", metavar=("M", "N", "K"))
+    sub.add_argument("--recorded", action="store_true", help="show an H100's results; needs no GPU")
+    sub.add_argument("--plot", type=Path, metavar="FILE", help="default: course-roofline.png")
+    sub.epilog = "The suites are shared-b, shared-b-large, ladder, ladder-top and tensor."
+    sub = command("release", "for instructors: write what students get")
+    sub.add_argument("out", type=Path, metavar="OUT")
+    add_choice(sub)
+    sub.add_argument("--solved", action="store_true", help="write the answer key")
+    sub.add_argument("--format", choices=["student", "gradescope", "nbgrader"], default="student")
+    sub = command("grade", "for instructors: grade a folder or a download of submissions")
+    sub.add_argument("submissions", type=Path, nargs="?", metavar="SUBMISSIONS")
+    sub.add_argument("--out", type=Path, required=True, help="the assignment's grade folder")
+    sub.epilog = "OUT remembers its class and these options. A later run adds to them."
+    add_choice(sub)
+    sub.add_argument("--worksheet", type=Path, metavar="CSV", help="a Moodle worksheet to fill in")
+    sub.add_argument("--roster", type=Path, metavar="CSV", help="the class, to see who is missing")
+    sub.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    sub.add_argument("--seed", type=int, help="for the inputs (default: a secret one, kept in OUT)")
+    sub = command("verify", "for authors: check the exercises against their solutions")
+    sub.add_argument("lessons", nargs="*", metavar="LESSON", help="default: all")
+    return top
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot hold every name
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # nbformat would load this optional checker of web addresses, which takes half a second.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    top = parser()
+    ours, theirs = programs.split_at_dashes(sys.argv[1:] if arguments is None else arguments)
+    options, extra = top.parse_known_args(ours)
+    options.extra, options.arguments = extra, theirs
+    if options.extra and options.command != "lab":
+        top.error(f"unrecognized arguments: {' '.join(options.extra)}")
+    try:
+        return int(importlib.import_module(f"course.cli.{options.command}").main(options))
+    except CourseError as error:
+        print(f"course: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,52 @@
+"""`course bench`: the tuned kernels beside cuBLAS, on this computer's GPU or from the recording."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from course.errors import CourseError, OldCardError
+from course.gpu import device
+from course.rendering import render
+from course.tuned import cases
+from course.tuned.bench import measured
+
+PLOT = Path("course-roofline.png")
+
+
+def main(options: argparse.Namespace) -> int:
+    suites, shapes = options.suites or list(cases.SHAPES), options.shape or []
+    if unknown := set(suites) - set(cases.SHAPES):
+        raise CourseError(f"There is no suite {unknown.pop()}. Try {', '.join(cases.SHAPES)}.")
+    if shapes and (options.recorded or not options.suites or min(map(min, shapes)) < 1):
+        raise CourseError("--shape takes sizes from 1, needs a suite, and cannot be --recorded.")
+    if not options.recorded and not (status := device.status()).name:
+        raise CourseError(
+            f"There is no GPU to measure. {status.reason} {status.advice}\n"
+            "`course bench --recorded` shows the results from an H100."
+        )
+    origin, results = "", []
+    for suite in dict.fromkeys(suites):
+        try:
+            origin, new = cases.recorded(suite) if options.recorded else measured(suite, shapes)
+        except OldCardError as reason:
+            print(f"course: {reason} Skipping {suite}.", file=sys.stderr)
+            continue
+        results += new
+        if not options.json:
+            mean = cases.mean_speedup(new)
+            print(
+                render.text("speeds", origin=origin, results=new, mean=mean), end="\n\n", flush=True
+            )
+    if options.json:
+        print(json.dumps([result.as_row() for result in results], indent=1))
+        print(f"{origin}.", file=sys.stderr)
+    if results and (path := options.plot or (None if options.json else PLOT)):
+        from course.views.speeds import roofline
+
+        try:
+            roofline(origin, results).savefig(path, dpi=130)
+        except (OSError, ValueError) as error:
+            raise CourseError(f"Cannot save the plot as {path}: {error}") from None
+        print(f"The roofline is in {path}.", file=sys.stderr)
+    return 0 if results else 2

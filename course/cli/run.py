@@ -1,0 +1,70 @@
+"""`course run`: builds and runs a CUDA program, and says what is wrong with it."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from course.cuda.source import decode_source, read_source
+from course.device.findings import Finding
+from course.errors import CompileError, CourseError, UnsupportedError
+from course.jupyter import programs
+
+NOT_RUN = 2
+
+
+def print_json(status: int, stdout: str, findings: Sequence[Finding]) -> None:
+    rows = [
+        {
+            "kind": f.kind,
+            "file": f.file,
+            "line": f.line,
+            "message": f.sentence(),
+            "related_lines": f.related_lines,
+        }
+        for f in findings
+    ]
+    print(json.dumps({"exit_status": status, "stdout": stdout, "findings": rows}))
+
+
+def as_finding(error: CourseError, file: str) -> Finding:
+    place = re.search(r"(?m)^(.+?):(\d+):\d+: (?:fatal )?error|^Line (\d+)", str(error))
+    file, line = (place[1] or file, int(place[2] or place[3])) if place else (file, 0)
+    kind = {CompileError: "compile", UnsupportedError: "unsupported"}.get(type(error), "input")
+    return Finding(kind, file, line, str(error))
+
+
+def main(options: argparse.Namespace) -> int:
+    from course.rendering import render
+
+    piped = options.file == "-"
+    name = "<stdin>" if piped else options.file
+    echo = None if options.json else lambda text: print(text, end="", flush=True)
+    try:
+        source = decode_source(sys.stdin.buffer.read(), name) if piped else read_source(Path(name))
+        merge = options.trace and not options.json  # so that calls and output keep their order
+        outcome, warnings = programs.run(
+            source, options, inherit_input=not piped, echo=echo, merge_errors=merge
+        )
+    except CourseError as error:
+        if options.json:
+            print_json(NOT_RUN, "", [as_finding(error, name)])
+        raise
+    if options.json:
+        print_json(outcome.exit_status, outcome.stdout, outcome.findings)
+        remarks = outcome.notes
+    elif outcome.findings or outcome.notes or outcome.exit_status:
+        remarks = [
+            warnings,
+            render.text(
+                "outcome", outcome=replace(outcome, stdout=""), source=source, checked=False
+            ),
+        ]
+    else:
+        remarks = [warnings]
+    for remark in filter(None, remarks):
+        print(remark, file=sys.stderr)
+    return int(bool(outcome.findings or outcome.exit_status))

@@ -1,0 +1,63 @@
+"""C++ text, and where it came from."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from course.errors import CompileError, CourseError
+
+MAX_SOURCE_BYTES = 1_000_000
+
+
+CELL = "cell"  # the file name of code that comes from a notebook
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str
+    name: str = CELL
+    first_line: int = 1  # 2 in a notebook, where line 1 holds the magic
+    flags: tuple[str, ...] = ()  # -I and -D
+    folder: Path | None = None  # of its file
+
+    def check_size(self) -> None:
+        if len(self.text.encode(errors="replace")) > MAX_SOURCE_BYTES:
+            raise CompileError(f"The source is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
+
+    def numbered(self) -> str:
+        """The text, told its name and first line so that messages use the learner's numbers."""
+        name = self.name.replace("\\", "/").replace('"', "'")
+        text = re.sub(
+            r'(?m)^([ \t]*#[ \t]*include[ \t]*)"([^"\n]{1,200})"', self.locate_header, self.text
+        )
+        return f'#line {self.first_line} "{name}"\n{text}\n'
+
+    def locate_header(self, include: re.Match[str]) -> str:
+        """clang reads the text from a pipe, so it would prefer a namesake in the current folder."""
+        if self.folder and (self.folder / include[2]).is_file():
+            return f'{include[1]}"{(self.folder / include[2]).as_posix()}"'
+        return include[0]
+
+    def line(self, number: int) -> str:
+        lines = self.text.split("\n")
+        index = number - self.first_line
+        return lines[index].strip() if 0 <= index < len(lines) else ""
+
+
+def read_source(path: Path) -> Source:
+    try:
+        with path.open("rb") as file:
+            source = decode_source(file.read(MAX_SOURCE_BYTES + 1), str(path))
+    except OSError as error:
+        raise CourseError(f"Cannot read {path}: {error.strerror}.") from None
+    return replace(source, flags=(f"-iquote{path.parent}",), folder=path.parent)
+
+
+def decode_source(data: bytes, name: str) -> Source:
+    if len(data) > MAX_SOURCE_BYTES:
+        raise CourseError(f"{name} is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
+    if b"\0" in data:
+        raise CourseError(f"{name} is not UTF-8 text. If it is UTF-16, save it again as UTF-8.")
+    return Source(
+        "\n".join(line.decode("utf-8-sig", "replace") for line in data.splitlines()), name
+    )

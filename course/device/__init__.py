@@ -1,0 +1,1 @@
+"""What the simulator and the GPU share: launches, memory, findings and reports."""

@@ -1,0 +1,1 @@
+"""The learner's side: cell magics, free cells, progress and the folder of notebooks."""

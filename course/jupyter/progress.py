@@ -1,0 +1,88 @@
+"""How far a learner has got, from saved notebooks.
+
+Checking every answer again would take half a minute, so each result is remembered by the answer's
+text and the course's own. Nothing but this overview uses that memory.
+"""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from course.authoring import catalogue
+from course.checking.cells import Answer
+from course.checking.exercise import Lesson
+from course.checking.notebook import read_answers
+from course.checking.verdict import Diagnosis, Status, Verdict
+from course.errors import CourseError
+from course.system.cache import CACHE, course_version
+
+
+@dataclass(frozen=True)
+class Standing:
+    lesson: Lesson
+    verdicts: list[Verdict]
+
+    @property
+    def earned(self) -> float:
+        return sum(verdict.earned for verdict in self.verdicts)
+
+    @property
+    def points(self) -> float:
+        return sum(verdict.points for verdict in self.verdicts)
+
+    @property
+    def todo(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.status != Status.PASSED]
+
+
+def memo_of(answer: Answer) -> Path:
+    text = f"{answer.exercise}\n{answer.source.text.strip()}".encode(errors="replace")
+    return CACHE / "progress" / hashlib.sha256(course_version() + text).hexdigest()
+
+
+def remember(answer: Answer, verdict: Verdict) -> Verdict:
+    with contextlib.suppress(OSError):
+        memo_of(answer).parent.mkdir(parents=True, exist_ok=True)
+        memo_of(answer).write_text(
+            json.dumps([verdict.status, verdict.diagnosis and verdict.diagnosis.title])
+        )
+    return verdict
+
+
+def recall(answer: Answer) -> Verdict:
+    """The status and the cause's title, which is all that an overview shows."""
+    exercise = catalogue.find(answer.exercise)
+    try:
+        status, cause = json.loads(memo_of(answer).read_text())
+    except (OSError, ValueError):
+        return remember(answer, catalogue.judge(answer))
+    diagnosis = Diagnosis("", cause, "") if cause else None
+    return Verdict(
+        exercise.id, exercise.title, Status(status), exercise.points, diagnosis=diagnosis
+    )
+
+
+def gather(paths: Sequence[Path]) -> tuple[list[Answer], list[str]]:
+    """The answers, and what could not be read. One bad file or cell spoils nothing else."""
+    answers, problems = [], []
+    for path in paths:
+        try:
+            answers += read_answers(path)
+        except CourseError as error:
+            problems.append(str(error))
+    for name in dict.fromkeys(answer.exercise for answer in answers):
+        try:
+            catalogue.find(name)
+        except CourseError as error:
+            problems.append(str(error))
+    return answers, problems
+
+
+def standings(answers: list[Answer]) -> list[Standing]:
+    return [
+        Standing(lesson, catalogue.judge_all(answers, [lesson], recall))
+        for lesson in catalogue.LESSONS
+    ]

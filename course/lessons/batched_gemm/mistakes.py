@@ -1,0 +1,136 @@
+"""The mistakes that several exercises on batched gemm share."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from course.authoring import Misconception, Trial, finds, is_right, overspends
+from course.authoring.diagnoses import products
+
+DOUBLE = 8  # bytes
+
+
+def reports(trial: Trial, *phrases: str) -> bool:
+    """Findings of one kind can have several causes, which only their words tell apart."""
+    return any(phrase in finding.sentence() for finding in trial.findings for phrase in phrases)
+
+
+def strided(name: str, title: str, explanation: str, wrong: Callable[..., Any]) -> Misconception:
+    """A mistake that shows in the arguments of a strided call with several entries."""
+    return Misconception(
+        name,
+        title,
+        explanation,
+        lambda trial: any(
+            routine == "DgemmStridedBatched" and call["batchCount"] > 1 and wrong(trial, call)
+            for routine, call in trial.calls
+        ),
+    )
+
+
+NO_CALL = Misconception(
+    "no-call",
+    "cuBLAS is never called",
+    "This exercise asks for one cuBLAS call that computes the whole batch.",
+    lambda trial: not trial.findings and not trial.counts.blas_calls,
+)
+CALL_IN_LOOP = overspends(
+    "call-in-loop",
+    "The answer is right, but it calls cuBLAS more than once",
+    "Each call starts at least one kernel, and for a small matrix that takes far longer than the "
+    "arithmetic. Describe all the products in one call.",
+    "blas_calls",
+)
+ILLEGAL_ARGUMENT = finds(
+    "illegal-argument",
+    "cuBLAS refuses the call",
+    "A leading dimension is at least the number of rows of the matrix as cuBLAS sees it in memory. "
+    "That is the matrix's own number of rows if it is column-major, and of columns if it is row-major.",
+    "blas-argument",
+)
+EXTRA_WORK = Misconception(
+    "extra-work",
+    "The answer is right, but it does more than call cuBLAS",
+    "The matrices can be used where they are. No pointer array, copy or kernel is needed: the sizes, "
+    "leading dimensions and strides can say it all.",
+    is_right,
+)
+
+POINTERS = [
+    Misconception(
+        "one-pointer-copied",
+        "Only the first slot gets an address",
+        "`cudaMemcpy` does not repeat its source. At `&d_b` there is one pointer, and a longer copy takes "
+        "whatever follows it. Put the address in every slot of a host array, and copy that.",
+        lambda trial: any(
+            f.message.startswith("Entry 1 of") and "and not an address" in f.message
+            for f in trial.findings
+        ),
+    ),
+    Misconception(
+        "data-not-address",
+        "The pointer array gets a matrix's numbers, not its address",
+        "`cudaMemcpy` copies what its source points at. From `d_b` that is B's first number. The address "
+        "is the value of the variable `d_b` itself, so assign it to a slot, or copy from `&d_b`.",
+        lambda trial: reports(trial, "and not an address", "To copy the pointer itself"),
+    ),
+    Misconception(
+        "pointers-on-host",
+        "A pointer array is in host memory",
+        "The GPU reads the array to find the matrices, so the array must be in device memory too.",
+        lambda trial: reports(trial, "needs the array of pointers"),
+    ),
+    Misconception(
+        "slots-unfilled",
+        "Some slots of a pointer array are never filled",
+        "cuBLAS reads `count` pointers from each array, even when they are all the same. A copy needs "
+        "`count * sizeof(double*)` bytes, and a kernel needs a thread for every slot: check its "
+        "grid, and that its index includes `blockIdx.x`.",
+        lambda trial: reports(trial, "holds nothing"),
+    ),
+    products.ENTRY_REPEATED,
+    Misconception(
+        "picks-ignored",
+        "The entries of A are taken in order",
+        "Product i uses the entry of A that pick i names. Only C's entries are in order.",
+        lambda trial: products.agrees(
+            trial, lambda task: replace(task, a=trial["pool"][: len(task.a)]).value()
+        ),
+        everywhere=True,
+    ),
+    Misconception(
+        "b-moves-on",
+        "The pointers to B move on",
+        "There is only one B, so whatever follows it is not a matrix. Every slot holds `d_b` itself.",
+        lambda trial: any(f.message.startswith("`d_b` points into") for f in trial.findings),
+    ),
+    Misconception(
+        "outside-the-pool",
+        "A pointer leads outside A",
+        "An entry of A has m * k elements. Adding to a `double*` counts elements, so no `sizeof` is needed.",
+        lambda trial: any(f.message.startswith("`d_a` points into") for f in trial.findings),
+    ),
+    finds(
+        "outputs-overlap",
+        "Entries of C overlap",
+        "An entry of C has m * n elements, so each must start that far after the one before.",
+        "aliasing",
+    ),
+    NO_CALL,
+    CALL_IN_LOOP,
+    overspends(
+        "matrices-copied",
+        "The answer is right, but it allocates too much",
+        "Three pointer arrays need 24 bytes for each entry. The matrices can stay where they are.",
+        "bytes_allocated",
+    ),
+]
+
+STRIDE_IN_BYTES = strided(
+    "stride-in-bytes",
+    "A stride is counted in bytes",
+    "Like leading dimensions, cuBLAS's strides count elements. Leave out the `sizeof`.",
+    lambda _, call: call["strideC"] == DOUBLE * call["m"] * call["n"],
+)
+
+ROW_MAJOR = [ILLEGAL_ARGUMENT, products.OTHER_ORDER, products.TRANSPOSED]

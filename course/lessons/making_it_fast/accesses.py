@@ -1,0 +1,254 @@
+"""The exercises of "Making it fast" that only move data: wide loads, alignment and banks."""
+
+import numpy as np
+
+from course.authoring import (
+    LONG,
+    WARP,
+    Budget,
+    Case,
+    Cell,
+    Exercise,
+    Expected,
+    Misconception,
+    Trial,
+    ceil_div,
+    draw,
+    drawn_shapes,
+    finds,
+    matrix,
+    output_cells,
+    overspends,
+    unwritten,
+)
+from course.authoring.diagnoses import common
+from course.authoring.diagnoses.tiles import LOAD_PAST_EDGE
+
+RUN_SECTORS = 5  # 32 floats in a row fill 4 sectors, or straddle 5
+
+MISALIGNED = finds(
+    "misaligned",
+    "A float4 access is not aligned",
+    "Its address must be a multiple of 16 bytes, so its index in the whole array must be a multiple of "
+    "4. That index counts all the rows before it, and any padding that they have.",
+    "misaligned",
+)
+
+
+def scale_cases(rng: np.random.Generator) -> list[Case]:
+    fixed = [(n, 64, 2.5) for n in (6, 1, 4, 255, 512, 1001)]
+    drawn = [
+        (draw(rng, sizes), draw(rng, (WARP, 256), WARP), draw(rng, (9, 40)) / 8)
+        for sizes in [(20, 250), LONG, (5000, 9000)]
+    ]
+    cases = []
+    for n, threads, alpha in fixed + drawn:
+        x, requests = matrix(rng, n), ceil_div(n, 4 * WARP) + 4
+        cases.append(
+            Case(
+                f"n = {n}",
+                {"x": x, "y": unwritten(n), "alpha": alpha, "n": n},
+                {"y": Expected(alpha * x, 1e-5)},
+                ceil_div(n, 4 * threads),
+                threads,
+                budgets=[
+                    Budget(counter, requests, required=True)
+                    for counter in ("load_requests", "store_requests")
+                ],
+            )
+        )
+    return cases
+
+
+def drops_tail(trial: Trial) -> bool:
+    n = trial["n"]
+    missing = np.flatnonzero(output_cells(trial) == Cell.UNWRITTEN)
+    return n % 4 > 0 and np.array_equal(missing, np.arange(n - n % 4, n))
+
+
+NARROW_LOADS = overspends(
+    "narrow-loads",
+    "The answer is right, but it makes too many load requests",
+    "The compiler cannot merge four `float` loads, because it does not know that they are aligned. "
+    "Load through a `const float4*` wherever all four elements exist and the address allows it.",
+    "load_requests",
+)
+
+FLOAT4 = Exercise(
+    "fast-float4",
+    "Move four floats at once",
+    "__global__ void scale(const float* x, float* y, float alpha, int n)",
+    scale_cases,
+    [
+        MISALIGNED,
+        finds(
+            "vector-past-end",
+            "An access runs past the end of the array",
+            "A float4 touches four elements, so the last of them has to exist, not just the first. "
+            "The elements that are left over each need a test against n too.",
+            "out-of-bounds",
+        ),
+        Misconception(
+            "tail-dropped",
+            "The last few elements are never written",
+            "When n is not a multiple of 4, one thread has 1 to 3 elements. It must take them one by one.",
+            drops_tail,
+            everywhere=True,
+        ),
+        Misconception(
+            "both-paths",
+            "The answer is right, but elements are loaded more than once",
+            "A thread that has moved its float4 must not run the loop as well. Use `else`, or return.",
+            lambda t: NARROW_LOADS.shows_in(t) and t.counts.global_loads > t["n"],
+        ),
+        NARROW_LOADS,
+        overspends(
+            "narrow-stores",
+            "The loads are wide, but the stores are not",
+            "Put the four results in a float4, and store that through a `float4*`.",
+            "store_requests",
+        ),
+    ],
+    [
+        "With n = 6, which thread can use a float4? What must the next one do?",
+        "If `first + 4 <= n`, load a float4, scale its `.x`, `.y`, `.z` and `.w`, and store it. "
+        "Otherwise keep the loop.",
+    ],
+    "A wide path for the bulk and a narrow one for the edge: only one thread in the whole grid does "
+    "any work on the narrow one.",
+    points=2,
+)
+
+
+def pad_cases(rng: np.random.Generator) -> list[Case]:
+    cases, rows, columns = [], 8, 16  # of a block, which is one warp
+    fixed = [(3, 6), (1, 1), (1, 19), (11, 1), (9, 20), (21, 37), (16, 48)]
+    for m, k in [*fixed, *drawn_shapes(rng, (1, 1)), *drawn_shapes(rng, (1, 4))]:
+        a, grid = matrix(rng, m, k), (ceil_div(k, columns), ceil_div(m, rows))
+        wide = Budget("load_requests", grid[0] * grid[1], required=True)
+        padded = np.pad(a, ((0, -m % rows), (0, -k % columns)))
+        cases.append(
+            Case(
+                f"{m}x{k}",
+                {"a": a, "padded": unwritten(padded.shape), "m": m, "k": k},
+                {"padded": Expected(padded)},
+                grid,
+                (columns // 4, rows),
+                budgets=[] if k % 4 else [wide],
+            )
+        )
+    return cases
+
+
+def wrong_values(trial: Trial) -> np.ndarray:
+    return np.asarray(output_cells(trial) == Cell.WRONG)
+
+
+ALIGNMENT = Exercise(
+    "fast-alignment",
+    "Load from ragged rows",
+    "__global__ void pad(const float* a, float* padded, int m, int k)",
+    pad_cases,
+    [
+        MISALIGNED,
+        finds(*LOAD_PAST_EDGE, "out-of-bounds", action="reads"),
+        Misconception(
+            "padding-not-zero",
+            "The matrix is right, but what lies beyond it is not zero",
+            "Past the end of a row comes the next row, so such a load stays inside the array and gives "
+            "a real number. Test each element's own column, and give 0 where there is none.",
+            lambda t: wrong_values(t).any() and not t.expected.value[wrong_values(t)].any(),
+            everywhere=True,
+        ),
+        Misconception(
+            "elements-dropped",
+            "Elements that exist come back as zero",
+            "Where a float4 cannot be used, some of the four elements may still exist. Load those one by one.",
+            lambda t: wrong_values(t).any() and not t.output[wrong_values(t)].any(),
+            everywhere=True,
+        ),
+        NARROW_LOADS,
+    ],
+    [
+        "With 6 columns, at what index does row 1 start? Which elements does a float4 at row 0, column 4 get?",
+        "The wide load needs three things: the row exists, column `col + 3` exists, and `at % 4 == 0`.",
+        "Otherwise fill each of the four with `col + i < cols ? a[at + i] : 0.0f`, or with zeros if there "
+        "is no such row.",
+    ],
+    "With an odd k, only one row in four starts at an aligned address. That is one use of a leading "
+    "dimension: round it up to a multiple of 4, and every row can take the wide path.",
+    points=3,
+)
+
+
+def transpose_cases(rng: np.random.Generator) -> list[Case]:
+    cases = []
+    for k, n in [(3, 4), (1, 1), (1, 40), (37, 1), (32, 64), (70, 45), *drawn_shapes(rng, (1, 1))]:
+        b, grid = matrix(rng, k, n), (ceil_div(n, WARP), ceil_div(k, WARP))
+        cases.append(
+            Case(
+                f"{k}x{n}",
+                {"b": b, "bt": unwritten((n, k)), "k": k, "n": n},
+                {"bt": Expected(b.T.copy())},
+                grid,
+                (WARP, WARP),
+                budgets=[
+                    Budget("bank_conflicts", 0, required=True),
+                    Budget("load_sectors", k * grid[0] * RUN_SECTORS, required=True),
+                    Budget("store_sectors", n * grid[1] * RUN_SECTORS, required=True),
+                ],
+            )
+        )
+    return cases
+
+
+CONFLICTS = overspends(
+    "bank-conflicts",
+    "The answer is right, but some threads still share a bank",
+    "Write down the index in the tile that each thread of one warp uses, and take it modulo 32. Do "
+    "that for the stores as well as the reads. Different words need different remainders.",
+    "bank_conflicts",
+)
+SCATTERED_LOADS = overspends(
+    "scattered-loads",
+    "The answer is right, but its global loads are scattered",
+    "Neighbouring threads should load neighbouring addresses, so that every sector is used in full.",
+    "load_sectors",
+)
+
+BANKS = Exercise(
+    "fast-banks",
+    "Spread a column over the banks",
+    "__global__ void transpose(const float* b, float* bt, int k, int n)",
+    transpose_cases,
+    [
+        common.DIVERGENT_BARRIER,
+        common.NO_BARRIER_AFTER_LOAD,
+        SCATTERED_LOADS,
+        overspends(
+            "scattered-stores",
+            "The answer is right, but its global stores are scattered",
+            "A warp writes down a column of `bt`, one sector for each thread. Avoiding that is what the "
+            "tile is for: turn the corner in shared memory.",
+            "store_sectors",
+        ),
+        Misconception(
+            "column-in-one-bank",
+            "A whole column of the tile is in one bank",
+            "The step from one row to the next is still a multiple of 32 floats. It is the length of a "
+            "row that counts, not how many rows there are.",
+            # Half the requests go down a column, so a 16-way conflict averages under 8 extra passes.
+            lambda t: (
+                CONFLICTS.shows_in(t) and t.counts.bank_conflicts > 8 * t.counts.shared_requests
+            ),
+        ),
+        CONFLICTS,
+    ],
+    [
+        "A warp has one `ty` and every `tx`. How many floats apart are its reads of `tile[tx][ty]`?",
+        "Set that stride in the picture. Which padding clears the conflicts? Only the declaration has to change.",
+    ],
+    "Any odd row length works, since it has no factor in common with 32. Here 128 spare bytes turn 32 "
+    "passes into one.",
+    points=2,
+)

@@ -1,0 +1,299 @@
+"""Making it fast. Every exercise wants a right result first, and then low counts."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from course.authoring import (
+    JUST_LONG,
+    LONG,
+    MATMUL,
+    MIDDLING,
+    RESULT,
+    WARP,
+    Budget,
+    Case,
+    Exercise,
+    Expected,
+    Lesson,
+    Product,
+    Trial,
+    ceil_div,
+    draw,
+    drawn_shapes,
+    gives,
+    label,
+    matrix,
+    overspends,
+    product,
+    unwritten,
+)
+from course.authoring.diagnoses import common, products
+from course.authoring.diagnoses.tiles import NOT_TILED, TILE_FINDINGS
+
+from .accesses import (
+    ALIGNMENT,
+    BANKS,
+    CONFLICTS,
+    FLOAT4,
+    MISALIGNED,
+    NARROW_LOADS,
+    RUN_SECTORS,
+    SCATTERED_LOADS,
+)
+
+SIDE, STEP, THREADS = 64, 16, 16  # of a register-tiled block
+# (m, n, k). In some, k is a multiple of 4, so that every row starts where a float4 may.
+SHAPES = [
+    (3, 4, 2), (1, 1, 1), (1, 70, 17), (67, 1, 35), (18, 21, 20), (125, 62, 64), (65, 130, 46),
+]  # fmt: skip
+FAR_TOO_MANY = 16  # times the shared reads that are needed
+
+
+def shapes(rng: np.random.Generator) -> list[tuple[int, ...]]:
+    return [*SHAPES, *drawn_shapes(rng, long=JUST_LONG)]
+
+
+def coalesce_cases(rng: np.random.Generator) -> list[Case]:
+    cases = []
+    for m, n, k in shapes(rng):
+        a, b = np.asfortranarray(matrix(rng, m, k)), np.asfortranarray(matrix(rng, k, n))
+        sectors = ceil_div(m, WARP) * n * k * (RUN_SECTORS + 1)
+        cases.append(
+            Case(
+                label(m, n, k),
+                {"a": a, "b": b, "c": unwritten((n, m)).T, "m": m, "n": n, "k": k},
+                {"c": product(a, b)},
+                (ceil_div(n, WARP), ceil_div(m, WARP)),
+                (WARP, WARP),
+                budgets=[Budget("load_sectors", sectors, required=True)],
+                facts={"product": Product(a, b, order="F")},
+            )
+        )
+    return cases
+
+
+COALESCE = Exercise(
+    "fast-coalesce",
+    "Coalesce the loads",
+    MATMUL,
+    coalesce_cases,
+    [
+        products.OTHER_ORDER,
+        common.UNGUARDED_STORE,
+        common.OUTPUTS_COLLIDE,
+        products.EDGES_UNWRITTEN,
+        overspends(
+            "not-coalesced",
+            "The answer is right, but a warp's loads are scattered",
+            "The threads of a warp differ in `threadIdx.x`. In a column-major matrix, neighbours in a "
+            "row are a whole column apart, so each of them costs a sector of its own.",
+            "load_sectors",
+        ),
+    ],
+    [
+        "Which elements of a column-major matrix are next to each other in memory?",
+        "`threadIdx.x` should choose the row. The grid is as it was: does `blockIdx` need to change?",
+    ],
+    "The rule is not that x is the column: it is that `threadIdx.x` follows memory. Now a warp reads 32 "
+    "neighbours in A, and all its threads share one element of B.",
+    points=2,
+)
+
+
+def roof(
+    rows: float, cols: float, itemsize: float, bandwidth: float, peak: float, flops: float = 2
+) -> Expected:
+    limit = min(peak, bandwidth * flops * rows * cols / ((rows + cols) * itemsize))
+    return Expected(limit, 1e-6 * limit)
+
+
+def drawn_roofs(rng: np.random.Generator) -> list[tuple[int, int, int, float, float]]:
+    """Tiles with a short side stay below a high peak, and a large tile reaches a low one."""
+    tiles = [(*shape, draw(rng, (200, 900))) for shape in drawn_shapes(rng, (1, 1))]
+    tiles.append((draw(rng, LONG), draw(rng, LONG), draw(rng, (10, 60))))
+    return [
+        (rows, cols, 2 ** draw(rng, (1, 3)), draw(rng, (5, 50)) / 10, float(peak))
+        for rows, cols, peak in tiles
+    ]
+
+
+def roofline_cases(rng: np.random.Generator) -> list[Case]:
+    cases = []
+    for rows, cols, itemsize, bandwidth, peak in [
+        (16, 16, 4, 3.0, 50.9), (1, 1, 4, 3.0, 50.9), (1, 64, 4, 0.9, 20.0),
+        (48, 20, 8, 2.0, 30.0), (128, 96, 4, 3.0, 50.9), (64, 32, 2, 0.5, 7.0),
+        *drawn_roofs(rng),
+    ]:  # fmt: skip
+        cases.append(
+            Case(
+                f"{rows}x{cols} outputs of {itemsize} bytes, {bandwidth} TB/s, {peak} TFLOP/s",
+                {
+                    "rows": rows,
+                    "cols": cols,
+                    "itemsize": itemsize,
+                    "bandwidth": bandwidth,
+                    "peak": peak,
+                },
+                {RESULT: roof(rows, cols, itemsize, bandwidth, peak)},
+            )
+        )
+    return cases
+
+
+def roof_with(**changes: float) -> Callable[[Trial], Expected]:
+    return lambda trial: roof(**(trial.case.arguments | changes))
+
+
+ROOFLINE = Exercise(
+    "fast-roofline",
+    "Find the speed limit",
+    "def speed_limit(rows, cols, itemsize, bandwidth, peak)",
+    roofline_cases,
+    [
+        gives(
+            "no-flat-roof", "The limit goes above the peak",
+            "However fast the numbers arrive, the arithmetic takes its own time. The lower limit holds.",
+            roof_with(peak=np.inf),
+        ),
+        gives(
+            "one-flop", "A multiply-add is counted as one operation",
+            "It is one instruction, but published rates count its multiply and its add.",
+            roof_with(flops=1),
+        ),
+        gives(
+            "elements-not-bytes", "The traffic is counted in elements",
+            "Bandwidth is in bytes a second, and each element is `itemsize` bytes.",
+            roof_with(itemsize=1),
+        ),
+        gives(
+            "always-float", "Every element is taken to be 4 bytes",
+            "A double is 8 bytes, which halves the intensity. Use `itemsize`.",
+            roof_with(itemsize=4),
+        ),
+    ],
+    [
+        "For one value of p, how many elements of A and B does the block load? How many sums grow?",
+        "It loads `rows + cols` elements for `rows * cols` multiply-adds. Turn those into bytes and "
+        "FLOPs, divide, and apply both roofs.",
+    ],
+    "Work grows with a tile's area, and traffic with its edge. So large, square tiles are best: a T x T "
+    "tile of floats has an intensity of T / 4, whatever k is.",
+)  # fmt: skip
+
+
+def tile_elements(m: int, n: int, k: int) -> int:
+    """What all the blocks load together, with room for steps twice as long as the lesson's."""
+    return ceil_div(m, SIDE) * ceil_div(n, SIDE) * 2 * SIDE * ceil_div(k, 2 * STEP) * 2 * STEP
+
+
+def register_case(
+    a: np.ndarray, b: np.ndarray, second: dict[str, np.ndarray], *more: Budget
+) -> Case:
+    """`second` is the argument that holds B."""
+    (m, k), n = a.shape, b.shape[1]
+    elements = tile_elements(m, n, k)
+    # Each element of a tile is stored once, and read by the 16 threads of one row or column.
+    requests = elements * (1 + THREADS) // WARP
+    return Case(
+        label(m, n, k),
+        {"a": a, **second, "c": unwritten((m, n)), "m": m, "n": n, "k": k},
+        {"c": product(a, b)},
+        (ceil_div(n, SIDE), ceil_div(m, SIDE)),
+        (THREADS, THREADS),
+        budgets=[
+            Budget("global_loads", elements, required=True),
+            Budget("shared_requests", requests * 5 // 4),
+            Budget("shared_requests", requests * FAR_TOO_MANY, required=True),
+            *more,
+        ],
+        facts={"product": Product(a, b)},
+    )
+
+
+def register_cases(rng: np.random.Generator) -> list[Case]:
+    pairs = [(matrix(rng, m, k), matrix(rng, k, n)) for m, n, k in shapes(rng)]
+    return [register_case(a, b, {"b": b}) for a, b in pairs]
+
+
+REGISTER_MISTAKES = [
+    *TILE_FINDINGS,
+    products.last_tile_dropped(STEP),
+    products.EDGES_UNWRITTEN,
+    overspends(*NOT_TILED),
+    overspends(
+        "far-too-many-reads",
+        "The answer is right, but it reads shared memory far too often",
+        "Does the loop over the steps stop at k? And does each thread compute only its own 16 outputs?",
+        "shared_requests",
+        factor=FAR_TOO_MANY,
+    ),
+    overspends(
+        "operands-reread",
+        "The answer is right, but it reads shared memory too often",
+        "Sixteen multiply-adds need only 4 values of A and 4 of B. Make p the outermost of the three "
+        "loops, copy those 8 values to local variables, and leave out any test: the tiles are padded.",
+        "shared_requests",
+    ),
+]
+
+REGISTERS = Exercise(
+    "fast-registers",
+    "Tile the registers",
+    MATMUL,
+    register_cases,
+    REGISTER_MISTAKES,
+    [
+        "For one p, which elements of `as` do this thread's four rows need? Which of `bs` do its columns need?",
+        "Fill `float x[4], y[4]` from `as[ty + 16 * i][p]` and `bs[p][tx + 16 * j]`. Which pairs are multiplied?",
+        "All 16 of them: `sum[i][j] += x[i] * y[j]`. At the end it goes to row `row + 16 * i` and column "
+        "`col + 16 * j`, if that element exists.",
+    ],
+    "It is tiling again, one level down: shared memory saves global loads, and registers save shared "
+    "reads. With 8 x 8 outputs it would be 16 reads for 64 multiply-adds, but a thread has at most 255 "
+    "registers, and the more it uses, the fewer threads run at once.",
+    points=3,
+)
+
+
+def gemm_cases(rng: np.random.Generator) -> list[Case]:
+    cases = []
+    whole_steps = (draw(rng, MIDDLING), draw(rng, MIDDLING), draw(rng, (80, 160), STEP))
+    for m, n, k in [*shapes(rng), whole_steps]:
+        a, bt = matrix(rng, m, k), matrix(rng, n, k)
+        budgets = [Budget("bank_conflicts", 0)]
+        if k % 4 == 0:
+            wide_loads = tile_elements(m, n, k) // (4 * WARP)
+            budgets.append(Budget("load_requests", wide_loads))
+        if k % STEP == 0:
+            # Of whole tiles, since an answer may load the last row again for those past the edge.
+            rows = ceil_div(m, SIDE) * ceil_div(n, SIDE) * 2 * SIDE
+            budgets.append(Budget("load_sectors", rows * k // 8))
+        cases.append(register_case(a, bt.T, {"bt": bt}, *budgets))
+    return cases
+
+
+GEMM = Exercise(
+    "fast-gemm",
+    "Put it all together",
+    MATMUL.replace("float* b,", "float* bt,"),
+    gemm_cases,
+    [MISALIGNED, *REGISTER_MISTAKES, NARROW_LOADS, SCATTERED_LOADS, CONFLICTS],
+    [
+        "Each tile is 64 rows of 16 floats, which is 256 float4s. Which one should thread number "
+        "`t = ty * 16 + tx` load, so that neighbours load neighbours?",
+        "It loads row `r = t / 4`, from column `q = t % 4 * 4`. Store the tiles turned, as `as[q + i][r]`, "
+        "and a warp's reads run along a row. Which banks do its stores use?",
+        "A warp stores to 8 neighbouring columns in each of rows 0, 4, 8 and 12. With rows of 66 floats, "
+        "those four groups start at banks 0, 8, 16 and 24.",
+    ],
+    "The right padding comes from the pattern of accesses, and is not always 1. Libraries go on from "
+    "here: larger tiles, loading the next step during this one, and tensor cores.",
+    points=5,
+)
+
+LESSON = Lesson(
+    "08-making-it-fast",
+    "Making it fast",
+    [COALESCE, ROOFLINE, REGISTERS, FLOAT4, ALIGNMENT, BANKS, GEMM],
+)

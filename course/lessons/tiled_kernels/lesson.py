@@ -1,0 +1,283 @@
+"""Tiled kernels on non-square matrices. A is m x k, B is k x n, and all are row-major."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from course.authoring import (
+    MATMUL,
+    Budget,
+    Case,
+    Exercise,
+    Lesson,
+    Misconception,
+    Product,
+    Trial,
+    ceil_div,
+    label,
+    matrix,
+    overspends,
+    product,
+    unwritten,
+)
+from course.authoring.diagnoses import products
+from course.authoring.diagnoses.tiles import NOT_TILED, TILE_FINDINGS
+
+from .steps import (
+    BARRIERS,
+    COUNT,
+    GRID,
+    GUARD_TESTS_OUTPUT,
+    GUARDS,
+    PADDING,
+    PADDING_NOT_ZERO,
+    SHAPES,
+    SPARE_STEPS,
+    TILE,
+    TOO_FEW_STEPS,
+    fresh_shapes,
+    one_step_budget,
+    outside_output,
+)
+
+SMALL_ENOUGH_TO_TRACE = 3000  # elements
+
+
+def matmul_case(
+    rng: np.random.Generator,
+    shape: tuple[int, ...],
+    piece: tuple[int, int],
+    block: tuple[int, int],
+    required: bool,
+) -> Case:
+    """Each block computes a `piece` of C, (x, y), and may load its rows and columns once."""
+    (m, n, k), depth = shape, max(piece)
+    a, b, grid = (
+        matrix(rng, m, k),
+        matrix(rng, k, n),
+        (ceil_div(n, piece[0]), ceil_div(m, piece[1])),
+    )
+    loads = grid[0] * grid[1] * sum(piece) * ceil_div(k, depth) * depth
+    return Case(
+        label(m, n, k),
+        {"a": a, "b": b, "c": unwritten((m, n)), "m": m, "n": n, "k": k},
+        {"c": product(a, b)},
+        grid,
+        block,
+        budgets=[
+            Budget("global_loads", loads),
+            Budget("global_loads", 4 * loads, required),
+            *one_step_budget(k, math.prod(grid + piece)),
+        ],
+        facts={"product": Product(a, b)},
+    )
+
+
+def matmul_cases(rng: np.random.Generator, side: int, required: bool) -> list[Case]:
+    shapes = [*SHAPES, *fresh_shapes(rng)]
+    return [matmul_case(rng, shape, (side, side), (TILE, TILE), required) for shape in shapes]
+
+
+def only_owners_load(trial: Trial) -> bool:
+    """In a corner block, is some matrix loaded by just the threads that own an element of C?"""
+    owners = ~outside_output(trial, *(size - 1 for size in trial.case.grid))
+    tiled = trial.counts.shared_requests and not trial.found("barrier")
+    if not tiled or trial["k"] < TILE or owners[0, -1] or owners[-1, 0]:
+        return False
+    if trial.case.size > SMALL_ENOUGH_TO_TRACE:
+        return False
+    loaders: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((TILE, TILE), bool))
+    trace = trial.rerun_traced()
+    outputs = {access.array for access in trace if access.write}
+    for access in trace:
+        if access.space == "global" and access.array not in outputs:
+            loaders[access.array][access.thread[1::-1]] = True
+    return any(np.array_equal(loaded, owners) for loaded in loaders.values())
+
+
+def stops_at(trial: Trial, side: int) -> bool | None:
+    return products.agrees(trial, lambda task: products.up_to(task, ceil_div(side, TILE) * TILE))
+
+
+MATMUL_RESULTS = [
+    products.last_tile_dropped(TILE),
+    Misconception(
+        "steps-from-output",
+        "The steps are counted along a side of C",
+        "The sums stop too soon whenever k is the longest side. The loop walks along k, not m or n.",
+        lambda trial: stops_at(trial, trial["m"]) or stops_at(trial, trial["n"]),
+        everywhere=True,
+    ),
+    Misconception(
+        "sum-truncated",
+        "The sum is an integer",
+        "Every result is a whole number: an `int` drops the fraction at each step. Make the sum a `float`.",
+        lambda trial: bool(
+            np.all(trial.output % 1 == 0)
+            and trial.output.any()
+            and np.any(trial.expected.value % 1)
+        ),
+    ),
+    products.EDGES_UNWRITTEN,
+    Misconception(
+        "sum-in-global-memory",
+        "The sum is kept in global memory",
+        "C is written more than once an element. Keep the sum in a local variable, and store it at the end.",
+        lambda trial: trial.over_budget and trial.counts.global_stores > trial.output.size,
+    ),
+    TOO_FEW_STEPS,
+    PADDING_NOT_ZERO,
+    SPARE_STEPS,
+]
+
+EDGES = Exercise(
+    "tiled-edges",
+    "Repair the kernel",
+    MATMUL,
+    lambda rng: matmul_cases(rng, TILE, required=True),
+    [
+        Misconception(*GUARD_TESTS_OUTPUT, only_owners_load),
+        *TILE_FINDINGS,
+        *MATMUL_RESULTS,
+        overspends(*NOT_TILED),
+    ],
+    [
+        "Go through your five answers above. Which of them has this kernel not had yet?",
+        "There are three accesses to global memory. Does each have a guard on its own row and column?",
+        "Loop while `t * TILE < k`. Store either the element or `0.0f` in each tile, and delete the "
+        "test for NULL. Keep both barriers outside every `if`.",
+    ],
+    "The edges are dealt with once, as the tiles are loaded. After that the block sees two full tiles, "
+    "and the inner loop is the same as for squares.",
+    points=4,
+)
+
+LOADS = Exercise(
+    "tiled-loads",
+    "Halve the loads",
+    MATMUL,
+    lambda rng: matmul_cases(rng, 2 * TILE, required=False),
+    [
+        *TILE_FINDINGS,
+        *MATMUL_RESULTS,
+        overspends(*NOT_TILED, factor=4),
+        overspends(
+            "tiles-loaded-twice",
+            "The answer is right, but each tile is loaded more than once",
+            "Four separate 16 x 16 products load as much as four blocks did. The two upper quarters need "
+            "the same rows of A, and the two left ones the same columns of B: load those once a step.",
+            "global_loads",
+        ),
+    ],
+    [
+        "A block now needs 32 rows of A and 32 columns of B. What shapes do its two tiles have?",
+        "Thread (tx, ty) can own rows `ty` and `ty + 16`, and columns `tx` and `tx + 16`. How many "
+        "sums does it keep, and how many elements does it load in a step?",
+        "Use `as[32][16]`, `bs[16][32]` and `float sum[2][2] = {}`. Each thread loads two elements of "
+        "each tile, and each of its four stores has its own guard.",
+    ],
+    "A block that computes T x T outputs loads 2 T k numbers for T T k multiply-adds, so doubling T halves "
+    "the loads. Several outputs a thread let T grow without more threads. Fast kernels take this to "
+    "8 x 8 outputs a thread.",
+    points=4,
+)
+
+WIDE, TALL = 32, 8
+
+
+def rectangle_cases(rng: np.random.Generator) -> list[Case]:
+    cases = []
+    for shape in [*SHAPES, *fresh_shapes(rng)]:
+        case = matmul_case(rng, shape, (WIDE, TALL), (WIDE, TALL), required=True)
+        # On average, a quarter of a warp's threads must take part in each of its loads.
+        requests = Budget("load_requests", case.budgets[0].limit // (WIDE // 4))
+        cases.append(replace(case, budgets=[*case.budgets, requests]))
+    return cases
+
+
+RECTANGLES = Exercise(
+    "tiled-rectangles",
+    "Rectangular tiles",
+    MATMUL,
+    rectangle_cases,
+    [
+        *TILE_FINDINGS,
+        *MATMUL_RESULTS,
+        overspends(
+            "loads-repeated",
+            "The answer is right, but elements are loaded more than once",
+            "Several threads fetch the same element from global memory. Give each slot of a tile to "
+            "just one thread: the others can read it there after the barrier.",
+            "global_loads",
+        ),
+        overspends(
+            "few-loaders",
+            "The answer is right, but a few threads do all the loading",
+            "They load one element after another while the rest wait at the barrier. Deal the slots "
+            "of each tile out among the threads.",
+            "load_requests",
+        ),
+    ],
+    [
+        "How many elements does each tile have, and how many threads are there to load it?",
+        "Give each thread one number, `id = ty * BN + tx`. Element `e` of a tile with `w` columns is in "
+        "row `e / w` and column `e % w`.",
+        "Load a tile with `for (int e = id; e < its size; e += BM * BN)`. The guards use the element's own "
+        "row and column, which are no longer the thread's.",
+    ],
+    "Once a flat loop does the loading, the tiles' shapes no longer depend on the block's. Which thread "
+    "loads an element has nothing to do with which thread uses it.",
+    points=3,
+)
+
+
+def transposed_cases(rng: np.random.Generator) -> list[Case]:
+    cases = []
+    for case in matmul_cases(rng, TILE, required=True):
+        arguments = case.arguments | {"a": case.arguments["a"].T.copy()}
+        # A stretch of 16 floats lies in at most three sectors, and a tile has 16 such stretches.
+        sectors = Budget("load_sectors", case.budgets[0].limit // TILE * 3)
+        cases.append(replace(case, arguments=arguments, budgets=[*case.budgets, sectors]))
+    return cases
+
+
+TRANSPOSED = Exercise(
+    "tiled-transposed",
+    "A transposed operand",
+    MATMUL.replace("matmul", "matmul_tn"),
+    transposed_cases,
+    [
+        products.computes(
+            "not-transposed",
+            "A is read as if it were stored m by k",
+            "It is stored k by m, so the element in row `i` and column `p` of Aᵀ is `a[p * m + i]`.",
+            lambda task: replace(task, a=task.a.T.reshape(task.a.shape)).value(),
+        ),
+        *TILE_FINDINGS,
+        *MATMUL_RESULTS,
+        overspends(*NOT_TILED),
+        overspends(
+            "strided-loads",
+            "The answer is right, but neighbouring threads read far apart",
+            "Threads with consecutive `tx` should read consecutive addresses. Let `tx` run along the rows "
+            "of `a` as it is stored, and do the transposing in shared memory.",
+            "load_sectors",
+        ),
+    ],
+    [
+        "Which rows and columns of the stored `a` does this block need in one step?",
+        "In that piece, which direction is contiguous in memory? Which of `tx` and `ty` should follow it?",
+        "Load `a[(start + ty) * m + blockIdx.y * TILE + tx]` into `as[ty][tx]`, and multiply by `as[i][ty]`.",
+    ],
+    "A tile can be loaded in the order that suits global memory, and read in the order that suits the sum. "
+    "That is how cuBLAS takes a transposed operand without making a transposed copy.",
+    points=4,
+)
+
+LESSON = Lesson(
+    "05-tiled-kernels",
+    "Tiled kernels on non-square matrices",
+    [GRID, COUNT, GUARDS, PADDING, BARRIERS, EDGES, LOADS, RECTANGLES, TRANSPOSED],
+)

@@ -1,0 +1,35 @@
+"""A known answer's credit must not depend on the seed. COURSE_SEEDS=50 tries more of them."""
+
+import os
+import random
+
+import pytest
+
+from course.authoring import catalogue, verify
+from course.checking.check import check
+from course.cuda.source import Source
+
+SEEDS = int(os.environ.get("COURSE_SEEDS", 2))
+EXERCISES = pytest.mark.parametrize("exercise", catalogue.EXERCISES.values(), ids=lambda e: e.id)
+
+
+def seeds(exercise, count):
+    return random.Random(exercise.id).sample(range(2**31), count)
+
+
+@EXERCISES
+def test_right_answers_pass_on_any_seed(exercise):
+    others = [variant.text for variant in verify.variants(exercise) if not variant.diagnosis]
+    for number, text in enumerate([catalogue.solution(exercise), *others]):
+        for seed in seeds(exercise, SEEDS):
+            verdict = check(exercise, Source(text), seed)
+            assert verdict.status == "passed", (number, seed, verify.summary(verdict))
+
+
+@EXERCISES
+def test_wrong_answers_earn_what_they_do_at_home(exercise):
+    wrong = [v for v in verify.variants(exercise) if v.diagnosis not in (None, "endless-loop")]
+    for variant in wrong if SEEDS > 2 else wrong[:1]:
+        at_home = check(exercise, Source(variant.text)).earned
+        for seed in seeds(exercise, max(SEEDS // 5, 1)):
+            assert check(exercise, Source(variant.text), seed).earned == at_home, (variant, seed)
