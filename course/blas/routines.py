@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from course.blas.datatypes import BLAS_TYPES, BY_LETTER
 from course.system.waiting import uninterrupted
 
 Arguments = Any  # a namespace, by parameter name
@@ -221,15 +222,7 @@ ROUTINES = {
     "amin": of_vector("amin", lambda p, x: magnitudes(x).argmin() + 1),
 }  # fmt: skip
 
-DTYPES = {"S": "f4", "D": "f8", "C": "c8", "Z": "c16", "H": "f2"}
-C_TYPES = {
-    "f2": "__half",
-    "f4": "float",
-    "f8": "double",
-    "c8": "cuComplex",
-    "c16": "cuDoubleComplex",
-    "i4": "int",
-}
+C_TYPES = {row.code: row.c_name for row in BLAS_TYPES}
 
 
 @dataclass(frozen=True)
@@ -253,15 +246,14 @@ class Function:
 
 
 def function(base: str, letter: str) -> Function:
-    routine, dtype = ROUTINES[base], DTYPES[letter]
-    real = {"c8": "f4", "c16": "f8"}.get(dtype, dtype)
-    typed = [
-        n
-        for n in routine.parameters.split()
-        if (len(n) == 1 and n in "ABCxy") or n in ("alpha", "beta", "result")
-    ]
-    dtypes = {name: real if name in routine.real else dtype for name in typed}
-    dtypes |= {"result": "i4"} if base in ("amax", "amin") else {}
+    routine, data_type = ROUTINES[base], BY_LETTER[letter]
+    dtypes = {
+        name: data_type.real.code if name in routine.real else data_type.code
+        for name in routine.parameters.split()
+        if name in ("A", "B", "C", "x", "y", "alpha", "beta", "result")
+    }
+    if base in ("amax", "amin"):
+        dtypes["result"] = "i4"
     return Function(routine.names.get(letter, letter + base), base, routine, dtypes)
 
 
@@ -277,8 +269,8 @@ MIXED = {
     "cublasGemmBatchedEx": "gemmBatched",
     "cublasGemmStridedBatchedEx": "gemmStridedBatched",
 }
-DATA_TYPES = {2: "f2", 0: "f4", 1: "f8", 4: "c8", 5: "c16"}
-COMPUTE_TYPES = {
+CUDA_DATA_TYPES = {row.cuda_data_type: row.code for row in BY_LETTER.values()}
+COMPUTE_TYPES = {  # by the value of cublasComputeType_t
     64: "f2",
     65: "f2",
     70: "f8",

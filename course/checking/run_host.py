@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from course.blas.datatypes import dtype_named
 from course.checking.exercise import RESULT, Case, Exercise, Trial, parameters_of
 from course.checking.provenance import Provenance
 from course.checking.run_kernel import block_budget, changed_inputs, fresh_arguments
@@ -19,7 +20,7 @@ from course.cuda.source import Source
 from course.device.arrays import POISON, Unwritten, as_bytes
 from course.device.findings import Finding
 from course.device.launch import BLOCK_BUDGET, Sabotage
-from course.errors import CompileError, CourseError
+from course.errors import CompileError, CourseError, ToolError
 from course.simulator.host.handles import Handle
 from course.simulator.host.run import run_program
 from course.simulator.host.session import Session
@@ -28,21 +29,27 @@ from course.system.child import Settings
 
 CHECK = "the check"
 SECONDS = 2  # of computing, for answers that need a millisecond
-NUMBERS = {
-    "int": "i4",
-    "float": "f4",
-    "double": "f8",
-    "size_t": "u8",
-    "long long": "i8",
-    "bool": "?",
-}
+ENUM = re.compile(r"(const )?(cublas|cuda)(?!Handle|Stream|Event)\w+")  # cublasOperation_t, say
+
+
+def scalar_dtype(c_type: str) -> np.dtype[Any]:
+    """How a parameter or a result that is passed by value is stored."""
+    dtype = np.dtype(np.intc) if ENUM.fullmatch(c_type) else dtype_named(c_type)
+    if dtype is None:
+        raise ToolError(
+            f"The exercise's signature has a `{c_type}`, which a check cannot pass by value. "
+            "It can pass numbers, arrays, the enums of CUDA and cuBLAS, and a cublasHandle_t."
+        )
+    return dtype
+
+
+def result_type(exercise: Exercise) -> str:
+    return exercise.signature.partition(f" {exercise.function}(")[0]
 
 
 def with_main(exercise: Exercise, source: Source) -> Source:
-    result, kinds = (
-        exercise.signature.partition(f" {exercise.function}(")[0],
-        [k for k, _ in parameters_of(exercise.signature)],
-    )
+    result = result_type(exercise)
+    kinds = [kind for kind, _ in parameters_of(exercise.signature)]
     call = f"answer({', '.join(f'course_argument<{kind}>({i})' for i, kind in enumerate(kinds))})"
     body = (
         f"{call}; cudaCourseResult(nullptr);"
@@ -78,7 +85,7 @@ class Caller:
         elif isinstance(array := self.values[name], np.ndarray):
             word = self.addresses[name] = self.place(name, array)
         else:
-            s.process.write(to, np.array(array, NUMBERS.get(kind, "i4")).tobytes())
+            s.process.write(to, np.array(array, scalar_dtype(kind)).tobytes())
             return
         s.store(to, "Q", word)
 
@@ -113,11 +120,7 @@ class Caller:
             if allocation := s.memory.find(address):
                 s.memory.free(allocation, 0)
         if result:
-            dtype = np.dtype(
-                NUMBERS.get(
-                    self.exercise.signature.partition(f" {self.exercise.function}(")[0], "i4"
-                )
-            )
+            dtype = scalar_dtype(result_type(self.exercise))
             self.values[RESULT] = np.frombuffer(s.read(result, dtype.itemsize), dtype)[0].item()  # type: ignore[arg-type]
         self.returned = True
 

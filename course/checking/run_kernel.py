@@ -1,11 +1,13 @@
 """Runs an answer that is a CUDA kernel."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from course.blas.datatypes import dtype_named
 from course.checking.exercise import Case, Exercise, Trial, parameters_of
 from course.cuda.compiler import compile_module
 from course.cuda.debuginfo import Kernel
@@ -20,16 +22,23 @@ def block_budget(case: Case) -> int:
     return 3 * 10**7 + 20_000 * min(case.size, 50_000)
 
 
+def canonical_type(c_type: str) -> str:
+    """One spelling for all of a type's names: `const unsigned*` and `uint32_t*` are `uint32*`."""
+    words = re.findall(r"[^\s*]+", c_type)
+    element = " ".join(word for word in words if word not in ("const", "__restrict__"))
+    dtype = dtype_named(element)
+    return (element if dtype is None else dtype.name) + "*" * c_type.count("*")
+
+
 def check_signature(kernel: Kernel, exercise: Exercise) -> None:
     """Names and const are free, but the types must match, and so must the order of known names."""
-    wanted = [
-        (kind.replace("const ", ""), name) for kind, name in parameters_of(exercise.signature)
-    ]
-    given = [(str(p.type).replace("const ", ""), p.name) for p in kernel.parameters]
-    (wanted_types, wanted_names), (types, names) = (
-        [[p[i] for p in ps] for i in (0, 1)] for ps in (wanted, given)
-    )
-    if types != wanted_types or (names != wanted_names and sorted(names) == sorted(wanted_names)):
+    wanted = parameters_of(exercise.signature)
+    wanted_types = [canonical_type(c_type) for c_type, _ in wanted]
+    wanted_names = [name for _, name in wanted]
+    types = [canonical_type(str(parameter.type)) for parameter in kernel.parameters]
+    names = [parameter.name for parameter in kernel.parameters]
+    is_reordered = names != wanted_names and sorted(names) == sorted(wanted_names)
+    if types != wanted_types or is_reordered:
         raise CourseError(
             f"The check calls\n    {exercise.signature}\nbut line {kernel.line} declares\n"
             f"    __global__ void {kernel.declaration}\nKeep the parameters as they were, in the same order."

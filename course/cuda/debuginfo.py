@@ -7,22 +7,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from course.blas.datatypes import DATA_TYPES
+
 Node = dict[str, str]
 
-SHORT_NAMES = {"unsigned int": "unsigned", "__half": "half"}
+SHORT_NAMES = {row.c_name: row.word for row in DATA_TYPES if not row.is_complex}
 NUMBER_KINDS = {"float": "f", "signed": "i", "signed_char": "i", "boolean": "b"}
-STRUCT_DTYPES = {
-    "half": "f2",
-    "float2": "c8",
-    "double2": "c16",
-    "complex<float>": "c8",
-    "complex<double>": "c16",
-}
-IR_TYPES = {
-    "float": ("float", 4), "double": ("double", 8), "i32": ("int", 4), "i64": ("long long", 8),
-    "i16": ("short", 2), "%struct.__half": ("half", 2), "%struct.float2": ("float2", 8),
-    "%struct.float4": ("float4", 16), "%struct.double2": ("double2", 16),
-}  # fmt: skip
+STRUCT_DTYPES = {row.word: row.code for row in DATA_TYPES if row.struct}
+STRUCT_DTYPES |= {f"complex<{row.real.word}>": row.code for row in DATA_TYPES if row.is_complex}
+# LLVM's integers have no sign, so each is taken for the signed type.
+IR_TYPES = {row.llvm: (row.word, row.size) for row in DATA_TYPES if row.dtype.kind in "fci"}
+IR_TYPES["%struct.float4"] = ("float4", 16)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from course.blas.datatypes import BLAS_TYPES
 from course.cuda.debuginfo import DebugInfo, Type
 from course.cuda.instrument import DECLARATION, NAME
 
@@ -28,9 +29,8 @@ FORWARDED = re.compile(
 )
 # The names that type-based alias analysis gives to what a pointer points at.
 ALIAS_TYPES = {
-    "float": Type("float", 4, "f4"), "double": Type("double", 8, "f8"), "int": Type("int", 4, "i4"),
-    "_ZTS6__half": Type("half", 2, "f2"), "_ZTS6float2": Type("float2", 8, "c8"),
-    "_ZTS7double2": Type("double2", 16, "c16"),
+    f"_ZTS{len(row.struct)}{row.struct}" if row.struct else row.word: Type(row.word, row.size, row.code)
+    for row in BLAS_TYPES
 }  # fmt: skip
 DECLARATIONS = """
 @__course_site = external global i32

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from course.blas.datatypes import BLAS_TYPES
 from course.cuda.compiler import Module
 from course.cuda.debuginfo import Variable
 from course.errors import UnsupportedError
@@ -13,9 +14,16 @@ MAX_ALLOCATION = 512 * 2**20
 MAX_TOTAL = 2 * 2**30
 MAX_CONSTANT = 64 * 2**10
 SPREAD = 257  # slots between one allocation and the next, so that a wild index finds no neighbour
-# The type that a byte was written as. A complex number counts as two real ones.
-UNTYPED, TAGS = 1, {"f2": 2, "f4": 3, "c8": 3, "f8": 4, "c16": 4, "i4": 5}
-TAG_NAMES = {2: "half", 3: "float", 4: "double", 5: "int"}
+
+# Each byte has a tag, which says whether it was written, and as what type.
+UNWRITTEN, UNTYPED = 0, 1
+TAGGED_TYPES = dict(enumerate([row for row in BLAS_TYPES if not row.is_complex], start=UNTYPED + 1))
+TAG_NAMES = {tag: row.word for tag, row in TAGGED_TYPES.items()}
+# By NumPy's code. A complex number counts as two real ones.
+TAGS = {
+    row.code: tag for tag, real in TAGGED_TYPES.items() for row in BLAS_TYPES if row.real == real
+}
+
 SPACE_NAMES = {
     state.GLOBAL: "global", state.SHARED: "shared", state.LOCAL: "local",
     state.CONSTANT: "constant", state.PARAMETER: "parameter",

@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from course.blas.datatypes import BY_LETTER
 from course.simulator.memory import Allocation
 
-SIZES = {2: "half", 4: "float", 8: "double", 16: "cuDoubleComplex"}
+# The type that a learner most likely means by an element of each size.
+SIZES = {BY_LETTER[letter].size: BY_LETTER[letter].word for letter in "HSD"}
+SIZES[BY_LETTER["Z"].size] = BY_LETTER["Z"].c_name
 
 
 def amount(count: int, noun: str) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from course.blas.datatypes import BY_CODE
 from course.tuned.arrays import Array, library_of
 from course.tuned.calls import Call, Kernel, Struct
 
@@ -129,7 +130,7 @@ def shared_b(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Ca
     if a_steps[0] == m * a_steps[1] and c_steps[0] == m * c_steps[1]:
         # Evenly spaced rows, as in a row-major batch, can each be a matrix of their own.
         count, m, a_steps[0], c_steps[0] = count * m, 1, a_steps[1], c_steps[1]
-    kind = "float" if a.itemsize == 4 else "double"
+    kind = BY_CODE[f"f{a.itemsize}"].c_name
     if min(m, n, k) > 0 and max(m, n, k) <= 32:
         group, threads = best_group(m, n, k, a.itemsize)
         file, instance = "small", f"shared_b_small<{kind}, {m}, {n}, {k}, {group}, {threads}>"

@@ -23,7 +23,7 @@ def is_routine(name: str) -> bool:
 
 
 def mixed_function(s: Session, words: dict[str, int]) -> Function:
-    a, b, c = (routines.DATA_TYPES.get(words[f"{name}type"]) for name in "ABC")
+    a, b, c = (routines.CUDA_DATA_TYPES.get(words[f"{name}type"]) for name in "ABC")
     if a is None or b is None or c is None:
         raise UnsupportedError(
             f"The simulator's {s.function} has half, float, double and complex data, but no other type."

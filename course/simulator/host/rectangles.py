@@ -8,11 +8,11 @@ from course.cuda.constants import Error
 from course.device.arrays import POISON
 from course.simulator.host.ordering import Touch
 from course.simulator.host.session import Pointer, Refused, Session
-from course.simulator.memory import TAGS
+from course.simulator.memory import TAGGED_TYPES
 from course.simulator.sizes import wrong_size
 
 FRESH = 0xA5A  # what runtime.c fills new host arrays of floats with
-FLOATS = {TAGS["f2"]: 2, TAGS["f4"]: 4, TAGS["f8"]: 8}  # the size that goes with each tag
+FLOATS = {tag: row.size for tag, row in TAGGED_TYPES.items() if not row.is_integer}  # sizes by tag
 
 
 @dataclass(frozen=True)
