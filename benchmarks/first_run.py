@@ -19,10 +19,10 @@ ANSWERS = {
 
 
 def measure(kind: str) -> None:
-    from course.authoring import catalogue
+    from tests.built_in import COURSE
 
     name, extra = ANSWERS[kind]
-    cell = f"%%exercise {name}\n{extra}{catalogue.solution(catalogue.find(name))}"
+    cell = f"%%exercise {name}\n{extra}{COURSE.solution(COURSE.find(name))}"
     run_cell("%load_ext course")
     shown: list[str] = []
     taken = seconds(lambda: shown.append(run_cell(cell)))

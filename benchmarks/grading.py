@@ -14,11 +14,11 @@ from typing import Any
 import nbformat
 import psutil
 
-from course.authoring import catalogue
 from course.checking.cells import parse_cell
+from tests.built_in import COURSE
 from tests.classroom import classes
 
-LESSON = catalogue.LESSON_OF["tiled-edges"]
+LESSON = COURSE.lesson_of["tiled-edges"]
 COURSE = [sys.executable, "-m", "course"]
 
 
@@ -47,7 +47,7 @@ def totals(path: Path) -> list[float]:
 
 
 def messy_class(folder: Path, size: int, names: list[str], output: int = 0) -> None:
-    exercises = [catalogue.find(name) for name in names]
+    exercises = [COURSE.find(name) for name in names]
     expected = classes.write_class(folder / "class.zip", size, exercises, large_output=output)
     (folder / "chosen.toml").write_text(f"exercises = {names}")
     out = tempfile.mkdtemp(dir=folder)

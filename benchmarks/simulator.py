@@ -10,10 +10,10 @@ import numpy as np
 
 import course
 from benchmarks.timing import seconds
-from course.authoring import catalogue
 from course.checking.compare import matches, product
+from tests.built_in import COURSE
 
-SOLUTION = catalogue.solution(catalogue.find("tiled-edges"))
+SOLUTION = COURSE.solution(COURSE.find("tiled-edges"))
 OPENCL = """
 kernel void matmul(global const float* a, global const float* b, global float* c, int n) {
     local float as[16][16], bs[16][16];

@@ -22,3 +22,7 @@ class OldCardError(CourseError):
 
 class ToolError(CourseError):
     """The course's own tools failed. That says nothing about the learner's code."""
+
+
+class PackError(ToolError):
+    """A mistake in a pack of lessons. That says nothing about the learner's code either."""

@@ -6,11 +6,12 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
-from course.classroom import release
+from course.classroom import handouts
+from tests.built_in import COURSE
 
 
 def lesson_notebook(lesson, solved):
-    return release.notebook(lesson, "solved" if solved else "student")
+    return handouts.notebook(COURSE, lesson, "solved" if solved else "student")
 
 
 def save(path, *cells):

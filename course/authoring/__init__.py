@@ -17,6 +17,7 @@ from course.authoring.inputs import (
     label,
     matrix,
 )
+from course.authoring.loading import built_in_exercise, built_in_lesson
 from course.authoring.mistakes import (
     finds,
     gives,
@@ -27,6 +28,7 @@ from course.authoring.mistakes import (
     underspends,
 )
 from course.authoring.products import MATMUL, Product, places
+from course.authoring.simple import simple_exercise
 from course.checking.compare import Cell, cells, matches, output_cells, product, wrong_outputs
 from course.checking.exercise import (
     RESULT,
@@ -65,6 +67,8 @@ __all__ = [
     "Misconception",
     "Product",
     "Trial",
+    "built_in_exercise",
+    "built_in_lesson",
     "ceil_div",
     "cells",
     "draw",
@@ -83,6 +87,7 @@ __all__ = [
     "overspends",
     "places",
     "product",
+    "simple_exercise",
     "underspends",
     "unwritten",
     "wrong_outputs",

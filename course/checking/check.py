@@ -6,10 +6,11 @@ import numpy as np
 
 from course.checking import compare, run_host, run_kernel, run_python
 from course.checking.compare import Cell
+from course.checking.diagnosis import diagnose, try_every_diagnosis
 from course.checking.dodges import Dodge, find_dodge
 from course.checking.drawing import cases_for
-from course.checking.exercise import Budget, Case, Exercise, Misconception, Trial
-from course.checking.verdict import Diagnosis, Failure, Mismatch, Status, Verdict
+from course.checking.exercise import Budget, Case, Exercise, Trial
+from course.checking.verdict import GRADERS_CASE, Failure, Mismatch, Status, Verdict
 from course.cuda.compiler import compile_module
 from course.cuda.source import Source
 from course.errors import CourseError, ToolError, UnsupportedError
@@ -17,10 +18,6 @@ from course.errors import CourseError, ToolError, UnsupportedError
 
 def is_wrong(trial: Trial) -> bool:
     return bool(trial.findings or compare.wrong_outputs(trial))
-
-
-def misses_the_point(trial: Trial) -> bool:
-    return any(budget.required for budget in trial.over_budget)
 
 
 def run(exercise: Exercise, source: Source, cases: list[Case]) -> tuple[list[Trial], Dodge | None]:
@@ -41,18 +38,21 @@ def run(exercise: Exercise, source: Source, cases: list[Case]) -> tuple[list[Tri
             has_wrong_result = has_wrong_result or bool(compare.wrong_outputs(trial))
             if trial.found("endless-loop") or trial.found("output"):
                 break  # the other cases would only make the learner wait
-        if any(is_wrong(trial) or misses_the_point(trial) for trial in trials):
+        if any(is_wrong(trial) or trial.misses_the_point for trial in trials):
             return trials, None
         return trials, find_dodge(exercise, trials)
 
 
-def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
+def check(
+    exercise: Exercise, source: Source, seed: int = 0, as_grader: bool = False, strict: bool = False
+) -> Verdict:
+    """A grader also runs the exercise's `grader_cases`. With `strict`, a broken diagnosis is an error."""
     verdict = Verdict(
         exercise.id, exercise.title, Status.FAILED, exercise.points, hints=list(exercise.hints)
     )
     try:
         source.check_size()
-        trials, dodge = run(exercise, source, cases_for(exercise, source, seed))
+        trials, dodge = run(exercise, source, cases_for(exercise, source, seed, as_grader))
     except ToolError:
         raise
     except CourseError as problem:
@@ -61,6 +61,7 @@ def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
         )
     if dodge:
         failure = Failure(dodge.trial.case.label, {}, [], None, [dodge.evidence], "")
+        failure = replace(failure, is_graders=dodge.trial.case.is_graders)
         return replace(verdict, diagnosis=dodge.diagnosis, failure=failure)
 
     wrong = [trial for trial in trials if is_wrong(trial)]
@@ -69,51 +70,25 @@ def check(exercise: Exercise, source: Source, seed: int = 0) -> Verdict:
     verdict = replace(
         verdict,
         cases=[
-            (trial.case.label, id(trial) not in bad and not trial.over_budget) for trial in trials
+            (
+                GRADERS_CASE if trial.case.is_graders else trial.case.label,
+                id(trial) not in bad and not trial.over_budget,
+            )
+            for trial in trials
         ],
         warnings=compile_module(source).warnings if exercise.is_kernel else "",
     )
     if not failing:
         return replace(verdict, status=Status.PASSED, hints=[], explanation=exercise.explanation)
-    if not wrong and not any(map(misses_the_point, failing)):
+    if not wrong and not any(trial.misses_the_point for trial in failing):
         verdict = replace(verdict, status=Status.PARTLY_PASSED)
+    if strict:
+        try_every_diagnosis(exercise, failing)
     diagnosis, evidence = diagnose(exercise, failing)
-    shown = min(evidence, key=lambda trial: trial.case.size)
+    shown = min(evidence, key=lambda trial: (trial.case.is_graders, trial.case.size))
     lines = {n for f in shown.findings if f.file == source.name for n in (f.line, *f.related_lines)}
     source_lines = {number: source.line(number) for number in lines}
     return replace(verdict, diagnosis=diagnosis, failure=describe(shown), source_lines=source_lines)
-
-
-def diagnose(exercise: Exercise, failing: list[Trial]) -> tuple[Diagnosis | None, list[Trial]]:
-    """The first misconception that fits, and the cases that show it."""
-    for idea in exercise.misconceptions:
-        answers = [(trial, shows(idea, trial)) for trial in failing]
-        evidence = [trial for trial, shown in answers if shown]
-        if evidence and not (
-            idea.everywhere and any(shown is not None and not shown for _, shown in answers)
-        ):
-            is_alone = explains_everything(failing, [shown for _, shown in answers])
-            return Diagnosis(idea.name, idea.title, idea.explanation, is_alone), evidence
-    return None, failing
-
-
-def explains_everything(failing: list[Trial], shown: list[bool | None]) -> bool:
-    """Whether nothing points to a second mistake, given where the first one shows."""
-    kinds = {finding.kind for trial in failing for finding in trial.findings}
-    has_wrong_result = any(compare.wrong_outputs(trial) for trial in failing)
-    if kinds == {"race"} and all(trial.found("race", space="shared") for trial in failing):
-        # The simulator's threads run in step, so a missing barrier alone leaves the result right.
-        return not has_wrong_result and not any(map(misses_the_point, failing))
-    return False not in shown and len(kinds) <= 1
-
-
-def shows(idea: Misconception, trial: Trial) -> bool | None:
-    try:
-        with np.errstate(all="ignore"):
-            shown = idea.shows_in(trial)
-        return None if shown is None else bool(shown)
-    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
-        return False  # an answer may return anything at all, and must still get its verdict
 
 
 def describe(trial: Trial) -> Failure:
@@ -129,11 +104,14 @@ def describe(trial: Trial) -> Failure:
     ]
     inputs = {name: value for name, value in case.arguments.items() if name not in case.expected}
     mismatch = compare_output(trial, wrong[0]) if wrong else None
-    return Failure(case.label, inputs, trial.findings, mismatch, overspent, trial.stdout)
+    return Failure(
+        case.label, inputs, trial.findings, mismatch, overspent, trial.stdout, case.is_graders
+    )
 
 
 def describe_budget(budget: Budget, spent: int) -> str:
     name = budget.counter.replace("_", " ").capitalize().replace("Blas", "cuBLAS")
+    name = name.replace("Device calls", "Launches and cuBLAS calls")
     if spent < budget.least:
         return f"{name}: {spent:,}. This case needs at least {budget.least:,}."
     return f"{name}: {spent:,}. This case allows at most {budget.limit:,}."

@@ -41,8 +41,11 @@ def is_poison(array: np.ndarray) -> np.ndarray:
 
 
 def errors(actual: np.ndarray, expected: Expected) -> np.ndarray:
+    wanted = np.ma.getdata(expected.value)
+    if wanted.dtype.kind in "bu":  # which cannot go below zero
+        wanted = wanted.astype(np.int64)
     with np.errstate(all="ignore"):
-        return np.asarray(abs(actual - np.ma.getdata(expected.value)))
+        return np.where(actual == wanted, 0, abs(actual - wanted))  # an infinity equals itself
 
 
 def cells(actual: np.ndarray, expected: Expected, before: np.ndarray | None = None) -> np.ndarray:

@@ -14,6 +14,7 @@ from course.device.report import Teamwork
 WARP = 32
 FEW = 16  # under one in this many of a block's threads
 ENOUGH_TO_SHARE = 256  # elements
+MANY_LOADS, MANY_INSTRUCTIONS = 1000, 2000
 
 ONE_THREAD = Diagnosis(
     "one-thread",
@@ -55,11 +56,13 @@ def find_dodge(exercise: Exercise, trials: list[Trial]) -> Dodge | None:
         return None
     trials = sorted(trials, key=lambda trial: trial.case.size)
     if exercise.is_kernel:
-        return one_thread(trials, few_in_each_block, most_threads_wait, one_block_works)
+        return one_thread(
+            trials, few_in_each_block, most_threads_wait, one_block_works, loads_alone
+        )
     return (
         host_computes(trials)
         or decoy_call(trials)
-        or one_thread(trials, few_in_all, few_in_each_block)
+        or one_thread(trials, few_in_all, few_in_each_block, one_thread_in_all)
         or fixed_grid(trials)
     )
 
@@ -108,6 +111,25 @@ def few_in_all(trial: Trial) -> str | None:
     if launch.writers <= WARP:
         return f"Threads that gave a result in its largest launch: {launch.writers}."
     return "Its threads work one at a time." if launch.abreast * launch.writing_blocks < 4 else ""
+
+
+def loads_alone(trial: Trial) -> str | None:
+    """A reduction has few outputs, so only its loads can show who does the work."""
+    counts, threads = trial.counts, math.prod(main_launch(trial).block)
+    if threads < WARP or counts.global_loads < MANY_LOADS:
+        return None
+    together = counts.global_loads / counts.load_requests
+    if together >= 2:
+        return ""
+    return f"Threads in a block: {threads:,}. Those of a warp that load together, on average: {together:.1f}."
+
+
+def one_thread_in_all(trial: Trial) -> str | None:
+    launch = main_launch(trial)
+    if launch.instructions < MANY_INSTRUCTIONS:
+        return None
+    works_alone = launch.abreast < 2 and math.prod(launch.grid) == 1
+    return "In its largest launch, one thread works at a time." if works_alone else ""
 
 
 def main_launch(trial: Trial) -> Teamwork:

@@ -1,5 +1,6 @@
 """What an author declares: exercises, their cases, and the misconceptions they can name."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -7,12 +8,16 @@ from typing import Any, Literal
 
 import numpy as np
 
+from course.checking.blame import Place, authors_line
+from course.checking.signatures import tidy_signature
 from course.device.findings import Finding
 from course.device.launch import Sabotage
 from course.device.report import Counts, Teamwork
+from course.errors import CourseError
 
 RESULT = "result"  # the name under which a Python function's return value is compared
 LARGE = 30_000  # elements; a larger case runs last
+COUNTERS = [*vars(Counts()), "device_calls"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,12 @@ class Budget:
     required: bool = False  # otherwise a right answer that misses it earns half the points
     least: int = 0
 
+    def __post_init__(self) -> None:
+        if self.counter not in COUNTERS:
+            raise CourseError(
+                f"There is no count {self.counter!r}. They are {', '.join(COUNTERS)}."
+            )
+
 
 @dataclass(frozen=True)
 class Case:
@@ -43,10 +54,23 @@ class Case:
     budgets: Sequence[Budget] = ()
     facts: dict[str, Any] = field(default_factory=dict)  # for misconceptions, beside the arguments
     is_extra: bool = False  # large or of a drawn size, and so not run once a result has been wrong
+    is_graders: bool = False  # it comes from an exercise's `grader_cases`
+
+    def __post_init__(self) -> None:
+        require_list("budgets", self.budgets, Budget)
+        require_list("on_device", self.on_device, str)
+        if not self.expected or not all(isinstance(e, Expected) for e in self.expected.values()):
+            raise CourseError('`expected` gives each output by name, as {"c": Expected(value)}.')
+        for name in (*self.expected, *self.on_device):
+            if name != RESULT and not isinstance(self.arguments.get(name), np.ndarray):
+                raise CourseError(f"`{name}` is not one of this case's arrays, nor RESULT.")
 
     @property
     def size(self) -> int:
         return sum(np.size(value) for value in self.arguments.values())
+
+
+MakeCases = Callable[[np.random.Generator], Sequence[Case]]
 
 
 @dataclass
@@ -87,6 +111,10 @@ class Trial:
             if not b.least <= getattr(self.counts, b.counter) <= b.limit
         ]
 
+    @property
+    def misses_the_point(self) -> bool:
+        return any(budget.required for budget in self.over_budget)
+
     def found(self, kind: str, **details: Any) -> bool:
         return any(
             finding.kind == kind and all(getattr(finding, k) == v for k, v in details.items())
@@ -103,15 +131,16 @@ class Misconception:
     explanation: str
     shows_in: Callable[[Trial], Any]  # None where a case cannot tell
     everywhere: bool = False  # it must account for every failing case, not just one
+    declared_at: Place | None = field(default_factory=authors_line, compare=False)
+
+    def __post_init__(self) -> None:
+        require_id(self.name)
+        if not callable(self.shows_in):
+            raise CourseError("A misconception needs a function that says if it shows in a trial.")
 
 
-def parameters_of(signature: str) -> list[tuple[str, str]]:
-    """The type and name of each parameter of a C++ function."""
-    inside = signature.partition("(")[2].removesuffix(")")
-    return [
-        (kind, name)
-        for kind, _, name in (part.strip().rpartition(" ") for part in inside.split(",") if part)
-    ]
+def no_cases(rng: np.random.Generator) -> list[Case]:
+    return []
 
 
 @dataclass(frozen=True)
@@ -119,11 +148,31 @@ class Exercise:
     id: str  # stored in learners' notebooks, so it never changes
     title: str
     signature: str  # `def name(...)`, `__global__ void name(...)`, or a C++ host function's
-    cases: Callable[[np.random.Generator], Sequence[Case]]
-    misconceptions: Sequence[Misconception]  # causes before their effects: the first match wins
-    hints: Sequence[str]
-    explanation: str
+    cases: MakeCases
+    misconceptions: Sequence[Misconception] = ()  # causes before effects: the first match wins
+    hints: Sequence[str] = ()
+    explanation: str = ""
     points: float = 1
+    grader_cases: MakeCases = no_cases  # which learners neither run nor get
+    bounded: Sequence[str] = ()  # the sizes that the lesson promises to keep small
+    # The course sets these.
+    is_exam: bool = False
+    is_borrowed: bool = False  # from the built-in course, which has its solution
+    declared_at: Place | None = field(default_factory=authors_line)
+
+    def __post_init__(self) -> None:
+        require_id(self.id)
+        object.__setattr__(self, "signature", tidy_signature(self.signature))
+        if not callable(self.cases) or not callable(self.grader_cases):
+            raise CourseError(
+                "Give cases as a function from a random generator to a list of Cases."
+            )
+        require_list("misconceptions", self.misconceptions, Misconception)
+        require_list("hints", self.hints, str)
+        if not isinstance(self.title, str) or not isinstance(self.explanation, str):
+            raise CourseError("A title and an explanation are strings.")
+        if type(self.points) not in (int, float) or not 0 <= self.points < 1e6:
+            raise CourseError(f"`points` must be a number from 0 up, not {self.points!r}.")
 
     @property
     def language(self) -> Literal["python", "cuda"]:
@@ -132,6 +181,10 @@ class Exercise:
     @property
     def is_kernel(self) -> bool:
         return self.signature.startswith("__global__")
+
+    @property
+    def returns_something(self) -> bool:
+        return not self.signature.removeprefix("__global__ ").startswith("void ")
 
     @property
     def function(self) -> str:
@@ -147,3 +200,29 @@ class Lesson:
     id: str  # the notebook's name, without .ipynb
     title: str
     exercises: Sequence[Exercise]
+    is_borrowed: bool = False  # from the built-in course, which has its notebook
+    declared_at: Place | None = field(default_factory=authors_line)
+
+    def __post_init__(self) -> None:
+        require_id(self.id)
+        require_list("exercises", self.exercises, Exercise)
+
+    @property
+    def number(self) -> int | None:
+        digits = re.match(r"\d+", self.id)
+        return int(digits[0]) if digits else None
+
+    @property
+    def position(self) -> tuple[float, str]:
+        """In a course. Lessons with no number come last."""
+        return math.inf if self.number is None else self.number, self.id
+
+
+def require_id(name: object) -> None:
+    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", name):
+        raise CourseError(f"{name!r} cannot be an id, which has only letters, digits, - and _.")
+
+
+def require_list(what: str, values: object, kind: type) -> None:
+    if not isinstance(values, list | tuple) or not all(isinstance(each, kind) for each in values):
+        raise CourseError(f"`{what}` must be a list of {kind.__name__}.")

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from course.blas.datatypes import dtype_named
-from course.checking.exercise import RESULT, Case, Exercise, Trial, parameters_of
+from course.checking.exercise import RESULT, Case, Exercise, Trial
 from course.checking.provenance import Provenance
 from course.checking.run_kernel import block_budget, changed_inputs, fresh_arguments
+from course.checking.signatures import parameters_of
 from course.cuda.program import Executable, build
 from course.cuda.source import Source
 from course.device.arrays import POISON, Unwritten, as_bytes

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from course.blas.datatypes import dtype_named
-from course.checking.exercise import Case, Exercise, Trial, parameters_of
+from course.checking.exercise import Case, Exercise, Trial
+from course.checking.signatures import parameters_of
 from course.cuda.compiler import compile_module
 from course.cuda.debuginfo import Kernel
 from course.cuda.source import Source

@@ -1,6 +1,6 @@
 """The result of a check, as plain data for the views."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -17,6 +17,7 @@ class Status(StrEnum):
 
 
 CREDIT = {Status.PASSED: 1.0, Status.PARTLY_PASSED: 0.5}
+GRADERS_CASE = "a case that only the grader runs"
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Failure:
     mismatch: Mismatch | None
     overspent: list[str]
     stdout: str
+    is_graders: bool = False  # only the grader runs this case
 
 
 @dataclass(frozen=True)
@@ -72,3 +74,18 @@ class Verdict:
     @property
     def rank(self) -> int:
         return list(Status).index(self.status)
+
+    def for_an_exam(self) -> "Verdict":
+        """It still says what happened, but not why, or how to mend it."""
+        failure = self.failure
+        if failure:
+            findings = [replace(finding, advice="") for finding in failure.findings]
+            failure = replace(failure, findings=findings)
+        return replace(self, failure=failure, diagnosis=None, hints=[], explanation="", solution="")
+
+    def without_graders_case(self) -> "Verdict":
+        """For a student who can still hand in again."""
+        if not self.failure or not self.failure.is_graders:
+            return self
+        failure = Failure(GRADERS_CASE, {}, [], None, [], "", is_graders=True)
+        return replace(self, failure=failure, source_lines={})

@@ -9,20 +9,24 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from course.authoring.pack import Pack
 from course.checking.dodges import DODGES
-from course.checking.exercise import Exercise, Lesson
+from course.checking.exercise import Exercise, Lesson, no_cases
 from course.errors import CourseError
 
+SETTINGS = "assignment.toml"  # in an autograder
 KEYS: dict[str, Any] = {"title": str, "lessons": list, "exercises": list, "points": dict}
-KEYS |= {"credit": dict, "late_penalty": int | float}
+KEYS |= {"credit": dict, "late_penalty": int | float, "exam": bool}
 
 
 @dataclass(frozen=True)
 class Assignment:
+    pack: Pack
     title: str
     lessons: list[Lesson]  # exercises that were not chosen stay in them, worth no points
     credit: dict[str, float] = field(default_factory=dict)  # by a diagnosis's name, or a pattern
     late_penalty: float = 0  # per cent of the score
+    is_exam: bool = False
 
     @property
     def exercises(self) -> list[Exercise]:
@@ -31,6 +35,10 @@ class Assignment:
     @property
     def points(self) -> float:
         return sum(exercise.points for exercise in self.exercises)
+
+    @property
+    def has_grader_cases(self) -> bool:
+        return any(exercise.grader_cases is not no_cases for exercise in self.exercises)
 
     def part_credit(self, diagnosis: str) -> float:
         shares = [
@@ -48,7 +56,17 @@ class Assignment:
         )
         credit = [f"{json.dumps(name)} = {share}" for name, share in self.credit.items()]
         choice = [f"title = {title}", f"lessons = {lessons}", f"late_penalty = {self.late_penalty}"]
-        return "\n".join([*choice, "[points]", *points, "[credit]", *credit, ""])
+        return "\n".join(
+            [
+                *choice,
+                f"exam = {json.dumps(self.is_exam)}",
+                "[points]",
+                *points,
+                "[credit]",
+                *credit,
+                "",
+            ]
+        )
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -60,19 +78,9 @@ def read_settings(path: Path) -> dict[str, Any]:
         if not isinstance(value, KEYS.get(key, ())):
             raise CourseError(
                 f"{path}: `{key}` is not understood. It may have a title, lists of lessons "
-                "and exercises, a late_penalty, [points] and [credit]."
+                "and exercises, a late_penalty, exam = true, [points] and [credit]."
             )
     return settings
-
-
-def find_lesson(name: object, lessons: Sequence[Lesson]) -> Lesson:
-    """By id, or by number."""
-    for lesson in lessons:
-        if str(name).removesuffix(".ipynb") == lesson.id or str(name).zfill(2) == lesson.id[:2]:
-            return lesson
-    raise CourseError(
-        f"There is no lesson {name}. The lessons are {', '.join(each.id for each in lessons)}."
-    )
 
 
 def check_shares(assignment: Assignment, lessons: Sequence[Lesson]) -> None:
@@ -91,12 +99,13 @@ def check_shares(assignment: Assignment, lessons: Sequence[Lesson]) -> None:
             raise CourseError(f"The credit for {name} is a share of the points, from 0 to 1.")
 
 
-def choose(lessons: Sequence[Lesson], settings: dict[str, Any]) -> Assignment:
+def choose(pack: Pack, settings: dict[str, Any]) -> Assignment:
+    lessons, is_exam = pack.lessons, settings.get("exam", False)
     chosen, points = settings.get("exercises"), settings.get("points", {})
     known = [exercise.id for lesson in lessons for exercise in lesson.exercises]
     if unknown := [name for name in [*(chosen or []), *points] if name not in known]:
         raise CourseError(
-            f"There is no exercise named {unknown[0]!r}. `course list` shows them all."
+            f"There is no exercise named {unknown[0]!r}. `course list` shows them all. Does it need --pack?"
         )
     if bad := [
         name
@@ -104,14 +113,15 @@ def choose(lessons: Sequence[Lesson], settings: dict[str, Any]) -> Assignment:
         if type(value) not in (int, float) or not 0 <= value < 1e6
     ]:
         raise CourseError(f"The points for {bad[0]} must be a number, from 0 up.")
-    named = [find_lesson(name, lessons) for name in settings.get("lessons", [])]
+    named = [pack.find_lesson(name) for name in settings.get("lessons", [])]
     named = named or [
         each for each in lessons if any(e.id in (chosen or []) for e in each.exercises)
     ]
 
     def weighed(exercise: Exercise) -> Exercise:
         wanted = chosen is None or exercise.id in chosen
-        return replace(exercise, points=points.get(exercise.id, exercise.points) if wanted else 0)
+        worth = points.get(exercise.id, exercise.points) if wanted else 0
+        return replace(exercise, points=worth, is_exam=is_exam)
 
     kept = [
         replace(each, exercises=[*map(weighed, each.exercises)])
@@ -119,12 +129,15 @@ def choose(lessons: Sequence[Lesson], settings: dict[str, Any]) -> Assignment:
         if each in (named or lessons)
     ]
     assignment = Assignment(
-        settings.get("title", kept[0].title if len(kept) == 1 else "CUDA matrix multiplication"),
+        pack,
+        settings.get("title", kept[0].title if len(kept) == 1 else pack.title),
         kept,
         settings.get("credit", {}),
         settings.get("late_penalty", 0),
+        is_exam,
     )
-    check_shares(assignment, lessons)
+    if not pack.is_release:  # whose settings were checked against the whole pack
+        check_shares(assignment, lessons)
     if not assignment.exercises:
         raise CourseError("That choice of lessons and exercises leaves nothing to grade.")
     return assignment

@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
-from course.authoring import catalogue
+from course.authoring.pack import Pack
 from course.checking.cells import Answer, parse_cell, read_cell, tidy
 from course.checking.notebook import MAX_NOTEBOOK_BYTES, notebook_cells
 from course.classroom.archives import ZIP_ERRORS, members, opened
@@ -18,6 +18,7 @@ from course.classroom.tables import decode
 from course.cuda.source import MAX_SOURCE_BYTES, Source
 from course.errors import CourseError
 from course.system import material
+from course.system.material import files_in
 
 MAX_STUDENT_BYTES = 2 * MAX_NOTEBOOK_BYTES  # unpacked
 MAX_DEPTH, MAX_FILES, MAX_STRAYS = 3, 10_000, 200
@@ -26,27 +27,33 @@ READ_SUFFIXES = (".ipynb", ".zip", ".json", ".txt", "", ".cu", ".cpp", ".py")
 OTHER_ARCHIVES = (".rar", ".7z", ".gz", ".tgz", ".tar", ".xz", ".bz2")
 
 
-def exercise_named_by(name: str) -> str | None:
+def exercise_named_by(name: str, pack: Pack) -> str | None:
     """For ID.cu or ID.py, also behind a gradebook's prefix, or numbered as a copy."""
     stem = CODE.sub("", PurePosixPath(name).name).lower()
     stem = re.sub(r"(-\d| ?\(\d+\))$", "", stem)
     stem = "-" + re.sub(r"[_ ]", "-", stem)
-    return next((each for each in catalogue.EXERCISES if stem.endswith(f"-{each}")), None)
+    fitting = [
+        each for each in pack.exercises if stem.endswith("-" + each.lower().replace("_", "-"))
+    ]
+    return max(fitting, key=len, default=None)  # `block-sum.cu` also ends in `sum`
 
 
 @functools.cache
-def course_texts() -> set[str]:
+def course_texts(pack: Pack) -> set[str]:
     """The course's own cells and kernels, which are nobody's answer."""
-    books = (json.loads(path.read_bytes()) for path in material.NOTEBOOKS.glob("*.ipynb"))
+    books = (json.loads(path.read_bytes()) for path in pack.notebooks.values())
+    kernels = {*files_in(material.KERNELS), *files_in(pack.folder / "kernels")}
     texts = ["".join(cell["source"]) for book in books for cell in book["cells"]]
-    texts += [path.read_text(encoding="utf-8") for path in material.KERNELS.rglob("*.cu")]
+    texts += [path.read_text("utf-8-sig", "replace") for path in kernels]
     return {"".join(text.split()) for text in texts}
 
 
-def exercises_defined_in(code: str) -> list[str]:
+def exercises_defined_in(code: str, pack: Pack) -> list[str]:
     """Those whose function it defines. Several exercises may share one name."""
-    defined = set(re.findall(r"\b(?:def|void|int|bool|float|double)\s+(\w+)\s*\(", code))
-    return [each.id for each in catalogue.EXERCISES.values() if each.function in defined]
+    defined = set(
+        re.findall(r"\b(?:def|void|int|bool|float|double|long|unsigned|size_t)\s+(\w+)\s*\(", code)
+    )
+    return [each.id for each in pack.exercises.values() if each.function in defined]
 
 
 def without_magics(text: str) -> str:
@@ -57,7 +64,8 @@ def without_magics(text: str) -> str:
 class Reader:
     """Reads one student's files, within that student's allowance."""
 
-    def __init__(self, student: Student) -> None:
+    def __init__(self, student: Student, pack: Pack) -> None:
+        self.pack = pack
         self.student, self.bytes_left, self.files_left = student, MAX_STUDENT_BYTES, MAX_FILES
 
     def admits(self, name: str, size: int, siblings: Collection[str]) -> bool:
@@ -102,7 +110,7 @@ class Reader:
     def take_code(self, name: str, text: str) -> None:
         if answer := parse_cell(text):
             self.take_answer(name, answer)
-        elif exercise := exercise_named_by(name):
+        elif exercise := exercise_named_by(name, self.pack):
             self.take_answer(name, Answer(exercise, Source(tidy(text))))
         else:
             self.take_stray(name, text)
@@ -113,7 +121,7 @@ class Reader:
             self.take_stray(f"a {kind[:20]} cell in {name}", text)
         elif answer:
             self.take_answer(name, answer)
-            if answer.exercise not in exercises_defined_in(text):
+            if answer.exercise not in exercises_defined_in(text, self.pack):
                 self.take_stray(f"the cell for {answer.exercise[:60]} in {name}", text)
         elif cell and cell.magic == "cuda":
             self.take_stray(f"a %%cuda cell in {name}", text)
@@ -122,12 +130,12 @@ class Reader:
 
     def take_answer(self, name: str, answer: Answer) -> None:
         self.student.answers.append(answer)
-        if answer.exercise in catalogue.EXERCISES and catalogue.is_attempted(answer):
+        if answer.exercise in self.pack.exercises and self.pack.is_attempted(answer):
             self.student.attempts_by_file.setdefault(name, []).append(answer.exercise)
 
     def take_stray(self, place: str, text: str) -> None:
-        exercises = exercises_defined_in(text)
-        if not exercises or "".join(text.split()) in course_texts():
+        exercises = exercises_defined_in(text, self.pack)
+        if not exercises or "".join(text.split()) in course_texts(self.pack):
             return
         named = re.search(r"%%\s*exercise\s+(\S+)", text)
         for exercise in [named[1]] if named and named[1] in exercises else exercises:
@@ -146,8 +154,8 @@ class Reader:
                         self.take(prefix + name, file.read(member.file_size), depth)
 
 
-def read_student(submissions: Path, student: Student) -> Student:
-    reader, names = Reader(student), set(student.files)
+def read_student(submissions: Path, student: Student, pack: Pack) -> Student:
+    reader, names = Reader(student, pack), set(student.files)
     if submissions.is_file():
         archive, index = opened(submissions, submissions.stat().st_mtime_ns)
         reader.take_members(archive, {name: index[name] for name in student.files}, "", 0)

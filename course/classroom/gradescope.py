@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from course.authoring import catalogue
+from course.authoring.checks_file import load_release
 from course.classroom import archives, collect, grading, sandbox
+from course.classroom.assignment import SETTINGS, choose, read_settings
 from course.classroom.marks import Marks
 from course.classroom.student import Student
 from course.classroom.tables import write_whole
@@ -18,12 +19,11 @@ from course.errors import CourseError
 
 def main(root: Path) -> None:
     sandbox.method()
-    submission, assignment, path = (
-        root / "submission",
-        catalogue.ASSIGNMENT,
-        root / "results" / "results.json",
+    submission, path = root / "submission", root / "results" / "results.json"
+    assignment = choose(load_release(root / "source"), read_settings(root / "source" / SETTINGS))
+    student = collect.read_student(
+        submission, Student("", files=archives.list_files(submission)), assignment.pack
     )
-    student = collect.read_student(submission, Student("", files=archives.list_files(submission)))
     tests: list[dict[str, Any]] = []
 
     def write_results(output: str) -> None:
@@ -34,9 +34,9 @@ def main(root: Path) -> None:
         )
 
     with tempfile.TemporaryDirectory() as folder:
-        marks = Marks(Path(folder), lambda: ThreadPoolExecutor(1))
+        marks = Marks(Path(folder), assignment, lambda: ThreadPoolExecutor(1), is_seen_at_once=True)
         for exercise in assignment.exercises:
-            marks.check(grading.attempts(student, exercise)[-grading.MAX_COPIES :])
+            marks.check(grading.attempts(student, exercise, assignment.pack)[-grading.MAX_COPIES :])
             result = grading.result_of(student, exercise, assignment, marks)
             if (
                 result.mark.status == ERROR

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from course.authoring import catalogue
+from course.authoring.pack import Pack
 from course.checking.cells import Answer
 from course.checking.exercise import Exercise
 from course.checking.verdict import CREDIT, Status
@@ -63,9 +63,9 @@ class Graded:
         return any(r.mark.status == ERROR and r.score is None for r in self.results.values())
 
 
-def attempts(student: Student, exercise: Exercise) -> list[Answer]:
+def attempts(student: Student, exercise: Exercise, pack: Pack) -> list[Answer]:
     distinct = {a.source.text: a for a in student.answers if a.exercise == exercise.id}
-    return [answer for answer in distinct.values() if catalogue.is_attempted(answer)]
+    return [answer for answer in distinct.values() if pack.is_attempted(answer)]
 
 
 def credit(mark: Mark, assignment: Assignment) -> float:
@@ -80,7 +80,7 @@ def result_of(student: Student, exercise: Exercise, assignment: Assignment, mark
         mark = marks.known[answer]
         return 0.999 if mark.status == ERROR else credit(mark, assignment)  # it may hide a pass
 
-    answer = max(attempts(student, exercise)[-MAX_COPIES:], key=rank, default=None)
+    answer = max(attempts(student, exercise, assignment.pack)[-MAX_COPIES:], key=rank, default=None)
     if not answer:
         return Result(None if student.problems else 0)
     mark = marks.known[answer]
@@ -100,15 +100,17 @@ def hopeful_strays(graded: Graded, assignment: Assignment) -> list[Stray]:
         for stray in graded.student.strays
         if (name := stray.answer.exercise) in points
         and graded.results[name].score != points[name]
-        and catalogue.is_attempted(stray.answer)
+        and assignment.pack.is_attempted(stray.answer)
     ]
 
 
 def review_lessons(graded: Graded, assignment: Assignment) -> None:
-    student = graded.student
+    student, lesson_of = graded.student, assignment.pack.lesson_of
     present = {answer.exercise for answer in student.answers}
     assigned = {lesson.id for lesson in assignment.lessons}
-    others = sorted({catalogue.LESSON_OF[name].id for name in student.attempted} - assigned)
+    others = sorted(
+        {lesson_of[name].id for name in student.attempted & lesson_of.keys()} - assigned
+    )
     if not present and not student.problems:
         graded.flag(f"No %%exercise cell was found in {some(student.files)}.")
     for lesson in assignment.lessons if present else ():
@@ -124,7 +126,7 @@ def review_lessons(graded: Graded, assignment: Assignment) -> None:
             graded.flag(f"{lesson.id} is untouched. Was it saved before it was handed in?")
     if others:
         graded.flag(f"It has answers to {some(others)}, which this assignment does not include.")
-    for name in sorted(present - catalogue.EXERCISES.keys())[:5]:
+    for name in sorted(present - lesson_of.keys())[:5]:
         graded.flag(f"There is no exercise named {name[:60]!r}.")
 
 
@@ -134,7 +136,10 @@ def review_answers(graded: Graded, assignment: Assignment) -> None:
         name, mark = exercise.id, graded.results[exercise.id].mark
         if copies[name] > 1:
             graded.notes.append(f"{name}: the best of {copies[name]} copies counts.")
-        if copies[name] > MAX_COPIES and len(attempts(graded.student, exercise)) > MAX_COPIES:
+        if (
+            copies[name] > MAX_COPIES
+            and len(attempts(graded.student, exercise, assignment.pack)) > MAX_COPIES
+        ):
             graded.flag(f"{name}: only the last {MAX_COPIES} different copies were checked.")
         if mark.status == ERROR:
             graded.flag(f"The grader failed on {name}, so it has no score ({mark.cause}).")
@@ -171,7 +176,7 @@ def grade(students: Sequence[Student], assignment: Assignment, marks: Marks) -> 
         answer
         for student in students
         for exercise in assignment.exercises
-        for answer in attempts(student, exercise)[-MAX_COPIES:]
+        for answer in attempts(student, exercise, assignment.pack)[-MAX_COPIES:]
     )
     everyone = [
         Graded(

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from course.authoring import catalogue
+from course.authoring.pack import Pack
 from course.classroom import canvas, moodle
 from course.classroom.archives import list_files
 from course.classroom.collect import CODE, exercise_named_by
@@ -15,7 +15,9 @@ from course.classroom.student import ANONYMOUS, Student, some, squeezed, words_o
 from course.errors import CourseError
 
 SUFFIXES = re.compile(r"(?i)(\.(ipynb|zip|json|txt|cu|cpp|py|pdf|html|docx?|rar|7z|tar|gz|tgz))+$")
-PAPERWORK = re.compile(r"(?i)(.*\.(csv|tsv|toml|md|xlsx?|ods|whl|yml)|readme.*|index\.html)")
+PAPERWORK = re.compile(
+    r"(?i)(.*\.(csv|tsv|toml|md|xlsx?|ods|whl|yml|checks)|readme.*|index\.html|kernels/)"
+)
 # Words that name a piece of work or a version of it, and so not a person.
 WORK_WORDS = """
 answer answers assignment backup copie copy course cuda draft ex exercise exercises final first fixed
@@ -38,10 +40,10 @@ class Layout:
     wrapper: str = ""  # the one folder that was taken to hold the class
 
 
-def names_work(entry: str) -> bool:
+def names_work(entry: str, pack: Pack) -> bool:
     """Is this a name such as "05-tiled-kernels (1).ipynb" or "final", which any student might use?"""
-    ours = [each.id for each in catalogue.LESSONS] + list(catalogue.EXERCISES)
-    known = set(WORK_WORDS.split()) | set(re.findall("[a-z]+", " ".join(ours)))
+    ours = [each.id for each in pack.lessons] + list(pack.exercises)
+    known = set(WORK_WORDS.split()) | set(re.findall("[a-z]+", " ".join(ours).lower()))
     words = re.findall(r"\d+|\D+", " ".join(words_of(SUFFIXES.sub("", entry))))
     words = " ".join(words).split()
     is_short_number = [word.isdigit() and len(word) <= 2 for word in words]
@@ -64,11 +66,15 @@ def person_named_by(entry: str) -> str:
     return name.removesuffix("/") if name.endswith("/") else SUFFIXES.sub("", name)
 
 
-def is_one_students(entries: Collection[str]) -> bool:
+def is_one_students(entries: Collection[str], pack: Pack) -> bool:
     """Pieces of work, with no two of the same name but for a copy's number."""
     pieces = [re.sub(r"( ?\(\d+\)|-\d)$", "", person_named_by(entry)) for entry in entries]
     has_file = any(not entry.endswith(("/", ".zip")) for entry in entries)
-    return has_file and len(set(pieces)) == len(pieces) and all(map(names_work, entries))
+    return (
+        has_file
+        and len(set(pieces)) == len(pieces)
+        and all(names_work(each, pack) for each in entries)
+    )
 
 
 def is_gradebooks(entry: str) -> bool:
@@ -76,7 +82,7 @@ def is_gradebooks(entry: str) -> bool:
 
 
 def find_layout(
-    submissions: Path, known: Collection[str] = (), ids: Collection[str] = ()
+    submissions: Path, pack: Pack, known: Collection[str] = (), ids: Collection[str] = ()
 ) -> Layout:
     """`known` are the squeezed names of people in the class, and `ids` their ids in Canvas."""
     if submissions.suffix == ".ipynb" and submissions.is_file():
@@ -98,31 +104,31 @@ def find_layout(
         if (
             only.lower().endswith(".zip")
             and submissions.is_dir()
-            and holds_class(submissions / files[0])
+            and holds_class(submissions / files[0], pack)
         ):
-            return find_layout(submissions / files[0], known, ids)
+            return find_layout(submissions / files[0], pack, known, ids)
         inside = [e for e in entries_in(files, folder + only) if not PAPERWORK.fullmatch(e)]
-        if not only.endswith("/") or not inside or is_one_students(inside):
+        if not only.endswith("/") or not inside or is_one_students(inside, pack):
             break
         folder += only
 
-    if not folder and is_one_students(entries):
+    if not folder and is_one_students(entries, pack):
         student = Student(person_named_by(submissions.resolve().name), files=files)
         return Layout(submissions, "one student's files", [student], left_out)
-    description, students = divide(entries, folder, ids)
+    description, students = divide(entries, folder, ids, pack)
     return Layout(submissions, description, students, left_out, folder)
 
 
-def holds_class(archive: Path) -> bool:
+def holds_class(archive: Path, pack: Pack) -> bool:
     try:
-        inner = find_layout(archive)
+        inner = find_layout(archive, pack)
     except CourseError:  # reading it as one student's will name the cause
         return False
     return len(inner.students) > 1 or bool(inner.students[0].system)
 
 
 def divide(
-    entries: dict[str, list[str]], folder: str, ids: Collection[str]
+    entries: dict[str, list[str]], folder: str, ids: Collection[str], pack: Pack
 ) -> tuple[str, list[Student]]:
     from_moodle = {entry: moodle.student_from(entry.rstrip("/")) for entry in entries}
     if any(from_moodle.values()):
@@ -137,7 +143,7 @@ def divide(
         return f"{kind} Canvas download", students
 
     for entry in entries:
-        if CODE.search(entry) and exercise_named_by(entry) and names_work(entry):
+        if CODE.search(entry) and exercise_named_by(entry, pack) and names_work(entry, pack):
             raise CourseError(
                 f"{folder}{entry} is an answer, but nothing says whose. Put it in that student's folder."
             )
@@ -175,7 +181,7 @@ def rival_files(student: Student) -> list[str]:
     return [file for file, exercises in books.items() if any(uses[each] > 1 for each in exercises)]
 
 
-def are_versions(files: Sequence[str], student: Student) -> bool:
+def are_versions(files: Sequence[str], student: Student, pack: Pack) -> bool:
     """Do their names differ only in words such as "final", or in the student's own name?"""
     words = [set(words_of(SUFFIXES.sub("", file.replace(".zip/", "/")))) for file in files]
     differing = set.union(*words) - set.intersection(*words) - set(words_of(student.name))
@@ -184,7 +190,7 @@ def are_versions(files: Sequence[str], student: Student) -> bool:
     is_numbered = all(word.isdigit() and len(word) <= 2 for word in differing)
     copies = Counter(each for file in files for each in set(student.attempts_by_file[file]))
     return max(copies.values()) < TOO_MANY_VERSIONS and (
-        is_numbered or names_work(" ".join(differing))
+        is_numbered or names_work(" ".join(differing), pack)
     )
 
 
@@ -195,42 +201,44 @@ def people_inside(student: Student) -> set[str]:
     return {each.id for each in found if each}
 
 
-def doubtful_files(student: Student) -> list[str]:
+def doubtful_files(student: Student, pack: Pack) -> list[str]:
     """Files with answers, whose names do not read as parts or versions of one person's work."""
     rivals = rival_files(student)
-    if rivals and not are_versions(rivals, student):
+    if rivals and not are_versions(rivals, student, pack):
         return rivals
     files = list(student.attempts_by_file)
     if student.system:  # a gradebook says whose they are
         return []
     stems = [SUFFIXES.sub("", PurePosixPath(file).name) for file in files]
-    are_people = [len(stem) > 1 and not names_work(stem) for stem in stems]
+    are_people = [len(stem) > 1 and not names_work(stem, pack) for stem in stems]
     if is_collection(student) and any(are_people):
         return files
-    return files if sum(are_people) > 1 and not are_versions(files, student) else []
+    return files if sum(are_people) > 1 and not are_versions(files, student, pack) else []
 
 
-def is_a_class(student: Student, students: Sequence[Student]) -> bool:
-    rivals = rival_files(student) if doubtful_files(student) else []
+def is_a_class(student: Student, students: Sequence[Student], pack: Pack) -> bool:
+    rivals = rival_files(student) if doubtful_files(student, pack) else []
     if student.system:  # unless a name such as hw_5_1_ann only looks like Canvas's
         uploads = canvas.read_names([PurePosixPath(file).name for file in rivals])
         return len(students) == 1 and len({each.attachment for each in uploads}) < len(uploads)
-    if len(people_inside(student)) > 1 or (is_collection(student) and doubtful_files(student)):
+    if len(people_inside(student)) > 1 or (
+        is_collection(student) and doubtful_files(student, pack)
+    ):
         return True
     return len(rivals) >= TOO_MANY_VERSIONS or (bool(rivals) and all(map(rival_files, students)))
 
 
-def check_one_person_each(layout: Layout, known: Collection[str]) -> None:
+def check_one_person_each(layout: Layout, known: Collection[str], pack: Pack) -> None:
     """Once the files are read, their contents can show that the names misled."""
     students = layout.students
     for student in (each for each in students if squeezed(each.name) not in known):
-        if is_a_class(student, students):
+        if is_a_class(student, students, pack):
             raise CourseError(
                 f"{student.name} seems to hold several people's work, and not one student's: "
                 f"{some(list(student.attempts_by_file))}. Grade each such folder or zip by itself. "
                 "If it is one student's, name that student in a --roster."
             )
-        if files := doubtful_files(student):
+        if files := doubtful_files(student, pack):
             student.warnings.append(f"Check that these are one person's work: {some(files)}.")
 
     attempted = [student.attempted for student in students]

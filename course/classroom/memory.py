@@ -16,7 +16,7 @@ from course.classroom.tables import write_whole
 from course.cuda.source import Source
 from course.errors import CourseError
 
-VERSION = 2
+VERSION = 3  # version 2 had no `pack`
 Scores = dict[str, dict[str, str]]  # of a table, by student and column
 
 
@@ -39,6 +39,7 @@ class Entry:
 class Memory:
     settings: dict[str, Any] = field(default_factory=dict)
     settings_file: str = ""
+    pack: str = ""  # the folder of the instructor's own lessons
     entries: list[Entry] = field(default_factory=list)  # the latest last
     removed: list[str] = field(default_factory=list)  # names and ids, squeezed
     totals: dict[str, float | None] = field(default_factory=dict)  # of the last run, by key

@@ -1,123 +1,124 @@
 """Writes what students, Gradescope or nbgrader get. Only the answer key holds solutions."""
 
-import importlib.metadata
+import shutil
 import tempfile
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import nbformat
-from wheel.wheelfile import WheelFile
 
-from course.authoring import catalogue
-from course.checking.cells import parse_cell
-from course.checking.exercise import Lesson
-from course.classroom.assignment import Assignment
-from course.errors import CourseError
+from course.authoring import verify
+from course.authoring.checks_file import write_checks
+from course.checking.check import check
+from course.checking.exercise import Exercise
+from course.checking.verdict import CREDIT
+from course.classroom import handouts
+from course.classroom.assignment import SETTINGS, Assignment
+from course.classroom.wheels import write_wheel
+from course.cuda.source import Source
+from course.errors import CourseError, PackError
 from course.rendering import render
 from course.system import material
-
-DISTRIBUTION = "cuda-matmul-course"
-OPTIONAL = "*The next exercise is optional, and earns no points.*"
+from course.system.material import files_in
 
 
-def notebook(lesson: Lesson, form: str) -> Any:
-    book, cells = nbformat.read(catalogue.notebook_of(lesson), 4), []
-    exercises = {exercise.id: exercise for exercise in lesson.exercises}
-    for cell in book.cells:
-        answer = parse_cell(cell.source) if cell.cell_type == "code" else None
-        exercise = exercises[answer.exercise] if answer else None
-        if exercise and not exercise.points:
-            cells.append(nbformat.v4.new_markdown_cell(OPTIONAL, id=f"optional-{exercise.id}"))
-        if exercise and form == "solved":
-            if not (solution := catalogue.solution(exercise)):
-                raise CourseError("This copy of the course was handed out without its solutions.")
-            cell.source = f"%%exercise {exercise.id}\n{solution.rstrip()}"
-        cells.append(cell)
-        # The answer cell is left unmarked, because nbgrader would replace its starter with a stub.
-        if exercise and exercise.points and form == "nbgrader":
-            marks: dict[str, Any] = {
-                "schema_version": 3,
-                "grade": True,
-                "locked": True,
-                "solution": False,
-            }
-            marks |= {"grade_id": exercise.id, "points": exercise.points}
-            score = f'course.points("{exercise.id}", out_of={exercise.points})'
-            cells.append(
-                nbformat.v4.new_code_cell(
-                    score, id=f"points-{exercise.id}", metadata={"nbgrader": marks}
+def refuse_faults(assignment: Assignment) -> None:
+    """Only those that cannot be undone once students have the files. `course verify` finds the rest."""
+    pack = assignment.pack
+    for lesson in () if pack.is_built_in else assignment.lessons:
+        for place, problem in verify.notebook_faults(pack, lesson):
+            raise PackError(f"{place}: {problem}.")
+        for exercise in lesson.exercises:
+            if check(exercise, Source(pack.starter(exercise))).status in CREDIT:
+                raise PackError(
+                    f"{pack.notebooks[lesson.id]}: the cell for {exercise.id} holds an answer that earns "
+                    "points. Put the starter back, and save."
                 )
-            )
-    book.cells = cells
-    return book
 
 
-def write_wheel(folder: Path, assignment: Assignment) -> Path:
-    """This very package, with the chosen lessons' notebooks and no solutions."""
-    installed = importlib.metadata.distribution(DISTRIBUTION)
-    stem = f"{DISTRIBUTION.replace('-', '_')}-{installed.version}"
-    path = folder / f"{stem}-py3-none-any.whl"
-    with WheelFile(path, "w") as wheel:
-        for file in sorted(material.PACKAGE.rglob("*")):
-            name = file.relative_to(material.PACKAGE)
-            if file.is_file() and name.parts[0] != "bundled" and "__pycache__" not in name.parts:
-                wheel.writestr(f"course/{name.as_posix()}", file.read_bytes())
-        for file in [
-            *sorted(material.KERNELS.rglob("*.*")),
-            material.NOTEBOOKS / f"{material.FIRST_PAGE}.ipynb",
-        ]:
-            name = file.relative_to(material.ROOT)
-            wheel.writestr(f"course/bundled/{name.as_posix()}", file.read_bytes())
-        for lesson in assignment.lessons:
-            wheel.writestr(
-                f"course/bundled/notebooks/{lesson.id}.ipynb",
-                nbformat.writes(notebook(lesson, "student")),
-            )
-        wheel.writestr(f"course/bundled/{material.ASSIGNMENT.name}", assignment.as_toml())
-        for part in ("METADATA", "entry_points.txt"):
-            wheel.writestr(f"{stem}.dist-info/{part}", installed.read_text(part))
-        wheel.writestr(
-            f"{stem}.dist-info/WHEEL",
-            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+def write_lessons(
+    folder: Path, assignment: Assignment, frozen: Callable[[Exercise], bytes], form: str = ""
+) -> None:
+    """Each lesson's .checks file and kernels, and its notebook if a `form` is given."""
+    pack, pages = assignment.pack, {}
+    folder.mkdir(parents=True, exist_ok=True)
+    if material.FIRST_PAGE in pack.notebooks:
+        pages[material.FIRST_PAGE] = nbformat.writes(
+            handouts.clean_notebook(pack, material.FIRST_PAGE)
         )
-    return path
+    for lesson in assignment.lessons:
+        book = handouts.notebook(pack, lesson, "student")
+        exercises = [frozen(exercise) for exercise in lesson.exercises]
+        is_graders = frozen is handouts.frozen_for_a_grader
+        write_checks(
+            folder, lesson, exercises, pages | {lesson.id: nbformat.writes(book)}, is_graders
+        )
+        for name, path in handouts.kernels_named_in(pack, book).items():
+            (folder / "kernels" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, folder / "kernels" / name)
+        if form:
+            nbformat.write(handouts.notebook(pack, lesson, form), folder / f"{lesson.id}.ipynb")
 
 
-def write_autograder(path: Path, assignment: Assignment) -> None:
+def write_text(path: Path, view: str, **data: object) -> None:
+    path.write_text(render.text(view, **data) + "\n", encoding="utf-8")
+
+
+def write_for_students(folder: Path, assignment: Assignment) -> None:
+    write_lessons(folder, assignment, handouts.frozen_for_students, "student")
+    wheel = write_wheel(folder, assignment.is_exam)
+    write_text(folder / "README.md", "handout", assignment=assignment, wheel=wheel.name)
+
+
+def write_key(folder: Path, assignment: Assignment) -> None:
+    write_lessons(folder, assignment, handouts.frozen_for_a_grader, "solved")
+
+
+def write_for_nbgrader(folder: Path, assignment: Assignment) -> None:
+    write_lessons(folder / "source" / "cuda", assignment, handouts.frozen_for_students, "nbgrader")
+    write_lessons(folder / "grader", assignment, handouts.frozen_for_a_grader)
+    wheel = write_wheel(folder, assignment.is_exam)
+    write_text(folder / "nbgrader_config.py", "nbgrader_config")
+    write_text(folder / "README.md", "nbgrader", assignment=assignment, wheel=wheel.name)
+
+
+def write_autograder(folder: Path, assignment: Assignment) -> None:
     with (
-        tempfile.TemporaryDirectory() as folder,
-        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive,
+        tempfile.TemporaryDirectory() as name,
+        zipfile.ZipFile(folder / "autograder.zip", "w", zipfile.ZIP_DEFLATED) as archive,
     ):
-        wheel = write_wheel(Path(folder), assignment)
-        archive.write(wheel, wheel.name)
+        write_lessons(source := Path(name), assignment, handouts.frozen_for_a_grader)
+        write_wheel(source, is_exam=False)
+        (source / SETTINGS).write_text(assignment.as_toml(), encoding="utf-8")
+        for path in files_in(source):
+            archive.write(path, path.relative_to(source))
         for name in ("setup.sh", "run_autograder"):
             script = zipfile.ZipInfo(name)
             script.external_attr = 0o100755 << 16
             archive.writestr(script, (Path(__file__).with_name("autograder") / name).read_text())
 
 
+WRITERS = {
+    "student": write_for_students,
+    "solved": write_key,
+    "nbgrader": write_for_nbgrader,
+    "gradescope": write_autograder,
+}
+
+
 def release(out: Path, assignment: Assignment, form: str) -> Path:
     """`out` must be new or empty: an old answer key there would be handed out with the rest."""
-    is_zip = form == "gradescope" and out.suffix == ".zip"
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise CourseError(f"{out} already has something in it. Choose a new or empty folder.")
+    refuse_faults(assignment)
     try:
-        (out.parent if is_zip else out).mkdir(parents=True, exist_ok=True)
-        if form == "gradescope":
-            write_autograder(path := out if is_zip else out / "autograder.zip", assignment)
-            return path
-        folder = out / "source" / "cuda" if form == "nbgrader" else out
-        books = {lesson.id: notebook(lesson, form) for lesson in assignment.lessons}
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, book in books.items():
-            nbformat.write(book, folder / f"{name}.ipynb")
-        if form != "solved":
-            wheel = write_wheel(out, assignment)
-            readme = render.text(
-                "handout", assignment=assignment, wheel=wheel.name, nbgrader=form == "nbgrader"
-            )
-            (out / "README.md").write_text(readme + "\n", encoding="utf-8")
+        with tempfile.TemporaryDirectory() as name:  # so that a mistake leaves no half of a release
+            WRITERS[form](Path(name), assignment)
+            is_zip = form == "gradescope" and out.suffix == ".zip"
+            (out.parent if is_zip else out).mkdir(parents=True, exist_ok=True)
+            for part in Path(name).iterdir():
+                shutil.move(part, out if is_zip else out / part.name)
     except OSError as error:
         raise CourseError(f"Cannot write to {out}: {error}") from None
-    return out
+    return out / "autograder.zip" if form == "gradescope" and not is_zip else out

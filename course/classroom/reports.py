@@ -104,6 +104,6 @@ def write_report(
         },
         mistakes=mistakes.most_common(COMMONEST),
         errors=errors.most_common(COMMONEST),
-        pairs=similar_pairs(handed_in, assignment.exercises),
+        pairs=similar_pairs(handed_in, assignment),
     )
     write_whole(path, page)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from course.authoring import catalogue
+from course.authoring.pack import Pack
 from course.classroom import adjustments, gradebooks, grading, intake, pools, reports
 from course.classroom import roster as rosters
 from course.classroom.assignment import Assignment, choose
@@ -31,6 +31,7 @@ class Run:
         self.options, self.settings, self.out = options, settings, options.out
         self.folder = GradeFolder(options.out)
         self.memory = self.folder.memory
+        self.pack = self.settle_pack()
         sheet, listed = options.worksheet, options.roster
         if listed and rosters.is_worksheet(listed):
             sheet, listed = sheet or listed, None
@@ -45,8 +46,24 @@ class Run:
         if self.sheet and not listed:
             self.roster = rosters.from_worksheet(self.sheet)
 
+    def settle_pack(self) -> Pack:
+        folder, submissions = self.options.pack or self.memory.pack, self.options.submissions
+        if not self.options.pack and folder and not Path(folder).is_dir():
+            raise CourseError(f"The pack for {self.out} is no longer at {folder}. Give --pack.")
+        if folder and submissions and Path(folder).resolve().is_relative_to(submissions.resolve()):
+            raise CourseError(
+                f"{folder} is among the submissions, where a student could have changed it. "
+                "Give your own copy as --pack."
+            )
+        pack = intake.pack_in(folder)
+        self.memory.pack = str(pack.folder) if folder else ""
+        choose(pack, self.settings)  # which refuses a mistake before any work is done
+        return pack
+
     def take_in(self, submissions: Path) -> list[Student]:
-        found = intake.read_class(submissions, self.roster, self.memory.students(self.roster))
+        found = intake.read_class(
+            submissions, self.pack, self.roster, self.memory.students(self.roster)
+        )
         if self.sheet:
             self.sheet.find_teams(found.students)
         what = "team" if self.sheet and self.sheet.team_column else "student"
@@ -58,11 +75,11 @@ class Run:
 
     def settle_assignment(self, arrivals: Sequence[Student]) -> Assignment:
         memory, before, file = self.memory, self.memory.settings, self.options.settings
-        memory.settings = intake.settle(self.settings, bool(file), before, arrivals)
+        memory.settings = intake.settle(self.settings, bool(file), before, arrivals, self.pack)
         if memory.entries and before.get("lessons") == memory.settings["lessons"]:
-            intake.refuse_another_assignment(arrivals, before["lessons"], self.out)
+            intake.refuse_another_assignment(arrivals, before["lessons"], self.out, self.pack)
         memory.settings_file = file.name if file else memory.settings_file
-        assignment = choose(catalogue.LESSONS, memory.settings)
+        assignment = choose(self.pack, memory.settings)
         lessons = some(memory.settings["lessons"])
         print(f"Assignment: {assignment.title}, out of {assignment.points:g} ({lessons}).")
         if memory.settings_file and not file:
@@ -105,7 +122,7 @@ class Run:
         students = [each for each in students if not adjustments.is_dropped(changes[each.key])]
         missing = [each for each in missing if not adjustments.is_dropped(changes[each.key])]
         with self.open_pools() as pool:
-            marks = Marks(self.out / ".marks", pool, self.options.seed)
+            marks = Marks(self.out / ".marks", assignment, pool, self.options.seed)
             everyone = grading.grade(students, assignment, marks)
         if self.has_roster_file:
             rosters.review(everyone, self.roster)

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from course.authoring import catalogue
 from course.checking.cells import Answer
 from course.checking.exercise import Exercise
+from course.classroom.assignment import Assignment
 from course.classroom.grading import Graded
 from course.cuda.source import Source
 
@@ -83,9 +83,11 @@ def runs_of(source: Source, language: str) -> dict[int, set[int]]:
     return runs
 
 
-def uncommon_runs(exercise: Exercise, answers: Sequence[Answer | None]) -> list[dict[int, float]]:
-    """Each student's runs, with a weight that falls as more students have them."""
-    starter = runs_of(Source(catalogue.starter(exercise)), exercise.language).keys()
+def uncommon_runs(
+    exercise: Exercise, given: str, answers: Sequence[Answer | None]
+) -> list[dict[int, float]]:
+    """Each student's runs, with a weight that falls as more students have them. `given` is the starter."""
+    starter = runs_of(Source(given), exercise.language).keys()
     runs = [runs_of(a.source, exercise.language).keys() - starter if a else set() for a in answers]
     holders, size = Counter(run for own in runs for run in own), sum(map(bool, answers))
     many = max(size / 2, FEW)
@@ -123,12 +125,12 @@ def likeness(
     return Likeness(exercise.id, answers, lines, share)
 
 
-def similar_pairs(everyone: Sequence[Graded], exercises: Sequence[Exercise]) -> list[Pair]:
+def similar_pairs(everyone: Sequence[Graded], assignment: Assignment) -> list[Pair]:
     """The likeliest first. Chance can match one answer, so the evidence of all is added up."""
     total, found = np.zeros((len(everyone),) * 2, np.float32), []
-    for exercise in exercises if everyone else ():
+    for exercise in assignment.exercises if everyone else ():
         answers = [graded.results[exercise.id].answer for graded in everyone]
-        runs = uncommon_runs(exercise, answers)
+        runs = uncommon_runs(exercise, assignment.pack.starter(exercise), answers)
         share, evidence = evidence_in(runs)
         total += np.triu(evidence)
         found.append((exercise, answers, runs, np.where(evidence, share, 0).astype(np.float16)))

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from course.authoring import catalogue
+from course.authoring.loading import built_in_pack
 from course.checking.cells import Answer
 from course.classroom.memory import Entry, Memory, Scores
 from course.classroom.moodle import Worksheet
@@ -59,10 +59,11 @@ def read_version_1(out: Path) -> Memory:
     report = (out / "report.html").read_text(encoding="utf-8")
     points = {name: float(value) for name, value in POINTS.findall(report)}
     title = re.search(r"<h1>(.*?)</h1>", report, re.S)
-    if not points or not title or not points.keys() <= catalogue.EXERCISES.keys():
+    lesson_of = built_in_pack().lesson_of  # version 1 had no other
+    if not points or not title or not points.keys() <= lesson_of.keys():
         raise CourseError(f"{out / 'report.html'} is damaged. Grade into a new --out.")
     memory = Memory({"title": html.unescape(title[1]), "exercises": list(points), "points": points})
-    memory.settings["lessons"] = sorted({catalogue.LESSON_OF[name].id for name in points})
+    memory.settings["lessons"] = sorted({lesson_of[name].id for name in points})
     canvas_ids: dict[str, list[str]] = {}
     for row in read_table(out / "canvas.csv").rows[2:] if (out / "canvas.csv").exists() else ():
         canvas_ids.setdefault(row[0].removeprefix("'"), []).append(row[1])

@@ -6,8 +6,9 @@ import shutil
 import threading
 from dataclasses import dataclass, replace
 
-from course.authoring import catalogue
+from course.authoring.freezing import thaw
 from course.checking.cells import Answer
+from course.checking.check import check
 from course.checking.verdict import Verdict
 from course.classroom import landlock, sandbox
 from course.cuda.source import Source
@@ -31,7 +32,18 @@ class Mark:
     html: str = ""
 
 
+@dataclass(frozen=True)
+class Rules:
+    """All that a mark depends on, beside the answer and its exercise."""
+
+    seed: int
+    version: bytes  # of the tool
+    is_exam: bool = False
+    hides_graders_cases: bool = False
+
+
 scratch = functools.cache(sandbox.enable)
+thawed = functools.lru_cache(maxsize=256)(thaw)
 
 
 @functools.cache
@@ -55,14 +67,15 @@ def self_test(language: str) -> None:
             raise RuntimeError("a test program did not run")
 
 
-def mark(answer: Answer, seed: int, version: bytes) -> Mark:
+def mark(answer: Answer, frozen: bytes, rules: Rules) -> Mark:
+    """`frozen` is the exercise, so that a worker needs no copy of the pack."""
     with ONE_AT_A_TIME:
-        folder, exercise = scratch(), catalogue.find(answer.exercise)
-        if version != course_version():
+        if rules.version != course_version():
             raise RuntimeError("this worker has another version of the course")
+        folder, exercise = scratch(), thawed(frozen)
         self_test("kernel" if exercise.is_kernel else exercise.language)
         try:
-            verdict = catalogue.judge(answer, seed)
+            verdict = check(exercise, answer.source, rules.seed, as_grader=True)
         finally:
             for leftover in folder.iterdir():
                 shutil.rmtree(
@@ -71,7 +84,9 @@ def mark(answer: Answer, seed: int, version: bytes) -> Mark:
     if shutil.disk_usage(folder).free < 2**26:
         raise RuntimeError("the temporary folder is full")
     # The last hint all but gives the answer away.
-    shown = replace(verdict, solution="", hints=[])
+    shown = verdict.for_an_exam() if rules.is_exam else replace(verdict, hints=[])
+    if rules.hides_graders_cases:
+        shown = shown.without_graders_case()
     html = render.fragment("verdict", verdict=shown, without_points=True)
     is_only_mistake = bool(verdict.diagnosis and verdict.diagnosis.is_alone)
     return Mark(verdict.status, *cause_of(verdict), is_only_mistake, html)

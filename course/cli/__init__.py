@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from course.errors import CourseError
-from course.jupyter import programs, workspace
+from course.jupyter import programs
 
 
 def add_choice(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--lessons", nargs="+", metavar="LESSON", help="ids or numbers")
     parser.add_argument(
-        "--settings", type=Path, metavar="TOML", help="exercises, points and credit"
+        "--settings", type=Path, metavar="TOML", help="exercises, points, credit and exam"
     )
 
 
@@ -24,19 +24,32 @@ def parser() -> argparse.ArgumentParser:
     )
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, with_json: bool = False) -> argparse.ArgumentParser:
+    def command(
+        name: str, summary: str, with_json: bool = False, with_pack: bool = False
+    ) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
         sub.set_defaults(command=name)
         if with_json:
             sub.add_argument("--json", action="store_true", help="print JSON")
+        if with_pack:
+            sub.add_argument(
+                "--pack",
+                type=Path,
+                metavar="DIR",
+                help="your own lessons, in place of the built-in ones",
+            )
         return sub
 
-    sub = command("lab", "copy the lessons to a work folder and open them in JupyterLab")
-    sub.add_argument("folder", nargs="?", type=Path, default=workspace.DEFAULT, metavar="DIR")
-    sub.epilog = "Other options, such as --port=8899 or --no-browser, go to JupyterLab."
-    sub = command("status", "show your progress, from the saved notebooks", with_json=True)
+    sub = command(
+        "lab", "copy the lessons to a work folder and open them in JupyterLab", with_pack=True
+    )
     sub.add_argument("folder", nargs="?", type=Path, metavar="DIR")
-    sub = command("check", "check the answers in saved notebooks", with_json=True)
+    sub.epilog = "Other options, such as --port=8899 or --no-browser, go to JupyterLab."
+    sub = command(
+        "status", "show your progress, from the saved notebooks", with_json=True, with_pack=True
+    )
+    sub.add_argument("folder", nargs="?", type=Path, metavar="DIR")
+    sub = command("check", "check the answers in saved notebooks", with_json=True, with_pack=True)
     sub.add_argument("notebooks", nargs="+", type=Path, metavar="NOTEBOOK")
     sub.add_argument("--hints", type=int, default=0, metavar="N", help="show the first N hints")
     sub.add_argument("--solutions", action="store_true", help="show solutions to passed exercises")
@@ -57,7 +70,7 @@ def parser() -> argparse.ArgumentParser:
         "Arguments after -- go to the program. Exits with 0 for a clean run, 1 for findings or a "
         "failing program, and 2 where it could not be built or run."
     )
-    command("list", "list the exercises", with_json=True)
+    command("list", "list the exercises", with_json=True, with_pack=True)
     command("doctor", "say which device is in use, and how to get a GPU working")
     sub = command("bench", "time the course's kernels beside cuBLAS", with_json=True)
     sub.add_argument("suites", nargs="*", metavar="SUITE", help="default: all")
@@ -65,12 +78,14 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--recorded", action="store_true", help="show an H100's results; needs no GPU")
     sub.add_argument("--plot", type=Path, metavar="FILE", help="default: course-roofline.png")
     sub.epilog = "The suites are shared-b, shared-b-large, ladder, ladder-top and tensor."
-    sub = command("release", "for instructors: write what students get")
+    sub = command("release", "for instructors: write what students get", with_pack=True)
     sub.add_argument("out", type=Path, metavar="OUT")
     add_choice(sub)
     sub.add_argument("--solved", action="store_true", help="write the answer key")
     sub.add_argument("--format", choices=["student", "gradescope", "nbgrader"], default="student")
-    sub = command("grade", "for instructors: grade a folder or a download of submissions")
+    sub = command(
+        "grade", "for instructors: grade a folder or a download of submissions", with_pack=True
+    )
     sub.add_argument("submissions", type=Path, nargs="?", metavar="SUBMISSIONS")
     sub.add_argument("--out", type=Path, required=True, help="the assignment's grade folder")
     sub.epilog = "OUT remembers its class and these options. A later run adds to them."
@@ -79,8 +94,12 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--roster", type=Path, metavar="CSV", help="the class, to see who is missing")
     sub.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     sub.add_argument("--seed", type=int, help="for the inputs (default: a secret one, kept in OUT)")
-    sub = command("verify", "for authors: check the exercises against their solutions")
-    sub.add_argument("lessons", nargs="*", metavar="LESSON", help="default: all")
+    sub = command("new", "for authors: write a small pack of lessons to start from")
+    sub.add_argument("folder", type=Path, metavar="DIR")
+    sub = command(
+        "verify", "for authors: check the exercises against their solutions", with_pack=True
+    )
+    sub.add_argument("lessons", nargs="*", metavar="LESSON", help="ids or numbers (default: all)")
     return top
 
 

@@ -4,11 +4,13 @@ import argparse
 import dataclasses
 import json
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from course.authoring import catalogue
+from course.authoring.locating import pack_for
+from course.authoring.pack import Pack, best_verdicts
 from course.checking.cells import Answer
 from course.checking.verdict import Verdict
 from course.errors import CourseError
@@ -33,18 +35,26 @@ def as_json(verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def read_notebooks(paths: Sequence[Path]) -> tuple[list[Answer], bool]:
+def read_notebooks(paths: Sequence[Path], pack: Pack) -> tuple[list[Answer], bool]:
     """The answers, and whether everything could be read."""
-    answers, problems = gather(paths)
+    answers, problems = gather(paths, pack)
     for problem in problems:
         print(f"course: {problem}", file=sys.stderr)
     return answers, not problems
 
 
 def main(options: argparse.Namespace) -> int:
-    answers, readable = read_notebooks(options.notebooks)
-    begun = [catalogue.LESSON_OF.get(answer.exercise) for answer in answers]
-    verdicts = catalogue.judge_all(answers, [each for each in catalogue.LESSONS if each in begun])
+    by_pack = defaultdict(list)
+    for path in options.notebooks:
+        by_pack[pack_for(path.parent, options.pack)].append(path)
+    verdicts, readable = list[Verdict](), True
+    for pack, paths in by_pack.items():
+        answers, are_readable = read_notebooks(paths, pack)
+        begun = [pack.lesson_of.get(answer.exercise) for answer in answers]
+        verdicts += best_verdicts(
+            answers, [each for each in pack.lessons if each in begun], pack.judge
+        )
+        readable = readable and are_readable
     if not verdicts and readable:
         raise CourseError("There is no %%exercise cell to check.")
     if options.json:
@@ -53,7 +63,9 @@ def main(options: argparse.Namespace) -> int:
         for verdict in verdicts:
             shown = {"hints": options.hints, "solutions": options.solutions}
             print(render.text("verdict", verdict=verdict, **shown), end="\n\n")
-        print(
-            f"{score(verdicts)}. Add --hints 1 for a first hint, or --solutions for those you passed."
+        offers = ["--hints 1 for a first hint"] if any(each.hints for each in verdicts) else []
+        offers += (
+            ["--solutions for those you passed"] if any(each.solution for each in verdicts) else []
         )
+        print(f"{score(verdicts)}." + (f" Add {', or '.join(offers)}." if offers else ""))
     return 2 if not readable else int(any(v.earned < v.points for v in verdicts))

@@ -4,18 +4,15 @@ import argparse
 
 from filelock import FileLock, Timeout
 
-from course.authoring import catalogue
 from course.classroom import sandbox
-from course.classroom.assignment import choose
 from course.classroom.run import Run
 from course.cli.release import given_settings
 from course.errors import CourseError
 
 
 def main(options: argparse.Namespace) -> int:
-    # These refuse before any work is done.
-    sandbox.method()
-    choose(catalogue.LESSONS, given_settings(options))
+    sandbox.method()  # which refuses before any work is done
+    settings = given_settings(options)
     submissions, out = options.submissions, options.out
     if submissions and not submissions.exists():
         raise CourseError(f"There is no {submissions}.")
@@ -24,7 +21,7 @@ def main(options: argparse.Namespace) -> int:
     try:
         (out / ".kept").mkdir(parents=True, exist_ok=True)
         with FileLock(out / ".kept" / "lock", timeout=0):
-            return Run(options, given_settings(options)).grade()
+            return Run(options, settings).grade()
     except Timeout:
         raise CourseError(f"Another `course grade` is writing to {out}.") from None
     except OSError as error:

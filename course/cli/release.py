@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from course.authoring import catalogue
+from course.authoring.locating import authors_pack
 from course.classroom import release
 from course.classroom.assignment import choose, read_settings
 from course.errors import CourseError
@@ -17,7 +17,7 @@ def given_settings(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def main(options: argparse.Namespace) -> int:
-    assignment = choose(catalogue.LESSONS, given_settings(options))
+    assignment = choose(authors_pack(options.pack), given_settings(options))
     if options.solved and options.format != "student":
         raise CourseError("--solved writes plain notebooks, and takes no --format.")
     written = release.release(

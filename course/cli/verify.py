@@ -2,19 +2,16 @@
 
 import argparse
 
-from course.authoring import catalogue, verify
-from course.errors import CourseError
+from course.authoring import verify
+from course.authoring.locating import authors_pack
 
 
 def main(options: argparse.Namespace) -> int:
-    faults = verify.stray_files()
-    if unknown := set(options.lessons) - {lesson.id for lesson in catalogue.LESSONS}:
-        raise CourseError(f"There is no lesson {unknown.pop()}. `course list` shows them all.")
-    for lesson in (each for each in catalogue.LESSONS if each.id in (options.lessons or [each.id])):
-        found = [f"{lesson.id}: {fault}" for fault in verify.lesson_faults(lesson)]
-        found += [
-            f"{e.id}: {fault}" for e in lesson.exercises for fault in verify.exercise_faults(e)
-        ]
+    pack = authors_pack(options.pack)
+    lessons = [pack.find_lesson(name) for names in options.lessons for name in names.split(",")]
+    faults = verify.stray_files(pack)
+    for lesson in lessons or pack.lessons:
+        found = verify.lesson_faults(pack, lesson)
         print(f"{lesson.id}: {len(lesson.exercises)} exercises, {len(found)} faults", flush=True)
         faults += found
     for fault in faults:

@@ -32,6 +32,10 @@ class Counts:
     bytes_allocated: int = 0
     bytes_leaked: int = 0
 
+    @property
+    def device_calls(self) -> int:
+        return self.launches + self.blas_calls
+
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*map(operator.add, vars(self).values(), vars(other).values()))
 

@@ -15,6 +15,7 @@ from course.device.launch import Dim3, Launch, dim3
 from course.device.report import Report
 from course.errors import CourseError, OldCardError, UnsupportedError
 from course.gpu import device as gpu
+from course.jupyter.lessons import lessons_folder
 from course.rendering import render
 from course.system import material
 
@@ -130,10 +131,12 @@ def compile(text: str) -> Program:
 
 
 def find_source(name: str | Path) -> Source:
-    """A .cu file: your own, or else the course's of that name."""
-    path = Path(name) if Path(name).exists() else material.KERNELS / name
-    source = read_source(path if path.exists() else Path(name))
-    return replace(source, name=path.name)
+    """A .cu file: your own, or else the lessons' of that name."""
+    path = Path(name)
+    if not path.exists():
+        places = [folder / name for folder in (lessons_folder() / "kernels", material.KERNELS)]
+        path = next((each for each in places if each.exists()), path)
+    return replace(read_source(path), name=path.name)
 
 
 def load(name: str | Path) -> Program:

@@ -2,13 +2,14 @@
 
 import collections
 import importlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from course.authoring import catalogue
 from course.checking.cells import Answer, MagicCell, read_cell
+from course.checking.exercise import Exercise
 from course.checking.verdict import CREDIT, Status
 from course.cuda.compiler import compile_module
 from course.cuda.program import has_main
@@ -17,9 +18,10 @@ from course.errors import CourseError
 from course.gpu import device as gpu
 from course.jupyter import programs, progress, warm_up, workspace
 from course.jupyter.launchers import Launcher, Program, find_source
+from course.jupyter.lessons import current_pack
 from course.rendering import render
 
-LATEST: dict[str, Source] = {}  # for pictures only: no verdict depends on it
+LATEST: dict[str, Source] = {}  # for `course.answer` only: no verdict depends on it
 BEST: dict[str, float] = {}  # for nbgrader only
 WHOLE = "--whole-cell"  # in place of a magic's line, where its text is the cell as it was typed
 HINTS_GIVEN: collections.Counter[str] = collections.Counter()
@@ -47,23 +49,22 @@ def exercise_magic(line: str, text: str) -> None:
     if not cell.options:
         raise CourseError("Name the exercise on the first line, as in `%%exercise tiled-edges`.")
     name, source = cell.options.split()[0], cell.source
-    verdict = catalogue.judge(Answer(name, source))
-    progress.remember(Answer(name, source), verdict)
+    pack = current_pack()
+    verdict = progress.remember(Answer(name, source), pack.judge(Answer(name, source)), pack)
     LATEST[name], BEST[name] = source, max(BEST.get(name, 0), CREDIT.get(verdict.status, 0))
     render.show("verdict", verdict=verdict)
-    if verdict.status == Status.PASSED and catalogue.find(name).is_kernel and gpu.status().name:
-        time_on_gpu(name)
+    if verdict.status == Status.PASSED and pack.find(name).is_kernel and gpu.status().name:
+        time_on_gpu(pack.find(name), source)
 
 
-def time_on_gpu(name: str) -> None:
+def time_on_gpu(exercise: Exercise, source: Source) -> None:
     from course.checking import compare, run_kernel
 
-    exercise = catalogue.find(name)
     case = max(exercise.cases(np.random.default_rng(0)), key=lambda case: case.size)
     arguments = run_kernel.fresh_arguments(case)
     try:
         report = gpu.run_on_gpu(
-            run_kernel.launch_for(exercise, LATEST[name], case), [*arguments.values()]
+            run_kernel.launch_for(exercise, source, case), [*arguments.values()]
         )
     except CourseError as error:
         render.show("note", text=f"It could not be timed on the GPU: {error}")
@@ -78,22 +79,35 @@ def time_on_gpu(name: str) -> None:
     render.show("note", text=f"On your {report.gpu}, {case.label}: {outcome}")
 
 
-def answer(name: str) -> Launcher:
-    """The kernel from the latest run of an exercise's cell."""
-    exercise = catalogue.find(name)
-    if name not in LATEST or not exercise.is_kernel:
-        raise CourseError(f"There is no kernel from {name} yet. Run its cell first.")
-    return Program(compile_module(LATEST[name]))[exercise.function]
+def answer(name: str) -> Launcher | Callable[..., Any]:
+    """The kernel or the Python function from the latest run of an exercise's cell."""
+    exercise = current_pack().find(name)
+    if exercise.language == "cuda" and not exercise.is_kernel:
+        raise CourseError(f"The answer to {name} is a host function, which Python cannot call.")
+    if name not in LATEST:
+        raise CourseError(f"There is no answer to {name} yet. Run its cell first.")
+    if exercise.is_kernel:
+        return Program(compile_module(LATEST[name]))[exercise.function]
+    namespace: dict[str, Any] = {"np": np}
+    exec(LATEST[name].text, namespace)
+    if not callable(function := namespace.get(exercise.function)):
+        raise CourseError(f"The cell for {name} does not define {exercise.function}.")
+    return cast(Callable[..., Any], function)
 
 
 def points(name: str, out_of: float) -> float:
     """The best score of this exercise's cells so far. nbgrader takes it as partial credit."""
-    return float(BEST.get(catalogue.find(name).id, 0) * out_of)
+    return float(BEST.get(current_pack().find(name).id, 0) * out_of)
 
 
 def hint(name: str) -> None:
     """Show the next hint for an exercise."""
-    hints = catalogue.find(name).hints
+    exercise = current_pack().find(name)
+    if not (hints := exercise.hints):
+        render.show(
+            "note", text="An exam has no hints." if exercise.is_exam else f"{name} has no hints."
+        )
+        return
     number = HINTS_GIVEN[name] % len(hints)
     HINTS_GIVEN[name] += 1
     render.show("note", text=f"Hint {number + 1} of {len(hints)}: {hints[number]}")
@@ -106,8 +120,9 @@ def run(name: str | Path, options: str = "") -> None:
 
 def show_progress() -> None:
     """Scores and the next step, from the notebooks in this folder."""
-    answers, problems = progress.gather(workspace.notebooks_in(Path()))
-    render.show("progress", standings=progress.standings(answers), problems=problems)
+    pack = current_pack()
+    answers, problems = progress.gather(workspace.notebooks_in(Path()), pack)
+    render.show("progress", standings=progress.standings(answers, pack), problems=problems)
 
 
 def has_gpu() -> bool:

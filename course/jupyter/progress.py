@@ -1,7 +1,7 @@
 """How far a learner has got, from saved notebooks.
 
 Checking every answer again would take half a minute, so each result is remembered by the answer's
-text and the course's own. Nothing but this overview uses that memory.
+text and the pack's and the tool's own. Nothing but this overview uses that memory.
 """
 
 import contextlib
@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from course.authoring import catalogue
+from course.authoring.pack import Pack, best_verdicts
 from course.checking.cells import Answer
 from course.checking.exercise import Lesson
 from course.checking.notebook import read_answers
@@ -38,34 +38,36 @@ class Standing:
         return [verdict for verdict in self.verdicts if verdict.status != Status.PASSED]
 
 
-def memo_of(answer: Answer) -> Path:
+def memo_of(answer: Answer, pack: Pack) -> Path:
     text = f"{answer.exercise}\n{answer.source.text.strip()}".encode(errors="replace")
-    return CACHE / "progress" / hashlib.sha256(course_version() + text).hexdigest()
+    return (
+        CACHE / "progress" / hashlib.sha256(course_version() + pack.fingerprint + text).hexdigest()
+    )
 
 
-def remember(answer: Answer, verdict: Verdict) -> Verdict:
+def remember(answer: Answer, verdict: Verdict, pack: Pack) -> Verdict:
     with contextlib.suppress(OSError):
-        memo_of(answer).parent.mkdir(parents=True, exist_ok=True)
-        memo_of(answer).write_text(
+        memo_of(answer, pack).parent.mkdir(parents=True, exist_ok=True)
+        memo_of(answer, pack).write_text(
             json.dumps([verdict.status, verdict.diagnosis and verdict.diagnosis.title])
         )
     return verdict
 
 
-def recall(answer: Answer) -> Verdict:
+def recall(answer: Answer, pack: Pack) -> Verdict:
     """The status and the cause's title, which is all that an overview shows."""
-    exercise = catalogue.find(answer.exercise)
+    exercise = pack.find(answer.exercise)
     try:
-        status, cause = json.loads(memo_of(answer).read_text())
+        status, cause = json.loads(memo_of(answer, pack).read_text())
     except (OSError, ValueError):
-        return remember(answer, catalogue.judge(answer))
+        return remember(answer, pack.judge(answer), pack)
     diagnosis = Diagnosis("", cause, "") if cause else None
     return Verdict(
         exercise.id, exercise.title, Status(status), exercise.points, diagnosis=diagnosis
     )
 
 
-def gather(paths: Sequence[Path]) -> tuple[list[Answer], list[str]]:
+def gather(paths: Sequence[Path], pack: Pack) -> tuple[list[Answer], list[str]]:
     """The answers, and what could not be read. One bad file or cell spoils nothing else."""
     answers, problems = [], []
     for path in paths:
@@ -75,14 +77,14 @@ def gather(paths: Sequence[Path]) -> tuple[list[Answer], list[str]]:
             problems.append(str(error))
     for name in dict.fromkeys(answer.exercise for answer in answers):
         try:
-            catalogue.find(name)
+            pack.find(name)
         except CourseError as error:
             problems.append(str(error))
     return answers, problems
 
 
-def standings(answers: list[Answer]) -> list[Standing]:
+def standings(answers: list[Answer], pack: Pack) -> list[Standing]:
     return [
-        Standing(lesson, catalogue.judge_all(answers, [lesson], recall))
-        for lesson in catalogue.LESSONS
+        Standing(lesson, best_verdicts(answers, [lesson], lambda answer: recall(answer, pack)))
+        for lesson in pack.lessons
     ]

@@ -49,16 +49,13 @@ def stop(process: psutil.Popen, claim: Path) -> None:
 
 
 def build_everything() -> None:
-    from course.authoring import catalogue
+    """It needs no lesson, since a student's installation has none."""
     from course.checking import self_tests
-    from course.checking.cells import Answer
-    from course.cuda.source import Source
+    from course.simulator.usual_steps import build_usual_steps
 
     self_tests.programs_work()  # the longest wait, so it comes first
     self_tests.works("simulator")
-    for name, exercise in catalogue.EXERCISES.items():
-        if exercise.is_kernel:  # each brings a few instructions of its own
-            catalogue.judge(Answer(name, Source(catalogue.solution(exercise))))
+    build_usual_steps()
     marker("warm").touch()
 
 

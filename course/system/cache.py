@@ -14,6 +14,5 @@ CACHE = Path(os.environ.get("COURSE_CACHE") or platformdirs.user_cache_dir("cuda
 
 @functools.cache
 def course_version() -> bytes:
-    files = [p for p in sorted(material.PACKAGE.rglob("*")) if p.suffix in (".py", ".h", ".c")]
-    files += sorted(material.NOTEBOOKS.glob("*.ipynb"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
+    """Of the tool's own code. A pack has a fingerprint of its own."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in material.tool_files())).digest()

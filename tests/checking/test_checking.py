@@ -3,21 +3,21 @@
 import pytest
 
 import course
-from course.authoring import catalogue, verify
 from course.checking.cells import Answer
 from course.checking.drawing import cases_for
 from course.checking.verdict import Status
 from course.cuda.source import Source
 from course.errors import CourseError, ToolError
 from course.rendering import render
+from tests.built_in import COURSE, right_and_wrong
 from tests.notebooks import run_cell
 
-EDGES = catalogue.solution(catalogue.find("tiled-edges"))
+EDGES = COURSE.solution(COURSE.find("tiled-edges"))
 COUNT = "def step_count(m, n, k, tile):\n    "
 
 
 def judge(name, text):
-    return catalogue.judge(Answer(name, Source(text, first_line=2)))
+    return COURSE.judge(Answer(name, Source(text, first_line=2)))
 
 
 def told(verdict):
@@ -25,7 +25,7 @@ def told(verdict):
 
 
 def test_starter_with_new_spacing_and_comments_is_not_attempted():
-    starter = catalogue.starter(catalogue.find("tiled-edges"))
+    starter = COURSE.starter(COURSE.find("tiled-edges"))
     assert (
         judge("tiled-edges", f"// hmm\n{starter.replace('    ', '  ')}").status
         == Status.NOT_ATTEMPTED
@@ -42,9 +42,7 @@ def test_pass_brings_the_solution_and_failure_does_not():
 
 def test_right_but_wasteful_earns_half():
     wasteful = next(
-        v
-        for v in verify.variants(catalogue.find("tiled-loads"))
-        if v.diagnosis == "tiles-loaded-twice"
+        v for v in right_and_wrong(COURSE.find("tiled-loads")) if v.label == "tiles-loaded-twice"
     )
     verdict = judge("tiled-loads", wasteful.text)
     assert (verdict.status, verdict.earned) == (Status.PARTLY_PASSED, 2)
@@ -186,7 +184,7 @@ def test_other_ways_to_return_a_pair(result):
 
 def test_sizes_follow_the_code_and_the_seed_while_fixed_cases_hold_still():
     def cases(text, seed=0):
-        return cases_for(catalogue.find("tiled-edges"), Source(text), seed)
+        return cases_for(COURSE.find("tiled-edges"), Source(text), seed)
 
     def labels(*arguments):
         return [case.label for case in cases(*arguments)]

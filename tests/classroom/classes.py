@@ -10,10 +10,11 @@ import textwrap
 import zipfile
 from dataclasses import dataclass
 
-from course.authoring import attempts, catalogue, verify
+from course.authoring import attempts
 from course.checking.cells import Answer
 from course.checking.verdict import CREDIT
 from course.cuda.source import Source
+from tests.built_in import COURSE, right_and_wrong
 
 NAMES = ["Zoë Müller", "Ana María", "李 明", "Sam Lee", "Sam Lee", "O'Neil <b>", "=1+1", "Priya"]
 WORTH_A_LOOK = [
@@ -39,13 +40,13 @@ STYLES = [
 @functools.cache
 def choices(name):
     """Each known answer, with the credit that its cell shows in a notebook."""
-    exercise = catalogue.find(name)
+    exercise = COURSE.find(name)
     texts = [
-        catalogue.solution(exercise),
-        *(v.text for v in verify.variants(exercise) if v.diagnosis != "endless-loop"),
+        COURSE.solution(exercise),
+        *(v.text for v in right_and_wrong(exercise) if v.label != "endless-loop"),
     ]
     credits = [
-        CREDIT.get(catalogue.judge(Answer(name, Source(text, first_line=2))).status, 0)
+        CREDIT.get(COURSE.judge(Answer(name, Source(text, first_line=2))).status, 0)
         for text in texts
     ]
     return list(zip(texts, credits, strict=True))
@@ -122,21 +123,21 @@ def answers(rng, number, exercises):
 
 
 def cell_of(name):
-    return f"%%exercise {name}\n{catalogue.solution(catalogue.find(name))}"
+    return f"%%exercise {name}\n{COURSE.solution(COURSE.find(name))}"
 
 
 def hand_in(habit, cells, scores, output):
     """A student's files. It changes `scores` where the habit loses work."""
-    *_, last = exercises = [catalogue.find(name) for name in cells]
-    texts, right = list(cells.values()), catalogue.solution(last)
+    *_, last = exercises = [COURSE.find(name) for name in cells]
+    texts, right = list(cells.values()), COURSE.solution(last)
     in_place_of_last = {
         "deleted": "print('gone')",
         "under %%cuda": f"%%cuda\n{right}",
         "no first line": right,
         "raw cell": ("raw", cell_of(last.id)),
         "misspelt": f"%%exercise {last.id}s\n{right}",
-        "file beside": f"%%exercise {last.id}\n{catalogue.starter(last)}",
-        "table of cases": f"%%exercise {last.id}\n{attempts.made_from(last, [])[attempts.TABLE]}" if habit == "table of cases" else "",
+        "file beside": f"%%exercise {last.id}\n{COURSE.starter(last)}",
+        "table of cases": f"%%exercise {last.id}\n{attempts.made_from(last, COURSE.solution(last))[attempts.TABLE]}" if habit == "table of cases" else "",
     }  # fmt: skip
     if habit in in_place_of_last:
         texts[-1] = in_place_of_last[habit]
@@ -152,7 +153,7 @@ def hand_in(habit, cells, scores, output):
         "indented": lambda: [textwrap.indent(text, "    ") for text in texts],
         "prompts": lambda: [">>> " + text.replace("\n", "\n... ") for text in texts],
         "hard spaces": lambda: [text.replace("  ", "\xa0 ") for text in texts],
-        "untouched": lambda: [f"%%exercise {e.id}\n{catalogue.starter(e)}" for e in exercises],
+        "untouched": lambda: [f"%%exercise {e.id}\n{COURSE.starter(e)}" for e in exercises],
         "wrong lesson": lambda: [cell_of("order-strides")],
     }.get(habit, lambda: texts)()
     whole = notebook(texts, habit, output)

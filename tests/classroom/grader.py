@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
-from course.authoring import catalogue
 from course.classroom import jail, landlock, sandbox
 from course.errors import CourseError
+from tests.built_in import COURSE
 from tests.classroom.classes import table
 
 IDS = ["first-copies", "tiled-count", "tiled-loads"]  # a host function, Python and a kernel
-EXERCISES = [catalogue.find(name) for name in IDS]
+EXERCISES = [COURSE.find(name) for name in IDS]
 COUNT = "%%exercise tiled-count\ndef step_count(m, n, k, tile):\n    "
 
 

@@ -8,13 +8,13 @@ from concurrent import futures
 
 import pytest
 
-from course.authoring import catalogue
 from course.classroom import collect, layout, pools
 from course.classroom.assignment import choose
 from course.classroom.moodle import Worksheet
 from course.classroom.tables import read_number
 from course.cli import main
 from course.errors import CourseError
+from tests.built_in import COURSE
 from tests.classroom import classes
 from tests.classroom.classes import table
 from tests.classroom.grader import COUNT, EXERCISES, IDS, command, grade, needs_sandbox
@@ -172,8 +172,8 @@ def test_links_and_deep_archives_are_not_followed(tmp_path):
     (tmp_path / "in" / "deep.zip").write_bytes(data)
     (tmp_path / "in" / "link.ipynb").symlink_to(tmp_path / "key.ipynb")
     deep, empty, link = (
-        collect.read_student(tmp_path / "in", s)
-        for s in layout.find_layout(tmp_path / "in").students
+        collect.read_student(tmp_path / "in", s, COURSE)
+        for s in layout.find_layout(tmp_path / "in", COURSE).students
     )
     assert (
         "nested 3 deep" in deep.problems[0]
@@ -197,7 +197,7 @@ def test_links_and_deep_archives_are_not_followed(tmp_path):
 )
 def test_bad_settings(settings, words):
     with pytest.raises(CourseError, match=words):
-        choose(catalogue.LESSONS, settings)
+        choose(COURSE, settings)
 
 
 def test_a_table_that_is_not_a_worksheet_is_refused(tmp_path):

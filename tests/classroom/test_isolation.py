@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from course.authoring import catalogue
 from course.classroom import sandbox
 from course.cli import main
 from course.system import material
+from tests.built_in import COURSE
 from tests.classroom import classes
 from tests.classroom.grader import COUNT, EXERCISES, NO_LANDLOCK, grade, needs_sandbox
 
@@ -39,7 +39,7 @@ def grade_cells(folder, cells, kernel):
 def test_an_answer_reaches_nothing_and_earns_nothing_by_trying(tmp_path, kernel):
     """Each answer would be right if its first line succeeded. The controls show that."""
     (secret := tmp_path / "secret.h").write_text("// the instructor's")
-    host, tiled = (f"%%exercise {e.id}\n{catalogue.solution(e)}" for e in EXERCISES[::2])
+    host, tiled = (f"%%exercise {e.id}\n{COURSE.solution(e)}" for e in EXERCISES[::2])
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
         subprocess.Popen(["sleep", "100"]) as bystander,
@@ -99,9 +99,11 @@ def test_with_the_first_landlock_an_empty_cache_is_filled_before_confining(tmp_p
 import sys
 from course.checking.cells import parse_cell
 from course.classroom import landlock, worker
-from course.progress import course_version
+from course.authoring.freezing import freeze
+from course.system.cache import course_version
+from tests.built_in import COURSE
 landlock.version = lambda: 1
-print(worker.mark(parse_cell(sys.stdin.read()), 1, course_version()).status)
+print(worker.mark(parse_cell(sys.stdin.read()), freeze(COURSE.find("order-gemm")), worker.Rules(1, course_version())).status)
 """
     answer = classes.cell_of("order-gemm") + "\n#include <vector>\nstd::vector<int> unused(3);"
     done = subprocess.run(

@@ -8,6 +8,7 @@ from course.classroom import canvas, collect, layout
 from course.classroom.roster import read_roster
 from course.classroom.student import Student
 from course.errors import CourseError
+from tests.built_in import COURSE
 from tests.classroom import classes
 from tests.classroom.grader import COUNT
 
@@ -27,10 +28,10 @@ def read(request, tmp_path):
         for name, content in files.items() if request.param == "folder" else ():
             (path / name).parent.mkdir(parents=True, exist_ok=True)
             (path / name).write_bytes(content)
-        found = layout.find_layout(path, known)
+        found = layout.find_layout(path, COURSE, known)
         for student in found.students:
-            collect.read_student(found.submissions, student)
-        layout.check_one_person_each(found, known)
+            collect.read_student(found.submissions, student, COURSE)
+        layout.check_one_person_each(found, known, COURSE)
         return found.students
 
     return students_in
@@ -102,7 +103,7 @@ def test_notebooks_that_may_be_two_peoples_are_flagged(read):
 
 def test_a_folder_that_holds_only_the_download(tmp_path):
     (tmp_path / "submissions.zip").write_bytes(CANVAS)
-    assert [student.id for student in layout.find_layout(tmp_path).students] == ["11", "12"]
+    assert [student.id for student in layout.find_layout(tmp_path, COURSE).students] == ["11", "12"]
 
 
 def test_the_solutions_in_a_copy_of_the_repository_are_not_answers(read):

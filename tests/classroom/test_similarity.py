@@ -3,14 +3,16 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course.authoring import catalogue
 from course.checking.cells import parse_cell
+from course.classroom.assignment import choose
 from course.classroom.grading import Graded, Result
 from course.classroom.similarity import runs_of, similar_pairs
 from course.classroom.student import Student
+from tests.built_in import COURSE
 from tests.classroom import classes
 
-EXERCISES = catalogue.LESSON_OF["tiled-edges"].exercises
+EXERCISES = COURSE.lesson_of["tiled-edges"].exercises
+ASSIGNMENT = choose(COURSE, {"exercises": [each.id for each in EXERCISES]})
 
 
 def graded(name, cells):
@@ -34,10 +36,10 @@ def test_a_copy_ranks_above_honest_look_alikes(seed, size):
     work = [classes.answers(rng, number, EXERCISES)[0] for number in range(size)]
     copy = {name: classes.disguised(text) for name, text in work[3].items()}
     everyone = [graded(str(n), cells) for n, cells in enumerate([*work, copy])]
-    assert names(similar_pairs(everyone, EXERCISES))[0] == {"3", str(size)}
+    assert names(similar_pairs(everyone, ASSIGNMENT))[0] == {"3", str(size)}
 
 
 def test_the_starter_and_what_many_wrote_are_no_evidence():
     common = [graded(str(n), {e.id: classes.cell_of(e.id) for e in EXERCISES}) for n in range(10)]
-    starters = {e.id: f"%%exercise {e.id}\n{catalogue.starter(e)}\nx" for e in EXERCISES}
-    assert similar_pairs([*common, graded("a", starters), graded("b", starters)], EXERCISES) == []
+    starters = {e.id: f"%%exercise {e.id}\n{COURSE.starter(e)}\nx" for e in EXERCISES}
+    assert similar_pairs([*common, graded("a", starters), graded("b", starters)], ASSIGNMENT) == []

@@ -3,10 +3,10 @@ import json
 import nbformat
 import pytest
 
-from course.authoring import catalogue
 from course.cli import main
 from course.jupyter import workspace
 from tests import notebooks
+from tests.built_in import COURSE
 
 RIGHT = (
     "%%exercise tiled-count\ndef step_count(m, n, k, tile):  # déjà vu\n    return -(-k // tile)"
@@ -35,7 +35,7 @@ def test_list(run):
 
 
 def test_solved_notebook_passes(run, tmp_path):
-    lesson = catalogue.LESSON_OF["tiled-edges"]
+    lesson = COURSE.lesson_of["tiled-edges"]
     nbformat.write(notebooks.lesson_notebook(lesson, solved=True), tmp_path / "a.ipynb")
     status, output, _ = run("check", tmp_path / "a.ipynb")
     assert status == 0 and output.count("PASSED") == len(lesson.exercises)
@@ -89,8 +89,8 @@ def test_missing_things_are_named(run, tmp_path):
 
 
 def test_first_page_shows_the_next_step(tmp_path, monkeypatch):
-    first, second = catalogue.LESSONS[:2]
-    workspace.copy_lessons(tmp_path)
+    first, second = COURSE.lessons[:2]
+    workspace.copy_lessons(tmp_path, COURSE)
     monkeypatch.chdir(tmp_path)
     assert f"Next: {first.exercises[0].id}," in notebooks.run_cell("course.show_progress()")[1]
     nbformat.write(notebooks.lesson_notebook(first, solved=True), f"{first.id}.ipynb")
@@ -99,9 +99,9 @@ def test_first_page_shows_the_next_step(tmp_path, monkeypatch):
 
 
 def test_lessons_are_never_overwritten(tmp_path):
-    mine, *_ = workspace.copy_lessons(tmp_path / "work")
+    mine, *_ = workspace.copy_lessons(tmp_path / "work", COURSE)
     mine.write_text("my answers")
-    assert workspace.copy_lessons(tmp_path / "work") == []
+    assert workspace.copy_lessons(tmp_path / "work", COURSE) == []
     assert mine.read_text() == "my answers"
 
 

@@ -3,12 +3,12 @@ import urllib.request
 
 import pytest
 
-from course.authoring import catalogue
 from course.system import material
+from tests.built_in import COURSE
 
 browser = pytest.importorskip("tests.jupyter.browser")
 pytestmark = pytest.mark.skipif(not browser.CHROMIUM, reason="needs Chromium")
-WITH_WIDGETS = [lesson.id for lesson in catalogue.LESSONS if lesson.id != "10-bug-hunt"]
+WITH_WIDGETS = [lesson.id for lesson in COURSE.lessons if lesson.id != "10-bug-hunt"]
 
 
 @pytest.fixture(scope="module")
@@ -26,12 +26,12 @@ def test_first_page_leads_to_the_first_lesson(address):
     with browser.open_notebook(address, material.FIRST_PAGE) as notebook:
         notebook.run("show_progress").get_by_role("link").first.click()
         browser.expect(notebook.page.locator(".lm-DockPanel-tabBar")).to_contain_text(
-            catalogue.LESSONS[0].id
+            COURSE.lessons[0].id
         )
 
 
 def test_a_wrong_answer_then_a_right_one(address):
-    right = "%%exercise tiled-edges\n" + catalogue.solution(catalogue.find("tiled-edges"))
+    right = "%%exercise tiled-edges\n" + COURSE.solution(COURSE.find("tiled-edges"))
     wrong = right.replace("__syncthreads();  // we have", "//")
     with browser.open_notebook(address, "05-tiled-kernels") as notebook:
         notebook.run("%load_ext course")

@@ -8,15 +8,15 @@ import psutil
 import pytest
 from jupyter_client.manager import start_new_kernel
 
-from course.authoring import catalogue
 from course.system import waiting
+from tests.built_in import COURSE
 
 ENDLESS = {
     "a kernel": "course.compile('__global__ void k(volatile int* x) { for (int i = 0; i < 500000; i++) x[1] = x[0]; }').k[5000, 1](np.zeros(2, 'i4'))",
     "host code": "%%cuda\nint main() { for (;;) {} }",
     "a program's kernel": "%%cuda\n__global__ void k() { for (volatile int i = 0; i < 500000; i++) {} }\nint main() { k<<<5000, 1>>>(); }",
     "a program that forked": "%%cuda\n#include <unistd.h>\nint main() { fork(); sleep(100); }",
-    "a host exercise": "%%exercise first-copies\n#include <unistd.h>\nint asleep = sleep(100);\n" + catalogue.solution(catalogue.find("first-copies")),
+    "a host exercise": "%%exercise first-copies\n#include <unistd.h>\nint asleep = sleep(100);\n" + COURSE.solution(COURSE.find("first-copies")),
     "a Python exercise": "%%exercise first-blocks\nimport time; time.sleep(100)",
     "the compiler": "%%cuda\ntemplate <int N, long M> struct S { enum { v = S<N - 1, 2 * M>::v + S<N - 1, 2 * M + 1>::v }; };\ntemplate <long M> struct S<0, M> { enum { v = 0 }; };\nint x = S<28, 1>::v;",
 }  # fmt: skip
@@ -40,7 +40,7 @@ def run(client, code):
 
 def assert_usable(client):
     for name in ("first-guard", "first-copies", "first-blocks"):
-        solution = catalogue.solution(catalogue.find(name))
+        solution = COURSE.solution(COURSE.find(name))
         assert "PASSED" in run(client, f"%%exercise {name}\n{solution}")
     run(client, "assert kept == 42")
 

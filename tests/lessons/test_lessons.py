@@ -1,16 +1,17 @@
 import pytest
 
-from course.authoring import catalogue
+from course.authoring.known_answers import DODGE, WRONG, known_answers
 from course.cli import main
 from course.gpu import device as gpu
 from tests import notebooks
+from tests.built_in import COURSE
 
-LESSONS = pytest.mark.parametrize("lesson", catalogue.LESSONS, ids=lambda lesson: lesson.id)
+LESSONS = pytest.mark.parametrize("lesson", COURSE.lessons, ids=lambda lesson: lesson.id)
 
 
 @LESSONS
 def test_course_verify(lesson, capsys):
-    assert main(["verify", lesson.id]) == 0, capsys.readouterr().out
+    assert main(["verify", str(lesson.number)]) == 0, capsys.readouterr().out
     assert not any(cell.get("outputs") for cell in notebooks.lesson_notebook(lesson, False).cells)
 
 
@@ -30,3 +31,30 @@ def test_notebook_runs_from_top_to_bottom(lesson, solved):
         assert "On your" not in shown
     elif solved and any(exercise.is_kernel for exercise in lesson.exercises):
         assert "On your" in shown
+
+
+@pytest.mark.parametrize("exercise", COURSE.exercises.values(), ids=lambda each: each.id)
+def test_built_in_exercises_have_more_than_a_pack_needs(exercise):
+    answers = known_answers(COURSE, exercise)
+    assert len(exercise.hints) >= 2 and exercise.explanation
+    assert len({each.label for each in answers if each.sort == WRONG}) >= 2
+    if exercise.language == "python":
+        dodges = set()
+    elif exercise.is_kernel:
+        dodges = {"one-thread"}
+    else:
+        dodges = (
+            {"cpu", "one-thread", "fixed-grid"} if "<<<" in COURSE.solution(exercise) else {"cpu"}
+        )
+    assert dodges <= {each.label for each in answers if each.sort == DODGE}
+
+
+def test_each_shared_diagnosis_has_a_known_answer():
+    shared, tried = set(), set()
+    for exercise in COURSE.exercises.values():
+        labels = {each.label for each in known_answers(COURSE, exercise) if each.sort == WRONG}
+        for idea in (each for each in exercise.misconceptions if not each.declared_at):
+            shared.add((idea.name, idea.title))
+            if idea.name in labels:
+                tried.add((idea.name, idea.title))
+    assert len(shared) > 20 and shared == tried

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from course.authoring import catalogue
 from course.checking.check import check
 from course.cuda.source import Source
+from tests.built_in import COURSE
 from tests.lessons.mutants import mutants
 
 SAMPLE = 8  # mutants of each solution
-CUDA = [exercise for exercise in catalogue.EXERCISES.values() if exercise.language == "cuda"]
+CUDA = [exercise for exercise in COURSE.exercises.values() if exercise.language == "cuda"]
 LIST = tomllib.loads(Path(__file__).with_name("surviving_mutants.toml").read_text("utf-8"))
 GROUPS = [group for reasons in LIST.values() for group in reasons.values()]
 
@@ -24,7 +24,7 @@ def listed(name):
 
 @pytest.mark.parametrize("exercise", CUDA, ids=lambda exercise: exercise.id)
 def test_only_listed_mutants_earn_points(exercise):
-    texts, known = mutants(catalogue.solution(exercise)), listed(exercise.id)
+    texts, known = mutants(COURSE.solution(exercise)), listed(exercise.id)
     assert known <= texts.keys(), "some listed mutants are no longer made"
 
     names = list(texts)

@@ -18,6 +18,7 @@ from course.device.launch import Launch
 from course.errors import CourseError
 from course.simulator.device import simulate
 from course.system import material
+from tests.built_in import COURSE
 
 SOURCE = compiler.Source(r"""
 #include <cuda_pipeline.h>
@@ -97,6 +98,6 @@ def test_a_damaged_archive_is_refused_or_flagged(tmp_path_factory, method, damag
     (folder / "ann.zip").write_bytes(data)
     submissions = folder / "ann.zip" if whole_class else folder
     with contextlib.suppress(CourseError):
-        for student in layout.find_layout(submissions).students:
-            collect.read_student(submissions, student)
+        for student in layout.find_layout(submissions, COURSE).students:
+            collect.read_student(submissions, student, COURSE)
             assert student.answers or student.problems

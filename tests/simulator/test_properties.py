@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import course
-from course.authoring import catalogue
 from course.checking.compare import matches, product
+from tests.built_in import COURSE
 
 CODE = course.compile("""
 #include <cuda_fp16.h>
@@ -33,7 +33,7 @@ __global__ void act(const int2* script, int steps, int barriers, int* cells, int
 }
 __global__ void narrow(const double* x, half* out) { out[threadIdx.x] = __double2half(x[threadIdx.x]); }
 """)
-TILED = course.compile(catalogue.solution(catalogue.find("tiled-edges"))).matmul
+TILED = course.compile(COURSE.solution(COURSE.find("tiled-edges"))).matmul
 SIZE = st.integers(1, 50)
 
 

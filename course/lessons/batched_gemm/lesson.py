@@ -264,6 +264,7 @@ ON_CHIP = Exercise(
     "Now A is read once and C is written once, which no method can beat, and B costs k * n loads a block. "
     "One barrier is enough, because B is never overwritten.",
     points=3,
+    bounded=["n", "k"],
 )
 
 

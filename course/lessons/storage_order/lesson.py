@@ -104,6 +104,7 @@ MACRO = Exercise(
     ],
     "NVIDIA's manual calls this macro `IDX2C`. The outer parentheses matter too, as soon as someone "
     "writes `2 * IDX(...)`. An inline function has neither trap.",
+    bounded=["rows"],  # one block has a thread for each
 )  # fmt: skip
 
 

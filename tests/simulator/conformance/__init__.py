@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from course.authoring import catalogue
 from course.checking.notebook import read_answers
 from course.cuda.compiler import compile_module
 from course.cuda.source import Source
 from course.device.launch import Launch, dim3
 from course.system import material
+from tests.built_in import COURSE
 from tests.simulator.conformance import random_kernels
 
 HERE = Path(__file__).parent
@@ -81,7 +81,7 @@ def lesson_samples():
     def product(_):
         return [*floats(5000, 15000), np.zeros(7500, "f4"), 50, 150, 100]
 
-    notebook = catalogue.notebook_of(catalogue.LESSON_OF["tiled-edges"])
+    notebook = COURSE.notebooks["05-tiled-kernels"]
     starter = next(
         answer.source for answer in read_answers(notebook) if answer.exercise == "tiled-edges"
     )

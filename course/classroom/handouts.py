@@ -1,0 +1,119 @@
+"""What a release holds of one lesson: its notebook, the kernels that it names, and its exercises."""
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import numpy as np
+
+from course.authoring.freezing import freeze_exercise
+from course.authoring.pack import Pack
+from course.checking.cells import parse_cell
+from course.checking.drawing import make_cases
+from course.checking.exercise import Case, Exercise, Lesson, no_cases
+from course.errors import CourseError, PackError
+from course.system import material
+from course.system.material import files_in
+
+OPTIONAL = "*The next exercise is optional, and earns no points.*"
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+TRACES_OF_A_RUN = ("execution", "executionInfo", "outputId", "colab", "ExecuteTime")
+DRAWS = 4
+SHORTEST_SECRET = 20  # characters; a shorter hint may be part of a title or a signature
+
+
+def clean_notebook(pack: Pack, name: str) -> Any:
+    """Without outputs, which may show a solution, or anything else of its author's computer."""
+    book = nbformat.reads(pack.notebooks[name].read_bytes().decode("utf-8-sig"), 4)
+    nbformat.v4.upgrade(book, 4, book.nbformat_minor)
+    book.metadata = nbformat.from_dict({"kernelspec": KERNEL, "language_info": {"name": "python"}})
+    for cell in book.cells:
+        for key in TRACES_OF_A_RUN:
+            cell.metadata.pop(key, None)
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+    return book
+
+
+def scoring_cell(exercise: Exercise) -> Any:
+    """The answer's own cell is left unmarked, because nbgrader would replace its starter with a stub."""
+    marks = {"schema_version": 3, "grade": True, "locked": True, "solution": False}
+    return nbformat.v4.new_code_cell(
+        f'course.points("{exercise.id}", out_of={exercise.points})',
+        id=f"points-{exercise.id}"[:64],
+        metadata={"nbgrader": marks | {"grade_id": exercise.id, "points": exercise.points}},
+    )
+
+
+def notebook(pack: Pack, lesson: Lesson, form: str) -> Any:
+    book, cells = clean_notebook(pack, lesson.id), []
+    exercises = {exercise.id: exercise for exercise in lesson.exercises}
+    for cell in book.cells:
+        answer = parse_cell(cell.source) if cell.cell_type == "code" else None
+        exercise = exercises[answer.exercise] if answer else None
+        if exercise and not exercise.points:
+            cells.append(nbformat.v4.new_markdown_cell(OPTIONAL, id=f"optional-{exercise.id}"[:64]))
+        if exercise and form == "solved":
+            if not (solution := pack.solution(exercise)):
+                raise CourseError(f"There is no solution in {pack.solution_path(exercise)}.")
+            cell.source = f"%%exercise {exercise.id}\n{solution.rstrip()}"
+        cells.append(cell)
+        if exercise and exercise.points and form == "nbgrader":
+            cells.append(scoring_cell(exercise))
+    book.cells = cells
+    return book
+
+
+def with_headers(path: Path, home: Path, seen: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    yield path
+    for name in re.findall(r'#\s*include\s*"([^"]+)"', path.read_text("utf-8", "replace")):
+        header = (path.parent / name).resolve()
+        if header.is_file() and header.is_relative_to(home) and header not in seen:
+            yield from with_headers(header, home, seen | {path})
+
+
+def kernels_named_in(pack: Pack, book: Any) -> dict[Path, Path]:
+    """Each file, by its place in kernels/. Others may belong to a later week, or to an exam."""
+    named = set(re.findall(r"[\w./+-]*\w", "\n".join(cell.source for cell in book.cells)))
+    named |= {name.removeprefix("kernels/") for name in named}
+    found: dict[Path, Path] = {}
+    for home in (material.KERNELS.resolve(), (pack.folder / "kernels").resolve()):
+        for path in files_in(home):
+            if path.relative_to(home).as_posix() in named:
+                found |= {each.relative_to(home): each for each in with_headers(path, home)}
+    return found
+
+
+def one_of(draws: Sequence[Sequence[Case]], rng: np.random.Generator) -> Sequence[Case]:
+    return draws[int(rng.integers(len(draws)))]
+
+
+def frozen_for_a_grader(exercise: Exercise) -> bytes:
+    hints = [] if exercise.is_exam else exercise.hints
+    return freeze_exercise(replace(exercise, hints=hints, is_borrowed=False))
+
+
+def frozen_for_students(exercise: Exercise) -> bytes:
+    copy = replace(exercise, grader_cases=no_cases, is_borrowed=False)
+    if exercise.language == "python":  # the code that makes its cases would be an answer
+        draws = [make_cases(exercise, exercise.cases, seed) for seed in range(DRAWS)]
+        copy = replace(copy, cases=functools.partial(one_of, draws))
+    if not exercise.is_exam:
+        return freeze_exercise(copy)
+    data = freeze_exercise(replace(copy, misconceptions=[], hints=[], explanation=""))
+    secrets = [
+        *exercise.hints,
+        exercise.explanation,
+        *(each.explanation for each in exercise.misconceptions),
+    ]
+    for text in secrets:
+        if len(text) >= SHORTEST_SECRET and text != exercise.title and text.encode() in data:
+            raise PackError(
+                f"{exercise.declared_at}: the cases of {exercise.id} use a variable that also holds {text!r}, "
+                "which an exam must not give out. Keep the two apart."
+            )
+    return data
