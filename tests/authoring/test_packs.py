@@ -133,7 +133,8 @@ def test_a_whole_lesson_can_be_borrowed(pack, tmp_path, capsys):
 
 def test_a_work_folder_follows_its_pack_without_a_restart(pack, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(workspace, "start_lab", lambda folder, page, options: print(page) or 0)
-    assert course("lab", work := tmp_path / "work", "--pack", pack) == 0
+    work = tmp_path / "work"
+    assert course("lab", work, "--pack", pack) == 0
     assert capsys.readouterr().out.endswith("02-sums.ipynb\n01-vectors\n")
     monkeypatch.setattr(lessons, "NOTEBOOKS_FOLDER", work)
     for cell in nbformat.read(work / "01-vectors.ipynb", 4).cells:
