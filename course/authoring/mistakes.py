@@ -28,12 +28,11 @@ def gives(name: str, title: str, explanation: str, model: Callable[[Trial], Any]
 
     def shows_in(trial: Trial) -> bool:
         predicted = model(trial)
-        expected = (
-            predicted
-            if isinstance(predicted, Expected)
-            else Expected(predicted, trial.expected.tolerance)
-        )
-        return predicted is not None and matches(trial.output, expected)
+        if predicted is None:
+            return False
+        if not isinstance(predicted, Expected):
+            predicted = Expected(predicted, trial.expected.tolerance)
+        return matches(trial.output, predicted)
 
     return Misconception(name, title, explanation, shows_in, everywhere=True)
 
@@ -60,7 +59,8 @@ def underspends(name: str, title: str, explanation: str, counter: str) -> Miscon
     """A right answer with less of `counter` than its budget asks for."""
 
     def shows_in(trial: Trial) -> bool:
-        least = max(budget.least for budget in trial.case.budgets if budget.counter == counter)
-        return is_right(trial) and getattr(trial.counts, counter) < least
+        minimums = [budget.least for budget in trial.over_budget if budget.counter == counter]
+        spent = getattr(trial.counts, counter)
+        return is_right(trial) and any(spent < least for least in minimums)
 
     return Misconception(name, title, explanation, shows_in)

@@ -7,9 +7,10 @@ from course.checking.exercise import Misconception, Trial
 
 
 def has_fractions(trial: Trial) -> bool:
-    return np.asarray(trial.output, object).ndim < 2 and any(
-        isinstance(x, float) for x in np.ravel(np.asarray(trial.output, object))
-    )
+    """Is the result a float, or a sequence with a float in it?"""
+    result = trial.output.tolist() if isinstance(trial.output, np.ndarray) else trial.output
+    parts = result if isinstance(result, tuple | list) else [result]
+    return any(isinstance(part, float) for part in parts)
 
 
 ENDLESS_LOOP = finds(

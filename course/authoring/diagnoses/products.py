@@ -43,6 +43,7 @@ def agrees(trial: Trial, mistake: Callable[[Product], Expected | None]) -> bool 
 
 
 def is_conjugated(trial: Trial) -> bool:
+    """Is the result what you get when one factor, or both, has its imaginary parts negated?"""
     return bool(
         agrees(trial, lambda task: replace(task, a=task.a.conj()).value())
         or agrees(trial, lambda task: replace(task, b=task.b.conj()).value())
@@ -180,14 +181,6 @@ ALPHA_IGNORED = computes(
     "alpha is ignored",
     "The product is added as it is. It has to be multiplied by alpha first.",
     lambda task: replace(task, alpha=1).value(),
-)
-MISSING_CONJUGATE = Misconception(
-    "missing-conjugate",
-    "A conjugate is missing, or there is one too many",
-    "The result is what you get when one factor, or the whole, has its imaginary parts negated. "
-    "`CUBLAS_OP_T` only transposes; `CUBLAS_OP_C` also conjugates.",
-    is_conjugated,
-    everywhere=True,
 )
 WRONG_LD = Misconception(
     "wrong-ld",

@@ -132,7 +132,8 @@ STRIDES = Exercise(
 
 def accepts_what_is_packed(trial: Trial) -> bool | None:
     """Many rules turn away what is not packed, so only a wrong yes is evidence."""
-    if trial.output != (trial["entry_step"] == trial["m"] * trial["k"]):
+    is_packed = trial["entry_step"] == trial["m"] * trial["k"]
+    if trial.output is not is_packed:
         return False
     return True if trial.output else None
 

@@ -19,6 +19,7 @@ from course.authoring import (
     Lesson,
     Misconception,
     Product,
+    Trial,
     ceil_div,
     draw,
     drawn_shapes,
@@ -202,6 +203,15 @@ def update_case(
     )
 
 
+def has_right_numbers(trial: Trial) -> bool:
+    """Does a call have the right sizes, scalars and steps? Then only its pointers can be wrong."""
+    m, k, ld = trial["m"], trial["k"], trial["ld"]
+    right = {"m": m - k, "k": k, "alpha": -1, "beta": 1, "lda": ld, "ldb": ld, "ldc": ld}
+    return any(
+        all(call.get(name) == value for name, value in right.items()) for _, call in trial.calls
+    )
+
+
 UPDATE = hunt(
     "update",
     "A step of block elimination",
@@ -226,12 +236,7 @@ UPDATE = hunt(
             "wrong-corner",
             "A block starts in the wrong place",
             "Element (i, j) is at `i + j * ld`, with the whole matrix's `ld`, not its number of rows.",
-            lambda trial: any(
-                call["ldc"] == call["lda"] == call["ldb"] == trial["ld"]
-                and (call["alpha"], call["beta"], call["m"], call["k"])
-                == (-1, 1, trial["m"] - trial["k"], trial["k"])
-                for _, call in trial.calls
-            ),
+            has_right_numbers,
         ),
     ],
     [

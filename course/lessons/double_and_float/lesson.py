@@ -254,14 +254,24 @@ def argument_cases(rng: np.random.Generator) -> Iterator[Case]:
         )
 
 
+def is_pair(result: Any) -> bool:
+    return isinstance(result, tuple | list) and len(result) == 2
+
+
 def returns(trial: Trial, position: int, value: Any) -> bool:
     """Is the result a pair, with `value` in that position where something else belongs?"""
     return (
-        isinstance(trial.output, tuple | list)
-        and len(trial.output) == 2
+        is_pair(trial.output)
         and matches(trial.output[position], Expected(value))
         and not matches(trial.output[position], Expected(trial.expected.value[position]))
     )
+
+
+def factor_is_array(trial: Trial) -> bool:
+    if not is_pair(trial.output):
+        return False
+    array, factor = trial.output
+    return matches(array, Expected(trial.expected.value[0])) and isinstance(factor, np.ndarray)
 
 
 DTYPE = Exercise(
@@ -288,19 +298,14 @@ DTYPE = Exercise(
             "The factor is still a double",
             "A Python float has 8 bytes, and the kernel would read the lower 4. Make it a NumPy scalar "
             "of the kernel's type.",
-            lambda trial: type(trial.output[1]) is float,
+            lambda trial: is_pair(trial.output) and type(trial.output[1]) is float,
         ),
         Misconception(
             "scalar-is-array",
             "The factor is an array, not a scalar",
             "An array goes to a kernel as a pointer, even if it holds one number. Call the NumPy type "
             "itself to make a scalar.",
-            lambda trial: (
-                isinstance(trial.output, tuple | list)
-                and len(trial.output) == 2
-                and isinstance(trial.output[1], np.ndarray)
-                and matches(trial.output[0], Expected(trial.expected.value[0]))
-            ),
+            factor_is_array,
         ),
     ],
     [

@@ -18,6 +18,7 @@ from course.authoring import (
     Expected,
     Lesson,
     Misconception,
+    Trial,
     ceil_div,
     draw,
     drawn_shapes,
@@ -25,6 +26,7 @@ from course.authoring import (
     forbid,
     gives,
     is_right_but_over_budget,
+    matches,
     matrix,
     product,
 )
@@ -242,12 +244,40 @@ BLOCKS = Exercise(
 )
 
 
+def stored_shapes(
+    transa: str, transb: str, m: int, n: int, k: int
+) -> tuple[tuple[int, int], tuple[int, int], tuple[int, int]]:
+    """The rows and columns of A, B and C in memory."""
+    a = (m, k) if transa == "N" else (k, m)
+    b = (k, n) if transb == "N" else (n, k)
+    return a, b, (m, n)
+
+
+def stored_rows(**call: Any) -> tuple[int, ...]:
+    return tuple(rows for rows, _ in stored_shapes(**call))
+
+
+def stored_columns(**call: Any) -> tuple[int, ...]:
+    return tuple(columns for _, columns in stored_shapes(**call))
+
+
+def columns_for_b_only(trial: Trial) -> tuple[int, int, int]:
+    (a_rows, _), (_, b_columns), (c_rows, _) = stored_shapes(**trial.case.arguments)
+    return a_rows, b_columns, c_rows
+
+
+def has_lda_and_ldb_right(trial: Trial) -> bool:
+    if not isinstance(trial.output, tuple | list) or len(trial.output) != 3:
+        return False
+    return matches(trial.output[:2], Expected(trial.expected.value[:2]))
+
+
 def least_cases(rng: np.random.Generator) -> list[Case]:
     return [
         Case(
             f"ops {transa} and {transb}, with m, n, k = {m}, {n}, {k}",
             {"transa": transa, "transb": transb, "m": m, "n": n, "k": k},
-            {RESULT: Expected((m if transa == "N" else k, k if transb == "N" else n, m))},
+            {RESULT: Expected(stored_rows(transa=transa, transb=transb, m=m, n=n, k=k))},
         )
         for m, n, k in [(2, 3, 4), (1, 1, 1), (9, 1, 5), (30, 70, 20), *drawn_shapes(rng)]
         for transa, transb in itertools.product("NT", repeat=2)
@@ -264,28 +294,23 @@ LEAST = Exercise(
             "ld-follows-op", "These are the rows of op(A) and op(B)",
             "An ld describes memory, so it must cover the rows of the matrix as it is stored. If op(A) "
             "is m by k and op is a transpose, A is stored as k by m.",
-            lambda t: (t["m"], t["k"], t["m"]),
+            lambda trial: (trial["m"], trial["k"], trial["m"]),
         ),
         gives(
             "ld-is-columns", "These are the numbers of columns",
             "cuBLAS is column-major. The step from one column to the next must cover a column, whose "
             "length is the number of rows.",
-            lambda t: (
-                t["k" if t["transa"] == "N" else "m"], t["n" if t["transb"] == "N" else "k"], t["n"]
-            ),
+            lambda trial: stored_columns(**trial.case.arguments),
         ),
         gives(
             "ldb-is-columns", "lda is right, but ldb is B's number of columns",
             "op(B) is k by n. How many rows has B as it is stored, with and without a transpose?",
-            lambda t: (
-                t["m" if t["transa"] == "N" else "k"], t["n" if t["transb"] == "N" else "k"], t["m"]
-            ),
+            columns_for_b_only,
         ),
         Misconception(
             "ldc-changes", "lda and ldb are right, but ldc is not",
             "C has no op. It is stored as m by n, whatever happens to A and B.",
-            lambda t: isinstance(t.output, tuple | list) and len(t.output) == 3
-            and np.array_equal(np.array(t.output[:2], object), t.expected.value[:2]),
+            has_lda_and_ldb_right,
             everywhere=True,
         ),
     ],

@@ -276,10 +276,13 @@ HERK = Exercise(
             "uninitialised",
         ),
         products.ALPHA_IGNORED,
-        replace(
-            products.MISSING_CONJUGATE,
-            explanation="One factor lacks its conjugate. syrk computes Aᵀ·A even for complex data; "
+        Misconception(
+            "missing-conjugate",
+            "A conjugate is missing, or there is one too many",
+            "One factor lacks its conjugate. syrk computes Aᵀ·A even for complex data; "
             "herk computes Aᴴ·A.",
+            products.is_conjugated,
+            everywhere=True,
         ),
     ],
     [

@@ -1,6 +1,7 @@
 """The tensor-core exercises in NumPy: splitting floats into halves, and scaling them into range."""
 
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from course.authoring import (
 from .cases import LOW_SCALE, split
 
 TOP = 14  # a line's largest element is scaled to between 2**TOP and twice that
+ZERO_ROW_TOLERANCE = 200  # any exponent near a float's range will do for a row of zeros
 
 
 def split_cases(rng: np.random.Generator) -> list[Case]:
@@ -122,13 +124,37 @@ def scale_cases(rng: np.random.Generator) -> list[Case]:
     for name, rows in inputs.items():
         a = np.array(rows, np.float32)
         largest = abs(a).max(axis=1)
-        expected = Expected(exponents_of(largest), np.where(largest, 0, 200))
+        expected = Expected(exponents_of(largest), np.where(largest == 0, ZERO_ROW_TOLERANCE, 0))
         cases.append(Case(name, {"a": a}, {RESULT: expected}, facts={"largest": largest}))
     return cases
 
 
+def count_numbers(result: Any) -> int:
+    """Like `np.size`, but the parts of a list need not have the same shape."""
+    if isinstance(result, tuple | list):
+        return sum(count_numbers(part) for part in result)
+    return int(np.size(result))
+
+
+def has_number_for_each_row(trial: Trial) -> bool:
+    result, rows = trial.output, len(trial["a"])
+    if isinstance(result, tuple | list):
+        return len(result) == rows and all(isinstance(part, Real) for part in result)
+    return isinstance(result, np.ndarray) and result.shape == (rows,)
+
+
 def is_one_out(trial: Trial) -> bool:
-    return bool(abs(trial.output - trial.expected.value)[trial["largest"] > 0].max() == 1)
+    if not has_number_for_each_row(trial):
+        return False
+    errors = abs(np.asarray(trial.output) - trial.expected.value)
+    return bool(errors[trial["largest"] > 0].max() == 1)
+
+
+def spoils_zero_row(trial: Trial) -> bool:
+    if not has_number_for_each_row(trial):
+        return False
+    of_zero_rows = np.asarray(trial.output)[trial["largest"] == 0]
+    return bool(np.any(abs(of_zero_rows) > ZERO_ROW_TOLERANCE))
 
 
 SCALE = Exercise(
@@ -142,7 +168,9 @@ SCALE = Exercise(
             "There is not one exponent for each row",
             "With a single scale, a row of small numbers vanishes beside a row of large ones. And a scale "
             "for each column of A could not be taken out of the sum. Use `axis=1`.",
-            lambda trial: trial.output is not None and np.size(trial.output) != len(trial["a"]),
+            lambda trial: (
+                trial.output is not None and count_numbers(trial.output) != len(trial["a"])
+            ),
         ),
         gives(
             "sign-ignored",
@@ -174,7 +202,7 @@ SCALE = Exercise(
             "zero-row",
             "A row of zeros gets no usable exponent",
             "The logarithm of 0 is minus infinity. `np.frexp` has no such trouble.",
-            lambda trial: np.any(abs(trial.output[trial["largest"] == 0]) > 200),
+            spoils_zero_row,
         ),
     ],
     [

@@ -289,6 +289,8 @@ PADDING_NOT_ZERO = Misconception(
 
 def stops_early(trial: Trial) -> bool | None:
     """The first element of the result tells after which step its sum may have stopped."""
+    if trial["k"] < TILE:
+        return False  # one step is enough, so this case fails for another reason
     task = trial["product"]
     after_each_step = np.cumsum(task.a[0] * task.b[:, 0])[TILE - 1 :: TILE]
     steps = int(np.argmin(abs(after_each_step - trial.output[0, 0]))) + 1
