@@ -107,9 +107,9 @@ def in_place(case: Case) -> Case:
 
 
 def with_sector_budgets(case: Case, required: bool) -> Case:
-    """A matrix that is too thin to fill a warp either way has no limit on its sectors.
+    """Limit the sectors that a case may move, unless C is too thin to fill a warp either way.
 
-    Only for fixed shapes: a block that just meets these budgets must not fail by a draw.
+    Use it only on fixed shapes. On drawn ones, an answer near the limit would pass or fail by chance.
     """
     m, n, k = (case.arguments[size] for size in "mnk")
     budgets = [
@@ -147,9 +147,8 @@ def launch_cases(rng: np.random.Generator) -> list[Case]:
         task = Product(a[:, None], b[None])
         arrays = {"a": a, "b": b, "c": unwritten((m, n)), "launched": np.zeros(2, np.int32)}
         grid = np.array([ceil_div(n, x), ceil_div(m, y)], np.int32)
-        threads = (
-            int(grid.prod()) * x * y
-        )  # counted too, since an answer can put anything in `launched`
+        # The threads are counted too, since an answer can put anything in `launched`.
+        threads = int(grid.prod()) * x * y
         cases.append(
             Case(
                 f"C is {m}x{n}, in blocks of ({x}, {y})",

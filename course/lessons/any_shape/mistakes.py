@@ -45,17 +45,17 @@ def steps_by_another_size(trial: Trial) -> bool:
     sizes = {trial.case.arguments.get(name, 1) for name in ("m", "n", "k", "lda", "ldb", "ldc")}
 
     def readings(array: np.ndarray, rows: int, columns: int) -> list[np.ndarray]:
+        """The matrix that `array` holds for each ld that stays inside it."""
         everywhere = (places(rows, columns, ld, task.order) for ld in sizes)
         return [np.asarray(array).ravel("K")[at] for at in everywhere if at.max() < array.size]
 
     m, n, k = trial["m"], trial["n"], trial["k"]
-    outputs = zip(readings(trial["c"], m, n), readings(trial.output, m, n), strict=True)
-    return any(
-        not cells(after, replace(task, a=a, b=b, c=before).value()).any()
-        for a, b, (before, after) in itertools.product(
-            readings(trial["a"], m, k), readings(trial["b"], k, n), outputs
-        )
-    )
+    each_a, each_b = readings(trial["a"], m, k), readings(trial["b"], k, n)
+    each_c = zip(readings(trial["c"], m, n), readings(trial.output, m, n), strict=True)
+    for a, b, (old_c, new_c) in itertools.product(each_a, each_b, each_c):
+        if not cells(new_c, replace(task, a=a, b=b, c=old_c).value()).any():
+            return True
+    return False
 
 
 def ignores_order(trial: Trial) -> bool | None:
@@ -67,7 +67,8 @@ def ignores_order(trial: Trial) -> bool | None:
     if trial["k"] == 1 or in_a.max() >= a.size or in_b.max() >= b.size:
         return None
     wrong = replace(task, a=a[in_a], b=b[in_b], c=task.c[:1, :1]).value()
-    return not cells(trial.output[:1, :1], wrong).any() and bool(output_cells(trial)[0, 0])
+    is_wrong = output_cells(trial)[0, 0] != Cell.RIGHT
+    return bool(is_wrong) and not cells(trial.output[:1, :1], wrong).any()
 
 
 def reads_another_element(trial: Trial) -> bool:
@@ -144,7 +145,7 @@ SCALARS = [
         "c-not-scaled",
         "The old C is added without beta",
         "The result is alpha·A·B + C. The old value has to be multiplied by beta first.",
-        lambda task: replace(task, beta=task.beta != 0).value(),
+        lambda task: replace(task, beta=1 if task.beta else 0).value(),
     ),
 ]
 INDEXING = [
@@ -154,7 +155,9 @@ INDEXING = [
     GUARD_SWAPS_SIDES,
     replace(  # rows that were never written would look like rows that were read wrongly
         products.WRONG_LD,
-        shows_in=lambda t: products.WRONG_LD.shows_in(t) and not products.only_unwritten(t),
+        shows_in=lambda trial: (
+            products.WRONG_LD.shows_in(trial) and not products.only_unwritten(trial)
+        ),
     ),
     WRONG_STEP,
     common.UNGUARDED_STORE,
@@ -168,7 +171,7 @@ INDEXING = [
     UNGUARDED_LOAD,
     replace(
         products.EDGES_UNWRITTEN,
-        shows_in=lambda t: products.only_unwritten(t) or keeps_old_values(t),
+        shows_in=lambda trial: products.only_unwritten(trial) or keeps_old_values(trial),
     ),
 ]
 TRAFFIC = [

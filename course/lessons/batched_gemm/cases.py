@@ -111,11 +111,16 @@ def stride_cases(rng: np.random.Generator) -> list[Case]:
     return cases
 
 
+def drawn_gap(rng: np.random.Generator) -> int:
+    has_gap, gap = draw(rng, (0, 1)), draw(rng, (1, 9))
+    return gap if has_gap else 0
+
+
 def drawn_layouts(rng: np.random.Generator) -> Iterator[tuple[str, int, int, int, int, int, int]]:
     """Half of them have gaps, by chance, so that the order of the answers cannot be learnt."""
     single = drawn_sizes(rng, ((1, 1), MIDDLING, SHORT), (MIDDLING, (1, 1), SHORT))
     for count, m, k in [*drawn_shapes(rng), *single]:
-        gap, other_gap = (draw(rng, (0, 1)) * draw(rng, (1, 9)) for _ in range(2))
+        gap, other_gap = drawn_gap(rng), drawn_gap(rng)
         row, height = k + draw(rng, (0, 9)), m + other_gap
         yield "row-major", count, m, k, m * row + gap, row, 1
         yield "column-major, in one tall matrix", count, m, k, height, 1, count * height

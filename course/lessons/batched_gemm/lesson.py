@@ -1,6 +1,7 @@
 """Batched gemm with a shared B. Each entry of A is m x k, and B is k x n."""
 
 from dataclasses import replace
+from typing import Any
 
 from course.authoring import (
     Cell,
@@ -89,6 +90,11 @@ DEVICE_POINTERS = Exercise(
 )
 
 
+def has_wrong_stride(trial: Trial, call: dict[str, Any]) -> bool:
+    m, n, k = trial["m"], trial["n"], trial["k"]
+    return bool(call["strideA"] != m * k or call["strideC"] != m * n)
+
+
 STRIDES = Exercise(
     "batch-strides",
     "Share B with a stride",
@@ -111,9 +117,7 @@ STRIDES = Exercise(
             "A stride is not the size of an entry",
             "A stride is the distance from one whole matrix to the next. An entry of A has m * k "
             "elements, and one of C has m * n.",
-            lambda t, call: (
-                (call["strideA"], call["strideC"]) != (t["m"] * t["k"], t["m"] * t["n"])
-            ),
+            has_wrong_stride,
         ),
         products.WRONG_LD,
         mistakes.NO_CALL,
@@ -131,11 +135,11 @@ STRIDES = Exercise(
 
 
 def accepts_what_is_packed(trial: Trial) -> bool | None:
-    """Many rules turn away what is not packed, so only a wrong yes is evidence."""
+    """Is the answer True just when the entries are packed?"""
     is_packed = trial["entry_step"] == trial["m"] * trial["k"]
     if trial.output is not is_packed:
         return False
-    return True if trial.output else None
+    return True if is_packed else None  # a False says little, since many other rules give it too
 
 
 LAYOUTS = Exercise(
@@ -183,6 +187,13 @@ LAYOUTS = Exercise(
 )
 
 
+def miscounts_rows(trial: Trial) -> bool:
+    if len(trial.calls) != 1:
+        return False
+    routine, call = trial.calls[0]
+    return routine == "Dgemm" and len(trial["d_a"]) not in (call["m"], call["n"])
+
+
 FOLD = Exercise(
     "batch-fold",
     "Fold the batch into one gemm",
@@ -195,10 +206,7 @@ FOLD = Exercise(
             "rows-miscounted",
             "The tall matrix has the wrong height",
             "Its rows are those of all the entries, whose heights differ. Add them up.",
-            lambda trial: (
-                [routine for routine, _ in trial.calls] == ["Dgemm"]
-                and len(trial["d_a"]) not in (trial.calls[0][1]["m"], trial.calls[0][1]["n"])
-            ),
+            miscounts_rows,
         ),
         products.WRONG_LD,
         mistakes.NO_CALL,
@@ -268,6 +276,18 @@ ON_CHIP = Exercise(
 )
 
 
+def batches_every_entry(trial: Trial, call: dict[str, Any]) -> bool:
+    count, groups = trial["count"], trial["groups"]
+    return bool(count > 1 and call["batchCount"] == count * groups)
+
+
+def strides_over_one_entry(trial: Trial, call: dict[str, Any]) -> bool:
+    """The data is row-major, so the call's n counts rows, and its B is our A."""
+    m, n, k, count = trial["m"], trial["n"], trial["k"], trial["count"]
+    folds_a_group = count > 1 and call["n"] == count * m
+    return bool(folds_a_group and (call["strideC"] == m * n or call["strideB"] == m * k))
+
+
 def leaves_rows_out(trial: Trial) -> bool:
     return not trial.findings and bool((output_cells(trial) == Cell.UNWRITTEN).any())
 
@@ -291,17 +311,13 @@ GROUPS = Exercise(
             "b-for-each-entry",
             "The batch counts entries, not groups",
             "A stride moves B on after every product or never. So a whole group has to be one product.",
-            lambda t, call: t["count"] > 1 and call["batchCount"] == t["count"] * t["groups"],
+            batches_every_entry,
         ),
         mistakes.strided(
             "stride-of-one-entry",
             "A stride steps over one entry, not one group",
             "Each product is now a whole group, so A and C move on by `count` entries at a time.",
-            lambda t, call: (
-                t["count"] > 1
-                and call["n"] == t["count"] * t["m"]
-                and (call["strideC"] == t["m"] * t["n"] or call["strideB"] == t["m"] * t["k"])
-            ),
+            strides_over_one_entry,
         ),
         mistakes.NO_CALL,
         Misconception(

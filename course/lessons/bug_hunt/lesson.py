@@ -34,6 +34,7 @@ from course.authoring import (
 )
 from course.authoring.diagnoses import common, products
 
+TILE = 16
 SHAPES = [(2, 3, 4), (1, 1, 1), (1, 9, 5), (11, 1, 6), (13, 21, 9)]
 USES_CUBLAS = Budget("blas_calls", 10**6, required=True, least=1)  # a loop of calls is allowed
 
@@ -283,6 +284,12 @@ def batch_case(rng: np.random.Generator, m: int, n: int, k: int, count: int) -> 
     )
 
 
+def strides_past_a(trial: Trial) -> bool:
+    """The data is row-major, so the call's B is our A."""
+    has_stride = any(call.get("strideB", 0) != 0 for _, call in trial.calls)
+    return has_stride and trial.found("out-of-bounds")
+
+
 BATCH = hunt(
     "batch",
     "One A, many Bs",
@@ -299,9 +306,7 @@ BATCH = hunt(
             "shared-operand-moves",
             "The stride moves on through an operand that is shared",
             "There is only one A. After the swap for row-major data, check which stride belongs to which pointer.",
-            lambda trial: (
-                trial.found("out-of-bounds") and any(call.get("strideB") for _, call in trial.calls)
-            ),
+            strides_past_a,
         ),
         products.ENTRY_REPEATED,
     ],
@@ -335,7 +340,7 @@ def solves(
         name,
         title,
         explanation,
-        lambda t: Expected(np.linalg.solve(used(t["lower"]), t["b"]), 1e-9),
+        lambda trial: Expected(np.linalg.solve(used(trial["lower"]), trial["b"]), 1e-9),
     )
 
 
@@ -393,15 +398,17 @@ def tiled_cases(rng: np.random.Generator) -> list[Case]:
         a, b, c = matrix(rng, m, k), matrix(rng, k, n), matrix(rng, ldc * n)
         task = Product(a, b, alpha, beta, c[places(m, n, ldc)], places(m, n, ldc), "F")
         arrays = {"a": np.asfortranarray(a), "b": np.asfortranarray(b), "c": c}
-        grid = (ceil_div(m, 16), ceil_div(n, 16))
+        across, down = ceil_div(m, TILE), ceil_div(n, TILE)
+        # A block needs TILE rows of A and TILE columns of B. It may load twice that.
+        loads = across * down * 4 * TILE * (k + TILE)
         cases.append(
             Case(
                 label(m, n, k),
                 {**arrays, "m": m, "n": n, "k": k, "ldc": ldc, "alpha": alpha, "beta": beta},
                 {"c": task.expected(c)},
-                grid,
-                (16, 16),
-                budgets=[Budget("global_loads", grid[0] * grid[1] * 64 * (k + 16), required=True)],
+                (across, down),
+                (TILE, TILE),
+                budgets=[Budget("global_loads", loads, required=True)],
                 facts={"product": task},
             )
         )
@@ -422,7 +429,7 @@ KERNEL = Exercise(
         common.TILE_NOT_PADDED,
         common.UNGUARDED_STORE,
         products.BETA_IGNORED,
-        products.last_tile_dropped(16),
+        products.last_tile_dropped(TILE),
     ],
     [
         "Which threads load the last rows of a tile, in a block that hangs over the edge of C?",

@@ -26,6 +26,7 @@ def in_order(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def spoiled(
     a: np.ndarray, b: np.ndarray, factor: float, at: tuple[int, ...] = (-1, -1)
 ) -> np.ndarray:
+    """A @ B, with the element `at` multiplied by `factor`."""
     c = in_order(a, b)
     c[at] *= factor
     return c
@@ -78,6 +79,7 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def misjudges(trap: str, title: str, explanation: str) -> Misconception:
+    """A wrong True or False in one of the cases that were made to show `trap`."""
     return Misconception(
         trap, title, explanation, lambda trial: trial["trap"] == trap and type(trial.output) is bool
     )

@@ -18,6 +18,7 @@ from course.authoring import (
     Expected,
     Lesson,
     Misconception,
+    Trial,
     ceil_div,
     draw,
     drawn_shapes,
@@ -126,7 +127,7 @@ INDEX = Exercise(
 )  # fmt: skip
 
 
-def drawn_sizes(rng: np.random.Generator) -> list[tuple[int, int]]:
+def drawn_launches(rng: np.random.Generator) -> list[tuple[int, int]]:
     """More of `SIZES`: small blocks, blocks that fit exactly, and large blocks."""
     exact = draw(rng, MIDDLING)
     return [
@@ -137,7 +138,7 @@ def drawn_sizes(rng: np.random.Generator) -> list[tuple[int, int]]:
 
 
 def block_cases(rng: np.random.Generator) -> list[Case]:
-    drawn = [*drawn_sizes(rng), (draw(rng, (2_000_000, 9_000_000)), draw(rng, WIDE))]
+    drawn = [*drawn_launches(rng), (draw(rng, (2_000_000, 9_000_000)), draw(rng, WIDE))]
     return [
         Case(
             f"n = {n:,}, in blocks of {threads}",
@@ -184,7 +185,7 @@ BLOCKS = Exercise(
 
 def guard_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for n, threads in [*SIZES, *drawn_sizes(rng)]:
+    for n, threads in [*SIZES, *drawn_launches(rng)]:
         x, y, blocks = matrix(rng, n), matrix(rng, n), ceil_div(n, threads)
         alpha = float(rng.integers(2, 6))
         cases.append(
@@ -293,7 +294,11 @@ def trip_case(rng: np.random.Generator, sizes: dict[str, int], counts_threads: b
 
 
 def trip_cases(rng: np.random.Generator, names: str, fixed: list[tuple[int, ...]]) -> list[Case]:
-    """Only fixed shapes count threads, or a kernel that loops would pass on some draws alone."""
+    """`names` has a letter for each side.
+
+    Only the `fixed` shapes ask for a thread for each element. If drawn ones did too, a kernel that
+    loops would pass or fail by chance.
+    """
     return [
         trip_case(rng, dict(zip(names, shape, strict=True)), counts_threads=shape in fixed)
         for shape in [*fixed, *drawn_shapes(rng, steps=[1] * len(names))]
@@ -323,6 +328,13 @@ COPIES = Exercise(
     points=3,
 )  # fmt: skip
 
+
+def adds_by_row(trial: Trial) -> bool:
+    """Only a wide matrix can tell: there `b[row]` exists for every row."""
+    m, n = trial["m"], trial["n"]
+    return 1 < m < n and np.allclose(trial.output, trial["a"] + trial["b"][:m, None], atol=ROUNDING)
+
+
 MATRIX = Exercise(
     "first-matrix",
     "Add a vector to every row",
@@ -334,8 +346,7 @@ MATRIX = Exercise(
             "vector-by-row", "The vector is indexed by the row",
             "Each row has had one number added all along it. `b` has an element for each column, so element "
             "(row, col) needs `b[col]`.",
-            lambda t: 1 < t["m"] < t["n"]
-            and np.allclose(t.output, t["a"] + t["b"][: t["m"], None], atol=ROUNDING),
+            adds_by_row,
         ),
         Misconception(
             "places-collide", "Several threads write the same element",

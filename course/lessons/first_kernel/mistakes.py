@@ -7,6 +7,8 @@ import numpy as np
 from course.authoring import Cell, Misconception, Trial, finds, is_right, output_cells
 from course.authoring.diagnoses.sharing import WORK_NOT_SHARED
 
+POINTER = 8  # bytes
+
 
 def last_block_indices(trial: Trial) -> list[int]:
     """Where the last block reads and writes, whether or not that is inside the arrays."""
@@ -15,9 +17,22 @@ def last_block_indices(trial: Trial) -> list[int]:
 
 def last_block_start(trial: Trial) -> int | None:
     """Where the last of three or more blocks begins, if its threads take neighbouring elements."""
-    indices = last_block_indices(trial) if trial.case.grid > 2 else []
-    in_a_row = len(indices) == trial.case.block > 1 and np.ptp(indices) == len(indices) - 1
+    blocks, threads = trial.case.grid, trial.case.block
+    if blocks < 3 or threads < 2:
+        return None
+    indices = last_block_indices(trial)
+    in_a_row = len(indices) == threads and indices[-1] == indices[0] + threads - 1
     return indices[0] if in_a_row else None
+
+
+def last_block_is_misplaced(trial: Trial) -> bool:
+    start = last_block_start(trial)
+    return start is not None and start != (trial.case.grid - 1) * trial.case.block
+
+
+def every_thread_stores_everything(trial: Trial) -> bool:
+    threads = trial.case.grid * trial.case.block
+    return bool(threads > 1 and trial.counts.global_stores == threads * trial.output.size)
 
 
 def overrun(trial: Trial) -> list[int]:
@@ -29,14 +44,20 @@ def overrun(trial: Trial) -> list[int]:
 
 def untouched(trial: Trial) -> np.ndarray:
     """The elements that are wrong because they still hold what they started with."""
-    cells, before = output_cells(trial), trial[next(iter(trial.case.expected))]
-    return np.asarray((cells == Cell.UNWRITTEN) | (cells != Cell.RIGHT) & (trial.output == before))
+    (output_name,) = trial.case.expected
+    cells, is_unchanged = output_cells(trial), trial.output == trial[output_name]
+    return np.asarray((cells == Cell.UNWRITTEN) | ((cells != Cell.RIGHT) & is_unchanged))
+
+
+def keeps_result_on_device(trial: Trial) -> bool:
+    return not trial.findings and trial.counts.global_stores > 0 and bool(untouched(trial).all())
 
 
 def shares_elements(trial: Trial) -> bool:
     """Threads that store the very same value make no race, so look at their stores as well."""
     stores = {(a.index, a.thread) for a in trial.rerun_traced() if a.write and a.space == "global"}
-    return trial.found("race", space="global") or len(stores) > len(dict(stores))
+    elements = {index for index, _ in stores}
+    return trial.found("race", space="global") or len(stores) > len(elements)
 
 
 def skips_elements(trial: Trial) -> bool:
@@ -52,21 +73,28 @@ def skips_elements(trial: Trial) -> bool:
 def counts_elements(trial: Trial) -> bool:
     """Do the bytes add up as they would if some of the arrays were measured in elements?"""
     arrays = [value for value in trial.case.arguments.values() if isinstance(value, np.ndarray)]
-    totals = set(map(sum, itertools.product(*((array.size, array.nbytes) for array in arrays))))
-    return bool({trial.counts.bytes_allocated, trial.counts.bytes_copied} & totals - {max(totals)})
+    measures = [(array.size, array.nbytes) for array in arrays]
+    totals = {sum(choice) for choice in itertools.product(*measures)}
+    wrong_totals = totals - {sum(array.nbytes for array in arrays)}
+    return trial.counts.bytes_allocated in wrong_totals or trial.counts.bytes_copied in wrong_totals
 
 
 def skips_the_device(trial: Trial) -> bool:
-    too_few = any(getattr(trial.counts, b.counter) < b.least for b in trial.over_budget)
+    too_few = any(
+        getattr(trial.counts, budget.counter) < budget.least for budget in trial.over_budget
+    )
     return too_few and is_right(trial)
+
+
+def has_too_few_threads(trial: Trial) -> bool:
+    return skips_the_device(trial) and 0 < trial.counts.threads < trial.output.size
 
 
 EVERY_THREAD_LOOPS = Misconception(
     "every-thread-loops", "Every thread does the whole job",
     "The body of a kernel already runs once in each thread, so a loop over the elements repeats all the "
     "work in all of them. Keep the loop's body, and let the thread's number be `i`.",
-    lambda t: t.counts.global_stores == t.output.size * t.case.grid * t.case.block > t.output.size,
-    everywhere=True,
+    every_thread_stores_everything, everywhere=True,
 )  # fmt: skip
 SAME_ELEMENT = Misconception(
     "same-element", "Several threads write the same element",
@@ -84,7 +112,7 @@ BLOCK_START_WRONG = Misconception(
     "block-start-wrong", "A block starts at the wrong element",
     "Each earlier block has taken `blockDim.x` elements, and there are `blockIdx.x` of those blocks. Take "
     "care: `gridDim.x` is the number of blocks, and the size of a block differs from launch to launch.",
-    lambda t: last_block_start(t) not in (None, (t.case.grid - 1) * t.case.block),
+    last_block_is_misplaced,
 )  # fmt: skip
 GUARD_OFF_BY_ONE = Misconception(
     "guard-off-by-one", "The guard lets one spare thread through",
@@ -125,7 +153,7 @@ SIZE_OF_POINTER = Misconception(
     "size-of-pointer", "The size is that of a pointer",
     "Here `a` is a pointer, so `sizeof(a)` is 8 bytes however long the array is. Multiply the number of "
     "elements by `sizeof(float)`.",
-    lambda trial: trial.counts.bytes_allocated in (2 * 8, 3 * 8), everywhere=True,
+    lambda trial: trial.counts.bytes_allocated in (2 * POINTER, 3 * POINTER), everywhere=True,
 )  # fmt: skip
 MEMORIES_MIXED = finds(
     "memories-mixed", "Host memory and device memory are mixed up",
@@ -155,12 +183,12 @@ NOT_COPIED_OUT = Misconception(
     "not-copied-out", "The result never leaves the device",
     "The kernel ran, but the caller's array is as it was. Copy the result back, after the launch and "
     "before `cudaFree`.",
-    lambda t: not t.findings and t.counts.global_stores and untouched(t).all(), everywhere=True,
+    keeps_result_on_device, everywhere=True,
 )  # fmt: skip
 TOO_FEW_THREADS = Misconception(
     "too-few-threads", "The numbers are right, but each thread does several elements",
     "That works, but this exercise asks for a thread for each element, and no loop.",
-    lambda t: skips_the_device(t) and 0 < t.counts.threads < t.output.size,
+    has_too_few_threads,
 )  # fmt: skip
 NOT_ON_DEVICE = Misconception(
     "not-on-device", "The numbers are right, but they did not go through the device",

@@ -1,7 +1,7 @@
 """Leading dimensions: views, transposes and pitches. Matrices are column-major until the last exercise."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -96,6 +96,13 @@ def view_cases(rng: np.random.Generator) -> list[Case]:
     return cases
 
 
+def gives_view(
+    name: str, title: str, explanation: str, wrong: Callable[..., tuple[int, int]]
+) -> Misconception:
+    """`wrong` is a mistaken `view_of`, which names the arguments that it uses."""
+    return gives(name, title, explanation, lambda trial: wrong(**trial.case.arguments))
+
+
 VIEW = Exercise(
     "ld-view",
     "Describe a view",
@@ -103,27 +110,27 @@ VIEW = Exercise(
     view_cases,
     [
         common.NOT_WHOLE_NUMBERS,
-        gives(*PACKED, lambda t: (t["top"] + t["left"] * t["height"], t["rows"])),
-        gives(*PACKED, lambda t: (t["top"] + t["left"] * t["rows"], t["rows"])),
-        gives(
+        gives_view(*PACKED, lambda top, left, height, rows, **_: (top + left * height, rows)),
+        gives_view(*PACKED, lambda top, left, rows, **_: (top + left * rows, rows)),
+        gives_view(
             "offset-from-view", "The offset steps by the view's rows",
             "Your ld is right. The columns to the left of the view are just as far apart.",
-            lambda t: (t["top"] + t["left"] * t["rows"], t["height"]),
+            lambda top, left, height, rows, **_: (top + left * rows, height),
         ),
-        gives(
+        gives_view(
             "row-major", "That is the answer for a row-major matrix",
             "Here each column is in one piece. A step down adds 1, and a step right skips a whole column.",
-            lambda t: (t["top"] * t["width"] + t["left"], t["width"]),
+            lambda top, left, width, **_: (top * width + left, width),
         ),
-        gives(
+        gives_view(
             "corner-swapped", "The row and column of the corner are swapped",
             "It is the column, `left`, that is multiplied by ld.",
-            lambda t: (t["left"] + t["top"] * t["height"], t["height"]),
+            lambda top, left, height, **_: (left + top * height, height),
         ),
-        gives(
+        gives_view(
             "in-bytes", "These numbers count bytes",
             "NumPy's strides do, but an offset and an ld count elements.",
-            lambda t: (FLOAT * (t["top"] + t["left"] * t["height"]), FLOAT * t["height"]),
+            lambda top, left, height, **_: (FLOAT * (top + left * height), FLOAT * height),
         ),
     ],
     [
@@ -172,14 +179,14 @@ def copy_cases(rng: np.random.Generator) -> list[Case]:
 
 
 COPY_MISTAKES = [
-    copies_with(
-        *PACKED, lambda t: [(t["rows"], t["rows"]), (t["rows"], t["ldb"]), (t["lda"], t["rows"])]
-    ),
+    copies_with(*PACKED, ("rows", "rows"), ("rows", "ldb"), ("lda", "rows")),
     copies_with(
         "ld-of-other",
         "One matrix is stepped through with the other's leading dimension",
         "The source and the destination lie in different buffers. Each has a step of its own.",
-        lambda t: [(t["lda"], t["lda"]), (t["ldb"], t["ldb"]), (t["ldb"], t["lda"])],
+        ("lda", "lda"),
+        ("ldb", "ldb"),
+        ("ldb", "lda"),
     ),
     Misconception(
         "gap-overwritten",
@@ -387,7 +394,7 @@ UPLOAD = Exercise(
             "`cublasSetMatrix` takes the host's matrix first. `cudaMemcpy2D` takes the destination first.",
             "pointer-space",
         ),
-        copies_with(*IN_BYTES, lambda t: [(t["lda"], t["pitch"])]),
+        copies_with(*IN_BYTES, ("lda", "pitch")),
         *COPY_MISTAKES,
         Misconception(
             "not-one-copy",
@@ -429,6 +436,11 @@ def head_cases(rng: np.random.Generator) -> list[Case]:
     return cases
 
 
+def leaves_sizes_unswapped(trial: Trial) -> bool:
+    call = gemm_of(trial)
+    return differs(trial, "m") and (call["m"], call["n"]) == (trial["m"], trial["n"])
+
+
 HEAD = Exercise(
     "ld-head",
     "One head of attention",
@@ -441,7 +453,7 @@ HEAD = Exercise(
             "The call asks for an m by n result",
             "`c` is row-major, so cuBLAS sees its transpose, which is n by m. Ask for Cᵀ = B·Aᵀ: swap the "
             "two operands, each with its ld, and swap m with n.",
-            lambda t: differs(t, "m") and (gemm_of(t)["m"], gemm_of(t)["n"]) == (t["m"], t["n"]),
+            leaves_sizes_unswapped,
         ),
         *GEMM_MISTAKES,
     ],

@@ -19,17 +19,19 @@ from course.blas.routines import FUNCTIONS
 FLOAT = 4  # bytes
 
 
-def copies_with(
-    name: str, title: str, explanation: str, steps: Callable[[Trial], list[tuple[int, int]]]
-) -> Misconception:
-    """A copy of `a` that is made with one of the pairs of `steps`: (source ld, destination ld)."""
+def copies_with(name: str, title: str, explanation: str, *steps: tuple[str, str]) -> Misconception:
+    """A copy of `a` with the wrong leading dimensions.
+
+    Each of `steps` names the arguments that might be used as the source's ld and the destination's.
+    """
 
     def shows_in(trial: Trial) -> bool | None:
         source, size = trial["a"].ravel("F"), (trial["rows"], trial["cols"])
-        before = trial[next(iter(trial.case.expected))]
+        (output_name,) = trial.case.expected
+        before = trial[output_name]
         can_tell = True
-        for source_ld, destination_ld in steps(trial):
-            read, written = places(*size, source_ld), places(*size, destination_ld)
+        for source_ld, destination_ld in steps:
+            read, written = places(*size, trial[source_ld]), places(*size, trial[destination_ld])
             if read.max() >= source.size or written.max() >= before.size:
                 can_tell = False  # that copy would leave its array
                 continue
@@ -47,7 +49,7 @@ def gemm_of(trial: Trial) -> dict[str, Any]:
 
 
 def differs(trial: Trial, *names: str) -> bool:
-    """The case's fact `gemm` holds the arguments of the right call, less the pointers."""
+    """Is one of these arguments not as in the right call, which is the case's fact `gemm`?"""
     call = gemm_of(trial)
     return bool(call) and any(call[name] != trial["gemm"][name] for name in names)
 
@@ -62,11 +64,15 @@ def passes_ld(
     """`mistaken` gives the ld that this mistake would pass, from an operand of the right call."""
 
     def shows_in(trial: Trial) -> bool | None:
-        call, operands = gemm_of(trial), Call(FUNCTIONS["Sgemm"], trial["gemm"]).operands.values()
-        wrong = [o for o in operands if call and call[f"ld{o.name.lower()}"] != o.column_step]
-        if not wrong:
+        call = gemm_of(trial)
+        if not call:
             return None
-        return any(call[f"ld{o.name.lower()}"] == mistaken(o) for o in wrong)
+        explained = []  # for each wrong ld, whether it is the mistaken one
+        for operand in Call(FUNCTIONS["Sgemm"], trial["gemm"]).operands.values():
+            passed = call[f"ld{operand.name.lower()}"]
+            if passed != operand.column_step:
+                explained.append(passed == mistaken(operand))
+        return any(explained) if explained else None
 
     return Misconception(name, title, explanation, shows_in, everywhere=True)
 

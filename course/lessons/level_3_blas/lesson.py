@@ -15,7 +15,27 @@ from .cases import triangle
 
 def reads(name: str, title: str, explanation: str, stored: Callable[[Trial], Any]) -> Misconception:
     """The right triangle is taken, but from the wrong matrix."""
-    return gives(name, title, explanation, lambda t: triangle(stored(t), t["uplo"], t["diag"]))
+    return gives(
+        name,
+        title,
+        explanation,
+        lambda trial: triangle(stored(trial), trial["uplo"], trial["diag"]),
+    )
+
+
+def with_identity_added(trial: Trial) -> np.ndarray:
+    kept = triangle(trial["stored"], trial["uplo"], "N")
+    return kept + np.eye(trial["n"]) if trial["diag"] == "U" else kept
+
+
+def other_triangle(trial: Trial) -> np.ndarray:
+    other = "U" if trial["uplo"] == "L" else "L"
+    return triangle(trial["stored"], other, trial["diag"])
+
+
+def read_without_gaps(trial: Trial) -> Any:
+    n = trial["n"]
+    return trial["memory"][: n * n].reshape(n, n).T
 
 
 READING = Exercise(
@@ -33,33 +53,33 @@ READING = Exercise(
         gives(
             "diagonal-read", "The stored diagonal is used",
             'With `diag == "U"` cuBLAS never looks at the diagonal, and takes it to be ones.',
-            lambda t: triangle(t["stored"], t["uplo"], "N"),
+            lambda trial: triangle(trial["stored"], trial["uplo"], "N"),
         ),
         gives(
             "identity-added", "The ones are added to the diagonal",
             "A unit diagonal replaces what is stored there.",
-            lambda t: triangle(t["stored"], t["uplo"], "N") + np.eye(t["n"]) * (t["diag"] == "U"),
+            with_identity_added,
         ),
         gives(
             "other-triangle", "The other triangle was used",
             "The lower triangle has `row >= col`, and the upper one has `row <= col`.",
-            lambda t: triangle(t["stored"], "U" if t["uplo"] == "L" else "L", t["diag"]),
+            other_triangle,
         ),
         reads(
             "read-by-rows", "The memory is read row by row",
             "cuBLAS finds element (row, col) at `row + col * lda`. Read by rows, the two triangles "
             "change places.",
-            lambda t: t["stored"].T,
+            lambda trial: trial["stored"].T,
         ),
         reads(
             "lda-ignored", "The leading dimension is ignored",
             "Each column starts `lda` elements after the one before, and `lda` may be more than n.",
-            lambda t: t["memory"][: t["n"] ** 2].reshape(t["n"], t["n"]).T,
+            read_without_gaps,
         ),
         gives(
             "nothing-dropped", "Both triangles are kept",
             "A triangular matrix is zero outside its triangle, whatever the memory holds there.",
-            lambda t: t["stored"],
+            lambda trial: trial["stored"],
         ),
     ],
     [
@@ -137,6 +157,14 @@ def solved_triangles(trial: Trial) -> list[str]:
     return [call["uplo"] for call in mistakes.calls_to(trial, "trsm")]
 
 
+def solves_with_wrong_diagonal(trial: Trial) -> bool:
+    for call in mistakes.calls_to(trial, "trsm"):
+        is_lower, is_unit = call["uplo"] == "L", call["diag"] == "U"
+        if is_lower != is_unit:
+            return True
+    return False
+
+
 SOLVE = Exercise(
     "level3-solve",
     "Solve in place",
@@ -176,10 +204,7 @@ SOLVE = Exercise(
             mistakes.WRONG_DIAGONAL,
             explanation="The stored diagonal belongs to U alone. L needs `CUBLAS_DIAG_UNIT`, and U "
             "needs `CUBLAS_DIAG_NON_UNIT`.",
-            shows_in=lambda trial: any(
-                (call["uplo"] == "L") != (call["diag"] == "U")
-                for call in mistakes.calls_to(trial, "trsm")
-            ),
+            shows_in=solves_with_wrong_diagonal,
         ),
         mistakes.NEEDLESS_TRANSPOSE,
     ],

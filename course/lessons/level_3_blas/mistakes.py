@@ -9,6 +9,7 @@ from course.authoring.diagnoses import products
 
 
 def calls_to(trial: Trial, *routines: str) -> list[dict[str, Any]]:
+    """The arguments of each call. `routines` leave out the letter of the type: "trsm", not "Strsm"."""
     return [arguments for name, arguments in trial.calls if name[1:] in routines]
 
 
@@ -18,16 +19,20 @@ def structured_calls(trial: Trial) -> list[dict[str, Any]]:
 
 def differs(*parameters: str) -> Callable[[Trial], bool]:
     """Does some call have another value than the case needs, for one of these parameters?"""
-    return lambda trial: any(
-        call[name] != needed
-        for call in structured_calls(trial)
-        for name, needed in vars(trial["call"]).items()
-        if name in parameters and name in call
-    )
+
+    def shows_in(trial: Trial) -> bool:
+        needed = vars(trial["call"])
+        return any(
+            name in call and name in needed and call[name] != needed[name]
+            for call in structured_calls(trial)
+            for name in parameters
+        )
+
+    return shows_in
 
 
 def only_call_differs(*parameters: str) -> Callable[[Trial], bool]:
-    """For parameters that may rightly change when the work is split among several calls."""
+    """As `differs`, for an answer with one call. Several calls may rightly have other values."""
     return lambda trial: len(trial.calls) == 1 and differs(*parameters)(trial)
 
 

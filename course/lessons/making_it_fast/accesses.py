@@ -99,7 +99,7 @@ FLOAT4 = Exercise(
             "both-paths",
             "The answer is right, but elements are loaded more than once",
             "A thread that has moved its float4 must not run the loop as well. Use `else`, or return.",
-            lambda t: NARROW_LOADS.shows_in(t) and t.counts.global_loads > t["n"],
+            lambda trial: NARROW_LOADS.shows_in(trial) and trial.counts.global_loads > trial["n"],
         ),
         NARROW_LOADS,
         overspends(
@@ -134,14 +134,16 @@ def pad_cases(rng: np.random.Generator) -> list[Case]:
                 {"padded": Expected(padded)},
                 grid,
                 (columns // 4, rows),
-                budgets=[] if k % 4 else [wide],
+                budgets=[wide] if k % 4 == 0 else [],
             )
         )
     return cases
 
 
-def wrong_values(trial: Trial) -> np.ndarray:
-    return np.asarray(output_cells(trial) == Cell.WRONG)
+def is_wrong_only_at_zeros(trial: Trial, of: np.ndarray) -> bool:
+    """Are some elements wrong, and does the array `of` hold 0 in all those places?"""
+    wrong = output_cells(trial) == Cell.WRONG
+    return bool(wrong.any() and np.all(of[wrong] == 0))
 
 
 ALIGNMENT = Exercise(
@@ -157,14 +159,14 @@ ALIGNMENT = Exercise(
             "The matrix is right, but what lies beyond it is not zero",
             "Past the end of a row comes the next row, so such a load stays inside the array and gives "
             "a real number. Test each element's own column, and give 0 where there is none.",
-            lambda t: wrong_values(t).any() and not t.expected.value[wrong_values(t)].any(),
+            lambda trial: is_wrong_only_at_zeros(trial, of=trial.expected.value),
             everywhere=True,
         ),
         Misconception(
             "elements-dropped",
             "Elements that exist come back as zero",
             "Where a float4 cannot be used, some of the four elements may still exist. Load those one by one.",
-            lambda t: wrong_values(t).any() and not t.output[wrong_values(t)].any(),
+            lambda trial: is_wrong_only_at_zeros(trial, of=trial.output),
             everywhere=True,
         ),
         NARROW_LOADS,
@@ -216,6 +218,13 @@ SCATTERED_LOADS = overspends(
     "load_sectors",
 )
 
+
+def has_column_in_one_bank(trial: Trial) -> bool:
+    # Half the requests go down a column, so a 16-way conflict averages under 8 extra passes.
+    is_32_way = trial.counts.bank_conflicts > 8 * trial.counts.shared_requests
+    return is_32_way and bool(CONFLICTS.shows_in(trial))
+
+
 BANKS = Exercise(
     "fast-banks",
     "Spread a column over the banks",
@@ -237,10 +246,7 @@ BANKS = Exercise(
             "A whole column of the tile is in one bank",
             "The step from one row to the next is still a multiple of 32 floats. It is the length of a "
             "row that counts, not how many rows there are.",
-            # Half the requests go down a column, so a 16-way conflict averages under 8 extra passes.
-            lambda t: (
-                CONFLICTS.shows_in(t) and t.counts.bank_conflicts > 8 * t.counts.shared_requests
-            ),
+            has_column_in_one_bank,
         ),
         CONFLICTS,
     ],

@@ -48,6 +48,7 @@ SHAPES = [
     (3, 4, 2), (1, 1, 1), (1, 70, 17), (67, 1, 35), (18, 21, 20), (125, 62, 64), (65, 130, 46),
 ]  # fmt: skip
 FAR_TOO_MANY = 16  # times the shared reads that are needed
+FLOATS_IN_SECTOR = 8
 
 
 def shapes(rng: np.random.Generator) -> list[tuple[int, ...]]:
@@ -182,9 +183,17 @@ ROOFLINE = Exercise(
 )  # fmt: skip
 
 
+def lines_loaded(m: int, n: int) -> int:
+    """Each block loads SIDE rows of A, and as many columns of B."""
+    blocks = ceil_div(m, SIDE) * ceil_div(n, SIDE)
+    return blocks * 2 * SIDE
+
+
 def tile_elements(m: int, n: int, k: int) -> int:
     """What all the blocks load together, with room for steps twice as long as the lesson's."""
-    return ceil_div(m, SIDE) * ceil_div(n, SIDE) * 2 * SIDE * ceil_div(k, 2 * STEP) * 2 * STEP
+    long_step = 2 * STEP
+    padded_k = ceil_div(k, long_step) * long_step
+    return lines_loaded(m, n) * padded_k
 
 
 def register_case(
@@ -267,8 +276,7 @@ def gemm_cases(rng: np.random.Generator) -> list[Case]:
             budgets.append(Budget("load_requests", wide_loads))
         if k % STEP == 0:
             # Of whole tiles, since an answer may load the last row again for those past the edge.
-            rows = ceil_div(m, SIDE) * ceil_div(n, SIDE) * 2 * SIDE
-            budgets.append(Budget("load_sectors", rows * k // 8))
+            budgets.append(Budget("load_sectors", lines_loaded(m, n) * k // FLOATS_IN_SECTOR))
         cases.append(register_case(a, bt.T, {"bt": bt}, *budgets))
     return cases
 

@@ -23,6 +23,7 @@ from course.authoring import (
 )
 from course.authoring.diagnoses import products
 
+OPPOSITE = {"C": "F", "F": "C"}  # the order in which the same memory holds the transpose
 # (m, n, k), and the orders of A and B where an exercise varies them.
 SHAPES = [(2, 4, 3), (3, 3, 3), (1, 1, 1), (1, 9, 7), (8, 1, 5), (13, 9, 11)]
 MIXED = [
@@ -36,7 +37,7 @@ def right_call(m: int, n: int, k: int, orders: str) -> dict[str, Any]:
     a, b, c = tuple(orders)
     if c == "C":
         # cuBLAS must compute the transpose, which is B's transpose times A's.
-        return right_call(n, m, k, (b + a + c).translate(str.maketrans("CF", "FC")))
+        return right_call(n, m, k, OPPOSITE[b] + OPPOSITE[a] + "F")
     transa, lda = ("N", m) if a == "F" else ("T", k)
     transb, ldb = ("N", k) if b == "F" else ("T", n)
     sizes = {"m": m, "n": n, "k": k, "lda": lda, "ldb": ldb, "ldc": m}
@@ -79,10 +80,19 @@ def wrong_arguments(trial: Trial) -> set[str] | None:
     return {name for name, value in trial["call"].items() if passed[name] != value}
 
 
-def passes_wrong(name: str, title: str, explanation: str, parameters: str) -> Misconception:
-    return Misconception(
-        name, title, explanation, lambda t: (wrong_arguments(t) or set()) & set(parameters.split())
-    )
+def passes_wrong(name: str, title: str, explanation: str, *parameters: str) -> Misconception:
+    """A mistake in any of these parameters of the call."""
+
+    def shows_in(trial: Trial) -> bool:
+        wrong = wrong_arguments(trial)
+        return wrong is not None and not wrong.isdisjoint(parameters)
+
+    return Misconception(name, title, explanation, shows_in)
+
+
+def mixes_types(trial: Trial) -> bool:
+    """Only 1x1 can tell: elsewhere a wrong size may read just as far as a wrong type would."""
+    return trial["m"] == trial["n"] == trial["k"] == 1 and trial.found("type-mismatch")
 
 
 def gemm_mistakes(ops: str, sizes: str, *special: Misconception) -> list[Misconception]:
@@ -91,34 +101,33 @@ def gemm_mistakes(ops: str, sizes: str, *special: Misconception) -> list[Misconc
         Misconception(
             "not-doubles", "A float stands where a double belongs, or the reverse",
             "These matrices hold doubles. The routine is `cublasDgemm`, and alpha and beta are doubles.",
-            # Only 1x1 can tell: elsewhere a wrong size may read just as far as a wrong type would.
-            lambda t: t["m"] == t["n"] == t["k"] == 1 and t.found("type-mismatch"),
+            mixes_types,
         ),
         *special,
         passes_wrong(
             "wrong-scalars", "alpha or beta is wrong",
             "gemm computes alpha times the product, plus beta times the old C. Here C starts as "
             "garbage, so alpha is 1 and beta is 0.",
-            "alpha beta",
+            "alpha", "beta",
         ),
-        passes_wrong("wrong-ops", "An op does not suit the way its matrix is stored", ops, "transa transb"),
-        passes_wrong("wrong-sizes", "The three sizes are not the right ones", sizes, "m n k"),
+        passes_wrong("wrong-ops", "An op does not suit the way its matrix is stored", ops, "transa", "transb"),
+        passes_wrong("wrong-sizes", "The three sizes are not the right ones", sizes, "m", "n", "k"),
         passes_wrong(
             "ld-not-as-stored", "A leading dimension does not match the memory",
             "The ops and sizes are right. A leading dimension is the length of one stored line: a column "
             "of a column-major matrix, or a row of a row-major one. The op does not change it.",
-            "lda ldb ldc",
+            "lda", "ldb", "ldc",
         ),
         Misconception(
             "wrong-pointers", "The numbers are right, so look at the pointers",
             "The ops, sizes and leading dimensions all fit. Is each pointer in front of its own "
             "leading dimension?",
-            lambda t: wrong_arguments(t) == set() and wrong_outputs(t),
+            lambda trial: wrong_arguments(trial) == set() and wrong_outputs(trial),
         ),
         Misconception(
             "not-one-call", "This exercise asks for one gemm and nothing else",
             "The arguments of one call can do it all: no kernel, no copy and no more memory.",
-            lambda t: t.over_budget,
+            lambda trial: trial.over_budget,
         ),
     ]  # fmt: skip
 

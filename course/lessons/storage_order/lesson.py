@@ -28,7 +28,7 @@ from course.authoring import (
 from course.authoring.diagnoses import common, products
 from course.authoring.diagnoses.sharing import WORK_NOT_SHARED, shared_work
 
-from .calls import ANY_ORDER, GEMM, SWAP, TRANSPOSE
+from .calls import ANY_ORDER, GEMM, OPPOSITE, SWAP, TRANSPOSE
 
 BLOCK = 16
 SIZES = [(2, 3), (1, 1), (1, 20), (19, 1), (4, 4), (21, 6), (18, 35)]  # (rows, cols)
@@ -126,6 +126,13 @@ def stride_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
+def gives_strides(
+    name: str, title: str, explanation: str, wrong: Callable[..., tuple[int, int]]
+) -> Misconception:
+    """`wrong` is a mistaken `strides_of`."""
+    return gives(name, title, explanation, lambda trial: wrong(**trial.case.arguments))
+
+
 STRIDES = Exercise(
     "order-strides",
     "Predict the strides",
@@ -133,21 +140,21 @@ STRIDES = Exercise(
     stride_cases,
     [
         common.NOT_WHOLE_NUMBERS,
-        gives(
+        gives_strides(
             "strides-in-elements", "The strides count elements",
             "cuBLAS counts in elements, but NumPy counts in bytes. Multiply by `itemsize`.",
-            lambda t: strides(t["rows"], t["cols"], 1, t["order"]),
+            lambda rows, cols, itemsize, order: strides(rows, cols, 1, order),
         ),
-        gives(
+        gives_strides(
             "strides-other-order", "The strides are those of the other order",
             '"C" is the order of the C language, by rows; it does not stand for "column". '
             '"F" is Fortran\'s, by columns.',
-            lambda t: strides(t["rows"], t["cols"], t["itemsize"], "F" if t["order"] == "C" else "C"),
+            lambda rows, cols, itemsize, order: strides(rows, cols, itemsize, OPPOSITE[order]),
         ),
-        gives(
+        gives_strides(
             "strides-wrong-side", "The long stride comes from the wrong side",
             "It skips one whole row or column. A row has `cols` elements, and a column has `rows`.",
-            lambda t: strides(t["cols"], t["rows"], t["itemsize"], t["order"]),
+            lambda rows, cols, itemsize, order: strides(cols, rows, itemsize, order),
         ),
     ],
     [
@@ -178,10 +185,12 @@ def reorder_cases(rng: np.random.Generator) -> list[Case]:
 
 
 def misindexes(trial: Trial) -> bool | None:
-    """Stray accesses. A square that fails too rules out a mere mix-up of the two sides."""
+    """Do threads leave the matrix, or collide, only when it is not square?"""
     if trial["rows"] == trial["cols"]:
-        return False
-    return bool(trial.found("out-of-bounds") or trial.found("race")) or None
+        return False  # mixing up the two sides cannot make a square fail
+    if trial.found("out-of-bounds") or trial.found("race"):
+        return True
+    return None
 
 
 REORDER = Exercise(
@@ -194,12 +203,12 @@ REORDER = Exercise(
             "plain-copy", "The memory is copied as it is",
             "Each element lands at the position that it came from. The two arrays need different "
             "indices: one by rows, and one by columns.",
-            lambda t: products.reread(t["src"], "C"),
+            lambda trial: products.reread(trial["src"], "C"),
         ),
         gives(
             "reordered-backwards", "It converts in the other direction",
             "It reads `src` by columns and writes `dst` by rows. For a square that is the same thing.",
-            lambda t: products.reread(products.reread(t["src"], "C"), "C"),
+            lambda trial: products.reread(products.reread(trial["src"], "C"), "C"),
         ),
         Misconception(
             "sides-mixed-up", "It is right only for squares",

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,14 +49,15 @@ def operands(rng: np.random.Generator, m: int, n: int, k: int) -> tuple[np.ndarr
     return (abs(a), abs(b)) if k >= LONG else (a, b)
 
 
-def sizes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def magnitudes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """|A| |B|, to which the rounding error of each element is in proportion."""
     return np.asarray(abs(a).astype(np.float64) @ abs(b))
 
 
 def accurate(a: np.ndarray, b: np.ndarray) -> Expected:
     """Splitting may cost up to 16 eps, and roundings that go both ways grow as the root of k."""
     allowed = (16 + np.sqrt(len(b))) * np.finfo(np.float32).eps
-    return Expected(a.astype(np.float64) @ b, allowed * sizes(a, b))
+    return Expected(a.astype(np.float64) @ b, allowed * magnitudes(a, b))
 
 
 def tensor_case(
@@ -129,7 +129,10 @@ def cases_of(
         (rows, JUST_LONG, depth),
         (rows, cols, (LONG + 1, 5000) if long_sum else JUST_LONG),
     ]
-    drawn = [tuple(map(partial(draw, rng), sides, steps)) for sides in ranges]
+    drawn = [
+        tuple(draw(rng, side, step) for side, step in zip(sides, steps, strict=True))
+        for sides in ranges
+    ]
     cases = [make(*operands(rng, *shape)) for shape in [*fixed, *drawn]]
     return [*cases, rounding_case(make, rng, *drawn[0])]
 
@@ -160,15 +163,17 @@ def last_step_dropped(depth: int) -> Misconception:
 
 
 def swap_quarters(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In each 16 x 16 piece of A, exchange the lower left quarter with the upper right one."""
     m, k = a.shape
     padded = np.pad(a, [(0, -m % ROWS), (0, -k % DEPTH)])
+    # The axes: the piece, its half and the row in that half; then the same three for the column.
     quarters = padded.reshape(-1, 2, 8, padded.shape[1] // DEPTH, 2, 8)
     return quarters.swapaxes(1, 4).reshape(padded.shape)[:m, :k], b
 
 
 def relative_errors(trial: Trial) -> np.ndarray:
     task = trial["product"]
-    return np.asarray((trial.output - trial.expected.value) / sizes(task.a, task.b))
+    return np.asarray((trial.output - trial.expected.value) / magnitudes(task.a, task.b))
 
 
 def has_few_digits(trial: Trial) -> bool:
@@ -191,6 +196,7 @@ def weighs(name: str, title: str, explanation: str, *choices: tuple[float, float
     """A mistake that gives the two corrections one of these pairs of weights."""
 
     def model(trial: Trial) -> Any:
+        """Of the results that the choices give, the nearest to the answer's."""
         a_high, a_low, bt_high, bt_low = (
             trial[part].astype(np.float64) for part in ("a_high", "a_low", "bt_high", "bt_low")
         )

@@ -47,6 +47,12 @@ def ldmatrix_cases(rng: np.random.Generator) -> list[Case]:
     return cases_of(ldmatrix_case, fixed, rng, steps=(ROWS, COLS, 64))
 
 
+def repeat_left_sides(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In each 16 x 16 piece of A, the right 8 columns become a copy of the left 8."""
+    columns = np.arange(len(b))
+    return a[:, columns // DEPTH * DEPTH + columns % 8], b
+
+
 LDMATRIX = Exercise(
     "tensor-ldmatrix",
     "Load a fragment in one instruction",
@@ -69,7 +75,7 @@ LDMATRIX = Exercise(
             "left-side-twice",
             "The left side of each piece of A is read twice",
             "Lanes 16 to 31 point to the same rows as lanes 0 to 15, but 8 columns further on.",
-            lambda a, b: (a[:, np.arange(len(b)) & ~8], b),
+            repeat_left_sides,
         ),
         products.EDGES_UNWRITTEN,
         underspends(

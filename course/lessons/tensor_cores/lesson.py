@@ -53,8 +53,11 @@ B_BY_COLUMNS = multiplies(
 
 
 def swap_neighbours(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Exchange columns 0 and 1 of A, then 2 and 3, and so on. An odd last one meets zeros."""
     k = len(b)
-    return np.pad(a, [(0, 0), (0, k % 2)])[:, np.arange(k) ^ 1], b
+    columns = np.arange(k)
+    neighbours = np.where(columns % 2 == 0, columns + 1, columns - 1)
+    return np.pad(a, [(0, 0), (0, k % 2)])[:, neighbours], b
 
 
 FRAGMENTS = Exercise(
@@ -156,10 +159,11 @@ THREE = Exercise(
 
 
 def recounts_steps(trial: Trial) -> bool:
+    """Is the last step's product added once, the one before it twice, and so on?"""
     a, b = trial["product"].a, trial["product"].b
     times = np.arange(len(b) // DEPTH, 0, -1, dtype=np.float64).repeat(DEPTH)
-    error = abs(trial.output - a * times @ b)
-    return len(b) > DEPTH and bool(np.all(error <= 2**-8 * (abs(a) * times @ abs(b))))
+    error = abs(trial.output - (a * times) @ b)
+    return len(b) > DEPTH and bool(np.all(error <= 2**-8 * ((abs(a) * times) @ abs(b))))
 
 
 LONG_SUM = Exercise(
@@ -199,6 +203,7 @@ def tf32_case(a: np.ndarray, b: np.ndarray) -> Case:
 
 
 def out_of_range(rng: np.random.Generator, shape: tuple[int, ...], up: int, down: int) -> Case:
+    """A is too large for halves, and B is too small."""
     a, b = operands(rng, *shape)
     return tf32_case(a * 2.0**up, b * 2.0**-down)
 
@@ -214,7 +219,10 @@ def tf32_cases(rng: np.random.Generator) -> list[Case]:
 
 
 def to_tf32(x: np.ndarray) -> np.ndarray:
-    return ((x.astype(np.float32).view(np.uint32) + 0x1000) >> 13 << 13).view(np.float32)
+    """Round to nearest: add half of the last bit that is kept, and clear the bits below it."""
+    dropped = 23 - 10  # bits of the fraction: a float has 23, and TF32 has 10
+    bits = x.astype(np.float32).view(np.uint32) + (1 << (dropped - 1))
+    return np.asarray(((bits >> dropped) << dropped).view(np.float32))
 
 
 def with_large_corrections(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

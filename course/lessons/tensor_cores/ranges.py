@@ -98,7 +98,8 @@ SPLIT = Exercise(
 
 
 def exponents_of(largest: Any) -> np.ndarray:
-    return np.asarray(np.frexp(largest)[1] - 1 - TOP)
+    _, exponents = np.frexp(largest)  # for a fraction from 0.5 up to 1, so one too many
+    return np.asarray(exponents - 1 - TOP)
 
 
 def uneven(rng: np.random.Generator, rows: int, cols: int) -> np.ndarray:

@@ -53,13 +53,12 @@ def matmul_case(
     required: bool,
 ) -> Case:
     """Each block computes a `piece` of C, (x, y), and may load its rows and columns once."""
-    (m, n, k), depth = shape, max(piece)
-    a, b, grid = (
-        matrix(rng, m, k),
-        matrix(rng, k, n),
-        (ceil_div(n, piece[0]), ceil_div(m, piece[1])),
-    )
-    loads = grid[0] * grid[1] * sum(piece) * ceil_div(k, depth) * depth
+    (m, n, k), (width, height) = shape, piece
+    a, b = matrix(rng, m, k), matrix(rng, k, n)
+    grid = (ceil_div(n, width), ceil_div(m, height))
+    blocks, step = math.prod(grid), max(width, height)
+    padded_k = ceil_div(k, step) * step
+    loads = blocks * (width + height) * padded_k
     return Case(
         label(m, n, k),
         {"a": a, "b": b, "c": unwritten((m, n)), "m": m, "n": n, "k": k},
@@ -69,7 +68,7 @@ def matmul_case(
         budgets=[
             Budget("global_loads", loads),
             Budget("global_loads", 4 * loads, required),
-            *one_step_budget(k, math.prod(grid + piece)),
+            *one_step_budget(k, blocks * width * height),
         ],
         facts={"product": Product(a, b)},
     )
@@ -82,9 +81,11 @@ def matmul_cases(rng: np.random.Generator, side: int, required: bool) -> list[Ca
 
 def only_owners_load(trial: Trial) -> bool:
     """In a corner block, is some matrix loaded by just the threads that own an element of C?"""
-    owners = ~outside_output(trial, *(size - 1 for size in trial.case.grid))
-    tiled = trial.counts.shared_requests and not trial.found("barrier")
-    if not tiled or trial["k"] < TILE or owners[0, -1] or owners[-1, 0]:
+    across, down = trial.case.grid
+    owners = ~outside_output(trial, across - 1, down - 1)
+    hangs_over_both_edges = not owners[0, -1] and not owners[-1, 0]
+    tiled = trial.counts.shared_requests > 0 and not trial.found("barrier")
+    if not tiled or trial["k"] < TILE or not hangs_over_both_edges:
         return False
     if trial.case.size > SMALL_ENOUGH_TO_TRACE:
         return False
@@ -93,12 +94,19 @@ def only_owners_load(trial: Trial) -> bool:
     outputs = {access.array for access in trace if access.write}
     for access in trace:
         if access.space == "global" and access.array not in outputs:
-            loaders[access.array][access.thread[1::-1]] = True
+            tx, ty, _ = access.thread
+            loaders[access.array][ty, tx] = True
     return any(np.array_equal(loaded, owners) for loaded in loaders.values())
 
 
 def stops_at(trial: Trial, side: int) -> bool | None:
+    """Do the sums stop after as many steps as it takes to cover `side`?"""
     return products.agrees(trial, lambda task: products.up_to(task, ceil_div(side, TILE) * TILE))
+
+
+def has_only_whole_numbers(trial: Trial) -> bool:
+    needs_fractions = np.any(trial.expected.value % 1 != 0)
+    return bool(needs_fractions and trial.output.any() and np.all(trial.output % 1 == 0))
 
 
 MATMUL_RESULTS = [
@@ -114,11 +122,7 @@ MATMUL_RESULTS = [
         "sum-truncated",
         "The sum is an integer",
         "Every result is a whole number: an `int` drops the fraction at each step. Make the sum a `float`.",
-        lambda trial: bool(
-            np.all(trial.output % 1 == 0)
-            and trial.output.any()
-            and np.any(trial.expected.value % 1)
-        ),
+        has_only_whole_numbers,
     ),
     products.EDGES_UNWRITTEN,
     Misconception(

@@ -42,14 +42,14 @@ SHAPES = [
 def fresh_shapes(rng: np.random.Generator) -> list[tuple[int, ...]]:
     """Beside a long side, the others stay within one tile, to keep the check quick."""
     middling, *skinny = drawn_shapes(rng, long=JUST_LONG)
-    return [
-        middling,
-        *(tuple(s if s >= JUST_LONG[0] else min(s, TILE) for s in shape) for shape in skinny),
-    ]
+    shapes = [middling]
+    for shape in skinny:
+        shapes.append(tuple(side if side == max(shape) else min(side, TILE) for side in shape))
+    return shapes
 
 
 def one_step_budget(k: int, outputs: int) -> list[Budget]:
-    """Where one step is enough, this allows several, but not as many as a long k needs."""
+    """Catches a fixed number of steps: a short k may take several, but not as many as a long k."""
     return [Budget("shared_requests", TILE * outputs, required=True)] if k <= TILE else []
 
 
@@ -70,6 +70,7 @@ def size_cases(rng: np.random.Generator, answer: Callable[[int, int, int, int], 
 
 
 def computes(name: str, title: str, explanation: str, wrong: Callable[..., Any]) -> Misconception:
+    """`wrong` is a mistaken answer: a function of m, n, k and tile."""
     return gives(name, title, explanation, lambda trial: wrong(**trial.case.arguments))
 
 
@@ -114,6 +115,15 @@ GRID = Exercise(
     "over the edge, which is why the kernel needs guards.",
 )  # fmt: skip
 
+
+def counts_along_output(trial: Trial) -> bool:
+    """Is the result the number of tiles along m, n or the longest side, rounded either way?"""
+    m, n, k, tile = trial["m"], trial["n"], trial["k"], trial["tile"]
+    sides = (m, n, max(m, n, k))
+    counts = [side // tile for side in sides] + [ceil_div(side, tile) for side in sides]
+    return type(trial.output) is int and trial.output in counts
+
+
 COUNT = Exercise(
     "tiled-count",
     "Count the steps",
@@ -135,10 +145,7 @@ COUNT = Exercise(
             "steps-from-output", "The steps are counted along a side of C",
             "The loop walks along a row of A and down a column of B. Both have k elements. For "
             "square matrices m, n and k are equal, which is how this mistake hides.",
-            lambda t: type(t.output) is int and t.output in {
-                count for side in (t["m"], t["n"], max(t["m"], t["n"], t["k"]))
-                for count in (side // t["tile"], ceil_div(side, t["tile"]))
-            },
+            counts_along_output,
             everywhere=True,
         ),
     ],
@@ -183,7 +190,12 @@ def tile_cells(trial: Trial) -> dict[str, np.ndarray]:
     return {name: output_cells(trial, name) for name in trial.case.expected}
 
 
+def has_slot(trial: Trial, kind: Cell) -> bool:
+    return any((tile == kind).any() for tile in tile_cells(trial).values())
+
+
 def outside_output(trial: Trial, bx: int, by: int) -> np.ndarray:
+    """For each thread [ty, tx] of block (bx, by), whether it has no element of C."""
     ty, tx = np.indices((TILE, TILE))
     return np.asarray((by * TILE + ty >= trial["m"]) | (bx * TILE + tx >= trial["n"]))
 
@@ -220,17 +232,13 @@ GUARDS = Exercise(
             "Slots outside the matrix are written",
             "In this exercise they stay as they were. A value there comes either from a load that ran "
             "into the next row, or from padding, which is the next exercise.",
-            lambda trial: any(
-                (tile == Cell.OVERWRITTEN).any() for tile in tile_cells(trial).values()
-            ),
+            lambda trial: has_slot(trial, Cell.OVERWRITTEN),
         ),
         Misconception(
             "guard-too-strict",
             "The guard turns away elements that exist",
             "A is m by k and B is k by n. Compare each row and column with the right one of the three.",
-            lambda trial: any(
-                (tile == Cell.UNWRITTEN).any() for tile in tile_cells(trial).values()
-            ),
+            lambda trial: has_slot(trial, Cell.UNWRITTEN),
         ),
     ],
     [
@@ -246,11 +254,11 @@ GUARDS = Exercise(
 
 def dot_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
-    for k in (5, 1, 16, 17, 19, 47, 100, *(k for (k,) in drawn_shapes(rng, steps=[1]))):
+    drawn = [k for (k,) in drawn_shapes(rng, steps=[1])]
+    for k in (5, 1, 16, 17, 19, 47, 100, *drawn):
         x, y = matrix(rng, k), matrix(rng, k)
-        if (
-            k >= JUST_LONG[0]
-        ):  # dropped products could cancel by chance, and there is only one result
+        if k >= JUST_LONG[0]:
+            # Dropped products could cancel by chance, and there is only one result.
             x, y = abs(x), abs(y)
         arguments = {"x": x, "y": y, "result": unwritten((1, 1)), "k": k}
         task = Product(x[None], y[:, None])
@@ -270,11 +278,9 @@ def dot_cases(rng: np.random.Generator) -> list[Case]:
 
 
 def pads_with_something(trial: Trial) -> bool:
-    return (
-        not trial.findings
-        and trial["k"] % TILE != 0
-        and set(np.unique(output_cells(trial))) - {Cell.RIGHT, Cell.UNWRITTEN} != set()
-    )
+    if trial.findings or trial["k"] % TILE == 0:
+        return False
+    return not np.isin(output_cells(trial), (Cell.RIGHT, Cell.UNWRITTEN)).all()
 
 
 PADDING_NOT_ZERO = Misconception(
