@@ -1,7 +1,7 @@
 """Leading dimensions: views, transposes and pitches. Matrices are column-major until the last exercise."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from course.authoring import (
     Expected,
     Lesson,
     Misconception,
+    Trial,
     ceil_div,
     draw,
     drawn_shapes,
@@ -25,6 +26,7 @@ from course.authoring import (
     forbid,
     gives,
     is_right_but_over_budget,
+    matches,
     matrix,
     product,
 )
@@ -94,6 +96,13 @@ def view_cases(rng: np.random.Generator) -> list[Case]:
     return cases
 
 
+def gives_view(
+    name: str, title: str, explanation: str, wrong: Callable[..., tuple[int, int]]
+) -> Misconception:
+    """`wrong` is a mistaken `view_of`, which names the arguments that it uses."""
+    return gives(name, title, explanation, lambda trial: wrong(**trial.case.arguments))
+
+
 VIEW = Exercise(
     "ld-view",
     "Describe a view",
@@ -101,27 +110,27 @@ VIEW = Exercise(
     view_cases,
     [
         common.NOT_WHOLE_NUMBERS,
-        gives(*PACKED, lambda t: (t["top"] + t["left"] * t["height"], t["rows"])),
-        gives(*PACKED, lambda t: (t["top"] + t["left"] * t["rows"], t["rows"])),
-        gives(
+        gives_view(*PACKED, lambda top, left, height, rows, **_: (top + left * height, rows)),
+        gives_view(*PACKED, lambda top, left, rows, **_: (top + left * rows, rows)),
+        gives_view(
             "offset-from-view", "The offset steps by the view's rows",
             "Your ld is right. The columns to the left of the view are just as far apart.",
-            lambda t: (t["top"] + t["left"] * t["rows"], t["height"]),
+            lambda top, left, height, rows, **_: (top + left * rows, height),
         ),
-        gives(
+        gives_view(
             "row-major", "That is the answer for a row-major matrix",
             "Here each column is in one piece. A step down adds 1, and a step right skips a whole column.",
-            lambda t: (t["top"] * t["width"] + t["left"], t["width"]),
+            lambda top, left, width, **_: (top * width + left, width),
         ),
-        gives(
+        gives_view(
             "corner-swapped", "The row and column of the corner are swapped",
             "It is the column, `left`, that is multiplied by ld.",
-            lambda t: (t["left"] + t["top"] * t["height"], t["height"]),
+            lambda top, left, height, **_: (left + top * height, height),
         ),
-        gives(
+        gives_view(
             "in-bytes", "These numbers count bytes",
             "NumPy's strides do, but an offset and an ld count elements.",
-            lambda t: (FLOAT * (t["top"] + t["left"] * t["height"]), FLOAT * t["height"]),
+            lambda top, left, height, **_: (FLOAT * (top + left * height), FLOAT * height),
         ),
     ],
     [
@@ -170,14 +179,14 @@ def copy_cases(rng: np.random.Generator) -> list[Case]:
 
 
 COPY_MISTAKES = [
-    copies_with(
-        *PACKED, lambda t: [(t["rows"], t["rows"]), (t["rows"], t["ldb"]), (t["lda"], t["rows"])]
-    ),
+    copies_with(*PACKED, ("rows", "rows"), ("rows", "ldb"), ("lda", "rows")),
     copies_with(
         "ld-of-other",
         "One matrix is stepped through with the other's leading dimension",
         "The source and the destination lie in different buffers. Each has a step of its own.",
-        lambda t: [(t["lda"], t["lda"]), (t["ldb"], t["ldb"]), (t["ldb"], t["lda"])],
+        ("lda", "lda"),
+        ("ldb", "ldb"),
+        ("ldb", "lda"),
     ),
     Misconception(
         "gap-overwritten",
@@ -242,12 +251,40 @@ BLOCKS = Exercise(
 )
 
 
+def stored_shapes(
+    transa: str, transb: str, m: int, n: int, k: int
+) -> tuple[tuple[int, int], tuple[int, int], tuple[int, int]]:
+    """The rows and columns of A, B and C in memory."""
+    a = (m, k) if transa == "N" else (k, m)
+    b = (k, n) if transb == "N" else (n, k)
+    return a, b, (m, n)
+
+
+def stored_rows(**call: Any) -> tuple[int, ...]:
+    return tuple(rows for rows, _ in stored_shapes(**call))
+
+
+def stored_columns(**call: Any) -> tuple[int, ...]:
+    return tuple(columns for _, columns in stored_shapes(**call))
+
+
+def columns_for_b_only(trial: Trial) -> tuple[int, int, int]:
+    (a_rows, _), (_, b_columns), (c_rows, _) = stored_shapes(**trial.case.arguments)
+    return a_rows, b_columns, c_rows
+
+
+def has_lda_and_ldb_right(trial: Trial) -> bool:
+    if not isinstance(trial.output, tuple | list) or len(trial.output) != 3:
+        return False
+    return matches(trial.output[:2], Expected(trial.expected.value[:2]))
+
+
 def least_cases(rng: np.random.Generator) -> list[Case]:
     return [
         Case(
             f"ops {transa} and {transb}, with m, n, k = {m}, {n}, {k}",
             {"transa": transa, "transb": transb, "m": m, "n": n, "k": k},
-            {RESULT: Expected((m if transa == "N" else k, k if transb == "N" else n, m))},
+            {RESULT: Expected(stored_rows(transa=transa, transb=transb, m=m, n=n, k=k))},
         )
         for m, n, k in [(2, 3, 4), (1, 1, 1), (9, 1, 5), (30, 70, 20), *drawn_shapes(rng)]
         for transa, transb in itertools.product("NT", repeat=2)
@@ -264,28 +301,23 @@ LEAST = Exercise(
             "ld-follows-op", "These are the rows of op(A) and op(B)",
             "An ld describes memory, so it must cover the rows of the matrix as it is stored. If op(A) "
             "is m by k and op is a transpose, A is stored as k by m.",
-            lambda t: (t["m"], t["k"], t["m"]),
+            lambda trial: (trial["m"], trial["k"], trial["m"]),
         ),
         gives(
             "ld-is-columns", "These are the numbers of columns",
             "cuBLAS is column-major. The step from one column to the next must cover a column, whose "
             "length is the number of rows.",
-            lambda t: (
-                t["k" if t["transa"] == "N" else "m"], t["n" if t["transb"] == "N" else "k"], t["n"]
-            ),
+            lambda trial: stored_columns(**trial.case.arguments),
         ),
         gives(
             "ldb-is-columns", "lda is right, but ldb is B's number of columns",
             "op(B) is k by n. How many rows has B as it is stored, with and without a transpose?",
-            lambda t: (
-                t["m" if t["transa"] == "N" else "k"], t["n" if t["transb"] == "N" else "k"], t["m"]
-            ),
+            columns_for_b_only,
         ),
         Misconception(
             "ldc-changes", "lda and ldb are right, but ldc is not",
             "C has no op. It is stored as m by n, whatever happens to A and B.",
-            lambda t: isinstance(t.output, tuple | list) and len(t.output) == 3
-            and np.array_equal(np.array(t.output[:2], object), t.expected.value[:2]),
+            has_lda_and_ldb_right,
             everywhere=True,
         ),
     ],
@@ -362,7 +394,7 @@ UPLOAD = Exercise(
             "`cublasSetMatrix` takes the host's matrix first. `cudaMemcpy2D` takes the destination first.",
             "pointer-space",
         ),
-        copies_with(*IN_BYTES, lambda t: [(t["lda"], t["pitch"])]),
+        copies_with(*IN_BYTES, ("lda", "pitch")),
         *COPY_MISTAKES,
         Misconception(
             "not-one-copy",
@@ -404,6 +436,11 @@ def head_cases(rng: np.random.Generator) -> list[Case]:
     return cases
 
 
+def leaves_sizes_unswapped(trial: Trial) -> bool:
+    call = gemm_of(trial)
+    return differs(trial, "m") and (call["m"], call["n"]) == (trial["m"], trial["n"])
+
+
 HEAD = Exercise(
     "ld-head",
     "One head of attention",
@@ -416,7 +453,7 @@ HEAD = Exercise(
             "The call asks for an m by n result",
             "`c` is row-major, so cuBLAS sees its transpose, which is n by m. Ask for Cᵀ = B·Aᵀ: swap the "
             "two operands, each with its ld, and swap m with n.",
-            lambda t: differs(t, "m") and (gemm_of(t)["m"], gemm_of(t)["n"]) == (t["m"], t["n"]),
+            leaves_sizes_unswapped,
         ),
         *GEMM_MISTAKES,
     ],
