@@ -24,11 +24,13 @@ from course.authoring.mistakes import (
     is_right,
     is_right_but_over_budget,
     lone_call,
+    operands_of,
     overspends,
     underspends,
 )
 from course.authoring.products import MATMUL, Product, places
 from course.authoring.simple import simple_exercise
+from course.blas.call import Operand
 from course.checking.compare import Cell, cells, matches, output_cells, product, wrong_outputs
 from course.checking.exercise import (
     RESULT,
@@ -65,6 +67,7 @@ __all__ = [
     "Expected",
     "Lesson",
     "Misconception",
+    "Operand",
     "Product",
     "Trial",
     "built_in_exercise",
@@ -83,6 +86,7 @@ __all__ = [
     "lone_call",
     "matches",
     "matrix",
+    "operands_of",
     "output_cells",
     "overspends",
     "places",

@@ -21,8 +21,6 @@ from typing import Any
 
 from course import authoring
 from course.authoring import definitions
-from course.blas.call import Call
-from course.blas.routines import FUNCTIONS
 from course.checking.blame import Place, authors_code
 from course.checking.exercise import Exercise, no_cases
 from course.device.arrays import Unwritten
@@ -49,8 +47,7 @@ def furnish(function: types.FunctionType, state: tuple[Any, ...]) -> None:
 def by_name() -> dict[str, Any]:
     """What frozen bytes may refer to. Released files use these names, so they never change."""
     public = {name: getattr(authoring, name) for name in authoring.__all__}
-    ours = {"define": define, "furnish": furnish, "Unwritten": Unwritten}
-    ours |= {"Call": Call, "FUNCTIONS": FUNCTIONS, "no_cases": no_cases}
+    ours = {"define": define, "furnish": furnish, "Unwritten": Unwritten, "no_cases": no_cases}
     return {name: value for name, value in public.items() if callable(value)} | ours
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from course.blas.call import Call, Operand
+from course.blas.routines import FUNCTIONS
 from course.checking.compare import matches, wrong_outputs
 from course.checking.exercise import Expected, Misconception, Trial
 
@@ -21,6 +23,11 @@ def lone_call(trial: Trial, routine: str) -> dict[str, Any]:
         return {}
     # For real numbers, CUBLAS_OP_C is CUBLAS_OP_T.
     return {name: "T" if value == "C" else value for name, value in trial.calls[0][1].items()}
+
+
+def operands_of(routine: str, arguments: dict[str, Any]) -> list[Operand]:
+    """The matrices of a call, as cuBLAS would see them."""
+    return list(Call(FUNCTIONS[routine], arguments).operands.values())
 
 
 def gives(name: str, title: str, explanation: str, model: Callable[[Trial], Any]) -> Misconception:

@@ -62,7 +62,7 @@ def find_dodge(exercise: Exercise, trials: list[Trial]) -> Dodge | None:
     return (
         host_computes(trials)
         or decoy_call(trials)
-        or one_thread(trials, few_in_all, few_in_each_block, one_thread_in_all)
+        or one_thread(trials, few_in_all, few_in_each_block, loads_alone, one_thread_in_all)
         or fixed_grid(trials)
     )
 

@@ -41,9 +41,26 @@ def read_class(
                 f"The grader failed to read {some(found.students[index].files)}: {result!r}"
             )
         found.students[index] = result
+    if pack.is_built_in:
+        refuse_another_pack(found.students, pack)
     layout.check_one_person_each(found, known, pack)
     give_labels(found.students)
     return found
+
+
+def refuse_another_pack(students: Sequence[Student], pack: Pack) -> None:
+    """A forgotten --pack. One student's misspelt id is only flagged."""
+    unknown = Counter(
+        name
+        for student in students
+        for name in {answer.exercise for answer in student.answers} - pack.exercises.keys()
+    )
+    for name, count in unknown.most_common(1):
+        if count > 1 and 2 * count > len(students):
+            raise CourseError(
+                f"{count} of these {len(students)} submissions have a cell for {name[:60]!r}, which is not a "
+                "built-in exercise. Give the folder of your own lessons as --pack."
+            )
 
 
 def lessons_of(student: Student, pack: Pack) -> set[str]:

@@ -66,7 +66,7 @@ ALONE = "if (t == 0) { float s = 0; for (int j = i; j < min(n, i + 128); j++) s 
 SLIPS = [
     (SUMS, "", "", None), (TOTAL, "", "", None), (COPY, "", "", None), (STATS, "", "", None), (HALF, "", "", None),
     (SUMS, "half /= 2", "half /= 1", "endless-loop"),
-    (SUMS, "__syncthreads();", "if (t < half) __syncthreads();", "divergent-barrier"),
+    (SUMS, "__syncthreads();", "if (t < half) __syncthreads(); if (half == 1) __syncthreads();", "divergent-barrier"),
     (SUMS, "part[128]", "part[64]", "outside-shared"),
     (SUMS, "i < n ?", "i <= n ?", "outside-array"),
     (SUMS, "part[t] = i", "part[t / 2] = i", "shared-collides"),

@@ -6,10 +6,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
-from course.authoring import RESULT, Trial, catalogue
-from course.checking.drawing import drawn
+from course.authoring import RESULT, Trial
+from course.checking.drawing import usual_cases
+from tests.built_in import COURSE
 
-IN_PYTHON = [exercise for exercise in catalogue.EXERCISES.values() if exercise.language == "python"]
+IN_PYTHON = [exercise for exercise in COURSE.exercises.values() if exercise.language == "python"]
 
 ARRAYS = hnp.arrays(
     st.sampled_from(["?", "i8", "f2", "f4", "c8"]),
@@ -35,7 +36,7 @@ RESULTS = st.recursive(
 @example(result=[1, 2])
 @example(result=(np.ones((2, 2)), np.ones((2, 3)), 1))
 def test_any_result_gets_a_yes_or_a_no(exercise, result):
-    for case in drawn(exercise.cases, 0)[:4]:
+    for case in usual_cases(exercise.cases, 0)[:4]:
         trial = Trial(case, case.arguments | {RESULT: result})
         for idea in exercise.misconceptions:
             with np.errstate(all="ignore"):

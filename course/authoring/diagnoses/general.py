@@ -1,5 +1,6 @@
 """The misconceptions that every simple exercise gets. They assume nothing of what it computes."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,8 @@ from course.authoring.diagnoses import common, products
 from course.authoring.mistakes import finds, is_right
 from course.checking.compare import Cell, matches, output_cells, wrong_outputs
 from course.checking.exercise import Exercise, Expected, Misconception, Trial
+
+A_FEW_SCALARS = 16  # bytes
 
 
 def has_array(trial: Trial) -> bool:
@@ -37,15 +40,22 @@ def leaves_it_on_the_device(trial: Trial) -> bool:
 
 
 def counts_elements(trial: Trial) -> bool:
-    """Is less device memory allocated than even the largest array on the host needs?"""
-    arrays = [
-        value
+    """Does the device get about a byte for each element of the arrays on the host?"""
+    elements = sum(
+        value.size
         for name, value in trial.case.arguments.items()
         if isinstance(value, np.ndarray) and name not in trial.case.on_device
-    ]
-    total = sum(array.size for array in arrays)
-    is_short = 0 < trial.counts.bytes_allocated < max((array.nbytes for array in arrays), default=0)
-    return is_short and trial.counts.bytes_allocated == total
+    )
+    return (
+        elements > A_FEW_SCALARS and 0 <= trial.counts.bytes_allocated - elements <= A_FEW_SCALARS
+    )
+
+
+def loses_precision(trial: Trial) -> bool:
+    wanted = trial.expected.value
+    if isinstance(wanted, float) and isinstance(trial.output, float):
+        return bool(wrong_outputs(trial)) and math.isclose(trial.output, wanted, rel_tol=1e-4)
+    return has_array(trial) and products.lost_precision(trial)
 
 
 LAUNCH_REFUSED = finds(
@@ -135,6 +145,7 @@ NOT_ON_DEVICE = Misconception(
 )
 EDGES_UNWRITTEN = replace(products.EDGES_UNWRITTEN, shows_in=leaves_gaps)
 TRANSPOSED = replace(products.TRANSPOSED, shows_in=is_transposed)
+PRECISION_LOST = replace(products.PRECISION_LOST, shows_in=loses_precision)
 NOT_WHOLE_NUMBERS = replace(
     common.NOT_WHOLE_NUMBERS,
     shows_in=lambda trial: type(trial.expected.value) is int and isinstance(trial.output, float),
@@ -164,4 +175,4 @@ def suited_to(exercise: Exercise) -> list[Misconception]:
         own = IN_A_KERNEL
     else:
         own = [*IN_HOST_CODE, *IN_A_KERNEL, NOT_COPIED_OUT, NOT_ON_DEVICE, common.LEAK]
-    return [common.ENDLESS_LOOP, *own, TRANSPOSED, products.PRECISION_LOST]
+    return [common.ENDLESS_LOOP, *own, TRANSPOSED, PRECISION_LOST]

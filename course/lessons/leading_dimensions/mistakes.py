@@ -7,14 +7,14 @@ import numpy as np
 
 from course.authoring import (
     Misconception,
+    Operand,
     Trial,
     is_right_but_over_budget,
     lone_call,
+    operands_of,
     places,
     wrong_outputs,
 )
-from course.blas.call import Call, Operand
-from course.blas.routines import FUNCTIONS
 
 FLOAT = 4  # bytes
 
@@ -68,7 +68,7 @@ def passes_ld(
         if not call:
             return None
         explained = []  # for each wrong ld, whether it is the mistaken one
-        for operand in Call(FUNCTIONS["Sgemm"], trial["gemm"]).operands.values():
+        for operand in operands_of("Sgemm", trial["gemm"]):
             passed = call[f"ld{operand.name.lower()}"]
             if passed != operand.column_step:
                 explained.append(passed == mistaken(operand))
