@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from course.cuda import headers, instrument, toolchain
+from course.cuda import alignment, headers, instrument, ir, toolchain
 from course.cuda.debuginfo import DebugInfo, Kernel, Type, Variable
 from course.cuda.ptx import Ptx, parse
 from course.cuda.source import Source
@@ -65,7 +65,7 @@ def precompiled_headers() -> Path:
     return path
 
 
-def front_end(source: Source, architecture: int) -> tuple[str, str]:
+def front_end(source: Source, architecture: int) -> tuple[ir.Module, str]:
     """Unoptimised LLVM IR with full debug information, and the compiler's warnings."""
     source.check_size()
     flags = list(source.flags)
@@ -75,35 +75,41 @@ def front_end(source: Source, architecture: int) -> tuple[str, str]:
         flags = ["-Xclang", "-include-pch", "-Xclang", str(precompiled_headers())]
         flags += ["-Xclang", "-fno-validate-pch"]  # its name already does
     done = toolchain.zig([*device_flags(architecture), *flags, "-", "-o", "-"], source.numbered())
-    aligned = instrument.align_scalars(instrument.align_vectors(done.stdout))
-    return instrument.widen_copies(aligned), toolchain.tidy_messages(done.stderr)
+    code = ir.Module(done.stdout)
+    alignment.align_vectors(code)
+    alignment.align_scalars(code)
+    alignment.widen_copies(code)
+    return code, toolchain.tidy_messages(done.stderr)
 
 
-def optimise(ir: str, architecture: int) -> str:
+def optimise(code: ir.Module, architecture: int) -> ir.Module:
     keep_vectors = ["-mllvm", "-disable-vector-combine"]  # it would take a float4 load apart
-    return instrument.widen_copies(toolchain.lower(ir, architecture, "-emit-llvm", *keep_vectors))
+    optimised = ir.Module(toolchain.lower(str(code), architecture, "-emit-llvm", *keep_vectors))
+    alignment.widen_copies(optimised)
+    return optimised
 
 
-def generate(ir: str, architecture: int) -> str:
-    return toolchain.lower(ir, architecture, "-Xclang", "-disable-llvm-passes")
+def generate(code: ir.Module, architecture: int) -> str:
+    return toolchain.lower(str(code), architecture, "-Xclang", "-disable-llvm-passes")
 
 
 @functools.lru_cache(maxsize=64)
 def compile_module(source: Source) -> Module:
-    ir, warnings = front_end(source, SIMULATED_ARCHITECTURE)
-    debug = DebugInfo(ir)
-    checked = instrument.add_checks(instrument.inline_everything(ir), debug)
-    separated = instrument.separate_local_arrays(optimise(checked, SIMULATED_ARCHITECTURE))
-    ptx = generate(separated, SIMULATED_ARCHITECTURE)
-    kernels = debug.kernels()
-    return Module(
-        source, parse(ptx, [k.symbol for k in kernels]), kernels, debug.variables(), warnings
-    )
+    code, warnings = front_end(source, SIMULATED_ARCHITECTURE)
+    debug = DebugInfo(code)
+    kernels, variables = debug.kernels(), debug.variables()  # before the checks replace the records
+    instrument.inline_everything(code)
+    instrument.add_checks(code, debug)
+    optimised = optimise(code, SIMULATED_ARCHITECTURE)
+    instrument.separate_local_arrays(optimised)
+    ptx = generate(optimised, SIMULATED_ARCHITECTURE)
+    return Module(source, parse(ptx, [k.symbol for k in kernels]), kernels, variables, warnings)
 
 
 def ptx_for_gpu(source: Source, architecture: int) -> str:
     """Plain PTX for a real card."""
-    ir, _ = front_end(source, architecture)
-    ptx = generate(optimise(instrument.inline_everything(ir), architecture), architecture)
+    code, _ = front_end(source, architecture)
+    instrument.inline_everything(code)
+    ptx = generate(optimise(code, architecture), architecture)
     # An explicit rounding stops the driver fusing more than the simulator did.
     return re.sub(r"(?m)^(\s*(?:add|sub|mul))(\.f(?:16|32|64))", r"\1.rn\2", ptx)

@@ -2,14 +2,12 @@
 
 import functools
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from course.blas.datatypes import DATA_TYPES
-
-Node = dict[str, str]
+from course.cuda import ir
 
 SHORT_NAMES = {row.c_name: row.word for row in DATA_TYPES if not row.is_complex}
 NUMBER_KINDS = {"float": "f", "signed": "i", "signed_char": "i", "boolean": "b"}
@@ -77,31 +75,29 @@ class Kernel:
         return f"{self.name}({', '.join(f'{p.type} {p.name}' for p in self.parameters)})"
 
 
-def unescape(text: str) -> str:
-    """LLVM writes bytes outside ASCII as \\XX, and doubles a backslash."""
-    escape = rb"\\(?:([0-9A-F]{2})|\\)"
-    raw = re.sub(escape, lambda hit: bytes.fromhex((hit[1] or b"5C").decode()), text.encode())
-    return raw.decode(errors="replace")
-
-
 class DebugInfo:
-    def __init__(self, ir: str) -> None:
-        self.ir = ir
-        self.nodes: dict[str, Node] = {}
-        self.text = dict(re.findall(r"(?m)^(!\d+) = (.*)$", ir))
+    def __init__(self, module: ir.Module) -> None:
+        self.module = module
+        self.node, self.members = module.metadata.fields, module.metadata.members
 
     @functools.cached_property
     def subprograms(self) -> dict[str, str]:
-        return dict(re.findall(r'(?m)^define [^@\n]*@"?([^("]+).* !dbg (!\d+)', self.ir))
+        """The key of each function that the module defines, by its symbol."""
+        return {f.name: key for f in self.module.definitions if (key := f.subprogram)}
 
-    def node(self, key: str) -> Node:
-        if key not in self.nodes:
-            fields = re.findall(r'(\w+): ("[^"]*"|[^,)]*)', self.text[key])
-            self.nodes[key] = {name: unescape(value.strip('"')) for name, value in fields}
-        return self.nodes[key]
+    def file(self, key: str) -> str:
+        node = self.node(key)
+        return self.node(node["file"])["filename"] if "file" in node else ""
 
-    def members(self, key: str) -> list[str]:
-        return re.findall(r"!\d+|null", self.text[key])
+    def is_parameter(self, key: str) -> bool:
+        return "arg" in self.node(key)
+
+    def return_type(self, symbol: str) -> Type | None:
+        if symbol not in self.subprograms:
+            return None
+        signature = self.node(self.node(self.subprograms[symbol])["type"])
+        types = self.members(signature["types"])
+        return self.type(types[0]) if types else None
 
     def type(self, key: str, expand: bool = False) -> Type:
         if key == "null":
@@ -140,28 +136,38 @@ class DebugInfo:
             node.get("name", ""), self.type(node["type"], expand), int(node.get("line", 0))
         )
 
+    def global_keys(self) -> dict[ir.Global, str]:
+        """The key of each global variable that has one."""
+        attached = {variable: variable.attachment("dbg") for variable in self.module.globals}
+        return {variable: self.node(key)["var"] for variable, key in attached.items() if key}
+
     def kernels(self) -> tuple[Kernel, ...]:
-        definitions = r'(?m)^define [^@\n]*ptx_kernel [^@\n]*@"?([^("]+).* !dbg (!\d+)'
-        return tuple(self.kernel(*found) for found in re.findall(definitions, self.ir))
+        kernels = [function for function in self.module.definitions if function.is_kernel]
+        return tuple(self.kernel(k.name, key) for k in kernels if (key := k.subprogram))
 
     def kernel(self, symbol: str, key: str) -> Kernel:
         node = self.node(key)
         names = self.members(node["retainedNodes"]) if "retainedNodes" in node else []
-        parameters = tuple(self.variable(name, True) for name in names if "arg" in self.node(name))
-        file = self.node(node["file"])["filename"]
-        return Kernel(node["name"], symbol, parameters, file, int(node["line"]))
+        parameters = tuple(
+            self.variable(name, expand=True) for name in names if self.is_parameter(name)
+        )
+        return Kernel(node["name"], symbol, parameters, self.file(key), int(node["line"]))
 
     def variables(self) -> dict[str, Variable]:
         """Every variable that may end up in memory, by its PTX symbol."""
-        found = {}
-        for symbol, key in re.findall(r'(?m)^@"?([^" ]+)"? = .* !dbg (!\d+)', self.ir):
-            found[symbol] = self.variable(self.node(key)["var"])
-        for key in re.findall(r"#dbg_declare\(ptr %[^,]+, (!\d+)", self.ir):
-            found[local_symbol(key)] = self.variable(key)
+        found = {variable.name: self.variable(key) for variable, key in self.global_keys().items()}
+        for function in self.module.definitions:
+            for record in function.instructions("#dbg_declare"):
+                key = record.declaration.variable
+                found[local_symbol(key)] = self.variable(key)
         # `extern __shared__` arrays have no debug information.
-        dynamic = r"(?m)^@(\w+) = external .*addrspace\(3\) global \[0 x ([^\]]+)\]"
-        for symbol, element in re.findall(dynamic, self.ir):
-            found[symbol] = Variable(symbol, Type(*IR_TYPES.get(element, ("char", 1))))
+        for variable in self.module.globals:
+            if variable.is_shared and variable.is_external:
+                shape, element = ir.array_shape(variable.type)
+                if shape[:1] == (0,):
+                    is_known = len(shape) == 1 and element in IR_TYPES
+                    name, size = IR_TYPES[element] if is_known else ("char", 1)
+                    found[variable.name] = Variable(variable.name, Type(name, size))
         return found
 
 

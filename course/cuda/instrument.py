@@ -7,15 +7,10 @@ optimiser can prove that a check passes, the check disappears.
 """
 
 import itertools
-import re
 
-from course.cuda.debuginfo import DebugInfo, local_symbol
-
-NAME = r'%(?:[\w.$]+|"[^"]+")'
-FUNCTION = re.compile(r"(?ms)^define .*?^}")
-DECLARATION = re.compile(rf"#dbg_declare\(ptr ({NAME}), (!\d+), .*, (!\d+)\)")
-ELEMENT = re.compile(rf"\s+({NAME}) = getelementptr [^%]*(?:{NAME}[^%]*)??, ptr ({NAME}),")
-ACCESS = re.compile(rf"\s+(?:{NAME} = )?(load|store) .*, ptr ({NAME}), align \d+, !dbg (!\d+)")
+from course.cuda import ir
+from course.cuda.debuginfo import DebugInfo, Variable, local_symbol
+from course.errors import UnsupportedError
 
 HELPERS = """
 define internal void @course.bounds(i64 %offset, i64 %size, i32 %variable) alwaysinline {
@@ -41,203 +36,204 @@ declare i64 @llvm.objectsize.i64.p0(ptr, i1, i1, i1)
 attributes #9999 = { nounwind memory(inaccessiblemem: write) }
 """
 UNNAMED = 2**30  # in place of a variable's number
-BYTES = {"i16": 2, "half": 2, "i32": 4, "float": 4, "i64": 8, "double": 8}
-MEMSET = "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)\n"
+MEMSET = "llvm.memset.p0.i64"
+UNSET_BYTE = "%unset."  # starts the name of each value that fills an unset variable
 
 
-def inline_everything(ir: str) -> str:
+def inline_everything(module: ir.Module) -> None:
     """Leave each kernel as one function, with line numbers and no other debug information."""
-    ir = re.sub(r"(?m)^(attributes .*?)noinline ", r"\1", ir)
-    ir = re.sub(r"(?m)^(define (?!.*ptx_kernel).*) (#\d+)", r"\1 alwaysinline \2", ir)
-    return ir.replace("emissionKind: FullDebug", "emissionKind: DebugDirectivesOnly")
+    for group in module.attribute_groups:
+        group.discard("noinline")
+    for function in module.definitions:
+        if not function.is_kernel:
+            function.add_attribute("alwaysinline")
+    module.set_debug_level("DebugDirectivesOnly")
 
 
-def align_vectors(ir: str) -> str:
-    """Make `*(float4*)&tile[i]` one wide access, as nvcc does.
-
-    clang would use the alignment of `tile` and split it up, which hides a fault that a GPU would have.
-    """
-    root = re.search(r'(?m)^(!\d+) = !{!"omnipotent char"', ir)
-    tag = root and re.search(rf"(?m)^(!\d+) = !{{{root[1]}, {root[1]}, i64 0}}", ir)
-    if not tag:
-        return ir
-    member = rf"i64 \d+, i64 [248], {tag[1]}"
-    vectors = set(
-        re.findall(rf"(?m)^(!\d+) = !{{{member}, {member}(?:, {member}, {member})?}}", ir)
-    )
-
-    def align(copy: re.Match[str]) -> str:
-        return re.sub(r"align \d+", f"align {copy[1]}", copy[0]) if copy[2] in vectors else copy[0]
-
-    ir = re.sub(r"@llvm\.memcpy.*, i64 (8|16), i1 false\).*!tbaa\.struct (!\d+)", align, ir)
-    return re.sub(r"(?m)^(@.*addrspace\(3\) global .*)align [1248]\b", r"\1align 16", ir)
+def add_checks(module: ir.Module, debug: DebugInfo) -> None:
+    for variable in module.globals:
+        if variable.is_shared and "internal" in variable.qualifiers:
+            variable.qualifiers.remove("internal")  # or stores that nobody reads would be dropped
+    any_array_is_lent = any(map(lends_an_array, module.definitions))
+    for function in module.definitions:
+        # This attribute forbids loads that the source does not make, which would look like races.
+        function.add_attribute("sanitize_thread")
+        check_locals(function, debug)
+        if any_array_is_lent:
+            check_pointers(function)
+    module.add(HELPERS)
+    if not any(function.name == MEMSET for function in module.functions):
+        module.add(f"declare void @{MEMSET}(ptr, i8, i64, i1)")
 
 
-def align_scalars(ir: str) -> str:
-    """The same for `*(float*)&bytes[i]`. A packed struct's members have other tags, and stay unaligned."""
-    tags = {tag for tag, _ in re.findall(r"(?m)^(!\d+) = !{(!\d+), \2, i64 0}", ir)}
-
-    def align(access: re.Match[str]) -> str:
-        start, kind, given, rest, tag = access.groups()
-        return f"{start}{max(int(given), BYTES[kind]) if tag in tags else given}{rest}"
-
-    pattern = (
-        rf"((?:load|store) (?:volatile )?({'|'.join(BYTES)})\b.*, align )(\d+)(.*!tbaa (!\d+))"
-    )
-    return re.sub(pattern, align, ir)
+def written_accesses(function: ir.Function) -> list[tuple[ir.Instruction, str]]:
+    """Each load and store, with its location. Those with none are clang's own, not the source's."""
+    accesses = function.instructions("load", "store")
+    return [(access, location) for access in accesses if (location := access.location)]
 
 
-def widen_copies(ir: str) -> str:
-    """Copy a float4 in one 16-byte access, as nvcc does. LLVM would make two of 8 bytes."""
-    numbers = itertools.count()
-    pointer = r"(ptr(?: addrspace\(\d\))?) (?:[a-z]+ )*align 16 (?:dereferenceable\(\d+\) )?(.*?)"
-
-    def widen(found: re.Match[str]) -> str:
-        to_type, to, from_type, source, place = found.groups("")
-        value = f"%copy.{next(numbers)}"
-        return (
-            f"  {value} = load <4 x i32>, {from_type} {source}, align 16{place}\n"
-            f"  store <4 x i32> {value}, {to_type} {to}, align 16{place}"
-        )
-
-    copy = rf"(?m)^.* @llvm\.mem(?:cpy|move)[.\w]*\({pointer}, {pointer}, i64 16, i1 false\)(, !dbg !\d+)?.*$"
-    return re.sub(copy, widen, ir)
+def located(lines: list[str], location: str) -> list[ir.Instruction]:
+    return [ir.Instruction.new(line, location) for line in lines]
 
 
-def add_checks(ir: str, debug: DebugInfo) -> str:
-    # This attribute forbids loads that the source does not make, which would look like races.
-    ir = re.sub(r"(?m)^(define .*) (#\d+)", r"\1 sanitize_thread \2", ir)
-    ir = re.sub(r"(?m)^(@.* = )internal (addrspace\(3\))", r"\1\2", ir)
-    ir = FUNCTION.sub(lambda body: check_locals(body[0], debug), ir)
-    if any(lends_an_array(body) for body in FUNCTION.findall(ir)):
-        ir = FUNCTION.sub(lambda body: check_pointers(body[0]), ir)
-    return ir + HELPERS + ("" if "declare void @llvm.memset.p0.i64" in ir else MEMSET)
-
-
-def plain_scalars(function: str, keys: dict[str, str], debug: DebugInfo) -> set[str]:
-    """The numbers and pointers that are only ever loaded and stored by name."""
-    harmless = rf"(?m)^.*(?:= alloca |#dbg_declare|llvm\.lifetime).*$|, ptr {NAME}, align \d+"
-    escaping = set(re.findall(NAME, re.sub(harmless, "", function)))
-    variables = {name: debug.variable(key).type for name, key in keys.items()}
-    return {name for name, kind in variables.items() if kind.dtype and not kind.shape} - escaping
-
-
-def check_locals(function: str, debug: DebugInfo) -> str:
+def check_locals(function: ir.Function, debug: DebugInfo) -> None:
     """Mark a function's variables as unset where they are declared, and bound its arrays."""
-    on_stack = set(re.findall(rf"({NAME}) = alloca ", function))
+    allocas = {alloca.result: alloca for alloca in function.instructions("alloca")}
+    records = {record: record.declaration for record in function.instructions("#dbg_declare")}
+    edits: ir.Edits = {record: [] for record in records}
+    # Each of these is by the variable's address.
     keys = {
-        name: key
-        for name, key, _ in DECLARATION.findall(function)
-        if name in on_stack and "arg" not in debug.node(key)
+        address: key
+        for address, key, _ in records.values()
+        if address in allocas and not debug.is_parameter(key)
     }
-    # It is usual for all lanes to offer a variable to a shuffle when only one has set it.
-    offered = re.findall(rf"call .*__shfl.*?, \w+ noundef ({NAME})", function)
-    shuffled = {
-        name
-        for value in offered
-        for name in re.findall(rf"{re.escape(value)} = load \w+, ptr ({NAME})", function)
-    }
-    flags = {
-        name: f"%flag.{keys[name][1:]}" for name in plain_scalars(function, keys, debug) - shuffled
-    }
-    arrays = {name: name for name, key in keys.items() if debug.variable(key).type.shape}
-    lines = []
-    for number, line in enumerate(function.split("\n")):
-        if (made := re.match(rf"\s+({NAME}) = alloca ", line)) and made[1] in keys:
-            line += f', !annotation !{{!"{local_symbol(keys[made[1]])}"}}'
-            lines += [f"  {flags[made[1]]} = alloca i32"] if made[1] in flags else []
-        elif declared := DECLARATION.search(line):
-            name, key, place = declared.groups()
-            added = (
-                mark_unset(name, key, flags.get(name), name in shuffled, debug)
-                if name in keys
-                else []
-            )
-            line = "\n".join(f"  {each}, !dbg {place}" for each in added)
-        elif (element := ELEMENT.match(line)) and element[2] in arrays:
-            arrays[element[1]] = arrays[element[2]]
-        elif access := ACCESS.match(line):
-            action, name, place = access.groups()
-            added = []
-            if name in flags:
-                use = action == "load"
-                added = [
-                    f"call void @course.use(ptr {flags[name]})"
-                    if use
-                    else f"store i32 0, ptr {flags[name]}"
-                ]
-            elif name in arrays:
-                added = check_bounds(name, arrays[name], keys[arrays[name]], number, debug)
-            lines += [f"  {each}, !dbg {place}" for each in added]
-        lines.append(line)
-    return "\n".join(lines)
+    if not keys:
+        function.edit(edits)
+        return
+    variables = {address: debug.variable(key) for address, key in keys.items()}
+    shuffled = offered_to_shuffles(function)
+    scalars = {address for address, v in variables.items() if v.type.dtype and not v.type.shape}
+    flagged = scalars - shuffled - escaping(function)
+    flags = {address: f"%flag.{number_of(keys[address])}" for address in flagged}
+    arrays = elements_of(function, {address for address, v in variables.items() if v.type.shape})
+
+    for address, key in keys.items():
+        alloca = allocas[address]
+        alloca.annotate(local_symbol(key))
+        if address in flags:
+            edits[alloca] = [ir.Instruction.new(f"{flags[address]} = alloca i32, align 4"), alloca]
+    for record, (address, key, location) in records.items():
+        if address in keys:
+            variable, flag = debug.variable(key), flags.get(address)
+            lines = mark_unset(address, variable, number_of(key), flag, address in shuffled)
+            edits[record] = located(lines, location)
+    for access, location in written_accesses(function):
+        address = access.address
+        if address in flags and access.opcode == "load":
+            lines = [f"call void @course.use(ptr {flags[address]})"]
+        elif address in flags:
+            lines = [f"store i32 0, ptr {flags[address]}, align 4"]
+        elif array := arrays.get(address):
+            size, number = variables[array].size, number_of(keys[array])
+            lines = check_bounds(function, address, array, size, number)
+        else:
+            continue
+        edits[access] = [*located(lines, location), access]
+    function.edit(edits)
 
 
-def check_bounds(element: str, array: str, key: str, number: int, debug: DebugInfo) -> list[str]:
-    size = debug.variable(key).size
-    return [
-        f"%at.{number} = ptrtoint ptr {element} to i64",
-        f"%from.{number} = ptrtoint ptr {array} to i64",
-        f"%offset.{number} = sub i64 %at.{number}, %from.{number}",
-        f"call void @course.bounds(i64 %offset.{number}, i64 {size}, i32 {key[1:]})",
-    ]
+def number_of(key: str) -> int:
+    """The checks name a variable by the number of its debug information."""
+    return int(key.removeprefix("!"))
 
 
-def lends_an_array(function: str) -> bool:
-    """Is the address of a local array, or of an element, passed on or stored?"""
-    parts = set(re.findall(rf"({NAME}) = alloca \[", function))
-    for element, array in ELEMENT.findall(function):
-        parts |= {element} if array in parts else set()
-    lent = re.findall(rf"(?:ptr noundef[^%,]*|store ptr )({NAME})", function)
-    return not parts.isdisjoint(lent)
+def escaping(function: ir.Function) -> set[str]:
+    """The names that are used in some other way than as the address of a load or a store."""
+    names = set()
+    for instruction in function.instructions():
+        if instruction.opcode == "store":
+            names.add(instruction.operands[0].value)
+        elif instruction.opcode in ("load", "alloca", "#dbg_declare"):
+            continue
+        elif not (instruction.is_call and instruction.callee.startswith("llvm.lifetime.")):
+            names.update(instruction.local_names())
+    return names
 
 
-def check_pointers(function: str) -> str:
-    """Once it has inlined, the optimiser knows how much room is left behind a pointer to a local."""
-    on_stack, lines = set(re.findall(rf"({NAME}) = alloca ", function)), []
-    for number, line in enumerate(function.split("\n")):
-        if (access := ACCESS.match(line)) and access[2] not in on_stack:
-            room = f"call i64 @llvm.objectsize.i64.p0(ptr {access[2]}, i1 false, i1 true, i1 false)"
-            check = f"call void @course.bounds(i64 0, i64 %room.{number}, i32 {UNNAMED})"
-            lines += [f"  {each}, !dbg {access[3]}" for each in (f"%room.{number} = {room}", check)]
-        lines.append(line)
-    return "\n".join(lines)
+def offered_to_shuffles(function: ir.Function) -> set[str]:
+    """It is usual for all lanes to offer a variable to a shuffle when only one has set it."""
+    shuffles = [call for call in function.instructions("call") if "__shfl" in call.callee]
+    offered = {argument.value for call in shuffles for argument in call.operands[1:2]}
+    return {load.address for load in function.instructions("load") if load.result in offered}
+
+
+def elements_of(function: ir.Function, arrays: set[str]) -> dict[str, str]:
+    """For each address that is computed from one of these arrays, that array."""
+    owners = {array: array for array in arrays}
+    for element in function.instructions("getelementptr") if arrays else []:
+        if element.address in owners:
+            owners[element.result] = owners[element.address]
+    return owners
 
 
 def mark_unset(
-    name: str, key: str, flag: str | None, shuffled: bool, debug: DebugInfo
+    address: str, variable: Variable, number: int, flag: str | None, is_shuffled: bool
 ) -> list[str]:
     """A plain scalar gets a flag. Other variables get a marked value that the simulator follows."""
-    variable, number = debug.variable(key), key[1:]
-    mark = f'%mark.{number} = call i32 asm "unset $0, {number};", "=r"() nounwind willreturn memory(none)'
-    fill = f"call void @llvm.memset.p0.i64(ptr {name}, i8 {{}}, i64 {variable.size}, i1 false)"
+
+    def fill(byte: str) -> str:
+        return f"call void @{MEMSET}(ptr {address}, i8 {byte}, i64 {variable.size}, i1 false)"
+
+    mark, byte, kind = f"%mark.{number}", f"{UNSET_BYTE}{number}", variable.type
+    make = f'{mark} = call i32 asm "unset $0, {number};", "=r"() nounwind willreturn memory(none)'
     if flag:
-        return [mark, f"store i32 %mark.{number}, ptr {flag}", fill.format(-1)]
+        return [make, f"store i32 {mark}, ptr {flag}, align 4", fill("-1")]
     # Narrow values share a register and structs have padding, so both may be partly unset.
-    if variable.type.dtype in ("f4", "f8") or (
-        (variable.type.shape or shuffled) and variable.type.dtype and variable.type.size >= 4
-    ):
-        return [
-            mark,
-            f"%unset.{number} = trunc i32 %mark.{number} to i8",
-            fill.format(f"%unset.{number}"),
-        ]
+    fills_registers = kind.dtype is not None and kind.size >= 4
+    if kind.dtype in ("f4", "f8") or (fills_registers and (kind.shape or is_shuffled)):
+        return [make, f"{byte} = trunc i32 {mark} to i8", fill(byte)]
     return []
 
 
-def separate_local_arrays(ir: str) -> str:
+def check_bounds(
+    function: ir.Function, element: str, array: str, size: int, number: int
+) -> list[str]:
+    at, start, offset = map(function.new_name, ["at", "from", "offset"])
+    return [
+        f"{at} = ptrtoint ptr {element} to i64",
+        f"{start} = ptrtoint ptr {array} to i64",
+        f"{offset} = sub i64 {at}, {start}",
+        f"call void @course.bounds(i64 {offset}, i64 {size}, i32 {number})",
+    ]
+
+
+def lends_an_array(function: ir.Function) -> bool:
+    """Is the address of a local array, or of an element, passed on or stored?"""
+    allocas = function.instructions("alloca")
+    arrays = {alloca.result for alloca in allocas if alloca.type.startswith("[")}
+    if not arrays:
+        return False
+    lent = [store.operands[0] for store in function.instructions("store")]
+    for call in function.instructions("call"):
+        if not call.callee.startswith("llvm."):
+            lent += call.operands
+    elements = elements_of(function, arrays)
+    return any(operand.value in elements for operand in lent)
+
+
+def check_pointers(function: ir.Function) -> None:
+    """Once it has inlined, the optimiser knows how much room is left behind a pointer to a local."""
+    on_stack = {alloca.result for alloca in function.instructions("alloca")}
+    edits: ir.Edits = {}
+    for access, location in written_accesses(function):
+        pointer = access.operands[-1]
+        is_computed = pointer.value.startswith("%") and pointer.value not in on_stack
+        if is_computed and pointer.type == "ptr":  # a local is in no other address space
+            room = function.new_name("room")
+            lines = [
+                f"{room} = call i64 @llvm.objectsize.i64.p0({pointer}, i1 false, i1 true, i1 false)",
+                f"call void @course.bounds(i64 0, i64 {room}, i32 {UNNAMED})",
+            ]
+            edits[access] = [*located(lines, location), access]
+    function.edit(edits)
+
+
+def separate_local_arrays(module: ir.Module) -> None:
     """Give each local that stayed in memory its own symbol, so an overrun cannot hit a neighbour."""
-    labels = dict(re.findall(r'(?m)^(!\d+) = !{!"(__local_\d+)"}', ir))
     numbers = itertools.count()
-    definitions = []
-
-    def to_symbol(found: re.Match[str]) -> str:
-        name, kind, label = found.groups()
-        symbol = f"{labels.get(label, '__local')}$${next(numbers)}"
-        definitions.append(f"@{symbol} = addrspace(5) global {kind} undef, align 16\n")
-        return f"  {name} = addrspacecast ptr addrspace(5) @{symbol} to ptr"
-
-    # Memory tracks what was written by itself, and lifetimes apply only to the stack.
-    ir = re.sub(r"(?m)^.*call void @llvm\.(lifetime\.|memset.* i8 %unset\.).*\n", "", ir)
-    stack = rf"(?m)^  ({NAME}) = alloca (.*?), align \d+(?:.*!annotation (!\d+))?.*$"
-    return re.sub(stack, to_symbol, ir) + "".join(definitions)
+    for function in module.definitions:
+        # Lifetimes apply only to the stack, and memory tracks what was written by itself.
+        edits: ir.Edits = {call: [] for call in function.calls("llvm.lifetime.")}
+        for fill in function.calls("llvm.memset"):
+            if fill.operands[1].value.startswith(UNSET_BYTE):
+                edits[fill] = []
+        for alloca in function.instructions("alloca"):
+            if alloca.operands:
+                raise UnsupportedError("The simulator needs each local array to have a fixed size.")
+            annotation = alloca.attachment("annotation")
+            label = module.metadata.label(annotation) if annotation else "__local"
+            symbol = f"@{label}$${next(numbers)}"
+            module.add(f"{symbol} = addrspace(5) global {alloca.type} undef, align 16")
+            cast = f"{alloca.result} = addrspacecast ptr addrspace(5) {symbol} to ptr"
+            edits[alloca] = [ir.Instruction.new(cast)]
+        function.edit(edits)

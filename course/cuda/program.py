@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from course.cuda import headers, sites, toolchain
+from course.cuda import forwarding, headers, ir, sites, toolchain
 from course.cuda.compiler import SIMULATED_ARCHITECTURE, Module, compile_module
 from course.cuda.source import Source
 from course.errors import CompileError, ToolError
@@ -35,7 +35,7 @@ class Executable:
     source: Source
     module: Module | None  # None where there is no device code
     sites: list[sites.Site]
-    functions: list[str]
+    functions: list[str]  # that are forwarded, by number
     arities: list[int]
     warnings: str
     reads_clock: bool
@@ -50,7 +50,7 @@ def whole(source: Source) -> Source:
     return replace(source, flags=(*source.flags, "-include", "course/host.h"))
 
 
-def host_ir(source: Source, folder: Path, device_code: bytes, *flags: str) -> tuple[str, str]:
+def host_ir(source: Source, folder: Path, device_code: bytes, *flags: str) -> tuple[ir.Module, str]:
     source.check_size()
     (folder / "device.bin").write_bytes(device_code)
     embed = ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", str(folder / "device.bin")]
@@ -60,9 +60,24 @@ def host_ir(source: Source, folder: Path, device_code: bytes, *flags: str) -> tu
         *source.flags,
     ]
     done = toolchain.zig([*common, *embed, *flags, *HOST_FLAGS], source.numbered())
-    if not re.search(r"(?m)^define .*@main\(", done.stdout):
+    code = ir.Module(done.stdout)
+    if not any(function.name == "main" for function in code.definitions):
         raise CompileError(f"{source.name} has no main() function.")
-    return done.stdout, toolchain.tidy_messages(done.stderr)
+    return code, toolchain.tidy_messages(done.stderr)
+
+
+def uses_cxx_library(code: ir.Module) -> bool:
+    functions = {function.name for function in code.declarations} - {"__cxa_atexit"}
+    variables = {variable.name for variable in code.globals if variable.is_external}
+    return any(name.startswith(("_Z", "__cxa_", "__gxx")) for name in functions | variables)
+
+
+def reads_clock(code: ir.Module) -> bool:
+    return any(
+        function.name in ("clock", "clock_gettime", "gettimeofday")
+        or "now" in function.name.partition("chrono")[2]
+        for function in code.declarations
+    )
 
 
 @contextlib.contextmanager
@@ -81,36 +96,22 @@ def first_link(language: str, seconds: int) -> Iterator[None]:
     yield
 
 
-def link(ir: str, folder: Path, inputs: Sequence[str]) -> Path:
-    # Learners' casts between types should do what they say, so drop the alias analysis.
-    ir = re.sub(r", !tbaa(?:\.struct)? !\d+", "", ir)
-    ir = ir.replace("emissionKind: FullDebug", "emissionKind: NoDebug")
-    ir = re.sub(r"(?m)^\s+#dbg_.*\n", "", ir)
-    code, program = folder / "host.o", folder / "program.exe"
-    toolchain.zig(
-        [
-            "clang",
-            *toolchain.clang_target(),
-            "-O1",
-            "-fPIC",
-            "-w",
-            "-c",
-            "-x",
-            "ir",
-            "-",
-            "-o",
-            str(code),
-        ],
-        ir,
-    )
+def link(code: ir.Module, folder: Path, inputs: Sequence[str]) -> Path:
+    code.set_debug_level("NoDebug")
+    for function in code.definitions:
+        function.drop_debug_records()
+        function.drop_alias_tags()  # so that learners' casts between types do what they say
+    compiled, program = folder / "host.o", folder / "program.exe"
+    flags = [*toolchain.clang_target(), "-O1", "-fPIC", "-w", "-c", "-x", "ir"]
+    toolchain.zig(["clang", *flags, "-", "-o", str(compiled)], str(code))
     # The C++ library takes a while to build the first time, so do without it where we can.
-    uses_cxx = re.search(r'(?m)^declare .*@"?(_Z|__cxa_(?!atexit)|__gxx)|^@_Z.* = external', ir)
+    uses_cxx = uses_cxx_library(code)
     # Left to itself, zig builds that library on one of two cores.
     options = ["-target", toolchain.TARGET, "-j8", "-OReleaseSmall", "-fstrip"]
     options += ["-lc++" if uses_cxx else "-lc", f"-femit-bin={program}"]
     try:
         with first_link("C++", 20) if uses_cxx else first_link("C", 5):
-            toolchain.zig(["build-exe", *options, str(code), *inputs], seconds=900)
+            toolchain.zig(["build-exe", *options, str(compiled), *inputs], seconds=900)
     except CompileError as error:
         missing = re.findall(r"(?:undefined|duplicate)(?: hidden)? symbol: (.*)", str(error))
         if not missing:  # not the program's fault, so it must not become a failed verdict
@@ -136,21 +137,19 @@ def build(source: Source, folder: Path) -> Executable:
     )
     with ThreadPoolExecutor(1) as pool:
         device = pool.submit(compile_module, source) if may_have_kernels else None
-        ir, warnings = host_ir(source, folder, b"", "-g")
-        host = sites.instrument(ir, is_own_file)
-        path = link(host.ir, folder, [str(RUNTIME / "runtime.c")])
-    reads_clock = bool(
-        re.search(r"(?m)^declare .*@(clock|clock_gettime|gettimeofday|\w*chrono\w*now\w*)\(", ir)
-    )
+        code, warnings = host_ir(source, folder, b"", "-g")
+        all_sites = sites.mark_sites(code, is_own_file)
+        forwarded = forwarding.forward_calls(code)
+        path = link(code, folder, [str(RUNTIME / "runtime.c")])
     return Executable(
         path,
         source,
         device.result() if device else None,
-        host.sites,
-        host.functions,
-        host.arities,
+        all_sites,
+        [function.name for function in forwarded],
+        [len(function.parameter_types) for function in forwarded],
         warnings,
-        reads_clock,
+        reads_clock(code),
     )
 
 
@@ -180,9 +179,6 @@ def fat_binary(ptx: str, architecture: int) -> bytes:
 def build_for_gpu(
     source: Source, folder: Path, ptx: str, architecture: int, libraries: Sequence[str]
 ) -> Path:
-    ir, _ = host_ir(whole(source), folder, fat_binary(ptx, architecture))
-    return link(
-        ir,
-        folder,
-        [*libraries, *(word for path in libraries for word in ("-rpath", str(Path(path).parent)))],
-    )
+    code, _ = host_ir(whole(source), folder, fat_binary(ptx, architecture))
+    search_paths = [word for path in libraries for word in ("-rpath", str(Path(path).parent))]
+    return link(code, folder, [*libraries, *search_paths])

@@ -61,3 +61,20 @@ def decode_source(data: bytes, name: str) -> Source:
     return Source(
         "\n".join(line.decode("utf-8-sig", "replace") for line in data.splitlines()), name
     )
+
+
+def split_arguments(text: str) -> list[str]:
+    """Split at the commas that are outside brackets, up to the first bracket that closes nothing."""
+    parts, depth = [""], 0
+    for letter in text:
+        if letter in "([{":
+            depth += 1
+        elif letter in ")]}":
+            depth -= 1
+        if depth < 0:
+            break
+        if letter == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += letter
+    return [part.strip() for part in parts if part.strip()]

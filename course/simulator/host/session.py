@@ -15,7 +15,8 @@ import numpy as np
 from course.cuda.constants import Error
 from course.cuda.debuginfo import VOID, Type
 from course.cuda.program import Executable
-from course.cuda.sites import Site, split_arguments
+from course.cuda.sites import Site
+from course.cuda.source import split_arguments
 from course.device.findings import Finding
 from course.device.launch import BLOCK_BUDGET, Sabotage
 from course.device.report import Counts, Teamwork
