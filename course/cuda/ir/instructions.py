@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from course.cuda.ir import syntax
 from course.cuda.ir.syntax import NAME, STRING, Operand, read_operand, read_type, split, unreadable
+from course.errors import ToolError
 
 START = re.compile(rf" +(?:(%{NAME}) = )?(?:(?:must|no)?tail )?(#?[a-z_]+)[ (]?")
 FLAGS = re.compile(r"(?:(?:atomic|volatile|inbounds|nusw|nuw|inrange\([^)]*\)) )*")
@@ -67,7 +68,10 @@ class Instruction:
     @property
     def parts(self) -> Parts:
         if self._parts is None:
-            self._parts = self._read_call() if self.is_call else self._read_memory_operation()
+            try:
+                self._parts = self._read_call() if self.is_call else self._read_memory_operation()
+            except ToolError:
+                raise unreadable(self.text) from None  # show all of it, not just one operand
         return self._parts
 
     @property
