@@ -156,24 +156,18 @@ def build(source: Source, folder: Path) -> Executable:
 def fat_binary(ptx: str, architecture: int) -> bytes:
     """The container in which the CUDA runtime expects device code: a header, and one PTX entry."""
     text = ptx.encode() + bytes(8 - len(ptx.encode()) % 8)
-    is_ptx, version, size, sixty_four_bit_linux = 1, 0x101, 80, 0x11
+    is_ptx, version, header_size, sixty_four_bit_linux = 1, 0x101, 80, 0x11
+    not_compressed, no_name, ptx_minor, ptx_major = 0, 0, 0, 8
+    options_at, option_text_at, option_text_size = 64, 72, 0  # the header ends with no options
     entry = struct.pack(
-        "<HHIQIIHHIQQ16xQQ",
-        is_ptx,
-        version,
-        size,
-        len(text),
-        0,
-        64,
-        0,
-        8,
-        architecture,
-        0,
-        sixty_four_bit_linux,
-        72,
-        0,
+        "<HHIQII", is_ptx, version, header_size, len(text), not_compressed, options_at
     )
-    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entry + text)) + entry + text
+    entry += struct.pack(
+        "<HHIQQ16x", ptx_minor, ptx_major, architecture, no_name, sixty_four_bit_linux
+    )
+    entry += struct.pack("<QQ", option_text_at, option_text_size) + text
+    magic, container_version, container_header_size = 0xBA55ED50, 1, 16
+    return struct.pack("<IHHQ", magic, container_version, container_header_size, len(entry)) + entry
 
 
 def build_for_gpu(
