@@ -1,1 +1,1 @@
-#include "../../kernels/level3_tables.cu"
+#include "../../../kernels/level3_tables.cu"
