@@ -1,15 +1,57 @@
 """Problems that are explained to the user, without a traceback."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 
 class CourseError(Exception):
-    """Bad input. The message names the cause and, where it can, the fix."""
+    """Bad input. `reason` names the cause and, where it can, the fix, but never the place.
+
+    It is shown as "Line 5: reason", unless `text` gives other words for the same facts.
+    Pickle calls the class with `reason` alone and then restores the other fields, so those
+    must stay optional, in subclasses too.
+    """
+
+    def __init__(self, reason: str, *, file: str = "", line: int = 0, text: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.file = file  # empty where it is not known
+        self.line = line  # 0 where it is not known
+        self.text = text
+
+    def __str__(self) -> str:
+        if self.text:
+            return self.text
+        return f"Line {self.line}: {self.reason}" if self.line else self.reason
 
     def _render_traceback_(self) -> list[str]:  # IPython shows this in place of the stack
         return [str(self)]
 
 
+@dataclass(frozen=True)
+class Diagnostic:
+    """One error in the output of the compiler or the linker."""
+
+    reason: str
+    file: str = ""
+    line: int = 0
+    symbol: str = ""  # that the linker found twice, or not at all
+
+
 class CompileError(CourseError):
     """The compiler refused the source."""
+
+    def __init__(
+        self,
+        reason: str,
+        *,
+        file: str = "",
+        line: int = 0,
+        text: str = "",
+        diagnostics: Sequence[Diagnostic] = (),
+    ) -> None:
+        super().__init__(reason, file=file, line=line, text=text)
+        self.diagnostics = tuple(diagnostics)
 
 
 class UnsupportedError(CourseError):

@@ -7,6 +7,7 @@ from course.blas.call import Call, Operand
 from course.blas.routines import FUNCTIONS
 from course.checking.compare import matches, wrong_outputs
 from course.checking.exercise import Expected, Misconception, Trial
+from course.checking.queries import check_query
 
 
 def is_right(trial: Trial) -> bool:
@@ -44,8 +45,9 @@ def gives(name: str, title: str, explanation: str, model: Callable[[Trial], Any]
     return Misconception(name, title, explanation, shows_in, everywhere=True)
 
 
-def finds(name: str, title: str, explanation: str, kind: str, **details: str) -> Misconception:
+def finds(name: str, title: str, explanation: str, kind: str, **details: Any) -> Misconception:
     """A mistake that is known by a finding of the simulator."""
+    check_query(kind, details)
     return Misconception(name, title, explanation, lambda trial: trial.found(kind, **details))
 
 

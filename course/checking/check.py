@@ -57,7 +57,10 @@ def check(
         raise
     except CourseError as problem:
         return replace(
-            verdict, problem=str(problem), is_refused=isinstance(problem, UnsupportedError)
+            verdict,
+            problem=str(problem),
+            problem_reason=problem.reason,
+            is_refused=isinstance(problem, UnsupportedError),
         )
     if dodge:
         failure = Failure(dodge.trial.case.label, {}, [], None, [dodge.evidence], "")

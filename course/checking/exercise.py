@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from course.checking.blame import Place, authors_line
+from course.checking.queries import check_query
 from course.checking.signatures import tidy_signature
 from course.device.findings import Finding
 from course.device.launch import Sabotage
@@ -116,6 +117,8 @@ class Trial:
         return any(budget.required for budget in self.over_budget)
 
     def found(self, kind: str, **details: Any) -> bool:
+        """Is there a finding of this kind, with this cause and these facts?"""
+        check_query(kind, details)
         return any(
             finding.kind == kind and all(getattr(finding, k) == v for k, v in details.items())
             for finding in self.findings

@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 FILE, STARTED = "cell", "started"
 STEP_BUDGET = 5_000_000  # bytecodes run, so that a slow machine cannot change a verdict
@@ -21,6 +21,16 @@ CPU_SECONDS = 10  # for work inside libraries, which the budget cannot see
 MEMORY_BYTES = 2 * 2**30
 MAX_OUTPUT = 4000
 MAX_RESULT_BYTES = 32 * 2**20
+
+
+class Failure(NamedTuple):
+    """Why the answer's code stopped. The parent makes a finding or an error of it."""
+
+    message: str
+    line: int = 0
+    advice: str = ""
+    exception: str = ""  # the name of its class
+    is_endless: bool = False
 
 
 class Clipped(io.StringIO):
@@ -70,9 +80,9 @@ def from_plain(value: dict[str, Any]) -> Any:
 
 
 def attempt(
-    action: Callable[[], Any], stop: Callable[[list[Any]], None]
-) -> tuple[Any, list[Any] | None]:
-    """The result of `action`, or its failure as [kind, line, message]."""
+    action: Callable[[], Any], stop: Callable[[Failure], None]
+) -> tuple[Any, Failure | None]:
+    """The result of `action`, or its failure. `stop` must end the process."""
     remaining = STEP_BUDGET
 
     def count(frame: FrameType, event: str, argument: Any) -> Any:
@@ -82,9 +92,8 @@ def attempt(
         frame.f_trace_opcodes = True  # a loop within one line makes no line events
         remaining -= 1
         if remaining < 0:  # an exception could be caught by the very loop that it is to end
-            stop(
-                ["endless-loop", frame.f_lineno or 0, f"Still running after {STEP_BUDGET:,} steps."]
-            )
+            message = f"Still running after {STEP_BUDGET:,} steps."
+            stop(Failure(message, frame.f_lineno or 0, is_endless=True))
         return count
 
     sys._getframe().f_trace_opcodes = True  # Python 3.12 needs to see this beforehand
@@ -95,11 +104,13 @@ def attempt(
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == FILE]
         line = error.lineno if isinstance(error, SyntaxError) else (lines or [0])[-1]
         message = traceback.format_exception_only(error)[-1].strip()[:MAX_OUTPUT]
+        advice = ""
         if isinstance(error, NameError):
-            message += ". An answer is checked alone, so import or define in it all that it uses."
+            message += "."
+            advice = "An answer is checked alone, so import or define in it all that it uses."
         if isinstance(error, MemoryError):
             message += f" An answer may use {MEMORY_BYTES >> 30} GiB of memory."
-        return None, ["exception", line or 0, message]
+        return None, Failure(message, line or 0, advice, type(error).__name__)
     finally:
         sys.settrace(None)
 
@@ -135,8 +146,8 @@ def main() -> None:
         if last:
             os._exit(0)
 
-    def give_up(failure: list[Any]) -> None:
-        reply(last=True, problem=f"Line {failure[1]}: {failure[2]}")
+    def give_up(failure: Failure) -> None:
+        reply(last=True, problem=failure._asdict())
 
     _, failure = attempt(lambda: exec(compile(text, FILE, "exec"), namespace), give_up)
     if failure:
@@ -144,17 +155,14 @@ def main() -> None:
     try:
         inspect.signature(namespace[name]).bind(*cases[0])
     except (KeyError, TypeError, ValueError):
-        reply(
-            last=True,
-            problem=f"The check calls\n    {signature}\nand this cell does not define that.",
-        )
+        give_up(Failure(f"The check calls\n    {signature}\nand this cell does not define that."))
 
     def run(arguments: list[Any]) -> None:
         result, failure = attempt(
             lambda: to_plain(namespace[name](*arguments)),
-            lambda why: reply(last=True, failure=why, arguments=to_plain(arguments)),
+            lambda why: reply(last=True, failure=why._asdict(), arguments=to_plain(arguments)),
         )
-        reply(result=result, failure=failure, arguments=to_plain(arguments))
+        reply(result=result, failure=failure and failure._asdict(), arguments=to_plain(arguments))
 
     for arguments in cases:
         run(arguments)

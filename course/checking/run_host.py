@@ -19,7 +19,7 @@ from course.checking.signatures import parameters_of
 from course.cuda.program import Executable, build
 from course.cuda.source import Source
 from course.device.arrays import POISON, Unwritten, as_bytes
-from course.device.findings import Finding
+from course.device.findings import Cause, Finding
 from course.device.launch import BLOCK_BUDGET, Sabotage
 from course.errors import CompileError, CourseError, ToolError
 from course.simulator.host.handles import Handle
@@ -28,7 +28,7 @@ from course.simulator.host.session import Session
 from course.simulator.memory import TAGS, UNTYPED
 from course.system.child import Settings
 
-CHECK = "the check"
+CHECK = "the check"  # the file name that the compiler gives to the main() that we add
 SECONDS = 2  # of computing, for answers that need a millisecond
 ENUM = re.compile(r"(const )?(cublas|cuda)(?!Handle|Stream|Event)\w+")  # cublasOperation_t, say
 
@@ -49,6 +49,10 @@ def result_type(exercise: Exercise) -> str:
 
 
 def with_main(exercise: Exercise, source: Source) -> Source:
+    """Add a main() that asks `Caller` for each argument, calls the answer and hands its result back.
+
+    It calls through a pointer of the exercise's exact type, so another signature does not compile.
+    """
     result = result_type(exercise)
     kinds = [kind for kind, _ in parameters_of(exercise.signature)]
     call = f"answer({', '.join(f'course_argument<{kind}>({i})' for i, kind in enumerate(kinds))})"
@@ -113,9 +117,8 @@ class Caller:
                 else s.process.read(address, len(flat))
             )
             if raw is None or len(raw) < len(flat):
-                s.report(
-                    "input-changed", f"Your function freed `{name}`, which belongs to its caller."
-                )
+                message = f"Your function freed `{name}`, which belongs to its caller."
+                s.report(Cause.INPUT_FREED, message, array=name)
                 continue
             flat[:] = np.frombuffer(raw, np.uint8)
             if allocation := s.memory.find(address):
@@ -139,7 +142,7 @@ def run_case(
     if not caller.returned and not findings:
         findings.append(
             Finding(
-                "exception",
+                Cause.EARLY_EXIT,
                 executable.source.name,
                 0,
                 "The program ended before your function returned.",
@@ -163,7 +166,7 @@ def running(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[I
         try:
             executable = build(with_main(exercise, source), Path(folder))
         except CompileError as error:
-            if not re.match(CHECK, str(error).partition(": error:")[0].rpartition("\n")[2]):
+            if error.file != CHECK:
                 raise
             raise CourseError(
                 f"The check calls\n    {exercise.signature}\nand this cell does not define just that. "

@@ -13,13 +13,16 @@ from course.checking.signatures import parameters_of
 from course.cuda.compiler import compile_module
 from course.cuda.debuginfo import Kernel
 from course.cuda.source import Source
-from course.device.findings import Finding
+from course.device.findings import Cause, Finding
 from course.device.launch import Launch, dim3
 from course.errors import CourseError
 
 
 def block_budget(case: Case) -> int:
-    """Instructions. A slow right answer needs a fraction, and an endless loop ends soon in a small case."""
+    """How many instructions a block may run.
+
+    It grows with the case, so that a slow right answer has room and an endless loop ends soon.
+    """
     return 3 * 10**7 + 20_000 * min(case.size, 50_000)
 
 
@@ -40,9 +43,16 @@ def check_signature(kernel: Kernel, exercise: Exercise) -> None:
     names = [parameter.name for parameter in kernel.parameters]
     is_reordered = names != wanted_names and sorted(names) == sorted(wanted_names)
     if types != wanted_types or is_reordered:
+        calls = f"The check calls\n    {exercise.signature}\nbut"
+        declares = (
+            f"declares\n    __global__ void {kernel.declaration}\n"
+            "Keep the parameters as they were, in the same order."
+        )
         raise CourseError(
-            f"The check calls\n    {exercise.signature}\nbut line {kernel.line} declares\n"
-            f"    __global__ void {kernel.declaration}\nKeep the parameters as they were, in the same order."
+            f"{calls} the code {declares}",
+            file=kernel.file,
+            line=kernel.line,
+            text=f"{calls} line {kernel.line} {declares}",
         )
 
 
@@ -60,11 +70,12 @@ def fresh_arguments(case: Case) -> dict[str, Any]:
 def changed_inputs(case: Case, after: dict[str, Any], file: str, line: int) -> list[Finding]:
     return [
         Finding(
-            "input-changed",
+            Cause.INPUT_WRITTEN,
             file,
             line,
             f"Your code changed `{name}`, which is an input.",
             "Write only to the output.",
+            array=name,
         )
         for name, before in case.arguments.items()
         if isinstance(before, np.ndarray) and name not in case.expected

@@ -13,7 +13,7 @@ from course.checking import python_child
 from course.checking.exercise import RESULT, Case, Exercise, Trial
 from course.checking.run_kernel import changed_inputs
 from course.cuda.source import Source
-from course.device.findings import Finding
+from course.device.findings import Cause, Finding, Kind
 from course.errors import CourseError, ToolError
 from course.system import isolation
 
@@ -59,17 +59,14 @@ def running(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[I
         replies = [
             json.loads(line, object_hook=python_child.from_plain) for line in output.splitlines()
         ]
-        problem = next((str(reply["problem"]) for reply in replies if "problem" in reply), "")
-        trials = (
-            []
-            if problem
-            else [trial(case, reply, source) for case, reply in zip(cases, replies, strict=False)]
-        )
+        problems = [read_failure(r["problem"], source) for r in replies if "problem" in r]
+        pairs = [] if problems else zip(cases, replies, strict=False)
+        trials = [trial(case, reply, source) for case, reply in pairs]
     except Exception:  # the child is not trusted, so its replies may be anything
         raise CourseError("Your code interfered with the process that runs it.") from None
-    if problem:
-        raise CourseError(problem)
-    if len(trials) < len(cases) and not (trials and trials[-1].found("endless-loop")):
+    if problems:
+        raise CourseError(problems[0].sentence(), file=source.name, line=problems[0].line)
+    if len(trials) < len(cases) and not (trials and trials[-1].found(Kind.ENDLESS_LOOP)):
         raise CourseError(
             "Python stopped before your function returned. It crashed, was told to exit, or used "
             f"more than {python_child.CPU_SECONDS} seconds."
@@ -77,11 +74,20 @@ def running(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[I
     yield iter(trials)
 
 
+def read_failure(failure: dict[str, Any], source: Source) -> Finding:
+    """A `python_child.Failure`. Each field is converted, since the answer could have forged it."""
+    return Finding(
+        Cause.ENDLESS_PYTHON if failure["is_endless"] else Cause.PYTHON_EXCEPTION,
+        source.name,
+        int(failure["line"]),
+        str(failure["message"]),
+        str(failure["advice"]),
+        exception=str(failure["exception"]),
+    )
+
+
 def trial(case: Case, reply: dict[str, Any], source: Source) -> Trial:
-    findings = []
-    if isinstance(failure := reply.get("failure"), list):
-        kind, line, message = failure
-        findings.append(Finding(str(kind), source.name, int(line), str(message)))
+    findings = [read_failure(reply["failure"], source)] if reply.get("failure") else []
     outputs: dict[str, Any] = dict(zip(case.arguments, reply["arguments"], strict=True)) | {
         RESULT: reply.get("result")
     }

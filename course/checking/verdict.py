@@ -58,6 +58,7 @@ class Verdict:
     points: float
     cases: list[tuple[str, bool]] = field(default_factory=list)
     problem: str = ""  # why the answer could not be run at all
+    problem_reason: str = ""  # the same without its place, or just the compiler's first error
     is_refused: bool = False  # the problem is a limit of the simulator, and perhaps no mistake
     diagnosis: Diagnosis | None = None
     failure: Failure | None = None

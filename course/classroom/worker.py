@@ -1,7 +1,6 @@
 """Grades one answer, in a process that is kept for the next one."""
 
 import functools
-import re
 import shutil
 import threading
 from dataclasses import dataclass, replace
@@ -97,9 +96,7 @@ def cause_of(verdict: Verdict) -> tuple[str, str]:
     if verdict.diagnosis:
         return verdict.diagnosis.name, verdict.diagnosis.title
     if verdict.problem:
-        # The compiler's first error, or Python's, without its place.
-        title = re.sub(r"(?s)\A(.*?error: |Line \d+: )", "", verdict.problem)
-        title = " ".join(title.split()) if title == verdict.problem else title.partition("\n")[0]
+        title = " ".join(verdict.problem_reason.split())
         return UNSUPPORTED if verdict.is_refused else DOES_NOT_RUN, title[:200]
     if not verdict.failure:
         return "", ""

@@ -2,14 +2,13 @@
 
 import argparse
 import json
-import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from course.cuda.source import decode_source, read_source
-from course.device.findings import Finding
+from course.device.findings import Cause, Finding
 from course.errors import CompileError, CourseError, UnsupportedError
 from course.jupyter import programs
 
@@ -20,6 +19,7 @@ def print_json(status: int, stdout: str, findings: Sequence[Finding]) -> None:
     rows = [
         {
             "kind": f.kind,
+            "cause": f.cause,
             "file": f.file,
             "line": f.line,
             "message": f.sentence(),
@@ -31,10 +31,13 @@ def print_json(status: int, stdout: str, findings: Sequence[Finding]) -> None:
 
 
 def as_finding(error: CourseError, file: str) -> Finding:
-    place = re.search(r"(?m)^(.+?):(\d+):\d+: (?:fatal )?error|^Line (\d+)", str(error))
-    file, line = (place[1] or file, int(place[2] or place[3])) if place else (file, 0)
-    kind = {CompileError: "compile", UnsupportedError: "unsupported"}.get(type(error), "input")
-    return Finding(kind, file, line, str(error))
+    if isinstance(error, CompileError):
+        cause = Cause.NOT_COMPILED
+    elif isinstance(error, UnsupportedError):
+        cause = Cause.NOT_SIMULATED
+    else:
+        cause = Cause.NOT_RUN
+    return Finding(cause, error.file or file, error.line, str(error))
 
 
 def main(options: argparse.Namespace) -> int:

@@ -113,11 +113,12 @@ def link(code: ir.Module, folder: Path, inputs: Sequence[str]) -> Path:
         with first_link("C++", 20) if uses_cxx else first_link("C", 5):
             toolchain.zig(["build-exe", *options, str(compiled), *inputs], seconds=900)
     except CompileError as error:
-        missing = re.findall(r"(?:undefined|duplicate)(?: hidden)? symbol: (.*)", str(error))
+        missing = [each.symbol for each in error.diagnostics if each.symbol]
         if not missing:  # not the program's fault, so it must not become a failed verdict
             raise ToolError(f"The linker failed. Try `course doctor`.\n{error}") from None
         raise CompileError(
-            f"Defined twice, or declared and never defined: {', '.join(missing)}."
+            f"Defined twice, or declared and never defined: {', '.join(missing)}.",
+            diagnostics=error.diagnostics,
         ) from None
     return program
 

@@ -9,21 +9,32 @@ from typing import NamedTuple
 
 from course.errors import UnsupportedError
 
+# .shared .align 4 .b8 tile[1024];   or   .global .u32 counter = 7;
 DATA = re.compile(
     r"(?m)^\s*(?P<extern>\.extern )?(?:\.(?:visible|weak|common) )?"
     r"\.(?P<space>global|const|shared|local)\s+(?:\.align \d+\s+)?\.[bsuf](?P<bits>\d+)\s+"
     r"(?P<name>[\w$]+)(?P<counts>(?:\[\d*\])*)(?:\s*=\s*(?P<initial>[^;]*))?;"
 )
+# .entry name(parameters) directives { body }. Inline asm may also start a line with a brace, so
+# the body ends only where a top-level directive (.visible, .weak, .entry, .func...) comes next.
 ENTRY = re.compile(
     r"(?ms)\.entry\s+([\w$]+)\s*\((.*?)\)(.*?)^\{(.*?)^\}\n(?=\s*(?:\.[vwefsgc]|\Z))"
 )
+# .param .align 8 .b8 name[16]: the alignment, the bits, the name and the count
 PARAMETER = re.compile(
     r"\.param\s+(?:\.align ([1-9]\d*)\s+)?\.[bsuf](8|16|32|64)\s[^,]*?([\w$]+)(?:\[(\d+)\])?\s*(?:,|$)"
 )
+# One piece of a body: `.loc file line column`, or `label:`, or code up to its semicolon
 PIECE = re.compile(r"[\s{}]*(?:\.loc\s+(\d+)\s+(\d+).*|([\w$]+)\s*:(?!:)|([^;{}\s][^;]*);)")
-STATEMENT = re.compile(r"(?s)(?:@(!?[\w%$]+)\s+)?([\w.:]+)\s*(.*)")
+# @!%p1 add.s32 %r1, %r2, 1
+STATEMENT = re.compile(r"(?s)(?:@(?P<guard>!?[\w%$]+)\s+)?(?P<opcode>[\w.:]+)\s*(?P<operands>.*)")
 OPERAND = re.compile(r"\{[^}]*\}|\([^)]*\)|[^,\s][^,]*")
-POINTER = re.compile(r"(?:0x(FF0*)\()?(?:generic\()?([A-Za-z_$][\w$]*)\)?(?:\+(\d+))?\)?")
+# An address among a variable's first values: `generic(symbol)+8`. In an array of bytes it comes a
+# byte at a time, as 0xFF(address), 0xFF00(address) and so on.
+POINTER = re.compile(
+    r"(?:0x(?P<byte_mask>FF0*)\()?(?:generic\()?(?P<symbol>[A-Za-z_$][\w$]*)\)?"
+    r"(?:\+(?P<offset>\d+))?\)?"
+)
 
 
 class Place(NamedTuple):
@@ -67,7 +78,7 @@ class Ptx:
 
 
 def parse(text: str, kernels: Iterable[str]) -> Ptx:
-    """`kernels` are the symbols that it must define."""
+    """Parse a module, which must define each of the symbols in `kernels`."""
     files = dict(re.findall(r'\.file\s+(\d+)\s+"(.*?)"', text))
     text = re.sub(r"//.*", "", text)
     data = {found["name"]: parse_data(found) for found in DATA.finditer(text)}
@@ -105,8 +116,10 @@ def max_threads(directives: str) -> int | None:
 def parse_parameters(text: str) -> dict[str, slice]:
     parameters, end = {}, 0
     for align, bits, name, count in PARAMETER.findall(text.strip()):
-        start = end + -end % int(align or int(bits) // 8)
-        end = start + int(bits) // 8 * int(count or 1)
+        width = int(bits) // 8
+        padding = -end % int(align or width)  # up to the next multiple of the alignment
+        start = end + padding
+        end = start + width * int(count or 1)
         parameters[name] = slice(start, end)
     return parameters
 
@@ -115,20 +128,24 @@ def parse_body(text: str, files: dict[str, str]) -> list[Statement]:
     statements, place, merged = [], NOWHERE, False
     for file, line, label, code in PIECE.findall(text):
         if file:
-            merged = line == "0"
-            place = place if merged else Place(file_name(files.get(file, "")), int(line))
+            merged = line == "0"  # how LLVM marks code that comes from several lines
+            if not merged:
+                place = Place(file_name(files.get(file, "")), int(line))
         elif label:
             statements.append(Statement("label", (label,), place))
         elif not code.startswith("."):
             found = STATEMENT.fullmatch(code)
             if not found:
-                raise UnsupportedError(f"Line {place.line}: cannot read the PTX `{code}`.")
-            operands = tuple(operand.strip() for operand in OPERAND.findall(found[3]))
-            statements.append(Statement(found[2], operands, place, found[1] or "", merged))
+                reason = f"cannot read the PTX `{code}`."
+                raise UnsupportedError(reason, file=place.file, line=place.line)
+            operands = tuple(operand.strip() for operand in OPERAND.findall(found["operands"]))
+            guard = found["guard"] or ""
+            statements.append(Statement(found["opcode"], operands, place, guard, merged))
     return statements
 
 
 def file_name(escaped: str) -> str:
+    """PTX writes each byte of UTF-8 that is not ASCII as an octal escape."""
     raw = escaped.encode().decode("unicode_escape").encode("latin-1")
     return raw.decode(errors="replace").removeprefix("./")
 
@@ -139,8 +156,8 @@ def parse_data(found: re.Match[str]) -> Data:
     initial, pointers = bytearray(), []
     for item in re.findall(r"[^\s,{}]+", found["initial"] or ""):
         pointer = POINTER.fullmatch(item)
-        if pointer and pointer[1] in (None, "FF"):  # the first byte of an address
-            pointers.append((len(initial), pointer[2], int(pointer[3] or 0)))
+        if pointer and pointer["byte_mask"] in (None, "FF"):  # the first byte of an address
+            pointers.append((len(initial), pointer["symbol"], int(pointer["offset"] or 0)))
         initial += struct.pack("<Q", (number(item) or 0) % 2**64)[:width]
     if max([len(initial), *(at + 8 for at, _, _ in pointers)]) > size or width > 8:
         raise UnsupportedError(f"The PTX of the variable {found['name']} cannot be read.")

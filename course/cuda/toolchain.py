@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from course.cuda import headers
-from course.errors import CompileError, ToolError
+from course.errors import CompileError, Diagnostic, ToolError
 from course.system import isolation
 from course.system.cache import CACHE
 
@@ -21,6 +21,24 @@ COMPILE_SECONDS = 120  # only a runaway template gets near this
 TARGET = "native-native-none" if sys.platform == "darwin" else "native-native-gnu"
 # An installed CUDA toolkit must not change the result.
 NO_TOOLKIT = f"--cuda-path={headers.WRITTEN}"
+# "a.cu:3:7: error: ...", "clang: error: ..." or just "error: ..."
+ERROR_LINE = re.compile(
+    r"""
+    (?!\s*\d*\ \|)  # not a quoted line of the source
+    (?: (?P<file>.+?):(?P<line>\d+):\d+:\  | \S+:\  )?
+    (?:fatal\ )?error:\ (?P<reason>.*)
+    """,
+    re.VERBOSE,
+)
+LINKER_SYMBOL = re.compile(r"(?:undefined|duplicate)(?: hidden)? symbol: (.*)")
+# Errors about names that belong to CUDA or its libraries.
+CUDA_NAME = re.compile(
+    r"(?:undeclared identifier|unknown type name) '((?i:cu|nv|wmma|__|atomic|tex|surf)\w+)'"
+)
+CUDA_HEADER = re.compile(
+    r"'((?:cu|nv|nccl|npp|mma|omp|thrust/|helper_|cooperative_)[\w./]+)' file not found"
+)
+CUDA_MEMBER = re.compile(r"named '(\w+)' in (?:namespace )?'(thrust|cooperative_groups)\b")
 
 
 @functools.cache
@@ -43,11 +61,11 @@ def zig(
 ) -> subprocess.CompletedProcess[str]:
     """Run zig with `text` as its input. A failure raises the compiler's own message."""
     caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(zig_cache()))
-    role, pipe = "compiler" if arguments[0] == "clang" else "linker", subprocess.PIPE
+    role = "compiler" if arguments[0] == "clang" else "linker"
     streams = {
-        "stdin": pipe,
-        "stdout": pipe,
-        "stderr": pipe,
+        "stdin": subprocess.PIPE,
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.PIPE,
         "encoding": "utf-8",
         "errors": "replace",
     }
@@ -62,31 +80,45 @@ def zig(
     if done.returncode < 0 and not done.stderr:
         raise CompileError("The compiler ran out of time or memory.")
     if done.returncode:
-        raise CompileError(tidy_messages(done.stderr) + unsupported_names(done.stderr))
+        raise compile_error(tidy_messages(done.stderr))
     return done
 
 
 def tidy_messages(messages: str) -> str:
+    """Without the paths of our own headers, and without the closing count."""
     for folder in (headers.WRITTEN, headers.generated(), zig_path().parent):
         messages = messages.replace(f"{folder}{os.sep}", "")
     return re.sub(r"(?m)^\d+ (warning|error).* generated.*\n?", "", messages).rstrip()
 
 
-def unsupported_names(messages: str) -> str:
-    """Say so where an error may be the course's gap, and not the learner's mistake."""
-    unknown = (
-        r"(?:undeclared identifier|unknown type name) '((?i:cu|nv|wmma|__|atomic|tex|surf)\w+)'"
+def parse_diagnostics(output: str) -> list[Diagnostic]:
+    """The errors in the compiler's or the linker's output. Nothing else reads that output."""
+    diagnostics = []
+    for output_line in output.split("\n"):
+        if error := ERROR_LINE.match(output_line):
+            reason, file, line = error["reason"], error["file"] or "", int(error["line"] or 0)
+            symbol = LINKER_SYMBOL.search(reason)
+            diagnostics.append(Diagnostic(reason, file, line, symbol[1] if symbol else ""))
+    return diagnostics
+
+
+def compile_error(output: str) -> CompileError:
+    """It shows the whole output, and has the reason and the place of the first error."""
+    diagnostics = parse_diagnostics(output)
+    first = diagnostics[0] if diagnostics else Diagnostic(output)
+    text = output
+    if names := unsupported_names(output):
+        text += f"\nIf it is spelt right, the course does not support {', '.join(names)}."
+    return CompileError(
+        first.reason, file=first.file, line=first.line, text=text, diagnostics=diagnostics
     )
-    names = re.findall(unknown, messages)
-    names += re.findall(
-        r"'((?:cu|nv|nccl|npp|mma|omp|thrust/|helper_|cooperative_)[\w./]+)' file not found",
-        messages,
-    )
-    found = re.findall(r"named '(\w+)' in (?:namespace )?'(thrust|cooperative_groups)\b", messages)
-    names += [f"{space}::{name}" for name, space in found]
-    if not names:
-        return ""
-    return f"\nIf it is spelt right, the course does not support {', '.join(dict.fromkeys(names))}."
+
+
+def unsupported_names(output: str) -> list[str]:
+    """The unknown names that may be the course's gap, and not the learner's mistake."""
+    names = CUDA_NAME.findall(output) + CUDA_HEADER.findall(output)
+    names += [f"{namespace}::{name}" for name, namespace in CUDA_MEMBER.findall(output)]
+    return list(dict.fromkeys(names))
 
 
 @functools.cache

@@ -10,7 +10,7 @@ import numpy as np
 
 from course.cuda.compiler import Module
 from course.cuda.debuginfo import Kernel, Type, Variable, pointers_in
-from course.device.findings import Finding
+from course.device.findings import Cause, Finding
 from course.errors import CourseError
 
 Dim3 = tuple[int, int, int]
@@ -52,8 +52,8 @@ class Launch:
     shared_bytes: int = 0
     shared_limit: int = MAX_SHARED_BYTES
 
-    def finding(self, kind: str, message: str, advice: str = "") -> Finding:
-        return Finding(kind, self.kernel.file, self.kernel.line, message, advice)
+    def finding(self, cause: Cause, message: str, advice: str = "", **facts: Any) -> Finding:
+        return Finding(cause, self.kernel.file, self.kernel.line, message, advice, **facts)
 
     def refusal(self) -> Finding | None:
         """Why a GPU would not start this launch, if it would not."""
@@ -61,27 +61,35 @@ class Launch:
         threads, limit = math.prod(self.block), entry.max_threads or MAX_THREADS
         data = self.module.ptx.data
         shared = sum(data[name].size for name in entry.symbols if data[name].space == "shared")
-        problem = advice = ""
         if min(self.grid + self.block) < 1:
+            cause = Cause.EMPTY_LAUNCH
             problem = (
                 f"The grid is {self.grid} and the block is {self.block}; no size may be below 1."
             )
             advice = "Integer division rounds down. Use (n + size - 1) / size to round up."
         elif threads > limit:
+            cause = Cause.TOO_MANY_THREADS
             source = "its __launch_bounds__ allow" if entry.max_threads else "a GPU allows"
             problem = f"A block of {self.block} has {threads:,} threads, and {source} {limit:,}."
             advice = "Use smaller blocks and more of them. The grid comes first, then the block."
         elif any(map(operator.gt, self.block + self.grid, MAX_BLOCK + MAX_GRID)):
-            problem = f"The grid is {self.grid} and the block is {self.block}."
-            advice = f"A grid may be up to {MAX_GRID}, and a block up to {MAX_BLOCK}."
+            cause = Cause.DIMENSION_TOO_LARGE
+            problem = (
+                f"The grid is {self.grid} and the block is {self.block}. "
+                f"A grid may be up to {MAX_GRID}, and a block up to {MAX_BLOCK}."
+            )
+            advice = ""
         elif shared > MAX_SHARED_BYTES or not 0 <= self.shared_bytes <= self.shared_limit - shared:
+            cause = Cause.TOO_MUCH_SHARED
             problem = (
                 f"Each block asks for {shared + self.shared_bytes:,} bytes of shared memory, "
                 f"and the limit is {self.shared_limit:,}."
             )
             advice = "Use smaller tiles."
+        else:
+            return None
         message = f"A GPU refuses to launch {self.kernel.name}. {problem}"
-        return self.finding("launch", message, advice) if problem else None
+        return self.finding(cause, message, advice, routine=self.kernel.name)
 
     def pack(self, arguments: Sequence[Any], address_of: Callable[[np.ndarray], int]) -> bytes:
         """The arguments as the kernel receives them. Arrays become device addresses."""
@@ -111,10 +119,11 @@ class Launch:
         """Nothing converts an array on its way to a kernel, which just reads its bytes."""
         return [
             self.finding(
-                "type-mismatch",
+                Cause.WRONG_DTYPE,
                 f"`{p.name}` is a {p.type}, but the array passed for it holds {array.dtype}. "
                 "The kernel reads those bytes as they are.",
                 f"Convert the array first, with .astype(np.{np.dtype(p.type.target.dtype)}).",
+                argument=p.name,
             )
             for p, array in flatten(self.kernel.parameters, arguments)
             if p.type.target and p.type.target.dtype and isinstance(array, np.ndarray)

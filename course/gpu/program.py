@@ -5,7 +5,8 @@ from pathlib import Path
 
 from course.cuda import program
 from course.cuda.source import Source
-from course.device.findings import Finding
+from course.device.findings import Cause, Finding
+from course.device.limits import limit_reached
 from course.device.report import Outcome
 from course.errors import UnsupportedError
 from course.gpu import device
@@ -24,11 +25,11 @@ def run_program_on_gpu(source: Source, folder: Path, settings: Settings) -> Outc
         status, stdout = child.finish()
     findings = []
     if child.stopped_for:
-        kind, message, advice = child.limit_reached()
-        findings.append(Finding(kind, source.name, 0, message.replace(" here", ""), advice))
+        findings.append(limit_reached(child, source.name))
     elif child.process.returncode < 0:
         message = f"The program crashed ({signal_name(status - 128)})."
-        findings.append(Finding("crash", source.name, 0, message, "The simulator can say where."))
+        advice = "The simulator can say where."
+        findings.append(Finding(Cause.ABORTED, source.name, 0, message, advice))
     return Outcome(
         status, stdout, findings, notes=[f"It ran on your {device.status().name}, without checks."]
     )

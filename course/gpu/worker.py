@@ -12,6 +12,7 @@ import numpy as np
 
 from course.cuda.source import Source
 from course.device.arrays import as_bytes
+from course.device.findings import Cause
 from course.device.launch import Launch, distinct_arrays
 from course.device.report import Report
 from course.errors import CourseError, OldCardError
@@ -57,11 +58,13 @@ def run_kernel(
             message = (
                 f"{launch.kernel.name} was still running on the GPU after {seconds:g} seconds."
             )
-            report.findings.append(launch.finding("endless-loop", message, "It has been stopped."))
+            report.findings.append(
+                launch.finding(Cause.ENDLESS_KERNEL, f"{message} It has been stopped.")
+            )
         except (cupy.cuda.runtime.CUDARuntimeError, cupy.cuda.driver.CUDADriverError) as error:
             message = f"The GPU stopped {launch.kernel.name}: {error}."
             report.findings.append(
-                launch.finding("gpu-fault", message, "The simulator can say where.")
+                launch.finding(Cause.DRIVER_ERROR, message, "The simulator can say where.")
             )
         printed.seek(0)
         report.stdout = printed.read().decode(errors="replace")
@@ -103,6 +106,8 @@ def serve() -> None:
             healthy = name != "run_kernel" or not answer[0].findings
         except OldCardError as error:
             answer = error
+        except CourseError as error:
+            answer, healthy = error, False
         except Exception as error:  # CuPy's errors cannot be unpickled without CuPy
             answer, healthy = CourseError(str(error).strip()), False
         pickle.dump((answer, healthy), replies)

@@ -10,6 +10,7 @@ import numpy as np
 from course.cuda.debuginfo import Type, Variable
 from course.cuda.ptx import number
 from course.device.arrays import POISON
+from course.device.findings import Kind
 from course.device.launch import BLOCK_BUDGET, Dim3, Launch
 from course.errors import UnsupportedError
 from course.simulator import printf
@@ -57,7 +58,7 @@ class Execution:
             raise self.too_large()
         self.output: list[str] = []
         self.output_size = 0
-        self.stopped: tuple[str, int, str] | None = None  # why, in which thread, and particulars
+        self.stopped: tuple[Kind, int, str] | None = None  # why, in which thread, and particulars
 
         stride = len(thread_registers(launch.block)["%laneid"])
         wipes: list[tuple[int, int, int]] = []
@@ -177,7 +178,7 @@ class Execution:
             if m["pause"] == state.OUT_OF_HISTORY or expected > LAUNCH_LIMIT:
                 raise self.too_large()
             if m["pause"] == state.OVER_BUDGET:
-                self.stopped = ("endless-loop", int(m["first"]), "")
+                self.stopped = (Kind.ENDLESS_LOOP, int(m["first"]), "")
             elif m["pause"] == state.HOST_CALL:
                 self.host_call(int(m["pc"]) - 1)
 
@@ -188,20 +189,22 @@ class Execution:
         step, ins = self.program.steps[site], self.code[site]
         if step.label == "odd copy":
             raise UnsupportedError(
-                f"Line {step.statement.place.line}: the simulator supports cp.async only where the "
-                "bytes to read are a multiple of 4, and no more than the size of the copy."
+                "the simulator supports cp.async only where the "
+                "bytes to read are a multiple of 4, and no more than the size of the copy.",
+                file=step.statement.place.file,
+                line=step.statement.place.line,
             )
         for thread in self.active_threads():
             read = functools.partial(self.memory.read, thread=thread)
             first, second = map(int, self.registers[ins["sources"][:2], thread])
             if step.label != "vprintf":
                 condition = printf.string(read, first) if step.sources else ""
-                self.stopped = ("assertion", thread, condition)
+                self.stopped = (Kind.ASSERTION, thread, condition)
                 return
             text, used = printf.format_call(read, first, second)
             self.registers[ins["results"][: len(step.results)], thread] = used
             self.output.append(text)
             self.output_size += max(len(text), 16)
             if self.output_size > MAX_OUTPUT:
-                self.stopped = ("output", thread, "")
+                self.stopped = (Kind.OUTPUT, thread, "")
                 return

@@ -2,28 +2,54 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from course.cuda.debuginfo import local_symbol
 from course.cuda.instrument import UNNAMED
-from course.device.findings import Finding
+from course.device.findings import Action, Cause, Finding, Kind, Space, other_lines
 from course.simulator.engine import state
 from course.simulator.execution import MAX_OUTPUT, Execution
 from course.simulator.naming import Array, array_at, block_running_at, position, subscript
-from course.simulator.sizes import amount, size_advice
+from course.simulator.sizes import amount, partly_filled_advice
 
-ACTIONS = ("reads", "writes", "updates", "updates")
+WARP_SIZE = 32
+ACTIONS = {
+    state.READ: Action.READS,
+    state.WRITE: Action.WRITES,
+    state.ATOMIC: Action.UPDATES,
+    state.SWAP: Action.UPDATES,
+}
 EVERY_THREAD = (
     "Every thread of the block must reach the same __syncthreads(), the same number of times. "
     "Keep it outside any `if` or loop whose test differs between threads."
 )
 
 
+class Stamp(NamedTuple):
+    """An earlier access, as the race check recorded it."""
+
+    time: int
+    site: int
+    mode: int
+    thread: int
+
+
+def unpack_stamp(packed: int) -> Stamp:
+    time, rest = divmod(packed, 2**state.TIME_SHIFT)
+    site, rest = divmod(rest, 2**state.SITE_SHIFT)
+    mode, thread = divmod(rest, 2**state.MODE_SHIFT)
+    return Stamp(time, site, mode, thread)
+
+
 @dataclass
 class Event:
-    """The first time that one instruction went wrong in one way."""
+    """The first time that one instruction went wrong in one way.
+
+    The engine has two spare numbers for particulars, `other` and `detail`. Each explainer that
+    uses them starts by naming what they hold.
+    """
 
     run: Execution
     site: int
@@ -46,7 +72,7 @@ class Event:
         return f"{self.name_thread(self.thread)} of block {block}".capitalize()
 
     @property
-    def action(self) -> str:
+    def action(self) -> Action:
         return ACTIONS[self.run.code["mode"][self.site]]
 
     @property
@@ -56,30 +82,35 @@ class Event:
         return array
 
     @property
-    def deed(self) -> str:
+    def access(self) -> str:
+        """Such as "Thread 3 of block 0 reads `x[3]`"."""
         return f"{self.who} {self.action} {self.array.element(self.address)}"
 
-    def finding(self, kind: str, message: str, advice: str, *related: int) -> Finding:
+    def finding(
+        self, cause: Cause, message: str, advice: str, *related: int, **facts: Any
+    ) -> Finding:
         file, line = self.run.program.steps[self.site].statement.place
-        others = tuple(dict.fromkeys(other for other in related if other not in (0, line)))
-        return Finding(
-            kind, file, line or self.run.launch.kernel.line, message, advice, others, self.count
-        )
+        others = other_lines(line, related)
+        line = line or self.run.launch.kernel.line
+        return Finding(cause, file, line, message, advice, others, self.count, **facts)
 
-    def about_array(self, kind: str, message: str, advice: str, *related: int) -> Finding:
-        allocation = self.array.allocation
-        if allocation.line and kind in ("out-of-bounds", "uninitialised"):
-            message += f" {allocation.origin()}"
-            advice = size_advice(allocation, self.array.type.size, kind) or advice
-            related += (allocation.written_at,) * (kind == "uninitialised")
-        finding = self.finding(kind, message, advice, *related, allocation.line)
-        element = self.array.element(self.address).strip("`")
-        return replace(
-            finding,
-            element=element,
-            array=self.array.name,
-            space=self.array.space,
+    def about_array(
+        self, cause: Cause, message: str, advice: str, *related: int, **facts: Any
+    ) -> Finding:
+        """A finding with the facts that `access` puts into words."""
+        array = self.array
+        return self.finding(
+            cause,
+            message,
+            advice,
+            *related,
+            array.allocation.line,
+            array=array.name,
+            element=array.element(self.address).replace("`", ""),
+            is_scalar=array.is_scalar_at(self.address),
+            space=Space(array.space),
             action=self.action,
+            **facts,
         )
 
 
@@ -87,41 +118,50 @@ def bad_address(e: Event) -> Finding:
     if not array_at(e.run, e.address):
         if 0 <= e.address < 1 << state.SMALL_BITS:
             message = f"{e.who} {e.action} through a null pointer (address {e.address:#x})."
-            return e.finding("null-pointer", message, "Give the pointer memory from cudaMalloc.")
+            return e.finding(Cause.NULL_ACCESS, message, "Give the pointer memory from cudaMalloc.")
         return e.finding(
-            "pointer-space",
+            Cause.HOST_ADDRESS,
             f"{e.who} {e.action} address {e.address % 2**64:#x}, which is not device memory.",
             "A kernel cannot follow a host pointer. Pass it memory from cudaMalloc, also for "
             "pointers inside structs and arrays.",
         )
     array, ins = e.array, e.run.code[e.site]
     if (freed := array.allocation.freed_at) is not None:
-        message = f"{e.deed}, which was freed at line {freed}."
-        return e.about_array("use-after-free", message, "Free it after its last use.", freed)
+        message = f"{e.access}, which was freed at line {freed}."
+        return e.about_array(Cause.KERNEL_USES_FREED, message, "Free it after its last use.", freed)
     at = e.address - array.allocation.address
     if 0 <= at <= array.allocation.size - ins["size"] * ins["count"]:
-        message = f"{e.deed}, but this instruction cannot do that in {array.space} memory."
-        return e.about_array("pointer-space", message, "Constant memory is read-only in a kernel.")
+        message = f"{e.access}, but this instruction cannot do that in {array.space} memory."
+        return e.about_array(
+            Cause.WRONG_SPACE, message, "Constant memory is read-only in a kernel."
+        )
     if at >= 0:  # a wide access may start inside; name the first element that is not
         e.address = max(e.address, array.start + array.length * array.type.size)
-    if array.space == "shared" and not array.type.shape and array.length != 1:
+    message = f"{e.access}, but {array.extent()}."
+    if array.allocation.line:
+        message += f" {array.allocation.origin()}"
+        advice = (
+            f"Check the index, and the size at line {array.allocation.line}: it counts bytes, "
+            f"{array.type.size} for each element."
+        )
+    elif array.space == Space.SHARED and not array.type.shape and array.length != 1:
         advice = (
             "The launch's third setting, after grid and block, sets this array's size in bytes."
         )
-    elif array.space == "global":
+    elif array.space == Space.GLOBAL:
         advice = (
             "Check how the index is built, and guard the access with an `if` on each of its parts."
         )
     else:
         advice = "Check the index against the size in the array's declaration."
-    return e.about_array("out-of-bounds", f"{e.deed}, but {array.extent()}.", advice)
+    return e.about_array(Cause.INDEX_OUTSIDE, message, advice)
 
 
 def misaligned(e: Event) -> Finding:
     ins = e.run.code[e.site]
     size = int(max(ins["size"] * ins["count"], ins["alignment"]))
     return e.about_array(
-        "misaligned",
+        Cause.MISALIGNED_ACCESS,
         f"{e.who} {e.action} {size} bytes at once from {e.array.element(e.address)}, which is "
         f"{amount(e.address % size, 'byte')} past a multiple of {size}. A GPU stops the kernel here.",
         f"Use a wide access only at an address that is a multiple of {size} bytes: pad each row to "
@@ -129,45 +169,61 @@ def misaligned(e: Event) -> Finding:
     )
 
 
-def unwritten(e: Event) -> Finding:
-    message = f"{e.deed}, which has not been written yet."
-    if e.array.space == "shared" and e.other >= 0:
-        fork, barrier = e.line_of(e.detail >> 32), e.line_of(e.detail & state.PC_BITS)
-        finding = e.about_array(
-            "barrier",
-            f"{e.name_thread(e.other).capitalize()} leaves here, before the barrier at line {barrier}, so it "
-            f"never loaded its part of {e.array.title}. {e.deed} at line {e.line_of(e.site)} and gets garbage.",
-            "A thread with no output of its own must still help to load the tiles. Let every thread "
-            "run the whole loop, and guard only the loads and the final store.",
-            *(fork, barrier),
-        )
-        return replace(finding, line=fork, related_lines=(barrier, finding.line))
-    advice = {
-        "shared": "Shared memory starts out as garbage. Every element that is read must first be "
-        "written, with a zero if there is no real value for it, and a __syncthreads() must come between.",
-        "local": "Each thread has its own copy of this array. If the block is meant to share it, declare it "
-        "`__shared__`. Otherwise give it its first values, for example with `= {}`.",
-    }.get(
-        e.array.space,
-        "New device memory holds garbage. Copy or store values there before reading it.",
+def early_return(e: Event) -> Finding:
+    absent_thread = e.other
+    fork_site, barrier_site = divmod(e.detail, 2**32)
+    fork, barrier = e.line_of(fork_site), e.line_of(barrier_site)
+    finding = e.about_array(
+        Cause.EARLY_RETURN,
+        f"{e.name_thread(absent_thread).capitalize()} leaves here, before the barrier at line "
+        f"{barrier}, so it never loaded its part of {e.array.title}. {e.access} at line "
+        f"{e.line_of(e.site)} and gets garbage.",
+        "A thread with no output of its own must still help to load the tiles. Let every thread "
+        "run the whole loop, and guard only the loads and the final store.",
     )
-    return e.about_array("uninitialised", message, advice)
+    return replace(finding, line=fork, related_lines=(barrier, finding.line))
+
+
+def unwritten(e: Event) -> Finding:
+    array, allocation = e.array, e.array.allocation
+    a_thread_missed_a_barrier = e.other >= 0
+    if array.space == Space.SHARED and a_thread_missed_a_barrier:
+        return early_return(e)
+    if array.space == Space.SHARED:
+        advice = (
+            "Shared memory starts out as garbage. Every element that is read must first be written, "
+            "with a zero if there is no real value for it, and a __syncthreads() must come between."
+        )
+    elif array.space == Space.LOCAL:
+        advice = (
+            "Each thread has its own copy of this array. If the block is meant to share it, declare "
+            "it `__shared__`. Otherwise give it its first values, for example with `= {}`."
+        )
+    else:
+        advice = "New device memory holds garbage. Copy or store values there before reading it."
+    message = f"{e.access}, which has not been written yet."
+    if not allocation.line:
+        return e.about_array(Cause.UNWRITTEN_READ, message, advice)
+    message += f" {allocation.origin()}"
+    advice = partly_filled_advice(allocation, array.type.size) or advice
+    return e.about_array(Cause.UNWRITTEN_READ, message, advice, allocation.written_at)
 
 
 def race(e: Event) -> Finding:
-    site = (e.other >> state.SITE_SHIFT) % state.MAX_SITES
-    line = e.line_of(site)
-    action, thread = ACTIONS[e.other >> state.MODE_SHIFT & 3], e.other & 1023
+    earlier = unpack_stamp(e.other)
+    line, action = e.line_of(earlier.site), ACTIONS[earlier.mode]
     block = block_running_at(e.run, e.other)
-    message = f"{e.deed}, which {e.name_thread(thread)}"
-    if e.other >> state.TIME_SHIFT >= state.IN_FLIGHT:
+    message = f"{e.access}, which {e.name_thread(earlier.thread)}"
+    someone_reads = Action.READS in (action, e.action)
+    if earlier.time >= state.IN_FLIGHT:
+        cause = Cause.COPY_IN_FLIGHT
         message += f" is still copying to, in the background, since line {line}."
         advice = (
             "A copy is finished only when its thread has committed it and waited for its group. "
             "Other threads also need a __syncthreads() after that wait."
         )
-        return replace(e.about_array("unfinished-copy", message, advice, line), other_action=action)
-    if block != e.block:
+    elif block != e.block:
+        cause = Cause.RACE_BETWEEN_BLOCKS
         message += (
             f" of block {position(block, e.run.launch.grid)} {action} at line {line}. "
             "Blocks run in any order, so either may come first."
@@ -176,131 +232,149 @@ def race(e: Event) -> Finding:
             "No barrier works between blocks. Give each element to just one thread: does the index "
             "use blockIdx, and can a thread past an edge reach it? Or use atomicAdd, or two launches."
         )
-        if e.run.machine["has_atomic"] and "reads" in (action, e.action):
+        if e.run.machine["has_atomic"] and someone_reads:
             advice += " If an atomic announces the value, it needs a __threadfence() before it."
     else:
+        cause = Cause.RACE_IN_BLOCK
         message += f" {action} at line {line}, with no barrier between. Either may come first."
-        if "reads" not in (action, e.action):
+        if not someone_reads:
             advice = "Give each element to just one thread, or use an atomic such as atomicAdd."
-        elif e.run.code["background"][site]:
+        elif e.run.code["background"][earlier.site]:
             advice = "A thread waits only for its own copies. Put __syncthreads() after the wait."
         elif line == e.line_of(e.site):
             advice = (
                 "If threads use each other's results, put __syncthreads() between one round's writes "
                 "and the next round's reads. If they all add to one element, use atomicAdd."
             )
-        elif e.action == "reads":
+        elif e.action == Action.READS:
             advice = "Put __syncthreads() after the write, so that the value is there before anyone reads it."
         else:
             advice = "Put __syncthreads() after the read, so that everyone has finished with the old value."
-    return replace(e.about_array("race", message, advice, line), other_action=action)
+    return e.about_array(cause, message, advice, line, other_action=action)
 
 
 def unset_value(e: Event) -> Finding:
-    origin = e.run.program.origins[e.detail - 1]
+    origin = e.run.program.origins[e.detail - 1]  # counted from 1, since 0 marks a set value
     line = origin.statement.place.line
     if origin.name == "unset":
+        cause = Cause.UNSET_VARIABLE
         name = e.run.launch.module.variable(local_symbol(origin.label)).name
         source = f"`{name}`, which is declared at line {line} and has not been given a value"
         advice = "Variables do not start at zero. Set it where it is declared: `= 0`, or `= {}` for an array."
     else:
+        cause = Cause.ABSENT_LANE
         source = f"the shuffle at line {line}, which read a lane that took no part in it"
         advice = (
             "Keep every lane of the warp running until after the shuffle, with a neutral value."
         )
-    return e.finding(
-        "uninitialised", f"{e.who} uses a value that comes from {source}.", advice, line
-    )
+    return e.finding(cause, f"{e.who} uses a value that comes from {source}.", advice, line)
 
 
 def overrun(e: Event) -> Finding | None:
-    if e.detail == UNNAMED:
+    """Of a local array, which may live in registers. `address` counts from the array's start."""
+    array_number = e.detail
+    if array_number == UNNAMED:
         sites = np.flatnonzero(e.run.findings["count"][:, state.BAD_ADDRESS])
         if e.line_of(e.site) in map(e.line_of, sites.tolist()):
             return None  # the access itself was made, and its finding says more
         message = f"{e.who} goes outside an array here, through a pointer or a reference to it."
         advice = "Compare the index with the size of the array that was passed in."
-        return replace(e.finding("out-of-bounds", message, advice), space="local")
-    variable = e.run.launch.module.variable(local_symbol(str(e.detail)))
+        return e.finding(Cause.LOCAL_POINTER_OUTSIDE, message, advice, space=Space.LOCAL)
+    variable = e.run.launch.module.variable(local_symbol(str(array_number)))
     element = subscript(variable.name, e.address // variable.type.size, variable.type.shape)
     declared = variable.name + "".join(f"[{size}]" for size in variable.type.shape)
-    finding = e.finding(
-        "out-of-bounds",
+    return e.finding(
+        Cause.LOCAL_INDEX_OUTSIDE,
         f"{e.who} uses {element}, which is outside an array declared as `{declared}`.",
         "Indices run from 0 to one less than the size.",
         variable.line,
+        array=variable.name,
+        space=Space.LOCAL,
     )
-    return replace(finding, array=variable.name, space="local")
 
 
 def zero_divisor(e: Event) -> Finding:
     message = f"{e.who} divides an integer by zero. A GPU carries on with a meaningless result."
-    return e.finding("division-by-zero", message, "Test the divisor first.")
+    return e.finding(Cause.KERNEL_DIVIDES_BY_ZERO, message, "Test the divisor first.")
 
 
 def split_barrier(e: Event) -> Finding:
-    line = e.line_of(e.detail)
-    if e.run.program.steps[e.detail].name == "loop":
+    waiting, other_site = e.other, e.detail
+    line = e.line_of(other_site)
+    if e.run.program.steps[other_site].name == "loop":
         elsewhere = f"goes round the loop at line {line} without it"
     else:
         elsewhere = f"waits at a different one, at line {line}"
-    waiting = f"{e.other} of the block's {e.run.threads} threads"
-    message = f"Only {waiting} reach this barrier. {e.who} {elsewhere}."
-    return e.finding("barrier", message, EVERY_THREAD, line)
+    message = f"{only_some_reach(e, waiting)} {e.who} {elsewhere}."
+    return e.finding(Cause.SPLIT_BARRIER, message, EVERY_THREAD, line)
 
 
 def skipped_barrier(e: Event) -> Finding | None:
+    waiting, barrier_site = e.other, e.detail
+    program = e.run.program
     # A thread may leave early, and may store something on its way out.
-    if e.run.program.steps[e.site].statement.merged or not e.run.program.reaches(e.detail, e.site):
+    if program.steps[e.site].statement.merged or not program.reaches(barrier_site, e.site):
         return None
-    line, waiting = e.line_of(e.site), f"{e.other} of the block's {e.run.threads} threads"
-    message = f"Only {waiting} reach this barrier. {e.who} skips it and carries on at line {line}."
-    return replace(e, site=e.detail).finding("barrier", message, EVERY_THREAD, line)
+    line = e.line_of(e.site)
+    message = f"{only_some_reach(e, waiting)} {e.who} skips it and carries on at line {line}."
+    return replace(e, site=barrier_site).finding(Cause.SKIPPED_BARRIER, message, EVERY_THREAD, line)
+
+
+def only_some_reach(e: Event, waiting: int) -> str:
+    return f"Only {waiting} of the block's {e.run.threads} threads reach this barrier."
 
 
 def bad_mask(e: Event) -> Finding:
-    if e.other == e.thread:
+    culprit, mask = e.other, e.detail
+    if culprit == e.thread:
         problem = "does not name its own lane"
     else:
-        problem = (
-            f"names lane {e.other % 32}, but {e.name_thread(e.other)} never arrives with that mask"
-        )
+        lane = culprit % WARP_SIZE
+        problem = f"names lane {lane}, but {e.name_thread(culprit)} never arrives with that mask"
     return e.finding(
-        "barrier",
-        f"{e.who} uses the mask {e.detail:#010x}, which {problem}.",
+        Cause.WRONG_MASK,
+        f"{e.who} uses the mask {mask:#010x}, which {problem}.",
         "The mask must name just the lanes that make this call, and all of them must make it.",
     )
 
 
 def part_of_warp(e: Event) -> Finding:
+    absent_thread = e.other
     name = e.run.program.steps[e.site].statement.opcode.partition(".")[0]
-    exists = e.other < e.run.threads
-    absent = f"{e.name_thread(e.other)} does not" if exists else f"it has no lane {e.other % 32}"
+    if absent_thread < e.run.threads:
+        absent = f"{e.name_thread(absent_thread)} does not"
+    else:
+        absent = f"it has no lane {absent_thread % WARP_SIZE}"
     return e.finding(
-        "barrier",
-        f"{e.who} runs {name}, which needs all 32 lanes of its warp, but {absent}.",
+        Cause.PART_OF_WARP,
+        f"{e.who} runs {name}, which needs all {WARP_SIZE} lanes of its warp, but {absent}.",
         "Launch whole warps, and keep every lane running: guard only the loads and the stores.",
     )
 
 
-def early_stop(run: Execution, kind: str, thread: int, condition: str) -> Finding:
+def early_stop(run: Execution, kind: Kind, thread: int, condition: str) -> Finding:
     m = run.machine
-    e = Event(run, max(int(m["pc"]) - 1, 0), 1, int(m["block"]), thread)
-    if kind == "assertion":
-        what = f"fails the assertion `{condition}`" if condition else "stops the kernel with a trap"
-        return e.finding(kind, f"{e.who} {what}.", "")
-    if kind == "output":
-        message = f"The kernel has printed more than {MAX_OUTPUT:,} characters, and was stopped."
-        return e.finding(kind, message, "Print from one thread only, and check that its loops end.")
-    # The outermost loop that is still turning is the one that never ends.
+    last_site = max(int(m["pc"]) - 1, 0)
+    e = Event(run, last_site, count=1, block=int(m["block"]), thread=thread)
+    if kind == Kind.ASSERTION and condition:
+        return e.finding(Cause.FAILED_ASSERT, f"{e.who} fails the assertion `{condition}`.", "")
+    if kind == Kind.ASSERTION:
+        return e.finding(Cause.TRAP, f"{e.who} stops the kernel with a trap.", "")
+    if kind == Kind.OUTPUT:
+        return e.finding(
+            Cause.KERNEL_FLOODS,
+            f"The kernel has printed more than {MAX_OUTPUT:,} characters, and was stopped.",
+            "Print from one thread only, and check that its loops end.",
+        )
+    # The outermost loop that is still turning is the one that never ends. The optimiser may have
+    # left that loop no line of its own, hence "or one around it".
     turning = np.flatnonzero(run.code["last_taken"] > m["work"] - m["budget"] // 2)
-    e.site = int(turning[-1]) if len(turning) else e.site
-    where = (
-        "this loop, or one around it,"  # the optimiser may leave an outer loop no line of its own
-    )
+    if len(turning):
+        e.site = int(turning[-1])
     return e.finding(
-        kind,
-        f"{e.who} is still in {where} after its block has run {m['budget']:,} instructions.",
+        Cause.ENDLESS_KERNEL,
+        f"{e.who} is still in this loop, or one around it, after its block has run "
+        f"{m['budget']:,} instructions.",
         "Check that the loop's variable moves towards its limit. If the loop is only very long, "
         "share the work among more blocks or use smaller inputs.",
     )
@@ -315,24 +389,28 @@ EXPLAINERS: dict[int, Callable[[Event], Finding | None]] = {
 }  # fmt: skip
 
 
+def merge_key(finding: Finding) -> tuple[Any, ...]:
+    """Equal for repeats of one mistake. A race is the same whichever of its lines ran first."""
+    lines = {finding.line, *finding.related_lines} if finding.kind == Kind.RACE else {finding.line}
+    return finding.kind, finding.file, frozenset(lines), finding.array
+
+
 def explain(run: Execution) -> list[Finding]:
     """Causes come before their effects, and repeats at one line become one finding."""
-    merged: dict[Any, Finding] = {}
+    stop = [early_stop(run, *run.stopped)] if run.stopped else []
     counts = run.findings["count"]
-    for kind, explainer in EXPLAINERS.items() if counts.any() else ():
-        for site in map(int, np.flatnonzero(counts[:, kind])):
-            finding = explainer(Event(run, site, *run.findings[site, kind].item()))
+    if not counts.any():
+        return stop
+    merged: dict[tuple[Any, ...], Finding] = {}
+    for column, explainer in EXPLAINERS.items():
+        for site in map(int, np.flatnonzero(counts[:, column])):
+            finding = explainer(Event(run, site, *run.findings[site, column].item()))
             if not finding:
                 continue
-            lines = (
-                {finding.line, *finding.related_lines} if finding.kind == "race" else {finding.line}
-            )
-            key = (finding.kind, finding.file, frozenset(lines), finding.array)
-            if key in merged:
-                repeats = (
-                    0 if finding.space == "local" and kind == state.BAD_ADDRESS else finding.count
-                )
-                finding = replace(merged[key], count=merged[key].count + repeats)
-            merged[key] = finding
-    stop = [early_stop(run, *run.stopped)] if run.stopped else []
+            key = merge_key(finding)
+            is_counted_as_overrun = column == state.BAD_ADDRESS and finding.space == Space.LOCAL
+            if key not in merged:
+                merged[key] = finding
+            elif not is_counted_as_overrun:
+                merged[key] = replace(merged[key], count=merged[key].count + finding.count)
     return stop + list(merged.values())

@@ -34,7 +34,8 @@ def split(body: list[Statement]) -> Blocks:
         if is_label or closed:
             label = statement.operands[0] if is_label else f"after {number}"
             if label in blocks:
-                raise UnsupportedError(f"Line {statement.place.line}: PTX label {label} repeats.")
+                file, line = statement.place
+                raise UnsupportedError(f"PTX label {label} repeats.", file=file, line=line)
             if not closed or current[-1].guard:
                 current.append(Statement("bra", (label,), (current or [statement])[-1].place))
             current = blocks[label] = []

@@ -51,14 +51,15 @@ class Array:
     def index(self, address: int) -> int:
         return (address - self.start) // self.type.size
 
+    def is_scalar_at(self, address: int) -> bool:
+        """Is this a single variable, and the address inside it?"""
+        is_single = bool(self.allocation.variable) and not self.type.shape and self.length == 1
+        return is_single and self.type != BYTE and self.index(address) == 0
+
     def element(self, address: int) -> str:
         if not self.name or self.type == BYTE:
             return f"byte {address - self.start:,} of {self.title}"
-        if (
-            self.allocation.variable
-            and not self.type.shape
-            and self.length == 1 > self.index(address) >= 0
-        ):
+        if self.is_scalar_at(address):
             return self.title
         return subscript(self.name, self.index(address), self.type.shape)
 

@@ -1,5 +1,7 @@
 """Recognises the two classic wrong sizes: a count of elements, and sizeof of the wrong type."""
 
+from enum import Enum, auto
+
 import numpy as np
 
 from course.blas.datatypes import BY_LETTER
@@ -14,32 +16,37 @@ def amount(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def wrong_size(given: int, needed: int, element: int) -> tuple[str, str]:
-    """The kind of finding and the advice, where `given` bytes stand in for `needed`."""
-    right = f"sizeof({SIZES[element]})" if element in SIZES else "the size of one element"
+class WrongSize(Enum):
+    IN_ELEMENTS = auto()
+    HALF = auto()  # such as sizeof(float) for doubles
+
+
+def wrong_size(given: int, needed: int, element: int) -> WrongSize | None:
+    """The mistake that would give `given` bytes in place of `needed`, if either would."""
     if element > 1 and given * element == needed:
+        return WrongSize.IN_ELEMENTS
+    if element >= 8 and given * 2 == needed:
+        return WrongSize.HALF
+    return None
+
+
+def size_advice(mistake: WrongSize | None, given: int, element: int) -> str:
+    if mistake is WrongSize.IN_ELEMENTS:
+        right = f"sizeof({SIZES[element]})" if element in SIZES else "the size of one element"
+        return f"{given:,} is the number of elements, but CUDA counts bytes. Multiply by {right}."
+    if mistake is WrongSize.HALF:
+        half = f"sizeof({SIZES[element // 2]})" if element // 2 in SIZES else "a smaller type"
         return (
-            "out-of-bounds",
-            f"{given:,} is the number of elements, but CUDA counts bytes. Multiply by {right}.",
-        )
-    if given * 2 == needed and element >= 8:
-        advice = (
-            f"That is just half, which is what sizeof({SIZES[element // 2]}) gives. These "
+            f"That is just half, which is what {half} gives. These "
             f"elements take {element} bytes each."
         )
-        return "type-mismatch", advice
-    return "out-of-bounds", ""
+    return ""
 
 
-def size_advice(allocation: Allocation, element: int, kind: str) -> str:
-    """Advice for an array that is too small, or whose start alone was filled."""
-    if kind == "out-of-bounds":
-        return (
-            f"Check the index, and the size at line {allocation.line}: it counts bytes, {element} "
-            "for each element."
-        )
+def partly_filled_advice(allocation: Allocation, element: int) -> str:
+    """Advice for an array whose start alone was filled, and nothing for any other."""
     filled = int(np.argmin(allocation.written))
     if not filled or allocation.written[filled:].any():
         return ""
-    advice = wrong_size(filled, allocation.size, element)[1]
+    advice = size_advice(wrong_size(filled, allocation.size, element), filled, element)
     return f"Line {allocation.written_at} filled only its first {filled:,} bytes. {advice}".strip()

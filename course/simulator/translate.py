@@ -320,7 +320,7 @@ def translate(entry: Entry) -> list[Step]:
         try:
             new = translate_statement(statement, entry, number)
         except UnsupportedError as what:
-            raise refusal(statement, str(what)) from None
+            raise refusal(statement, what.reason) from None
         except (UnknownError, ValueError, IndexError, TypeError):  # or the operands do not fit
             raise refusal(statement, f"the PTX instruction `{statement.opcode}`") from None
         for step in new:
@@ -330,7 +330,6 @@ def translate(entry: Entry) -> list[Step]:
 
 
 def refusal(statement: Statement, what: str) -> UnsupportedError:
-    return UnsupportedError(
-        f"Line {statement.place.line} needs {what}. The simulator does not support that, "
-        "so it cannot run this kernel."
-    )
+    file, line = statement.place
+    needs = f"needs {what}. The simulator does not support that, so it cannot run this kernel."
+    return UnsupportedError(f"The code {needs}", file=file, line=line, text=f"Line {line} {needs}")

@@ -142,20 +142,6 @@ class Child:
             else:
                 os.killpg(self.process.pid, signal.SIGKILL)
 
-    def limit_reached(self) -> tuple[str, str, str]:
-        """The kind, message and advice for a program that had to be stopped."""
-        if self.stopped_for == "output":
-            message = f"The program printed more than {MAX_OUTPUT >> 20} MiB, and was stopped here."
-            return "output", message, "Check that its loops end, or print less."
-        return (
-            "endless-loop",
-            f"The program was still running after {self.settings.seconds} seconds, and was stopped here.",
-            "Check that its loops end."
-            + self.settings.if_adjustable(
-                "If it is only slow, use smaller sizes, or allow more with --seconds."
-            ),
-        )
-
     def __enter__(self) -> Self:
         return self
 

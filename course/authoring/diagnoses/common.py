@@ -97,8 +97,7 @@ SHARED_COLLIDES = Misconception(
     "A `__shared__` variable exists once for the whole block. Each slot of a tile needs just one "
     "writer, and what is a thread's own, such as its sum, must be an ordinary local variable.",
     lambda trial: any(
-        (f.kind, f.space) == ("race", "shared")
-        and (f.other_action == f.action or f.element == f.array)
+        (f.kind, f.space) == ("race", "shared") and (f.other_action == f.action or f.is_scalar)
         for f in trial.findings
     ),
 )

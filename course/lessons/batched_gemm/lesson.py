@@ -109,7 +109,7 @@ STRIDES = Exercise(
             "cuBLAS looks for a new B for each entry",
             "Entry i reads B at `d_b + i * strideB`. There is only one B, so that has to be the same "
             "address for every i.",
-            lambda trial, call: call["strideB"] and mistakes.reports(trial, "`d_b` has"),
+            lambda trial, call: call["strideB"] and mistakes.overruns(trial, "d_b", moved=False),
         ),
         products.ENTRY_REPEATED,
         mistakes.strided(

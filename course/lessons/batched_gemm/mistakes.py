@@ -10,9 +10,12 @@ from course.authoring.diagnoses import products
 DOUBLE = 8  # bytes
 
 
-def reports(trial: Trial, *phrases: str) -> bool:
-    """Findings of one kind can have several causes, which only their words tell apart."""
-    return any(phrase in finding.sentence() for finding in trial.findings for phrase in phrases)
+def overruns(trial: Trial, array: str, moved: bool) -> bool:
+    """Does a call pass the end of `array`, through a pointer that has `moved` from its start?"""
+    return any(
+        finding.needed and finding.array == array and bool(finding.offset) == moved
+        for finding in trial.findings
+    )
 
 
 def strided(name: str, title: str, explanation: str, wrong: Callable[..., Any]) -> Misconception:
@@ -57,36 +60,42 @@ EXTRA_WORK = Misconception(
 )
 
 POINTERS = [
-    Misconception(
+    finds(
         "one-pointer-copied",
         "Only the first slot gets an address",
         "`cudaMemcpy` does not repeat its source. At `&d_b` there is one pointer, and a longer copy takes "
         "whatever follows it. Put the address in every slot of a host array, and copy that.",
-        lambda trial: any(
-            f.message.startswith("Entry 1 of") and "and not an address" in f.message
-            for f in trial.findings
-        ),
+        "pointer-space",
+        cause="entry-not-address",
+        entry=1,
     ),
     Misconception(
         "data-not-address",
         "The pointer array gets a matrix's numbers, not its address",
         "`cudaMemcpy` copies what its source points at. From `d_b` that is B's first number. The address "
         "is the value of the variable `d_b` itself, so assign it to a slot, or copy from `&d_b`.",
-        lambda trial: reports(trial, "and not an address", "To copy the pointer itself"),
+        lambda trial: (
+            trial.found("pointer-space", cause="entry-not-address")
+            or trial.found("pointer-space", cause="data-for-pointer")
+        ),
     ),
     Misconception(
         "pointers-on-host",
         "A pointer array is in host memory",
         "The GPU reads the array to find the matrices, so the array must be in device memory too.",
-        lambda trial: reports(trial, "needs the array of pointers"),
+        lambda trial: (
+            trial.found("pointer-space", cause="pointer-array-on-host")
+            or trial.found("null-pointer", cause="null-pointer-array")
+        ),
     ),
-    Misconception(
+    finds(
         "slots-unfilled",
         "Some slots of a pointer array are never filled",
         "cuBLAS reads `count` pointers from each array, even when they are all the same. A copy needs "
         "`count * sizeof(double*)` bytes, and a kernel needs a thread for every slot: check its "
         "grid, and that its index includes `blockIdx.x`.",
-        lambda trial: reports(trial, "holds nothing"),
+        "uninitialised",
+        cause="unwritten-entry",
     ),
     products.ENTRY_REPEATED,
     Misconception(
@@ -102,13 +111,13 @@ POINTERS = [
         "b-moves-on",
         "The pointers to B move on",
         "There is only one B, so whatever follows it is not a matrix. Every slot holds `d_b` itself.",
-        lambda trial: any(f.message.startswith("`d_b` points into") for f in trial.findings),
+        lambda trial: overruns(trial, "d_b", moved=True),
     ),
     Misconception(
         "outside-the-pool",
         "A pointer leads outside A",
         "An entry of A has m * k elements. Adding to a `double*` counts elements, so no `sizeof` is needed.",
-        lambda trial: any(f.message.startswith("`d_a` points into") for f in trial.findings),
+        lambda trial: overruns(trial, "d_a", moved=True),
     ),
     finds(
         "outputs-overlap",

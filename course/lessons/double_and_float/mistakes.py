@@ -16,14 +16,14 @@ def falls_short(trial: Trial, counter: str, given: int) -> bool:
 
 
 def is_scalar_mistyped(trial: Trial) -> bool:
-    return any(trial.found("type-mismatch", array=name) for name in ("alpha", "beta"))
+    return any(
+        trial.found("type-mismatch", cause="mistyped-scalar", argument=name)
+        for name in ("alpha", "beta")
+    )
 
 
 def is_matrix_mistyped(trial: Trial, routine: str) -> bool:
-    return any(
-        finding.kind == "type-mismatch" and f"cublas{routine} treats" in finding.message
-        for finding in trial.findings
-    )
+    return trial.found("type-mismatch", cause="mistyped-array", routine=f"cublas{routine}")
 
 
 SGEMM_ON_DOUBLES = Misconception(

@@ -171,7 +171,7 @@ COPY_TOO_LARGE = Misconception(
     "copy-too-large", "A copy is larger than its array",
     "Work out the bytes of each array separately, and give that same size to its `cudaMalloc` and to its "
     "`cudaMemcpy`.",
-    lambda trial: any("bytes" in f.message and "; this call " in f.message for f in trial.findings),
+    lambda trial: any(finding.needed for finding in trial.findings),
 )  # fmt: skip
 NOT_COPIED_IN = finds(
     "not-copied-in", "The kernel reads device memory that nothing has filled",

@@ -1,6 +1,7 @@
 """cudaMalloc, cudaFree and their relatives."""
 
 from course.cuda.constants import Error
+from course.device.findings import Cause
 from course.errors import UnsupportedError
 from course.simulator.host.process import Request
 from course.simulator.host.session import Session, provides
@@ -8,6 +9,8 @@ from course.simulator.memory import MAX_TOTAL, Allocation
 
 LARGEST_GPU = 2**38  # bytes; a larger request is a mistake, and not just too much for the simulator
 PITCH = 512
+UNREGISTERED, HOST, DEVICE, MANAGED = range(4)  # cudaMemoryType
+NO_DEVICE = -2  # cudaInvalidDeviceId
 
 
 def allocate(s: Session, pointer: int, size: int, mapped: str = "") -> Allocation | None:
@@ -18,7 +21,7 @@ def allocate(s: Session, pointer: int, size: int, mapped: str = "") -> Allocatio
         )
         raise s.refuse(
             Error.MemoryAllocation,
-            "invalid-argument",
+            Cause.BAD_SIZE,
             f"{s.function} asks for {size % 2**64:,} bytes.",
             advice,
         )
@@ -72,31 +75,35 @@ def free(s: Session, address: int) -> None:
     pointer = s.pointer(address, 0, "this pointer")
     allocation, refusal = pointer.allocation, Error.InvalidValue
     if not allocation or allocation.variable:
-        message = f"{s.function} is given {pointer.name}, which CUDA did not allocate."
+        message = f"{s.function} is given {pointer.title}, which CUDA did not allocate."
         raise s.refuse(
             refusal,
-            "pointer-space",
+            Cause.FOREIGN_FREE,
             message,
             "Memory from malloc goes back to free, and from new to delete.",
+            array=pointer.name,
         )
     if (freed := allocation.freed_at) is not None:
         advice = "Free it once. If a destructor frees it, copies of that object free it again."
         raise s.refuse(
             refusal,
-            "double-free",
-            f"{pointer.name} was already freed, at line {freed}.",
+            Cause.FREED_TWICE,
+            f"{pointer.title} was already freed, at line {freed}.",
             advice,
             freed,
             pointer.line,
+            array=pointer.name,
         )
     if pointer.offset:
-        message = f"{pointer.name} is {pointer.offset:,} bytes from the start of its allocation."
+        message = f"{pointer.title} is {pointer.offset:,} bytes from the start of its allocation."
         raise s.refuse(
             refusal,
-            "invalid-argument",
+            Cause.INTERIOR_FREE,
             message,
             "Free the pointer that you were given.",
             pointer.line,
+            array=pointer.name,
+            offset=pointer.offset,
         )
     if (allocation.mapped == "pinned") != (s.function == "cudaFreeHost"):
         kind, right = (
@@ -106,10 +113,11 @@ def free(s: Session, address: int) -> None:
         )
         raise s.refuse(
             refusal,
-            "pointer-space",
-            f"{pointer.name} is {kind} memory.",
+            Cause.WRONG_FREE,
+            f"{pointer.title} is {kind} memory.",
             f"Free it with {right}.",
             pointer.line,
+            array=pointer.name,
         )
     release(s, allocation)
 
@@ -138,7 +146,7 @@ def device_pointer(s: Session, pointer: int, host: int) -> None:
     if not ((allocation := s.memory.find(host)) and allocation.mapped):
         raise s.refuse(
             Error.InvalidValue,
-            "pointer-space",
+            Cause.NOT_PINNED,
             "Only pinned memory has a device pointer.",
             "Allocate it with cudaHostAlloc.",
         )
@@ -148,19 +156,14 @@ def device_pointer(s: Session, pointer: int, host: int) -> None:
 @provides("cudaPointerGetAttributes")
 def pointer_attributes(s: Session, attributes: int, address: int) -> None:
     allocation = s.pointer(address, 1, "").allocation
-    kind = (
-        {"pinned": 1, "": 2, "managed": 3}[allocation.mapped]
-        if allocation and allocation.freed_at is None
-        else 0
-    )
-    s.store(
-        attributes,
-        "iiQQ",
-        kind,
-        0 if kind else -2,
-        address if kind else 0,
-        0 if kind == 2 else address,
-    )
+    if not allocation or allocation.freed_at is not None:
+        memory_type, device, on_device, on_host = UNREGISTERED, NO_DEVICE, 0, address
+    elif allocation.mapped:
+        memory_type = HOST if allocation.mapped == "pinned" else MANAGED
+        device, on_device, on_host = 0, address, address
+    else:
+        memory_type, device, on_device, on_host = DEVICE, 0, address, 0
+    s.store(attributes, "iiQQ", memory_type, device, on_device, on_host)
 
 
 @provides("cudaMemGetInfo")

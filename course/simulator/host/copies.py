@@ -3,9 +3,9 @@
 import numpy as np
 
 from course.cuda.constants import Error
+from course.device.findings import Cause
 from course.simulator.host.copy_checks import (
-    TO_DEVICE,
-    TO_HOST,
+    Direction,
     check_copy_back,
     check_direction,
     check_symbol_direction,
@@ -31,7 +31,7 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
     if min(to.width, to.height) < 0:
         raise s.refuse(
             Error.InvalidValue,
-            "invalid-argument",
+            Cause.BAD_SIZE,
             f"{s.function} is given a negative size.",
             "Has an int overflowed?",
         )
@@ -39,16 +39,20 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
     for side in (to, source):
         if side.pitch < side.width:
             message = (
-                f"The pitch of {side.pointer.name} is {side.pitch:,} bytes, less than the width "
+                f"The pitch of {side.pointer.title} is {side.pitch:,} bytes, less than the width "
                 f"of {side.width:,} bytes."
             )
             status = Error.InvalidPitchValue if side.height > 1 else Error.InvalidValue
             raise s.refuse(
-                status, "invalid-argument", message, "Pitches and widths count bytes, not elements."
+                status,
+                Cause.BAD_PITCH,
+                message,
+                "Pitches and widths count bytes, not elements.",
+                array=side.pointer.name,
             )
-    to, source = measure(s, to, "writes"), measure(s, source, "reads")
+    to, source = measure(s, to, "destination"), measure(s, source, "source")
     queue = s.stream(stream or 0)
-    s.submit(queue, to.touches(True) + source.touches(False), copy=to.height == 1)
+    s.submit(queue, to.touches(write=True) + source.touches(write=False), copy=to.height == 1)
     if not to.pointer.allocation or (
         stream is None and not (to.pointer.on_device and source.pointer.on_device)
     ):
@@ -117,13 +121,13 @@ def symbol_pointer(s: Session, symbol: int, offset: int) -> Pointer:
         message = f"{s.function} needs a __device__ or __constant__ variable."
         raise s.refuse(
             Error.InvalidSymbol,
-            "invalid-argument",
+            Cause.BAD_SYMBOL,
             message,
             "Pass the variable itself: no quotes, and no &.",
         )
     variable = allocation.variable
     allocation.line = variable.line
-    return Pointer(allocation.address + offset, f"`{variable.name}`", variable.type, allocation)
+    return Pointer(allocation.address + offset, variable.name, variable.type, allocation)
 
 
 @provides("cudaMemcpyToSymbol", "cudaMemcpyToSymbolAsync")
@@ -136,7 +140,7 @@ def copy_to_symbol(
     kind: int,
     stream: int | None = None,
 ) -> None:
-    check_symbol_direction(s, kind, TO_DEVICE)
+    check_symbol_direction(s, kind, Direction.HostToDevice)
     to = line_of(symbol_pointer(s, symbol, offset), count)
     transfer(s, to, line_of(s.pointer(source, 1, "the source"), count), kind, stream)
 
@@ -145,7 +149,7 @@ def copy_to_symbol(
 def copy_from_symbol(
     s: Session, to: int, symbol: int, count: int, offset: int, kind: int, stream: int | None = None
 ) -> None:
-    check_symbol_direction(s, kind, TO_HOST)
+    check_symbol_direction(s, kind, Direction.DeviceToHost)
     source = line_of(symbol_pointer(s, symbol, offset), count)
     transfer(s, line_of(s.pointer(to, 0, "the destination"), count), source, kind, stream)
 
@@ -165,28 +169,31 @@ def fill_2d(
     if not pointer.allocation:
         raise s.refuse(
             Error.InvalidValue,
-            "pointer-space",
-            f"{s.function} is given {pointer.name}, which is not device memory.",
+            Cause.HOST_ARGUMENT,
+            f"{s.function} is given {pointer.title}, which is not device memory.",
             "Use memset for host memory.",
+            argument="destination",
+            array=pointer.name,
         )
     if not 0 < width <= pitch or height < 0:
         raise s.refuse(
             Error.InvalidValue,
-            "invalid-argument",
+            Cause.BAD_PITCH,
             f"{s.function} is given a width of {width:,} bytes and a pitch of {pitch:,}.",
         )
     s.check_alive(pointer, Error.InvalidValue)
-    side = measure(s, Side(pointer, pitch, width, height), "writes")
+    side = measure(s, Side(pointer, pitch, width, height), "destination")
     if value == 1 and pointer.tag in FLOATS:
         s.report(
-            "type-mismatch",
-            f"{s.function} sets each byte of {pointer.name} to 1, which does not make its elements 1.",
+            Cause.MEMSET_TO_ONE,
+            f"{s.function} sets each byte of {pointer.title} to 1, which does not make its elements 1.",
             "Fill it with a kernel or a copy.",
+            array=pointer.name,
         )
-    s.submit(s.stream(stream), side.touches(True), copy=height == 1)
+    s.submit(s.stream(stream), side.touches(write=True), copy=height == 1)
     if pointer.allocation.mapped == "pinned" and s.function != "cudaMemsetAsync":
         s.wait(s.ordering.streams[0])
-    put(s, side, value & 255, UNTYPED)
+    put(s, side, value % 256, UNTYPED)
 
 
 @provides("cudaMemset", "cudaMemsetAsync")

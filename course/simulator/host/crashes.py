@@ -2,37 +2,40 @@
 
 import mmap
 
+from course.device.findings import Cause
+from course.device.limits import limit_reached
 from course.simulator.engine import state
 from course.simulator.host.session import Session
 from course.simulator.memory import from_line
 from course.system.child import signal_name
 
-FAULT, FULL_STACK, DIVISION, TIME = range(4)  # as in runtime.c; any other cause is an abort
+FAULT, FULL_STACK, DIVISION, TIME = range(4)  # as in runtime.c; anything else is an abort
+NULL_REACH = 2**20  # a lower address comes from a null pointer and an index
 
 
-def explain_signal(s: Session, cause: int, number: int, address: int) -> bool:
+def explain_signal(s: Session, trouble: int, number: int, address: int) -> bool:
     """True if the program can carry on."""
-    if cause == TIME:
-        s.report(*s.process.child.limit_reached())
-    elif cause == FAULT:
+    if trouble == TIME:
+        s.record(limit_reached(s.process.child, s.file, s.site.line))
+    elif trouble == FAULT:
         return explain_fault(s, address)
-    elif cause == FULL_STACK:
+    elif trouble == FULL_STACK:
         s.report(
-            "crash",
+            Cause.STACK_OVERFLOW,
             "Segmentation fault: the host's stack has overflowed.",
             "A local array can hold only a few megabytes, and recursion must end. Put large "
             "arrays in std::vector or malloc.",
         )
-    elif cause == DIVISION:
+    elif trouble == DIVISION:
         s.report(
-            "division-by-zero",
+            Cause.HOST_DIVIDES_BY_ZERO,
             "The host code divides an integer by zero.",
             "Test the divisor first.",
         )
     else:
         causes = "a failed assert, an exception that nothing catches, or a bad free or delete"
         s.report(
-            "crash",
+            Cause.ABORTED,
             f"The program aborted ({signal_name(number)}) at or after this line.",
             f"The usual causes are {causes}.",
         )
@@ -42,16 +45,12 @@ def explain_signal(s: Session, cause: int, number: int, address: int) -> bool:
 def explain_fault(s: Session, address: int) -> bool:
     allocation = s.memory.find(address) if address >= state.GLOBAL_START else None
     if not allocation:
-        message, advice = (
-            f"Segmentation fault: the host code uses address {address % 2**64:#x}.",
-            "Check this line's pointers and indices.",
-        )
-        if 0 <= address < 2**20:
-            message, advice = (
-                "Segmentation fault: the host code uses a null pointer.",
-                "Was it allocated, and did that succeed?",
-            )
-        s.report("crash", message, advice)
+        if 0 <= address < NULL_REACH:
+            message = "Segmentation fault: the host code uses a null pointer."
+            s.report(Cause.HOST_NULL_ACCESS, message, "Was it allocated, and did that succeed?")
+        else:
+            message = f"Segmentation fault: the host code uses address {address % 2**64:#x}."
+            s.report(Cause.SEGMENTATION_FAULT, message, "Check this line's pointers and indices.")
         return False
 
     name, offset = (
@@ -64,37 +63,43 @@ def explain_fault(s: Session, address: int) -> bool:
             f"{from_line(allocation.line)}. It crashes here."
         )
         s.report(
-            "pointer-space",
+            Cause.HOST_USES_DEVICE,
             message,
             "Only kernels and cuBLAS can follow a device pointer. Use cudaMemcpy or cudaMemset.",
             allocation.line,
+            array=allocation.name,
         )
     elif allocation.freed_at is not None:
         message = f"The host code uses {name}, which was freed at line {allocation.freed_at}."
         s.report(
-            "use-after-free",
+            Cause.HOST_USES_FREED,
             message,
             "Free it after its last use.",
             allocation.freed_at,
             allocation.line,
+            array=allocation.name,
         )
     elif not 0 <= offset < allocation.size + -allocation.size % mmap.PAGESIZE:
         s.report(
-            "out-of-bounds",
+            Cause.HOST_OVERRUN,
             f"The host code uses byte {offset:,} of {name}. {allocation.origin()}",
             "",
             allocation.line,
+            array=allocation.name,
+            offset=offset,
         )
     else:
         if work := s.ordering.host_touches(allocation, offset):
             doing = "writing" if work.touch.write else "reading"
             s.report(
-                "race",
+                Cause.RACE_WITH_HOST,
                 f"The host {'uses' if work.touch.write else 'changes'} {name} while the work "
                 f"that line {work.line} started may still be {doing} it.",
                 "Launches and asynchronous copies return at once. Wait first, with "
                 "cudaStreamSynchronize or cudaDeviceSynchronize.",
-                *(work.line, allocation.line),
+                work.line,
+                allocation.line,
+                array=allocation.name,
             )
         return True
     return False

@@ -9,6 +9,7 @@ from course.blas import routines
 from course.blas.call import Call
 from course.blas.routines import C_TYPES, CHOICES, FUNCTIONS, MIXED, Function
 from course.cuda.constants import Status
+from course.device.findings import Cause
 from course.errors import UnsupportedError
 from course.simulator.host import operands
 from course.simulator.host.handles import TF32_NOTE, Handle, handle_at
@@ -16,6 +17,8 @@ from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import TAG_NAMES, TAGS
 
 MAX_TRACED = 8  # rows, columns and batch entries
+MAX_RECORDED_CALLS = 1000
+FIRST_FAST_COMPUTE_TYPE = 74  # CUBLAS_COMPUTE_32F_FAST_16F. From here on, inputs may be rounded.
 
 
 def is_routine(name: str) -> bool:
@@ -35,8 +38,8 @@ def mixed_function(s: Session, words: dict[str, int]) -> Function:
             "this compute type."
         )
         advice = "A and B need one type. C and the compute type are the same as that, or float for half inputs."
-        raise s.refuse(Status.NOT_SUPPORTED, "blas-argument", message, advice)
-    if words["computeType"] > 73 and a != "f2":
+        raise s.refuse(Status.NOT_SUPPORTED, Cause.BAD_TYPE_MIXTURE, message, advice)
+    if words["computeType"] >= FIRST_FAST_COMPUTE_TYPE and a != "f2":
         s.notes[TF32_NOTE] = None
     return replace(
         FUNCTIONS[f"S{MIXED[s.function]}"],
@@ -48,9 +51,10 @@ def check_scalar(s: Session, handle: Handle, name: str, pointer: Pointer, dtype:
     if not pointer.address:
         raise s.refuse(
             Status.INVALID_VALUE,
-            "null-pointer",
+            Cause.NULL_ARGUMENT,
             f"{name} is a null pointer.",
             f"Pass the address of a {C_TYPES[dtype]}.",
+            argument=name,
         )
     s.check_alive(pointer, Status.SUCCESS)
     if handle.pointer_mode:
@@ -62,26 +66,27 @@ def check_scalar(s: Session, handle: Handle, name: str, pointer: Pointer, dtype:
         )
     elif pointer.on_device:
         s.report(
-            "pointer-space",
-            f"{name} ({pointer.name}) is in device memory, but the handle is in host pointer "
+            Cause.SCALAR_ON_DEVICE,
+            f"{name} ({pointer.title}) is in device memory, but the handle is in host pointer "
             "mode. A real program crashes here.",
             "Use a host variable, or call cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE).",
             pointer.line,
+            argument=name,
         )
         raise Refused(Status.EXECUTION_FAILED)
     element, size = pointer.element, np.dtype(dtype).itemsize
     is_other = pointer.tag != TAGS[dtype] or (pointer.lone and element and element.size < size)
     if element and pointer.tag in TAG_NAMES and is_other:
         message = (
-            f"{name} ({pointer.name}) is a {element.name}, but {s.function} uses it as a "
+            f"{name} ({pointer.title}) is a {element.name}, but {s.function} uses it as a "
             f"{C_TYPES[dtype]}."
         )
         why = "the compute type" if s.function in MIXED else "the routine"
         s.report(
-            "type-mismatch",
+            Cause.MISTYPED_SCALAR,
             message,
             f"Scalars are passed by address, so nothing converts them. Their type must match {why}.",
-            about=name,
+            argument=name,
         )
 
 
@@ -95,18 +100,19 @@ def read_scalar(s: Session, name: str, pointer: Pointer, dtype: str) -> Any:
     if raw is None or len(raw) < size:
         raise s.refuse(
             Status.EXECUTION_FAILED,
-            "out-of-bounds",
-            f"{name} ({pointer.name}) does not point at a {C_TYPES[dtype]}.",
+            Cause.BAD_SCALAR_POINTER,
+            f"{name} ({pointer.title}) does not point at a {C_TYPES[dtype]}.",
             "Pass its address, with &.",
             pointer.line,
+            argument=name,
         )
     if pointer.allocation and not pointer.allocation.written[pointer.offset]:
         s.report(
-            "uninitialised",
-            f"{name} ({pointer.name}) has never been written.",
+            Cause.UNWRITTEN_SCALAR,
+            f"{name} ({pointer.title}) has never been written.",
             "Copy its value to the device.",
             pointer.line,
-            about=name,
+            argument=name,
         )
     return np.frombuffer(raw, dtype)[0].item()
 
@@ -120,10 +126,11 @@ def give_result(s: Session, handle: Handle, pointer: Pointer, value: np.ndarray)
     if not allocation or pointer.offset < 0 or part.stop > allocation.size:
         raise s.refuse(
             Status.SUCCESS,
-            "out-of-bounds",
-            f"{pointer.name} has no room for the result's {value.nbytes} bytes.",
+            Cause.NO_ROOM_FOR_RESULT,
+            f"{pointer.title} has no room for the result's {value.nbytes} bytes.",
             "",
             pointer.line,
+            array=pointer.name,
         )
     allocation.data[part], allocation.written[part] = (
         value.view(np.uint8),
@@ -156,11 +163,18 @@ def check_arguments(s: Session, call: Call, names: list[str], pointers: dict[str
         )
         raise s.refuse(
             illegal.status,
-            "blas-argument",
+            Cause.ILLEGAL_PARAMETER,
             f"Parameter {illegal.number} of {s.function} is illegal: {illegal.reason}. {result}",
             advice,
+            argument=illegal.parameter,
         )
-    for name in "AB" if call.function.base == "geam" else "":
+    if call.function.base == "geam":
+        check_in_place(s, call, pointers)
+
+
+def check_in_place(s: Session, call: Call, pointers: dict[str, Pointer]) -> None:
+    """geam may write C over an input that has just C's layout."""
+    for name in "AB":
         as_it_is = (
             call.arguments[f"trans{name.lower()}"] == "N"
             and call.arguments[f"ld{name.lower()}"] == call.p.ldc
@@ -171,7 +185,11 @@ def check_arguments(s: Session, call: Call, names: list[str], pointers: dict[str
                 "leading dimension."
             )
             raise s.refuse(
-                Status.INVALID_VALUE, "aliasing", message, "Give the result memory of its own."
+                Status.INVALID_VALUE,
+                Cause.OUTPUT_OVERLAPS_INPUT,
+                message,
+                "Give the result memory of its own.",
+                argument="C",
             )
 
 
@@ -195,9 +213,10 @@ def serve(s: Session, words: tuple[int, ...]) -> None:
         if name != "result":
             values[name] = read_scalar(s, name, pointers[name], function.dtypes[name])
     call = Call(function, values)
-    s.calls += [(function.name, values)] * (len(s.calls) < 1000)
+    if len(s.calls) < MAX_RECORDED_CALLS:
+        s.calls.append((function.name, values))
     shown = (
-        f"{name}={pointers[name].name.strip('`') if name not in values else values[name]}"
+        f"{name}={values[name] if name in values else pointers[name].name or name}"
         for name in function.parameters
     )
     s.trace(f"line {s.site.line}: {s.function}({', '.join(shown)})" if s.settings.trace else "")
@@ -242,7 +261,9 @@ def compute(s: Session, call: Call, pointers: dict[str, Pointer], stream: int) -
 
 
 def show(s: Session, call: Call, stored: dict[str, np.ndarray], when: str) -> None:
-    for name, matrices in stored.items() if s.settings.trace else ():
+    if not s.settings.trace:
+        return
+    for name, matrices in stored.items():
         operand = call.operands[name]
         title = f"    {name}, {operand.rows} x {operand.columns}"
         if max(operand.rows, operand.columns) > MAX_TRACED:
@@ -252,6 +273,5 @@ def show(s: Session, call: Call, stored: dict[str, np.ndarray], when: str) -> No
             cells = np.where(operand.used, np.vectorize(lambda value: f"{value:.5g}")(matrix), ".")
             width = max(map(len, cells.flat))
             rows = ["      " + "  ".join(cell.rjust(width) for cell in row) for row in cells]
-            s.trace(
-                "\n".join([f"{title}{f', entry {index}' * (len(matrices) > 1)}, {when}:", *rows])
-            )
+            entry = f", entry {index}" if len(matrices) > 1 else ""
+            s.trace("\n".join([f"{title}{entry}, {when}:", *rows]))

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 from course.cuda.constants import STATUS_TEXTS, Status
+from course.device.findings import Cause
 from course.simulator.host import copies
-from course.simulator.host.copy_checks import TO_DEVICE, TO_HOST
+from course.simulator.host.copy_checks import Direction
 from course.simulator.host.rectangles import FLOATS, Side, line_of
 from course.simulator.host.session import Refused, Session, provides
 
+TENSOR_OP_MATH, TF32_TENSOR_OP_MATH = 1, 3  # of cublasMath_t
+MATH_FLAGS_START = 16  # a mode may have flags added to it, from this value up
 TF32_NOTE = (
     "The simulator keeps full precision where cuBLAS may round to TF32 or half on tensor cores."
 )
@@ -23,14 +26,15 @@ class Handle:
 def handle_at(s: Session, number: int) -> Handle:
     handle = s.handles.get(number)
     if not isinstance(handle, Handle):
-        problem = f"was destroyed at line {handle}" if handle else "was never created"
+        destroyed_at = s.destroyed_handles.get(number, 0)
+        problem = f"was destroyed at line {destroyed_at}" if destroyed_at else "was never created"
         message = f"{s.function} is given a handle that {problem}."
         raise s.refuse(
             Status.NOT_INITIALIZED,
-            "blas-argument",
+            Cause.BAD_HANDLE,
             message,
             "Call cublasCreate(&handle) first.",
-            handle or 0,
+            destroyed_at,
         )
     return handle
 
@@ -44,7 +48,8 @@ def create(s: Session, handle: int) -> None:
 @provides("cublasDestroy")
 def destroy(s: Session, handle: int) -> None:
     handle_at(s, handle)
-    s.handles[handle] = s.site.line
+    del s.handles[handle]
+    s.destroyed_handles[handle] = s.site.line
     s.ordering.host_waits(s.ordering.everything)
 
 
@@ -56,14 +61,16 @@ def set_stream(s: Session, handle: int, stream: int) -> None:
 @provides("cublasSetPointerMode")
 def set_pointer_mode(s: Session, handle: int, mode: int) -> None:
     if mode not in (0, 1):
-        raise s.refuse(Status.INVALID_VALUE, "blas-argument", f"{mode} is not a pointer mode.")
+        raise s.refuse(
+            Status.INVALID_VALUE, Cause.BAD_POINTER_MODE, f"{mode} is not a pointer mode."
+        )
     handle_at(s, handle).pointer_mode = mode
 
 
 @provides("cublasSetMathMode")
 def set_math_mode(s: Session, handle: int, mode: int) -> None:
     handle_at(s, handle).math_mode = mode
-    if mode & 1:
+    if mode % MATH_FLAGS_START in (TENSOR_OP_MATH, TF32_TENSOR_OP_MATH):
         s.notes[TF32_NOTE] = None
 
 
@@ -105,25 +112,31 @@ def copy_columns(
 ) -> None:
     """`first` is the position of the source among the call's arguments."""
     (source, source_ld), (to, to_ld) = origin, target
-    if min(size, source_ld, to_ld) <= 0 or (first == 3 and min(rows, columns) < 0):
+    is_matrix = "Matrix" in s.function  # a vector of negative length is not refused here
+    if min(size, source_ld, to_ld) <= 0 or (is_matrix and min(rows, columns) < 0):
         message = (
             f"{s.function} needs an element size and steps of at least 1, and no negative size."
         )
-        raise s.refuse(Status.INVALID_VALUE, "blas-argument", message)
+        raise s.refuse(Status.INVALID_VALUE, Cause.BAD_COPY_SHAPE, message)
     if min(source_ld, to_ld) < rows:
         message = (
             f"{s.function} copies columns of {rows} rows, so both leading dimensions must be at "
             f"least {rows}, not {min(source_ld, to_ld)}."
         )
-        raise s.refuse(Status.MAPPING_ERROR, "blas-argument", message)
+        raise s.refuse(Status.MAPPING_ERROR, Cause.BAD_COPY_SHAPE, message)
     pointers = s.pointer(to, first + 2, "the destination"), s.pointer(source, first, "the source")
     for pointer in pointers:
         if pointer.tag in FLOATS and pointer.element and pointer.element.size > size:
             message = (
                 f"{s.function} is told that elements take {size} bytes, but those of "
-                f"{pointer.name} take {pointer.element.size}."
+                f"{pointer.title} take {pointer.element.size}."
             )
-            s.report("type-mismatch", message, f"Use sizeof({pointer.element.name}).")
+            s.report(
+                Cause.WRONG_ELEMENT_SIZE,
+                message,
+                f"Use sizeof({pointer.element.name}).",
+                array=pointer.name,
+            )
             break
     dense = source_ld == to_ld == rows and columns > 0
     sides = [
@@ -137,7 +150,7 @@ def copy_columns(
             s,
             sides[0],
             sides[1],
-            TO_DEVICE if "Set" in s.function else TO_HOST,
+            Direction.HostToDevice if "Set" in s.function else Direction.DeviceToHost,
             stream,
         )
     except Refused:

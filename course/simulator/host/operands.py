@@ -8,12 +8,22 @@ import numpy as np
 from course.blas.call import Call, Operand
 from course.blas.routines import C_TYPES
 from course.cuda.constants import Error, Status
+from course.device.findings import Cause
 from course.simulator.host.ordering import Touch
+from course.simulator.host.rectangles import SIZE_CAUSES
 from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import MAX_ALLOCATION, TAG_NAMES, TAGS, UNTYPED, Allocation, from_line
-from course.simulator.sizes import SIZES, amount, size_advice, wrong_size
+from course.simulator.sizes import (
+    SIZES,
+    WrongSize,
+    amount,
+    partly_filled_advice,
+    size_advice,
+    wrong_size,
+)
 
 MAX_OVERLAP_TESTS = 2000
+HOST_ADDRESSES = range(2**32 + 1, 2**48)  # where a 64-bit system puts the heap and the stack
 
 
 def fault(s: Session, error: Error = Error.IllegalAddress) -> Refused:
@@ -22,22 +32,22 @@ def fault(s: Session, error: Error = Error.IllegalAddress) -> Refused:
     return Refused(Status.SUCCESS)
 
 
-def require_device(s: Session, pointer: Pointer, role: str, advice: str) -> Allocation:
+def require_device(
+    s: Session, pointer: Pointer, argument: str, advice: str, is_pointer_array: bool = False
+) -> Allocation:
     s.check_alive(pointer, Status.SUCCESS)
-    if not pointer.allocation:
-        kind, what = (
-            ("pointer-space", "a host pointer")
-            if pointer.address
-            else ("null-pointer", "a null pointer")
-        )
-        s.report(
-            kind,
-            f"{s.function} needs {role} in device memory, but {pointer.name} is {what}.",
-            advice,
-            about=pointer.name,
-        )
-        raise fault(s)
-    return pointer.allocation
+    if pointer.allocation:
+        return pointer.allocation
+    if pointer.address:
+        cause = Cause.POINTER_ARRAY_ON_HOST if is_pointer_array else Cause.HOST_ARGUMENT
+        what = "a host pointer"
+    else:
+        cause = Cause.NULL_POINTER_ARRAY if is_pointer_array else Cause.NULL_ARGUMENT
+        what = "a null pointer"
+    role = f"the array of pointers to {argument}" if is_pointer_array else argument
+    message = f"{s.function} needs {role} in device memory, but {pointer.title} is {what}."
+    s.report(cause, message, advice, argument=argument, array=pointer.name)
+    raise fault(s)
 
 
 @dataclass
@@ -86,11 +96,11 @@ class Located:
         tag = UNTYPED if allocation.mapped else TAGS[self.dtype.str[1:]]
         marks = self.operand.view(tags.view(f"V{size}"), -self.operand.span.start)
         np.copyto(marks, np.full(size, tag, np.uint8).view(f"V{size}"), where=self.operand.used)
-        for memory, window in (
-            ((allocation.data, self.data), (allocation.written, tags)) if not self.fits else ()
-        ):
-            memory[self.inside] = window[max(-self.start, 0) :][: len(memory[self.inside])]
+        if not self.fits:  # then the windows are copies
+            for memory, window in ((allocation.data, self.data), (allocation.written, tags)):
+                memory[self.inside] = window[max(-self.start, 0) :][: len(memory[self.inside])]
         allocation.written_at = line
+        # The gaps between its columns, elements and entries are meant to stay unwritten.
         o = self.operand
         if (
             o.triangle
@@ -114,22 +124,23 @@ def locate(s: Session, call: Call, operand: Operand, pointer: Pointer) -> Locate
     )
     if pointer.address % dtype.itemsize:
         message = (
-            f"{pointer.name} is not at a multiple of {dtype.itemsize} bytes, as a "
+            f"{pointer.title} is not at a multiple of {dtype.itemsize} bytes, as a "
             f"{C_TYPES[dtype.str[1:]]} must be."
         )
         s.report(
-            "misaligned",
+            Cause.MISALIGNED_OPERAND,
             message,
             "Was an offset counted in bytes?",
             pointer.line,
-            about=pointer.name,
+            argument=operand.name,
+            array=pointer.name,
         )
         raise fault(s, Error.MisalignedAddress)
     start, stop = (
         pointer.offset + index * dtype.itemsize for index in (operand.span.start, operand.span.stop)
     )
     if start < 0 or stop > allocation.size:
-        report_overrun(s, call, operand, pointer, stop)
+        report_overrun(s, call, operand, pointer)
         if stop - start > MAX_ALLOCATION // 4:
             raise fault(s)
     located = Located(operand, pointer, allocation, dtype)
@@ -137,31 +148,46 @@ def locate(s: Session, call: Call, operand: Operand, pointer: Pointer) -> Locate
     return located
 
 
-def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer, stop: int) -> None:
+def overrun_cause(
+    s: Session, operand: Operand, allocation: Allocation, size: int
+) -> tuple[Cause, str]:
+    """The likeliest reason why an operand of `size`-byte elements does not fit, and its advice."""
+    per_entry = operand.column_step * operand.columns
+    if operand.count > 1 and operand.stride == per_entry * size:
+        advice = f"stride{operand.name} looks like a number of bytes. It counts elements."
+        return Cause.STRIDE_IN_BYTES, advice
+
+    is_pitch = s.pitches.get(allocation) == operand.column_step
+    fits_as_bytes = per_entry * operand.count == allocation.size
+    if (is_pitch or fits_as_bytes) and operand.column_step >= operand.rows * size:
+        advice = (
+            f"ld{operand.name.lower()} = {operand.column_step} looks like a pitch in bytes. "
+            f"It counts elements: divide by {size}."
+        )
+        return Cause.LD_IN_BYTES, advice
+
+    # The learner may have allocated just the elements used, or the last column's padding too.
+    used = len(operand.span)
+    padded = max(used, per_entry * operand.count)
+    mistakes = {wrong_size(allocation.size, count * size, size) for count in (used, padded)}
+    if not allocation.line:
+        mistake = None  # the learner did not choose the size
+    elif WrongSize.HALF in mistakes and SIZES[size // 2] in s.executable.source.text:
+        mistake = WrongSize.HALF
+    elif WrongSize.IN_ELEMENTS in mistakes:
+        mistake = WrongSize.IN_ELEMENTS
+    else:
+        mistake = None
+    cause = SIZE_CAUSES[mistake] if mistake else Cause.OPERAND_OVERRUN
+    return cause, size_advice(mistake, allocation.size, size)
+
+
+def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer) -> None:
     allocation, dtype = pointer.allocation, call.function.dtypes[operand.name]
     assert allocation
     size, count, ld = np.dtype(dtype).itemsize, len(operand.span), f"ld{operand.name.lower()}"
-    whole = max(count, operand.column_step * operand.columns * operand.count) * size
-    kind, advice = max(
-        wrong_size(allocation.size, needed, size)[::-1] for needed in (count * size, whole)
-    )[::-1]
-    if not allocation.line or (
-        kind == "type-mismatch" and SIZES[size // 2] not in s.executable.source.text
-    ):
-        kind, advice = "out-of-bounds", ""  # a coincidence: the learner wrote no such size
-    is_pitch = s.pitches.get(allocation) == operand.column_step
-    is_pitch |= operand.column_step * operand.columns * operand.count == allocation.size
-    if is_pitch and operand.column_step >= operand.rows * size:
-        kind = "out-of-bounds"
-        advice = (
-            f"{ld} = {operand.column_step} looks like a pitch in bytes. It counts elements: "
-            f"divide by {size}."
-        )
-    if operand.count > 1 and operand.stride == operand.column_step * operand.columns * size:
-        kind, advice = (
-            "out-of-bounds",
-            f"stride{operand.name} looks like a number of bytes. It counts elements.",
-        )
+    needed = count * size
+    cause, advice = overrun_cause(s, operand, allocation, size)
     rows, columns, _ = operand.shape
     layout = f"{rows} = {operand.rows} elements, {operand.row_step} apart"
     if columns:
@@ -175,13 +201,16 @@ def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer, s
     start = f", starting {pointer.offset:,} bytes in" if pointer.offset else ""
     noun = "complex number" if dtype[0] == "c" else C_TYPES[dtype]
     s.report(
-        kind,
+        cause,
         f"{pointer.has(allocation.size, allocation.line)}; this call "
         f"{'writes' if operand.written else 'reads'} {amount(count, noun)}, "
-        f"{count * size:,} bytes{start}.",
+        f"{needed:,} bytes{start}.",
         advice or f"{s.function} takes {operand.name} to be {layout}.",
         allocation.line,
-        about=pointer.name,
+        argument=operand.name,
+        array=pointer.name,
+        offset=pointer.offset,
+        needed=needed,
     )
 
 
@@ -193,97 +222,105 @@ def check_contents(s: Session, call: Call, located: Located) -> None:
         and pointer.tag != wanted
         and not (operand.read and allocation.written_at)
     ):
-        s.report_types(pointer, wanted, pointer.tag, pointer.line)
+        s.report_types(pointer, wanted, pointer.tag, pointer.line, operand.name)
     if not operand.read:
         return
     window = located.window(allocation.written, wanted)
     if window.min() == window.max() and window[0] in (wanted, UNTYPED):
         return
-    tags = np.where(operand.used, located.flags(window, -1 % located.dtype.itemsize), wanted)
+    last_byte = located.dtype.itemsize - 1
+    tags = np.where(operand.used, located.flags(window, last_byte), wanted)
     if others := set(np.unique(tags).tolist()) - {0, UNTYPED, wanted}:
-        s.report_types(pointer, wanted, others.pop(), allocation.written_at)
+        s.report_types(pointer, wanted, others.pop(), allocation.written_at, operand.name)
     if not tags.all():
         _, row, column = np.argwhere(tags == 0)[0]
-        advice = (
-            size_advice(allocation, located.dtype.itemsize, "uninitialised")
-            or "Copy its values to the device first."
-        )
-        if allocation.written_at and not advice.startswith("Line"):
-            advice = (
-                f"Line {allocation.written_at} last wrote to it. Were all the values that it "
-                "copied set, and is the layout the same?"
-            )
         if operand.written and "beta" in call.arguments:
             advice = (
                 f"beta is {call.p.beta:g}, so the old {operand.name} is added in. Use beta = 0 "
                 f"for a fresh {operand.name}, or set its values first."
             )
+        elif partly_filled := partly_filled_advice(allocation, located.dtype.itemsize):
+            advice = partly_filled
+        elif allocation.written_at:
+            advice = (
+                f"Line {allocation.written_at} last wrote to it. Were all the values that it "
+                "copied set, and is the layout the same?"
+            )
+        else:
+            advice = "Copy its values to the device first."
         message = (
-            f"{s.function} reads {amount(int((tags == 0).sum()), 'element')} of {pointer.name} "
+            f"{s.function} reads {amount(int((tags == 0).sum()), 'element')} of {pointer.title} "
             f"that nothing has written, the first in row {row}, column {column} of {operand.name}."
         )
         s.report(
-            "uninitialised",
+            Cause.UNWRITTEN_OPERAND,
             message,
             advice,
             allocation.line,
             allocation.written_at,
-            about=pointer.name,
+            argument=operand.name,
+            array=pointer.name,
         )
 
 
 def entries(s: Session, operand: Operand, table: Pointer, count: int) -> list[Pointer]:
     """The pointers in an array of pointers."""
     advice = "The GPU reads that array too. Build it on the host, then copy it into memory from cudaMalloc."
-    allocation = require_device(s, table, f"the array of pointers to {operand.name}", advice)
+    allocation = require_device(s, table, operand.name, advice, is_pointer_array=True)
     raw = s.memory.read(table.address, 8 * count)
     if len(raw) < 8 * count:
         message = (
-            f"{table.name} has {allocation.size:,} bytes{from_line(allocation.line)}; {count} "
+            f"{table.title} has {allocation.size:,} bytes{from_line(allocation.line)}; {count} "
             f"pointers need {8 * count:,}."
         )
         s.report(
-            "out-of-bounds",
+            Cause.POINTER_ARRAY_SHORT,
             message,
             "Allocate batchCount * sizeof(pointer) bytes for it.",
             allocation.line,
-            about=table.name,
+            argument=operand.name,
+            array=table.name,
+            offset=table.offset,
+            needed=8 * count,
         )
         raise fault(s)
     pointers = []
     for index, address in enumerate(np.frombuffer(raw, np.int64).tolist()):
-        pointer = s.pointer(address, -1, f"entry {index} of {table.name}")
+        pointer = s.pointer(address, -1, f"entry {index} of {table.title}")
         if not pointer.allocation:
-            tag = allocation.written[table.offset + 8 * index]
-            kind, holds, advice = (
-                "pointer-space",
-                f"{address % 2**64:#x}, a host address",
-                "Each entry must come from cudaMalloc.",
-            )
-            if not tag:
-                kind, holds, advice = (
-                    "uninitialised",
-                    "nothing: it was never written",
-                    "Copy all batchCount pointers into the array.",
-                )
-            elif tag in TAG_NAMES or not 2**32 < address < 2**48:
-                holds = (
-                    f"{address % 2**64:#x}, which is "
-                    f"{'the bits of a ' + TAG_NAMES[tag] if tag in TAG_NAMES else 'data'} and not "
-                    "an address"
-                )
-                advice = "It must hold pointers. To copy the pointer `p` into it, copy from `&p`, not from `p`."
-            s.report(
-                kind,
-                f"Entry {index} of {table.name} holds {holds}.",
-                advice,
-                allocation.written_at,
-                allocation.line,
-                about=table.name,
-            )
+            report_entry(s, operand, table, index, address)
             raise fault(s)
         pointers.append(pointer)
     return pointers
+
+
+def report_entry(s: Session, operand: Operand, table: Pointer, entry: int, address: int) -> None:
+    """Say what an entry of an array of pointers holds in place of a device address."""
+    allocation = table.allocation
+    assert allocation
+    tag, bits = allocation.written[table.offset + 8 * entry], f"{address % 2**64:#x}"
+    if not tag:
+        cause, holds = Cause.UNWRITTEN_ENTRY, "nothing: it was never written"
+        advice = "Copy all batchCount pointers into the array."
+    elif tag in TAG_NAMES or address not in HOST_ADDRESSES:
+        what = f"the bits of a {TAG_NAMES[tag]}" if tag in TAG_NAMES else "data"
+        cause, holds = Cause.ENTRY_NOT_ADDRESS, f"{bits}, which is {what} and not an address"
+        advice = (
+            "It must hold pointers. To copy the pointer `p` into it, copy from `&p`, not from `p`."
+        )
+    else:
+        cause, holds = Cause.ENTRY_ON_HOST, f"{bits}, a host address"
+        advice = "Each entry must come from cudaMalloc."
+    s.report(
+        cause,
+        f"Entry {entry} of {table.title} holds {holds}.",
+        advice,
+        allocation.written_at,
+        allocation.line,
+        argument=operand.name,
+        array=table.name,
+        entry=entry,
+    )
 
 
 def check_overlaps(s: Session, call: Call, found: list[Located]) -> None:
@@ -311,13 +348,15 @@ def check_overlaps(s: Session, call: Call, found: list[Located]) -> None:
         ):
             message = (
                 f"stride{operand.name} is {operand.stride}, so the outputs in "
-                f"{located.pointer.name} overlap each other."
+                f"{located.pointer.title} overlap each other."
             )
             s.report(
-                "aliasing",
+                Cause.OUTPUTS_OVERLAP,
                 message,
                 f"Each one needs {operand.column_step * operand.columns} elements.",
                 located.pointer.line,
+                argument=operand.name,
+                array=located.pointer.name,
             )
         open_ones = [
             o for o in open_ones if o.allocation is located.allocation and o.stop > located.start
@@ -329,15 +368,21 @@ def check_overlaps(s: Session, call: Call, found: list[Located]) -> None:
                 and clash(other, located)
             ):
                 output, second = (located, other) if operand.written else (other, located)
-                role = (
-                    "another output"
-                    if second.operand.written
-                    else f"the input {second.operand.name}"
-                )
+                if second.operand.written:
+                    cause, role = Cause.OUTPUTS_OVERLAP, "another output"
+                else:
+                    cause, role = Cause.OUTPUT_OVERLAPS_INPUT, f"the input {second.operand.name}"
                 message = (
-                    f"The output {output.operand.name} ({output.pointer.name}) shares memory with "
-                    f"{role} ({second.pointer.name})."
+                    f"The output {output.operand.name} ({output.pointer.title}) shares memory with "
+                    f"{role} ({second.pointer.title})."
                 )
-                s.report("aliasing", message, advice, located.pointer.line)
+                s.report(
+                    cause,
+                    message,
+                    advice,
+                    located.pointer.line,
+                    argument=output.operand.name,
+                    array=output.pointer.name,
+                )
                 return
         open_ones.append(located)

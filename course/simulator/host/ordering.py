@@ -12,7 +12,8 @@ from course.simulator.host.process import Process, Request
 from course.simulator.memory import Allocation
 
 Clock = dict[int, int]  # how much of each stream's work is known to be over
-NO_ACCESS, READ_ONLY, READ_WRITE = 0, 1, 3
+NO_ACCESS, READ_ONLY, READ_WRITE = 0, 1, 3  # as mprotect takes them
+MAX_LOCKED_RANGES = 16
 
 
 class Touch(NamedTuple):
@@ -51,8 +52,11 @@ class Ordering:
         """All that new work in this stream would come after."""
         clock = self.streams[stream]
         merge(clock, self.host)
-        for other in self.blocking if stream == 0 else {0} if stream in self.blocking else ():
-            merge(clock, self.streams[other])
+        if stream == 0:
+            for other in self.blocking:
+                merge(clock, self.streams[other])
+        elif stream in self.blocking:
+            merge(clock, self.streams[0])
         return clock
 
     def submit(
@@ -94,10 +98,11 @@ class Ordering:
         touches = sorted(
             (work.touch for work in self.works(allocation)), key=lambda touch: touch.write
         )
-        self.protect(
-            allocation, 0, allocation.size, READ_WRITE if len(touches) <= 16 else NO_ACCESS
-        )
-        for touch in touches if len(touches) <= 16 else ():
+        if len(touches) > MAX_LOCKED_RANGES:
+            self.protect(allocation, 0, allocation.size, NO_ACCESS)
+            return
+        self.protect(allocation, 0, allocation.size, READ_WRITE)
+        for touch in touches:
             self.protect(
                 allocation, touch.start, touch.stop, NO_ACCESS if touch.write else READ_ONLY
             )
@@ -118,14 +123,13 @@ class Ordering:
         """The work that a faulting access collides with, if any. Its page is then unlocked."""
         works, page = self.works(allocation), offset // mmap.PAGESIZE
         hits = [work for work in works if work.touch.start <= offset < work.touch.stop]
-        unreadable = len(works) > 16 or any(
+        unreadable = len(works) > MAX_LOCKED_RANGES or any(
             w.touch.write
             and w.touch.start // mmap.PAGESIZE <= page <= (w.touch.stop - 1) // mmap.PAGESIZE
             for w in works
         )
         # Where the page could be read, this access is a write. Elsewhere it may be a harmless read.
         hit = next((work for work in reversed(hits) if work.touch.write or not unreadable), None)
-        self.protect(
-            allocation, *((0, allocation.size) if hit else (offset, offset + 1)), READ_WRITE
-        )
+        start, stop = (0, allocation.size) if hit else (offset, offset + 1)
+        self.protect(allocation, start, stop, READ_WRITE)
         return hit

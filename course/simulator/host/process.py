@@ -26,6 +26,9 @@ class Request(IntEnum):
 class Stopped(Exception):
     """The child ended, or got a signal, in the middle of a call."""
 
+    def __init__(self, words: tuple[int, ...]) -> None:
+        self.words = words  # what came in place of the reply
+
 
 class Process:
     def __init__(
@@ -87,9 +90,8 @@ class Process:
         """Memory that the child sees at `address`."""
         with tempfile.NamedTemporaryFile(dir=self.folder) as file:
             file.truncate(size)
-            Path(file.name).chmod(
-                0o666
-            )  # a grader's child may be another user; the folder is private
+            # A grader's child may be another user. The folder is private.
+            Path(file.name).chmod(0o666)
             self.stage(os.fsencode(file.name) + b"\0")
             if self.ask(Request.MAP, address, size)[0] != address:
                 raise MemoryError

@@ -1,18 +1,21 @@
 """One side of a copy or fill: `height` stretches of `width` bytes, a pitch apart."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from course.cuda.constants import Error
 from course.device.arrays import POISON
+from course.device.findings import Cause
 from course.simulator.host.ordering import Touch
 from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import TAGGED_TYPES
-from course.simulator.sizes import wrong_size
+from course.simulator.sizes import WrongSize, size_advice, wrong_size
 
 FRESH = 0xA5A  # what runtime.c fills new host arrays of floats with
 FLOATS = {tag: row.size for tag, row in TAGGED_TYPES.items() if not row.is_integer}  # sizes by tag
+SIZE_CAUSES = {WrongSize.IN_ELEMENTS: Cause.SIZE_IN_ELEMENTS, WrongSize.HALF: Cause.HALF_SIZE}
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Side:
         return [Touch(allocation, start, start + self.extent, write)] if allocation else []
 
 
-def measure(s: Session, side: Side, verb: str) -> Side:
+def measure(s: Session, side: Side, argument: Literal["source", "destination"]) -> Side:
     """Find the end of a side's array. CUDA refuses to pass the end of its own, but cannot see the host's."""
     pointer = side.pointer
     if allocation := pointer.allocation:
@@ -57,21 +60,27 @@ def measure(s: Session, side: Side, verb: str) -> Side:
         return side
     if side.extent > room:
         element = pointer.element.size if pointer.element else 1
-        kind, advice = wrong_size(size, side.extent, element) if line else ("out-of-bounds", "")
-        if pointer.element and pointer.element.target:
-            kind = "out-of-bounds"
+        mistake = wrong_size(size, side.extent, element) if line else None
+        cause = SIZE_CAUSES[mistake] if mistake else Cause.COPY_OVERRUN
+        advice = size_advice(mistake, size, element)
+        if pointer.holds_pointers:
+            cause = Cause.POINTER_FOR_DATA
             advice = (
-                f"Here {pointer.name} holds pointers. To copy the numbers behind a pointer, pass it "
+                f"Here {pointer.title} holds pointers. To copy the numbers behind a pointer, pass it "
                 "with no &. The rows of a 2D array made of pointers need a copy each."
             )
+        verb = "reads" if argument == "source" else "writes"
         start = f", starting {pointer.offset:,} bytes in" if pointer.offset else ""
         message = f"{pointer.has(size, line)}; this call {verb} {side.extent:,} bytes{start}."
         s.report(
-            kind,
+            cause,
             message,
             advice or "Make the two sizes agree. Both count bytes.",
             line,
-            about=pointer.name,
+            argument=argument,
+            array=pointer.name,
+            offset=pointer.offset,
+            needed=side.extent,
         )
         if allocation:
             raise Refused(Error.InvalidValue)
@@ -93,11 +102,15 @@ def host_memory(s: Session, side: Side, read: bool = True) -> np.ndarray:
 
 def bad_host_memory(s: Session, side: Side) -> Refused:
     message = (
-        f"{side.pointer.name} does not point at {side.extent:,} bytes of host memory. A real "
+        f"{side.pointer.title} does not point at {side.extent:,} bytes of host memory. A real "
         "program crashes here."
     )
     return s.refuse(
-        Error.InvalidValue, "out-of-bounds", message, "Check the pointer, and the size in bytes."
+        Error.InvalidValue,
+        Cause.BAD_HOST_POINTER,
+        message,
+        "Check the pointer, and the size in bytes.",
+        array=side.pointer.name,
     )
 
 

@@ -4,10 +4,12 @@ from collections.abc import Callable
 
 from course.cuda.constants import Error, Status
 from course.cuda.program import Executable
+from course.device.findings import Cause, Kind
+from course.device.limits import limit_reached
 from course.device.report import Outcome
 from course.errors import UnsupportedError
 from course.simulator.host import allocations, cublas, process, runtime
-from course.simulator.host.copy_checks import KINDS
+from course.simulator.host.copy_checks import Direction
 from course.simulator.host.crashes import explain_signal
 from course.simulator.host.process import LAUNCH, SIGNAL, Request, Stopped
 from course.simulator.host.session import HANDLERS, Refused, Session
@@ -28,20 +30,20 @@ ALWAYS = (
 CLOCK_NOTE = "Any time that this program measures is the simulator's, and says nothing about a GPU."
 
 
+def status_after_fault(s: Session, name: str) -> int:
+    if not name.startswith("cublas"):
+        return s.sticky
+    is_copy = "Matrix" in name or "Vector" in name
+    return Status.MAPPING_ERROR if is_copy else Status.EXECUTION_FAILED
+
+
 def call(s: Session, function: int, words: tuple[int, ...]) -> int:
     name = "cudaLaunchKernel" if function == LAUNCH else s.executable.functions[function]
     s.function = name = name.removesuffix("_v2")
     is_blas = name.startswith("cublas")
     try:
         if s.sticky and not name.startswith(ALWAYS):
-            is_copy = "Matrix" in name or "Vector" in name
-            raise Refused(
-                s.sticky
-                if not is_blas
-                else Status.MAPPING_ERROR
-                if is_copy
-                else Status.EXECUTION_FAILED
-            )
+            raise Refused(status_after_fault(s, name))
         if s.fault and (function == LAUNCH or cublas.is_routine(name)):
             return 0  # queued behind the fault, and never run
         if s.sabotage.idle_cublas and cublas.is_routine(name):
@@ -73,15 +75,16 @@ def call(s: Session, function: int, words: tuple[int, ...]) -> int:
         s.trace(f"    returns {(Status if is_blas else Error)(refusal.status).c_name}")
         return refusal.status
     except UnsupportedError as error:
-        raise UnsupportedError(
-            str(error) if str(error).startswith("Line") else f"Line {s.site.line}: {error}"
-        ) from None
+        if not error.line:
+            error.file, error.line = s.file, s.site.line
+        raise
     return 0
 
 
 def spell(s: Session, parameter: str, index: int, word: int) -> str:
-    if parameter == "kind" and 0 <= word < len(KINDS):
-        return KINDS[word]
+    """An argument as --trace shows it."""
+    if parameter == "kind" and word in list(Direction):
+        return Direction(word).name
     is_opaque = parameter in ("handle", "stream", "event", "start", "end")
     is_address = word >= 2**32 and parameter not in ("count", "size")
     return (
@@ -90,13 +93,16 @@ def spell(s: Session, parameter: str, index: int, word: int) -> str:
 
 
 def serve(s: Session) -> None:
-    message = s.process.receive()
+    received = s.process.receive()
     for _ in range(MAX_CALLS_A_SECOND * s.settings.seconds):
-        if not message:
+        if not received:
             return
-        function, site, *words = message
+        function, site, *words = received
         if not (function in (SIGNAL, LAUNCH) or 0 <= function < len(s.executable.functions)):
-            s.report("crash", "The program wrote to the channel that carries its CUDA calls.")
+            s.report(
+                Cause.CHANNEL_DAMAGED,
+                "The program wrote to the channel that carries its CUDA calls.",
+            )
             raise runtime.Halt
         s.site = s.executable.sites[site if 0 <= site < len(s.executable.sites) else 0]
         try:
@@ -106,14 +112,14 @@ def serve(s: Session) -> None:
                 else call(s, function, tuple(words))
             )
         except Stopped as interruption:
-            message = interruption.args[0]
+            received = interruption.words
             continue
         if s.work > MAX_WORK_A_SECOND * s.settings.seconds:
             break
         s.process.send(Request.RETURN, result)
-        message = s.process.receive()
+        received = s.process.receive()
     s.report(
-        "endless-loop",
+        Cause.ENDLESS_CALLS,
         f"The program was stopped here, after {s.counts.launches:,} launches and "
         f"{s.counts.blas_calls + s.counts.copies:,} copies and cuBLAS calls.",
         "Check that this loop ends."
@@ -139,11 +145,12 @@ def run_program(
         if s.kernel_output:
             child.child.keep(s.kernel_output)
             stdout += s.kernel_output
-        if child.child.stopped_for and not {"output", "endless-loop"} & {
-            f.kind for f in s.findings.values()
-        }:
-            s.report(*child.child.limit_reached())
+        is_explained = any(f.kind in (Kind.OUTPUT, Kind.ENDLESS_LOOP) for f in s.findings.values())
+        if child.child.stopped_for and not is_explained:
+            s.record(limit_reached(child.child, s.file, s.site.line))
     s.counts.bytes_leaked = sum(allocation.size for allocation in allocations.live(s))
-    notes = [*s.notes, *[CLOCK_NOTE] * executable.reads_clock]
+    notes = list(s.notes)
+    if executable.reads_clock:
+        notes.append(CLOCK_NOTE)
     findings = [*s.findings.values(), *s.at_exit.values()]
     return Outcome(status, stdout, findings, s.counts, notes, s.calls, s.launches)

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from course.cuda.compiler import SIMULATED_ARCHITECTURE
 from course.cuda.constants import ATTRIBUTES, ERROR_TEXTS, MAX_OPT_IN_SHARED, Error
+from course.device.findings import Cause, Finding, Kind
 from course.device.launch import MAX_SHARED_BYTES, MAX_THREADS, Launch
 from course.errors import UnsupportedError
 from course.simulator.engine import state
@@ -14,17 +16,26 @@ from course.simulator.host.rectangles import FLOATS
 from course.simulator.host.session import Pointer, Session, provides
 from course.simulator.memory import MAX_TOTAL, TAG_NAMES, UNTYPED
 
-NON_BLOCKING = 1
+NON_BLOCKING = 1  # cudaStreamNonBlocking
+MAX_DYNAMIC_SHARED = 8  # cudaFuncAttributeMaxDynamicSharedMemorySize
 VERSION = 13000
-# The findings that also stop a real GPU. A small overrun usually goes unnoticed there.
 FAULTS = {
-    "null-pointer": Error.IllegalAddress, "pointer-space": Error.IllegalAddress,
-    "misaligned": Error.MisalignedAddress, "assertion": Error.Assert,
-}  # fmt: skip
+    Kind.NULL_POINTER: Error.IllegalAddress,
+    Kind.POINTER_SPACE: Error.IllegalAddress,
+    Kind.MISALIGNED: Error.MisalignedAddress,
+    Kind.ASSERTION: Error.Assert,
+}
 
 
 class Halt(Exception):
     """A real program would never get past this call."""
+
+
+def fault_of(finding: Finding) -> Error:
+    """The error with which a real GPU would stop. A small overrun usually goes unnoticed there."""
+    if finding.cause == Cause.TRAP:
+        return Error.LaunchFailure
+    return FAULTS.get(finding.kind, Error.Success)
 
 
 @provides("__cudaRegisterFatBinary", "__cudaRegisterFatBinaryEnd", "__cudaUnregisterFatBinary")
@@ -42,7 +53,9 @@ def kernel_at(s: Session, address: int) -> Launch:
     kernel = next((k for k in module.kernels if k.symbol == symbol), None) if module else None
     if not module or not kernel:
         raise s.refuse(
-            Error.InvalidDeviceFunction, "launch", f"{s.function} needs a __global__ function."
+            Error.InvalidDeviceFunction,
+            Cause.NOT_A_KERNEL,
+            f"{s.function} needs a __global__ function.",
         )
     return Launch(
         module, kernel, (1, 1, 1), (1, 1, 1), 0, s.shared_limits.get(address, MAX_SHARED_BYTES)
@@ -54,7 +67,7 @@ def pointer_arguments(s: Session, launch: Launch, packed: bytes) -> list[Pointer
     for name, address, element in launch.pointers(packed):
         allocation = s.memory.find(address) if address >= state.GLOBAL_START else None
         if allocation and 0 <= address - allocation.address < len(allocation.written):
-            pointers.append(Pointer(address, f"`{allocation.name or name}`", element, allocation))
+            pointers.append(Pointer(address, allocation.name or name, element, allocation))
     return pointers
 
 
@@ -68,7 +81,7 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
     s.function, queue = launch.kernel.name, s.stream(stream)
     s.trace(f"line {s.site.line}: {s.function}<<<{launch.grid}, {launch.block}, {shared}>>>")
     if refusal := launch.refusal():
-        raise s.refuse(Error.InvalidValue, "launch", refusal.message, refusal.advice)
+        raise s.refuse(Error.InvalidValue, refusal.cause, refusal.message, refusal.advice)
     places = list(launch.module.ptx.entries[launch.kernel.symbol].parameters.values())
     values = read_arguments(s, arguments, [place.stop - place.start for place in places])
     packed = bytearray(places[-1].stop if places else 0)
@@ -76,11 +89,13 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
         packed[place] = value
 
     pointers = pointer_arguments(s, launch, bytes(packed))
+    # What each array holds now, and the line that wrote it: the kernel may overwrite both.
     before = [
         (p, int(p.allocation.written[p.offset]), p.allocation.written_at)
         for p in pointers
         if p.allocation
     ]
+    # The kernel's stores take the type of its pointer, unless two pointers disagree.
     regions = s.memory.regions
     for pointer in pointers:
         assert pointer.allocation
@@ -94,12 +109,11 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
     for slot, allocation in s.memory.slots.items():
         if allocation.space == state.GLOBAL and regions["launch"][slot] == s.memory.launches:
             low, high = (regions[end][slot] - allocation.address for end in ("low", "high"))
-            touches += [
-                Touch(allocation, int(low[i]), int(high[i]), bool(i))
-                for i in (0, 1)
-                if low[i] < high[i]
-            ]
-            allocation.written_at = s.site.line if low[1] < high[1] else allocation.written_at
+            reads = Touch(allocation, int(low[state.READ]), int(high[state.READ]), write=False)
+            writes = Touch(allocation, int(low[state.WRITE]), int(high[state.WRITE]), write=True)
+            touches += [touch for touch in (reads, writes) if touch.start < touch.stop]
+            if writes.start < writes.stop:
+                allocation.written_at = s.site.line
             regions["tag"][slot] = UNTYPED
     for pointer, holds, line in before:
         was_read = any(
@@ -125,13 +139,9 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
             ),
             finding.related_lines,
         )
-        if finding.kind in ("endless-loop", "output"):
+        if finding.kind in (Kind.ENDLESS_LOOP, Kind.OUTPUT):
             raise Halt
-        s.fault = s.fault or (
-            Error.LaunchFailure
-            if "a trap" in finding.message
-            else FAULTS.get(finding.kind, Error.Success)
-        )
+        s.fault = s.fault or fault_of(finding)
 
 
 def read_arguments(s: Session, array: int, sizes: list[int]) -> list[bytes]:
@@ -143,7 +153,7 @@ def read_arguments(s: Session, array: int, sizes: list[int]) -> list[bytes]:
     if table is None or any(value is None for value in values):
         raise s.refuse(
             Error.InvalidValue,
-            "launch",
+            Cause.BAD_ARGUMENT_ARRAY,
             "cudaLaunchKernel needs an array that holds the address of each argument.",
         )
     return [value.tobytes() for value in values if value is not None]
@@ -161,14 +171,15 @@ def static_shared(launch: Launch) -> int:
 @provides("cudaFuncSetAttribute")
 def set_attribute(s: Session, function: int, attribute: int, value: int) -> None:
     total = static_shared(kernel_at(s, function)) + value
-    if attribute == 8 and not 0 <= total <= MAX_OPT_IN_SHARED:
+    if attribute != MAX_DYNAMIC_SHARED:
+        return  # the others are only hints
+    if not 0 <= total <= MAX_OPT_IN_SHARED:
         raise s.refuse(
             Error.InvalidValue,
-            "launch",
+            Cause.TOO_MUCH_SHARED,
             f"A block can have at most {MAX_OPT_IN_SHARED:,} bytes of shared memory, not {total:,}.",
         )
-    if attribute == 8:
-        s.shared_limits[function] = total
+    s.shared_limits[function] = total
 
 
 @provides("cudaFuncGetAttributes")
@@ -181,19 +192,12 @@ def get_attributes(s: Session, attributes: int, function: int) -> None:
     s.notes[
         "The simulator has no registers or local frames to count, so cudaFuncGetAttributes gives 0 for them."
     ] = None
-    s.store(
-        attributes,
-        "3Q6i",
-        shared,
-        0,
-        0,
-        threads or MAX_THREADS,
-        0,
-        80,
-        80,
-        0,
-        launch.shared_limit - shared,
-    )
+    constant_bytes = local_bytes = registers = cache_mode = 0
+    sizes = shared, constant_bytes, local_bytes
+    versions = SIMULATED_ARCHITECTURE, SIMULATED_ARCHITECTURE  # of the PTX and of the binary
+    max_dynamic_shared = launch.shared_limit - shared
+    numbers = threads or MAX_THREADS, registers, *versions, cache_mode, max_dynamic_shared
+    s.store(attributes, "3Q6i", *sizes, *numbers)  # the start of a cudaFuncAttributes
 
 
 @provides("cudaStreamCreate", "cudaStreamCreateWithFlags")
@@ -210,7 +214,7 @@ def destroy_stream(s: Session, stream: int) -> None:
     if not s.stream(stream):
         raise s.refuse(
             Error.InvalidResourceHandle,
-            "invalid-argument",
+            Cause.BAD_STREAM,
             "The default stream cannot be destroyed.",
         )
     clock = s.ordering.streams.pop(stream)
@@ -233,7 +237,7 @@ def recorded(s: Session, event: int) -> Clock | None:
     if event not in s.ordering.events:
         message = f"{s.function} is given an event that was never created, or has been destroyed."
         raise s.refuse(
-            Error.InvalidResourceHandle, "invalid-argument", message, "Call cudaEventCreate first."
+            Error.InvalidResourceHandle, Cause.BAD_EVENT, message, "Call cudaEventCreate first."
         )
     return s.ordering.events[event]
 
@@ -273,7 +277,7 @@ def elapsed_time(s: Session, milliseconds: int, start: int, end: int) -> None:
     if None in clocks:
         raise s.refuse(
             Error.InvalidResourceHandle,
-            "invalid-argument",
+            Cause.BAD_EVENT,
             "One of these events was never recorded.",
             "Call cudaEventRecord on both.",
         )
@@ -284,7 +288,10 @@ def elapsed_time(s: Session, milliseconds: int, start: int, end: int) -> None:
     ):
         message = "Nothing has waited for these events, so on a GPU the time may not be known yet."
         raise s.refuse(
-            Error.NotReady, "race", message, "Call cudaEventSynchronize on the second one first."
+            Error.NotReady,
+            Cause.EVENTS_NOT_AWAITED,
+            message,
+            "Call cudaEventSynchronize on the second one first.",
         )
     s.notes[
         "The simulator cannot tell how long a GPU would take, so cudaEventElapsedTime gives NaN."
@@ -319,7 +326,7 @@ def check_device(s: Session, device: int) -> None:
     if device:
         raise s.refuse(
             Error.InvalidDevice,
-            "invalid-argument",
+            Cause.BAD_DEVICE,
             f"There is no device {device}: the simulator is the only one, number 0.",
         )
 

@@ -12,12 +12,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from course.cuda.constants import Error
+from course.cuda.constants import Error, Status
 from course.cuda.debuginfo import VOID, Type
 from course.cuda.program import Executable
 from course.cuda.sites import Site
 from course.cuda.source import split_arguments
-from course.device.findings import Finding
+from course.device.findings import Cause, Finding, Kind, other_lines
 from course.device.launch import BLOCK_BUDGET, Sabotage
 from course.device.report import Counts, Teamwork
 from course.simulator.engine import state
@@ -28,10 +28,12 @@ from course.system import isolation
 from course.system.child import Settings
 
 MAX_FINDINGS = 50
+DEFAULT_STREAMS = (0, 1, 2)  # 0, cudaStreamLegacy and cudaStreamPerThread
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 # Each handler, with the names of the arguments that it takes.
 HANDLERS: dict[str, tuple[Callable[..., Any], list[str]]] = {}
 COMMENT = re.compile(r"//.*|(?s:/\*.*?\*/)")
+# Casts, and an & before a plain name: what to drop from an argument to leave its name.
 CAST = re.compile(
     r"\((?:const )?[\w:]+ ?(?:const)? ?\*+\)|\w+_cast<[^>]*>|^&(?=[\w.>()-]+$)|(?<=\)) ?&(?=[\w.>()-]+$)"
 )
@@ -56,10 +58,15 @@ class Refused(Exception):
 @dataclass(frozen=True)
 class Pointer:
     address: int
-    name: str  # in backticks, as the call spells it
+    name: str  # as the call spells it, if that is known
     element: Type | None  # what the source says it points at
     allocation: Allocation | None
     lone: bool = False  # it is the address of one variable, and not of an array
+    role: str = ""  # such as "the source", for a message where there is no name
+
+    @property
+    def title(self) -> str:
+        return f"`{self.name}`" if self.name else self.role
 
     @property
     def on_device(self) -> bool:
@@ -75,7 +82,11 @@ class Pointer:
 
     def has(self, size: int, line: int) -> str:
         verb = "points into an array of" if self.offset else "has"
-        return f"{self.name} {verb} {size:,} bytes{from_line(line)}"
+        return f"{self.title} {verb} {size:,} bytes{from_line(line)}"
+
+    @property
+    def holds_pointers(self) -> bool:
+        return bool(self.element and self.element.target)
 
     @property
     def tag(self) -> int:
@@ -100,10 +111,13 @@ class Session:
         self.registered: dict[int, str] = {}  # PTX symbols, by the address of their host twins
         self.shared_limits: dict[int, int] = {}
         self.pitches: dict[Allocation, int] = {}
-        self.handles: dict[int, Any] = {}  # of cuBLAS; once destroyed, the line that did it
+        self.handles: dict[int, Any] = {}  # of cuBLAS
+        self.destroyed_handles: dict[int, int] = {}  # the line that destroyed each
         self.strings: dict[str, int] = {}
         self.numbers = itertools.count(0x1000, 0x10)  # for streams, events and handles
-        self.last_error = self.fault = self.sticky = Error.Success
+        self.last_error = Error.Success
+        self.fault = Error.Success  # what has stopped the device, whether or not the host knows
+        self.sticky = Error.Success  # that fault, once a wait has shown it: later calls return it
         self.kernel_output = ""
         # An exercise's check may replace the rest.
         self.budget = BLOCK_BUDGET
@@ -112,36 +126,41 @@ class Session:
         self.computing = contextlib.nullcontext  # around each launch and each cuBLAS routine
         self.extra_handlers: dict[str, Callable[[int, int], None]] = {}
 
-    def finding(self, kind: str, message: str, advice: str = "", *related: int) -> Finding:
-        file, line = self.site.file or self.executable.source.name, self.site.line
-        return Finding(
-            kind,
-            file,
-            line,
-            message,
-            advice,
-            tuple(dict.fromkeys(n for n in related if n not in (0, line))),
-        )
+    @property
+    def file(self) -> str:
+        return self.site.file or self.executable.source.name
 
-    def record(self, finding: Finding, about: Any = None) -> None:
-        about = finding.message if finding.kind == "launch" else about
-        key = (finding.kind, finding.file, finding.line, finding.array, about)
-        if key in self.findings:
-            self.findings[key] = replace(
-                self.findings[key], count=self.findings[key].count + finding.count
-            )
+    def finding(
+        self, cause: Cause, message: str, advice: str = "", *related: int, **facts: Any
+    ) -> Finding:
+        """A finding at the current line. If its cause concerns a routine, that is the current call."""
+        if "routine" in cause.facts:
+            facts["routine"] = self.function
+        line = self.site.line
+        return Finding(cause, self.file, line, message, advice, other_lines(line, related), **facts)
+
+    def record(self, finding: Finding, kernel_lines: tuple[int, ...] = ()) -> None:
+        """Keep a finding, or count it as a repeat of one with the same kind, line and subject."""
+        key: tuple[Any, ...]
+        if finding.kind == Kind.LAUNCH:  # one line may try several sizes, each wrong in its own way
+            key = (finding,)
+        else:
+            subject = finding.array or finding.argument
+            key = (finding.kind, finding.file, finding.line, subject, kernel_lines)
+        if earlier := self.findings.get(key):
+            self.findings[key] = replace(earlier, count=earlier.count + finding.count)
         elif len(self.findings) < MAX_FINDINGS:
             self.findings[key] = finding
 
     def report(
-        self, kind: str, message: str, advice: str = "", *related: int, about: str = ""
+        self, cause: Cause, message: str, advice: str = "", *related: int, **facts: Any
     ) -> None:
-        self.record(replace(self.finding(kind, message, advice, *related), array=about.strip("`")))
+        self.record(self.finding(cause, message, advice, *related, **facts))
 
     def refuse(
-        self, status: int, kind: str, message: str, advice: str = "", *related: int
+        self, status: int, cause: Cause, message: str, advice: str = "", *related: int, **facts: Any
     ) -> Refused:
-        self.report(kind, message, advice, *related)
+        self.report(cause, message, advice, *related, **facts)
         return Refused(status)
 
     def argument(self, index: int) -> tuple[str, Type | None, bool]:
@@ -177,23 +196,29 @@ class Session:
         text, element, lone = self.argument(index)
         allocation = self.memory.find(address) if address >= state.GLOBAL_START else None
         name = text or (allocation.name if allocation else "")
-        return Pointer(address, f"`{name}`" if name else role, element, allocation, lone)
+        return Pointer(address, name, element, allocation, lone, role)
 
     def check_alive(self, pointer: Pointer, status: int) -> None:
         if pointer.allocation and (freed := pointer.allocation.freed_at) is not None:
-            message = f"{self.function} uses {pointer.name}, which was freed at line {freed}."
+            message = f"{self.function} uses {pointer.title}, which was freed at line {freed}."
             advice = "Free it after its last use. A copy of an object frees its memory too, when the copy ends."
-            self.report("use-after-free", message, advice, freed, pointer.line, about=pointer.name)
+            self.report(
+                Cause.CALL_USES_FREED, message, advice, freed, pointer.line, array=pointer.name
+            )
             raise Refused(status)
 
-    def report_types(self, pointer: Pointer, reads: int, holds: int, line: int) -> None:
+    def report_types(
+        self, pointer: Pointer, reads: int, holds: int, line: int, argument: str = ""
+    ) -> None:
         self.report(
-            "type-mismatch",
-            f"{self.function} treats {pointer.name} as {TAG_NAMES[reads]}s, but it holds {TAG_NAMES[holds]}s"
+            Cause.MISTYPED_ARRAY,
+            f"{self.function} treats {pointer.title} as {TAG_NAMES[reads]}s, but it holds {TAG_NAMES[holds]}s"
             f"{from_line(line)}.",
             "Nothing converts the values: the same bytes are read another way. Use one type throughout.",
-            *(line, pointer.line),
-            about=pointer.name,
+            line,
+            pointer.line,
+            array=pointer.name,
+            argument=argument,
         )
 
     def host_array(self, address: int) -> tuple[int, Site] | None:
@@ -229,8 +254,8 @@ class Session:
                 else f"not a valid address ({address:#x})"
             )
             raise self.refuse(
-                Error.InvalidValue if self.function.startswith("cuda") else 7,
-                "pointer-space",
+                Error.InvalidValue if self.function.startswith("cuda") else Status.INVALID_VALUE,
+                Cause.BAD_RESULT_POINTER,
                 f"{self.function} must store its result through a pointer, and that pointer is {what}.",
                 "Pass the address of a host variable, with &.",
             )
@@ -248,13 +273,13 @@ class Session:
         return self.strings[text]
 
     def stream(self, stream: int) -> int:
-        if stream in (0, 1, 2):  # the default stream has three names
+        if stream in DEFAULT_STREAMS:
             return 0
         if stream not in self.ordering.streams:
             message = (
                 f"{self.function} is given a stream that was never created, or has been destroyed."
             )
-            raise self.refuse(Error.InvalidResourceHandle, "invalid-argument", message)
+            raise self.refuse(Error.InvalidResourceHandle, Cause.BAD_STREAM, message)
         return stream
 
     def submit(self, stream: int, touches: list[Any], copy: bool = False) -> None:
@@ -262,13 +287,13 @@ class Session:
         for touch, earlier in self.ordering.submit(stream, touches, copy, self.site.line):
             name = f"`{touch.allocation.name}`" if touch.allocation.name else "an array"
             self.report(
-                "race",
+                Cause.RACE_BETWEEN_STREAMS,
                 f"{self.function} {'writes' if touch.write else 'reads'} {name} while line {earlier.line}, "
                 f"in another stream, may still be {'writing' if earlier.touch.write else 'reading'} it.",
                 "Put both in one stream, or make this stream wait with cudaEventRecord and "
                 "cudaStreamWaitEvent.",
                 earlier.line,
-                about=name,
+                array=touch.allocation.name,
             )
 
     def wait(self, clock: dict[int, int]) -> None:
