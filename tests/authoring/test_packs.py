@@ -10,6 +10,7 @@ import pytest
 from course import authoring
 from course.authoring.diagnoses import common, general, products, sharing, tiles
 from course.checking.exercise import COUNTERS
+from course.device.findings import Cause
 from course.jupyter import lessons, workspace
 from tests import packs
 from tests.notebooks import run_cell, save
@@ -49,6 +50,13 @@ def test_the_manuals_example_verifies(tmp_path, capsys):
         if name.endswith(".ipynb"):
             save(tmp_path / name, "%load_ext course", text)
     assert course("verify", "--pack", tmp_path) == 0, capsys.readouterr().out
+
+
+def test_the_manual_lists_every_finding_that_an_answer_can_have():
+    rows = {line.split("`")[1]: line for line in MANUAL.split("\n") if line.startswith("| `")}
+    for cause in Cause:
+        if cause.kind not in ("gpu-fault", "compile", "unsupported", "input"):
+            assert cause in rows[cause.kind] and cause.kind.meaning in rows[cause.kind]
 
 
 def test_the_manual_has_all_of_the_api():
