@@ -18,14 +18,15 @@ from course.checking.run_kernel import block_budget, changed_inputs, fresh_argum
 from course.checking.signatures import parameters_of
 from course.cuda.program import Executable, build
 from course.cuda.source import Source
-from course.device.arrays import POISON, Unwritten, as_bytes
 from course.device.findings import Cause, Finding
 from course.device.launch import BLOCK_BUDGET, Sabotage
+from course.device.memory import Buffer, Mirror
 from course.errors import CompileError, CourseError, ToolError
 from course.simulator.host.handles import Handle
+from course.simulator.host.host_buffer import HostBuffer
 from course.simulator.host.run import run_program
 from course.simulator.host.session import Session
-from course.simulator.memory import TAGS, UNTYPED
+from course.simulator.memory import Allocation
 from course.system.child import Settings
 
 CHECK = "the check"  # the file name that the compiler gives to the main() that we add
@@ -73,7 +74,7 @@ class Caller:
     def __init__(self, exercise: Exercise, case: Case, sabotage: Sabotage | None) -> None:
         self.exercise, self.case, self.values = exercise, case, fresh_arguments(case)
         self.sabotage, self.provenance = sabotage, Provenance(case)
-        self.addresses: dict[str, int] = {}
+        self.mirrors: dict[str, Mirror] = {}
         self.returned = False
 
     def attach(self, session: Session) -> None:
@@ -87,42 +88,30 @@ class Caller:
         s, (kind, name) = self.s, parameters_of(self.exercise.signature)[index]
         if kind == "cublasHandle_t":
             s.handles[word := next(s.numbers)] = Handle()
-        elif isinstance(array := self.values[name], np.ndarray):
-            word = self.addresses[name] = self.place(name, array)
+        elif isinstance(value := self.values[name], np.ndarray):
+            self.mirrors[name] = mirror = Mirror(value, self.buffer_for(name, value.nbytes))
+            mirror.upload()
+            word = mirror.buffer.address
         else:
-            s.process.write(to, np.array(array, scalar_dtype(kind)).tobytes())
+            s.process.write(to, np.array(value, scalar_dtype(kind)).tobytes())
             return
         s.store(to, "Q", word)
 
-    def place(self, name: str, array: np.ndarray) -> int:
+    def buffer_for(self, name: str, size: int) -> Buffer:
         if name not in self.case.on_device:
-            return self.s.process.allocate(as_bytes(array))
-        allocation = self.s.memory.allocate(array.nbytes)
-        allocation.name, allocation.data[:] = name, as_bytes(array)
-        poisoned = (allocation.data.reshape(-1, array.itemsize) == POISON).all(axis=1) & isinstance(
-            array, Unwritten
-        )
-        allocation.written[:] = np.repeat(
-            np.where(poisoned, 0, TAGS.get(array.dtype.str[1:], UNTYPED)), array.itemsize
-        )
-        return allocation.address
+            return HostBuffer(self.s.process, size)
+        allocation = self.s.memory.allocate(size)
+        allocation.name = name
+        return allocation
 
     def take(self, result: int, _: int) -> None:
         s = self.s
-        for name, address in self.addresses.items():
-            flat = as_bytes(self.values[name])
-            raw = (
-                s.memory.read(address, len(flat))
-                if name in self.case.on_device
-                else s.process.read(address, len(flat))
-            )
-            if raw is None or len(raw) < len(flat):
+        for name, mirror in self.mirrors.items():
+            if not mirror.download():
                 message = f"Your function freed `{name}`, which belongs to its caller."
                 s.report(Cause.INPUT_FREED, message, array=name)
-                continue
-            flat[:] = np.frombuffer(raw, np.uint8)
-            if allocation := s.memory.find(address):
-                s.memory.free(allocation, 0)
+            elif isinstance(mirror.buffer, Allocation):
+                s.memory.free(mirror.buffer, 0)  # or it would count as the answer's leak
         if result:
             dtype = scalar_dtype(result_type(self.exercise))
             self.values[RESULT] = np.frombuffer(s.read(result, dtype.itemsize), dtype)[0].item()  # type: ignore[arg-type]

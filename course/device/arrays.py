@@ -18,6 +18,12 @@ def unwritten(shape: int | Sequence[int], dtype: Any = np.float32) -> np.ndarray
     return array.view(Unwritten)
 
 
+def poisoned_bytes(array: np.ndarray) -> np.ndarray:
+    """For each byte of the array: is its whole element still poison?"""
+    elements = as_bytes(array).reshape(-1, array.itemsize)
+    return np.repeat((elements == POISON).all(axis=1), array.itemsize)
+
+
 def as_bytes(array: np.ndarray) -> np.ndarray:
     """A view of a contiguous array's memory, in either storage order."""
     return np.asarray(array).ravel("K").view(np.uint8)

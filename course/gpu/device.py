@@ -19,7 +19,8 @@ from typing import Any
 
 import numpy as np
 
-from course.device.launch import Launch, distinct_arrays
+from course.device.arguments import distinct_arrays, pack, type_findings
+from course.device.launch import Launch
 from course.device.report import Report
 from course.errors import CourseError, OldCardError
 
@@ -121,15 +122,17 @@ def run_on_gpu(
     if refusal := launch.refusal():
         return Report([refusal])
     variables = variables or {}
-    launch.pack(arguments, lambda _: 0)  # refuse bad arguments before they are sent anywhere
+    pack(launch, arguments, lambda _: 0)  # refuse bad arguments before they are sent anywhere
     arrays = distinct_arrays(arguments, launch.kernel)
+    # Views of the same bytes become one object, so that they are still one array after pickling.
     sent = [arrays.get(a.ctypes.data, a) if isinstance(a, np.ndarray) else a for a in arguments]
     reply: tuple[Report, list[np.ndarray]] = WORKER.ask(
         "run_kernel", launch, sent, variables, seconds
     )
     report, results = reply
+    # After a fault there are no results.
     for array, result in zip([*arrays.values(), *variables.values()], results, strict=False):
         if array.flags.writeable:
             array[...] = result
-    report.findings[:0] = launch.type_findings(arguments)
+    report.findings = type_findings(launch, arguments) + report.findings
     return report

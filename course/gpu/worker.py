@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from course.cuda.source import Source
-from course.device.arrays import as_bytes
 from course.device.findings import Cause
-from course.device.launch import Launch, distinct_arrays
+from course.device.launch import Launch
+from course.device.memory import upload_arguments
 from course.device.report import Report
 from course.errors import CourseError, OldCardError
 
@@ -33,22 +33,13 @@ def run_kernel(
     import cupy
 
     from course.gpu import kernels
+    from course.gpu.memory import GpuMemory
 
     report = Report(gpu=card_name())
-    module = kernels.load(launch.module.source)
-    arrays = distinct_arrays(arguments, launch.kernel)
-    try:
-        buffers = {key: cupy.empty(array.nbytes, "u1") for key, array in arrays.items()}
-    except cupy.cuda.memory.OutOfMemoryError as error:
-        raise CourseError(f"The arrays do not fit in the GPU's memory. {error}") from None
-    pairs = [(arrays[key], buffer) for key, buffer in buffers.items()]
-    pairs += [(a, cupy.ndarray(a.nbytes, "u1", module.get_global(s))) for s, a in variables.items()]
-    start = kernels.prepare(
-        launch, launch.pack(arguments, lambda a: buffers[a.ctypes.data].data.ptr)
-    )
-    for array, buffer in pairs:
-        buffer.set(as_bytes(array))
-    originals = [buffer.copy() for _, buffer in pairs]
+    memory = GpuMemory(launch.module)
+    packed, mirrors = upload_arguments(memory, launch, arguments, variables)
+    start = kernels.prepare(launch, packed)
+    originals = memory.snapshot()
 
     with tempfile.TemporaryFile() as printed:
         os.dup2(printed.fileno(), 1)
@@ -71,15 +62,14 @@ def run_kernel(
     if report.findings:
         return report, []
 
-    for array, buffer in pairs:
-        as_bytes(array)[:] = buffer.get()
+    for mirror in mirrors:
+        mirror.download()
     # The first launch is slow for reasons of its own, so repeat it from the same memory.
     while len(times) <= REPEATS and sum(times) < REPEAT_MILLISECONDS and not report.stdout:
-        for (_, buffer), original in zip(pairs, originals, strict=True):
-            buffer[:] = original
+        memory.restore(originals)
         times.append(kernels.milliseconds(start, seconds))
     report.milliseconds = statistics.median(times[1:] or times)
-    return report, [array for array, _ in pairs]
+    return report, [mirror.array for mirror in mirrors]
 
 
 def prepare_program(source: Source) -> tuple[str, int, list[str]]:

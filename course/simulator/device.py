@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from course.device.arrays import POISON, Unwritten, as_bytes
-from course.device.launch import BLOCK_BUDGET, Dim3, Launch, distinct_arrays
+from course.device.arguments import type_findings
+from course.device.launch import BLOCK_BUDGET, Dim3, Launch
+from course.device.memory import upload_arguments
 from course.device.report import Access, Counts, Report
 from course.errors import CourseError
 from course.simulator.engine import state, tensor
@@ -29,24 +30,12 @@ def simulate(
     """Run a kernel on NumPy arrays, which it updates in place, as it does the module's `variables`."""
     memory = Memory()
     memory.load(launch.module)
-    arrays = distinct_arrays(arguments, launch.kernel)
-    allocations = {key: memory.allocate(array.nbytes) for key, array in arrays.items()}
-    packed = launch.pack(arguments, lambda array: allocations[array.ctypes.data].address)
-    pairs = [(arrays[key], allocation) for key, allocation in allocations.items()]
-    pairs += [(array, memory.symbols[symbol]) for symbol, array in (variables or {}).items()]
-    for array, allocation in pairs:
-        allocation.data[:] = as_bytes(array)
-        if isinstance(array, Unwritten):
-            intact = (allocation.data.reshape(-1, array.itemsize) == POISON).all(axis=1)
-            allocation.written[:] = np.repeat(~intact, array.itemsize)
-        else:
-            memory.fill(allocation)
-
+    packed, mirrors = upload_arguments(memory, launch, arguments, variables or {})
+    memory.mark_complete_arrays()
     report, _ = run(memory, launch, packed, budget, trace)
-    report.findings[:0] = launch.type_findings(arguments)
-    for array, allocation in pairs:
-        if array.flags.writeable:
-            as_bytes(array)[:] = allocation.data
+    report.findings = type_findings(launch, arguments) + report.findings
+    for mirror in mirrors:
+        mirror.download()
     return report
 
 

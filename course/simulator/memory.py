@@ -7,6 +7,7 @@ import numpy as np
 from course.blas.datatypes import BLAS_TYPES
 from course.cuda.compiler import Module
 from course.cuda.debuginfo import Variable
+from course.device.arrays import Unwritten, as_bytes, poisoned_bytes
 from course.errors import UnsupportedError
 from course.simulator.engine import state
 
@@ -49,6 +50,16 @@ class Allocation:
     mapped: str = ""  # "pinned" or "managed", where the host can use it too
     written_at: int = 0  # the line of the latest copy or call that wrote to it
     excused: np.ndarray | None = None  # padding and other bytes that are meant to stay unwritten
+
+    def write(self, array: np.ndarray) -> None:
+        """Take an array's bytes, and tag them with its type."""
+        self.data[:] = as_bytes(array)
+        self.written[:] = TAGS.get(array.dtype.str[1:], UNTYPED)
+        if isinstance(array, Unwritten):
+            self.written[poisoned_bytes(array)] = UNWRITTEN
+
+    def read(self) -> np.ndarray | None:
+        return self.data if self.freed_at is None else None
 
     def excuse(self) -> np.ndarray:
         if self.excused is None:
@@ -108,6 +119,18 @@ class Memory:
                 data = np.zeros(size, np.uint8) if data is None else data
                 return self.place(Allocation(slot, state.GLOBAL, size, data, np.zeros(size, "u1")))
         raise UnsupportedError(f"The simulator holds {state.GLOBAL_SLOTS:,} allocations at a time.")
+
+    def variable(self, symbol: str) -> Allocation:
+        return self.symbols[symbol]
+
+    def mark_complete_arrays(self) -> None:
+        """Spare the engine its search for unwritten bytes in the arrays that have none.
+
+        This is not for a whole program, whose copies can make bytes unwritten again.
+        """
+        for slot, allocation in self.slots.items():
+            if allocation.written.all():
+                self.regions["complete"][slot] = True
 
     def fill(self, allocation: Allocation) -> None:
         """Mark every byte as written."""

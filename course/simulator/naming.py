@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from course.cuda.debuginfo import Type
+from course.device.arguments import pointers_among
 from course.device.launch import Dim3
 from course.simulator.engine import state
 from course.simulator.execution import Execution
@@ -86,7 +87,7 @@ def array_at(execution: Execution, address: int) -> Array | None:
         )
     candidates = [
         Array(name, element, start, allocation)
-        for name, start, element in execution.launch.pointers(execution.arguments)
+        for name, start, element in pointers_among(execution.launch, execution.arguments)
         if execution.memory.find(start) is allocation
     ]
     nameless = Array(allocation.name, BYTE, allocation.address, allocation)

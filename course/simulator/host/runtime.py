@@ -7,6 +7,7 @@ import numpy as np
 
 from course.cuda.compiler import SIMULATED_ARCHITECTURE
 from course.cuda.constants import ATTRIBUTES, ERROR_TEXTS, MAX_OPT_IN_SHARED, Error
+from course.device.arguments import pointers_among
 from course.device.findings import Cause, Finding, Kind
 from course.device.launch import MAX_SHARED_BYTES, MAX_THREADS, Launch
 from course.errors import UnsupportedError
@@ -64,7 +65,7 @@ def kernel_at(s: Session, address: int) -> Launch:
 
 def pointer_arguments(s: Session, launch: Launch, packed: bytes) -> list[Pointer]:
     pointers = []
-    for name, address, element in launch.pointers(packed):
+    for name, address, element in pointers_among(launch, packed):
         allocation = s.memory.find(address) if address >= state.GLOBAL_START else None
         if allocation and 0 <= address - allocation.address < len(allocation.written):
             pointers.append(Pointer(address, allocation.name or name, element, allocation))
