@@ -12,7 +12,7 @@ from course.device.launch import BLOCK_BUDGET, Dim3, Launch
 from course.device.memory import upload_arguments
 from course.device.report import Access, Counts, Report
 from course.errors import CourseError
-from course.simulator.engine import state, tensor
+from course.simulator.engine import state
 from course.simulator.execution import Execution
 from course.simulator.explain import explain
 from course.simulator.memory import Memory, slot_of
@@ -53,7 +53,8 @@ def run(
     if trace:
         if not all(0 <= index < size for index, size in zip(trace, launch.grid, strict=True)):
             raise CourseError(f"There is no block {trace} in a grid of {launch.grid}.")
-        traced = sum(index * math.prod(launch.grid[:axis]) for axis, index in enumerate(trace))
+        (x, y, z), (width, height, _) = trace, launch.grid
+        traced = x + width * (y + height * z)
     execution = Execution(memory, launch, packed, budget, traced)
     execution.run()
     printed = "".join(execution.output)
@@ -66,18 +67,18 @@ def run(
 
 def count(execution: Execution) -> dict[int, Counts]:
     lines: dict[int, Counts] = defaultdict(Counts)
-    totals = execution.code["counts"]
-    for site in np.flatnonzero(totals.any(axis=1)).tolist():
-        accesses, requests, sectors, shared, conflicts = totals[site].tolist()
+    code = execution.code
+    for site in np.flatnonzero(code["counts"].any(axis=1) | (code["products"] > 0)).tolist():
+        accesses, requests, sectors, shared, conflicts = code["counts"][site].tolist()
         step = execution.program.steps[site]
         counts = lines[step.statement.place.line]
         if step.name == "mma":
-            counts.tensor_products += int(totals[site, tensor.PRODUCTS])
-            counts.overlapped_products += int(totals[site, tensor.OVERLAPPED])
+            counts.tensor_products += int(code["products"][site])
+            counts.overlapped_products += int(code["overlapped_products"][site])
             continue
         counts.shared_requests += shared
         counts.bank_conflicts += conflicts
-        if step.fields["mode"] == state.READ:
+        if step.action == state.READ:
             counts.global_loads += accesses
             counts.load_requests += requests
             counts.load_sectors += sectors
@@ -89,9 +90,11 @@ def count(execution: Execution) -> dict[int, Counts]:
 
 
 def replay(execution: Execution) -> list[Access]:
+    """The engine's trace, in the source's terms."""
     recorded = (execution.machine["trace"] - execution.trace.ctypes.data) // state.ACCESS.itemsize
     rows = execution.trace[:recorded]
     phases = np.unique(rows["epoch"], return_inverse=True)[1].tolist()
+    # Naming an array is slow, so it is done for one address in each.
     samples = {slot_of(address): address for address in rows["address"].tolist()}
     arrays = {slot: array_at(execution, address) for slot, address in samples.items()}
     accesses = []
@@ -99,7 +102,7 @@ def replay(execution: Execution) -> list[Access]:
         if array := arrays[slot_of(address)]:
             step = execution.program.steps[site]
             raw = bits.to_bytes(8, "little", signed=True)
-            readable = array.type.dtype and array.type.size == step.fields["size"]
+            readable = array.type.dtype and array.type.size == step.size
             value = np.frombuffer(raw, array.type.dtype, 1)[0].real if readable else math.nan
             accesses.append(
                 Access(
@@ -110,7 +113,7 @@ def replay(execution: Execution) -> list[Access]:
                     array.name,
                     array.type.shape,
                     array.index(address),
-                    step.fields["mode"] == state.WRITE,
+                    step.action == state.WRITE,
                     float(value),
                 )
             )

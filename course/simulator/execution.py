@@ -15,8 +15,9 @@ from course.device.launch import BLOCK_BUDGET, Dim3, Launch
 from course.errors import UnsupportedError
 from course.simulator import printf
 from course.simulator.engine import control, native, state
-from course.simulator.memory import Allocation, Memory
+from course.simulator.memory import UNWRITTEN, Allocation, Memory
 from course.simulator.program import assemble
+from course.simulator.steps import HostRequest
 
 LAUNCH_LIMIT = 10**11
 MAX_BLOCKS = 2**26
@@ -30,16 +31,35 @@ WEIGHTS = np.random.default_rng(0).integers(2**63, size=1024) | 1  # to hash a b
 
 @functools.lru_cache(maxsize=16)
 def thread_registers(block: Dim3) -> dict[str, Any]:
-    thread = np.arange(-(-math.prod(block) // 32) * 32)
-    lane, (width, height, _) = thread % 32, block
-    below = (1 << lane) - 1
+    """PTX's special registers that depend only on the shape of the block."""
+    warps = math.ceil(math.prod(block) / state.WARP_SIZE)
+    thread = np.arange(warps * state.WARP_SIZE)
+    warp, lane = np.divmod(thread, state.WARP_SIZE)
+    width, height, depth = block
+    own = 1 << lane
+    below = own - 1
     return {
-        **{"%tid.x": thread % width, "%tid.y": thread // width % height},
-        **{"%tid.z": thread // (width * height), "%laneid": lane, "%warpid": thread // 32},
-        **{"%lanemask_eq": below + 1, "%lanemask_lt": below, "%lanemask_le": 2 * below + 1},
-        **{"%lanemask_ge": ~below, "%lanemask_gt": ~(2 * below + 1), "WARP_SZ": 32},
-        **{f"%ntid.{axis}": size for axis, size in zip("xyz", block, strict=True)},
+        "%tid.x": thread % width,
+        "%tid.y": thread // width % height,
+        "%tid.z": thread // (width * height),
+        "%ntid.x": width,
+        "%ntid.y": height,
+        "%ntid.z": depth,
+        "%laneid": lane,
+        "%warpid": warp,
+        "%lanemask_eq": own,
+        "%lanemask_lt": below,
+        "%lanemask_le": below | own,
+        "%lanemask_ge": ~below,
+        "%lanemask_gt": ~(below | own),
+        "WARP_SZ": state.WARP_SIZE,
     }
+
+
+def as_signed(bits: int) -> int:
+    """The int64 that has the same lowest 64 bits."""
+    bits %= 2**64
+    return bits - 2**64 if bits >= 2**63 else bits
 
 
 class Execution:
@@ -72,11 +92,12 @@ class Execution:
         self.trace = np.zeros(0 if traced_block is None else MAX_TRACE, state.ACCESS)
         self.block_starts = np.zeros(blocks, np.int64)
         self.history = history = np.zeros(self.history_bytes(), np.uint8)
-        self.tables = {
+        clocks = stride * state.WARP_SIZE if self.program.settings["has_warp_sync"] else 0
+        self.tables = {  # kept here, because the engine holds only their addresses
             "code": self.code, "registers": self.registers, "regions": memory.regions,
-            "findings": self.findings, "wipes": np.array(wipes, np.int64), "history": history,
+            "findings": self.findings, "wipes": np.array(wipes, state.WIPE), "history": history,
             "block_starts": self.block_starts, "fences": np.zeros(blocks, np.int64),
-            "warp_clocks": np.zeros(stride * 32 * self.program.settings["has_warp_sync"], np.int64),
+            "warp_clocks": np.zeros(clocks, np.int64),
             "poison": np.full(8, -1), "sink": np.full(8, -1), "scratch": np.zeros(1024, np.int64),
             "trace": self.trace, "weights": WEIGHTS,
         }  # fmt: skip
@@ -99,26 +120,25 @@ class Execution:
         """Make the kernel's shared and local arrays, and return the address of every symbol."""
         module, memory = self.launch.module, self.memory
         entry = module.ptx.entries[self.launch.kernel.symbol]
-        free_slots = {
-            state.SHARED: iter(range(1, state.SHARED_SLOTS)),
-            state.LOCAL: iter(range(state.SMALL_SLOTS // 2, state.SMALL_SLOTS)),
-        }
+        shared_slots = iter(range(1, state.SHARED_SLOTS))
+        private_slots = iter(range(state.PRIVATE_START, state.SMALL_SLOTS))
         addresses = {
             name: memory.symbols[name].address for name in memory.symbols.keys() & entry.symbols
         }
 
         def place(space: int, size: int, variable: Variable) -> Allocation:
-            slot = next(free_slots[min(space, state.LOCAL)], 0)
+            slot = next(shared_slots if space == state.SHARED else private_slots, 0)
             if not slot or size > MAX_LOCAL:
                 raise UnsupportedError(
                     f"{self.launch.kernel.name} has too many arrays, or one that is over a GPU's "
                     f"limit of {MAX_LOCAL:,} bytes for each thread."
                 )
-            blank = np.zeros((2, size * (self.threads if space == state.LOCAL else 1)), np.uint8)
+            total = size * self.threads if space == state.LOCAL else size
+            data, written = np.zeros((2, total), np.uint8)
             if space != state.PARAMETER:
-                data, written = (part.ctypes.data for part in blank)
-                wipes.extend([(data, blank.shape[1], POISON), (written, blank.shape[1], 0)])
-            allocation = Allocation(slot, space, size, blank[0], blank[1], variable)
+                wipes.append((data.ctypes.data, total, POISON))
+                wipes.append((written.ctypes.data, total, UNWRITTEN))
+            allocation = Allocation(slot, space, size, data, written, variable)
             return memory.place(allocation, complete=space == state.PARAMETER)
 
         dynamic = None
@@ -142,6 +162,7 @@ class Execution:
         return addresses
 
     def constant(self, name: str, addresses: dict[str, int]) -> Any:
+        """The value, or a value for each thread, of an operand that no step writes."""
         if name in addresses:
             return addresses[name]
         if name.startswith("argument "):
@@ -151,13 +172,13 @@ class Execution:
             return self.launch.grid["xyz".index(name[-1])]
         if name in thread_registers(self.launch.block):
             return thread_registers(self.launch.block)[name]
-        return ((number(name) or 0) + 2**63) % 2**64 - 2**63
+        return as_signed(number(name) or 0)
 
     def history_bytes(self) -> int:
         settings = self.program.settings
         shared = (self.launch.shared_limit >> settings["shared_cell"]) + state.SHARED_SLOTS
         cells = shared + (self.memory.in_use >> settings["global_cell"]) + len(self.memory.slots)
-        return min(cells * state.RECORDS_PER_CELL * 8, MAX_HISTORY)
+        return min(cells * state.RECORDS_PER_CELL * state.WORD_BYTES, MAX_HISTORY)
 
     def too_large(self) -> UnsupportedError:
         return UnsupportedError(
@@ -167,27 +188,28 @@ class Execution:
         )
 
     def run(self) -> None:
-        m, resume = self.machine, native.entry_point(control.run)
+        machine, resume = self.machine, native.entry_point(control.run)
         while not self.stopped:
-            m["pause_at"] = m["work"] + SLICE
+            machine["pause_at"] = machine["work"] + SLICE
             resume(self.record.ctypes.data)
             # Whole blocks so far tell what the rest will cost, so the refusal comes early.
-            expected = int(m["block_work"]) * int(m["blocks"]) // max(int(m["block"]), 1)
-            if m["pause"] == state.FINISHED:
+            finished = max(int(machine["block"]), 1)
+            expected = int(machine["block_work"]) * int(machine["blocks"]) // finished
+            if machine["pause"] == state.FINISHED:
                 return
-            if m["pause"] == state.OUT_OF_HISTORY or expected > LAUNCH_LIMIT:
+            if machine["pause"] == state.OUT_OF_HISTORY or expected > LAUNCH_LIMIT:
                 raise self.too_large()
-            if m["pause"] == state.OVER_BUDGET:
-                self.stopped = (Kind.ENDLESS_LOOP, int(m["first"]), "")
-            elif m["pause"] == state.HOST_CALL:
-                self.host_call(int(m["pc"]) - 1)
+            if machine["pause"] == state.OVER_BUDGET:
+                self.stopped = (Kind.ENDLESS_LOOP, int(machine["first"]), "")
+            elif machine["pause"] == state.HOST_CALL:
+                self.host_call(int(machine["pc"]) - 1)
 
     def active_threads(self) -> Iterator[int]:
         return map(int, np.flatnonzero(self.registers[state.ACTIVE]))
 
     def host_call(self, site: int) -> None:
         step, ins = self.program.steps[site], self.code[site]
-        if step.label == "odd copy":
+        if step.request is HostRequest.REFUSE_COPY:
             raise UnsupportedError(
                 "the simulator supports cp.async only where the "
                 "bytes to read are a multiple of 4, and no more than the size of the copy.",
@@ -196,15 +218,15 @@ class Execution:
             )
         for thread in self.active_threads():
             read = functools.partial(self.memory.read, thread=thread)
-            first, second = map(int, self.registers[ins["sources"][:2], thread])
-            if step.label != "vprintf":
-                condition = printf.string(read, first) if step.sources else ""
+            text_address, arguments_address = map(int, self.registers[ins["sources"][:2], thread])
+            if step.request is HostRequest.STOP:
+                condition = printf.string(read, text_address) if step.sources else ""
                 self.stopped = (Kind.ASSERTION, thread, condition)
                 return
-            text, used = printf.format_call(read, first, second)
+            text, used = printf.format_call(read, text_address, arguments_address)
             self.registers[ins["results"][: len(step.results)], thread] = used
             self.output.append(text)
-            self.output_size += max(len(text), 16)
+            self.output_size += max(len(text), 16)  # so that printing nothing, for ever, ends too
             if self.output_size > MAX_OUTPUT:
                 self.stopped = (Kind.OUTPUT, thread, "")
                 return

@@ -32,15 +32,15 @@ class Stamp(NamedTuple):
 
     time: int
     site: int
-    mode: int
+    action: int
     thread: int
 
 
 def unpack_stamp(packed: int) -> Stamp:
     time, rest = divmod(packed, 2**state.TIME_SHIFT)
     site, rest = divmod(rest, 2**state.SITE_SHIFT)
-    mode, thread = divmod(rest, 2**state.MODE_SHIFT)
-    return Stamp(time, site, mode, thread)
+    action, thread = divmod(rest, 2**state.ACTION_SHIFT)
+    return Stamp(time, site, action, thread)
 
 
 @dataclass
@@ -73,7 +73,7 @@ class Event:
 
     @property
     def action(self) -> Action:
-        return ACTIONS[self.run.code["mode"][self.site]]
+        return ACTIONS[self.run.code["action"][self.site]]
 
     @property
     def array(self) -> Array:
@@ -211,7 +211,7 @@ def unwritten(e: Event) -> Finding:
 
 def race(e: Event) -> Finding:
     earlier = unpack_stamp(e.other)
-    line, action = e.line_of(earlier.site), ACTIONS[earlier.mode]
+    line, action = e.line_of(earlier.site), ACTIONS[earlier.action]
     block = block_running_at(e.run, e.other)
     message = f"{e.access}, which {e.name_thread(earlier.thread)}"
     someone_reads = Action.READS in (action, e.action)
@@ -258,7 +258,7 @@ def unset_value(e: Event) -> Finding:
     line = origin.statement.place.line
     if origin.name == "unset":
         cause = Cause.UNSET_VARIABLE
-        name = e.run.launch.module.variable(local_symbol(origin.label)).name
+        name = e.run.launch.module.variable(local_symbol(origin.variable_key)).name
         source = f"`{name}`, which is declared at line {line} and has not been given a value"
         advice = "Variables do not start at zero. Set it where it is declared: `= 0`, or `= {}` for an array."
     else:

@@ -87,21 +87,24 @@ def arrange(body: list[Statement]) -> list[Statement]:
     loops = find_loops(successors, rank)
 
     def nest(label: str) -> list[float]:
+        """The loops around a block, from the outermost."""
         return [rank[top] for top, members in loops.items() if label in members]
 
-    placed: dict[str, tuple[list[float], list[Statement]]] = {}
+    # Sorting by these keys keeps each loop together, with its one jump back at the end.
+    keys: dict[str, list[float]] = {}
     for label in rank:
-        placed[label] = ([*nest(label), rank[label]], blocks[label])
+        keys[label] = [*nest(label), rank[label]]
         for index, statement in enumerate(blocks[label]):
             if is_jump(statement) and rank[top := statement.operands[0]] <= rank[label]:
-                back = Statement("loop", (top,), statement.place)
-                placed[f"repeat {top}"] = ([*nest(top), math.inf], [back])
-                blocks[label][index] = replace(statement, operands=(f"repeat {top}",))
+                repeat = f"repeat {top}"
+                blocks[repeat] = [Statement("loop", (top,), statement.place)]
+                keys[repeat] = [*nest(top), math.inf]
+                blocks[label][index] = replace(statement, operands=(repeat,))
 
     arranged: list[Statement] = []
-    for label, (_, block) in sorted(placed.items(), key=lambda item: item[1][0]):
+    for label in sorted(keys, key=lambda label: keys[label]):
         last = arranged[-1] if arranged else Statement("")
         if is_jump(last) and last.operands == (label,) and not last.guard:
-            arranged.pop()
-        arranged += [Statement("label", (label,)), *block]
+            arranged.pop()  # a jump to the very next statement
+        arranged += [Statement("label", (label,)), *blocks[label]]
     return arranged

@@ -14,6 +14,7 @@ from course.simulator.engine import state
 MAX_ALLOCATION = 512 * 2**20
 MAX_TOTAL = 2 * 2**30
 MAX_CONSTANT = 64 * 2**10
+SMALL_SLOT_BYTES, GLOBAL_SLOT_BYTES = 1 << state.SMALL_BITS, 1 << state.GLOBAL_BITS
 SPREAD = 257  # slots between one allocation and the next, so that a wild index finds no neighbour
 
 # Each byte has a tag, which says whether it was written, and as what type.
@@ -62,6 +63,7 @@ class Allocation:
         return self.data if self.freed_at is None else None
 
     def excuse(self) -> np.ndarray:
+        """`excused`, which is made when it is first needed."""
         if self.excused is None:
             self.excused = np.zeros(self.size, bool)
         return self.excused
@@ -72,18 +74,18 @@ class Allocation:
 
     @property
     def address(self) -> int:
+        """Well inside its slot, so that there is empty space on both sides."""
         if self.slot < state.SMALL_SLOTS:
-            return (self.slot << state.SMALL_BITS) + (1 << state.SMALL_BITS - 1)
+            return self.slot * SMALL_SLOT_BYTES + SMALL_SLOT_BYTES // 2
         index = self.slot - state.SMALL_SLOTS
-        return state.GLOBAL_START + (index << state.GLOBAL_BITS) + (1 << state.GLOBAL_BITS - 2)
+        return state.GLOBAL_START + index * GLOBAL_SLOT_BYTES + GLOBAL_SLOT_BYTES // 4
 
 
 def slot_of(address: int) -> int:
     if address >= state.GLOBAL_START:
-        return state.SMALL_SLOTS + (address - state.GLOBAL_START >> state.GLOBAL_BITS)
-    return (
-        address >> state.SMALL_BITS if 0 <= address >> state.SMALL_BITS < state.SMALL_SLOTS else 0
-    )
+        return state.SMALL_SLOTS + (address - state.GLOBAL_START) // GLOBAL_SLOT_BYTES
+    slot = address // SMALL_SLOT_BYTES
+    return slot if 0 <= slot < state.SMALL_SLOTS else 0  # slot 0 is always empty
 
 
 class Memory:
@@ -94,10 +96,14 @@ class Memory:
         self.in_use = self.allocations = self.launches = 0
 
     def place(self, allocation: Allocation, complete: bool = False) -> Allocation:
+        """Put an allocation in its slot, where the engine will find it."""
         self.slots[allocation.slot] = allocation
-        addresses = (allocation.data.ctypes.data, allocation.written.ctypes.data)
-        region = (allocation.address, allocation.size, allocation.space, *addresses, complete)
-        self.regions[allocation.slot] = (*region, UNTYPED, 0, 0, 0, 0, 0)
+        self.regions[allocation.slot] = 0
+        region = self.regions[allocation.slot]
+        region["start"], region["size"] = allocation.address, allocation.size
+        region["space"], region["complete"], region["tag"] = allocation.space, complete, UNTYPED
+        region["data"] = allocation.data.ctypes.data
+        region["written"] = allocation.written.ctypes.data
         return allocation
 
     def check_room(self, size: int) -> None:
@@ -145,8 +151,9 @@ class Memory:
 
     def load(self, module: Module) -> None:
         """Give a module's __device__ and __constant__ data their places and first values."""
-        constant_slots = iter(range(state.SHARED_SLOTS, state.SMALL_SLOTS // 2))
-        if sum(d.size for d in module.ptx.data.values() if d.space == "const") > MAX_CONSTANT:
+        constant_slots = iter(range(state.SHARED_SLOTS, state.PRIVATE_START))
+        constants = [data for data in module.ptx.data.values() if data.space == "const"]
+        if sum(data.size for data in constants) > MAX_CONSTANT:
             raise UnsupportedError(f"A GPU has only {MAX_CONSTANT:,} bytes of __constant__ memory.")
         for symbol, data in module.ptx.data.items():
             if data.space == "global":
@@ -170,10 +177,11 @@ class Memory:
     def find(self, address: int) -> Allocation | None:
         """The allocation that `address` is in, or was most likely meant to be in."""
         slot = slot_of(address)
-        reach = SPREAD // 2 if slot >= state.SMALL_SLOTS else 0
-        for distance in range(reach + 1):
+        if slot < state.SMALL_SLOTS:
+            return self.slots.get(slot)
+        for distance in range(SPREAD // 2 + 1):
             for near in (slot - distance, slot + distance):
-                if near in self.slots and (near >= state.SMALL_SLOTS or not reach):
+                if near >= state.SMALL_SLOTS and near in self.slots:
                     return self.slots[near]
         return None
 

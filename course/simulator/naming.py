@@ -21,8 +21,10 @@ def coordinates(index: int, size: Dim3) -> Dim3:
 
 def position(index: int, size: Dim3) -> str:
     """`5` in a row of threads, `(5, 2)` in a rectangle."""
-    rank = 3 if size[2] > 1 else 2 if size[1] > 1 else 1
-    return str(coordinates(index, size)[:rank] if rank > 1 else index)
+    x, y, z = coordinates(index, size)
+    if size[2] > 1:
+        return f"({x}, {y}, {z})"
+    return f"({x}, {y})" if size[1] > 1 else str(index)
 
 
 @dataclass(frozen=True)
@@ -72,8 +74,9 @@ class Array:
 
 def subscript(name: str, index: int, shape: tuple[int, ...]) -> str:
     inner = ""
-    for size in shape[:0:-1]:
-        index, inner = index // size, f"[{index % size}]{inner}"
+    for size in reversed(shape[1:]):
+        index, within = divmod(index, size)
+        inner = f"[{within}]{inner}"
     return f"`{name}[{index}]{inner}`"
 
 
@@ -91,9 +94,9 @@ def array_at(execution: Execution, address: int) -> Array | None:
         if execution.memory.find(start) is allocation
     ]
     nameless = Array(allocation.name, BYTE, allocation.address, allocation)
-    return min(
-        candidates, key=lambda a: (a.start > address, abs(address - a.start)), default=nameless
-    )
+    # Several pointers may share an allocation. Prefer the nearest one that is not past the address.
+    before = [array for array in candidates if array.start <= address]
+    return min(before or candidates, key=lambda array: abs(address - array.start), default=nameless)
 
 
 def block_running_at(execution: Execution, stamp: int) -> int:

@@ -17,6 +17,7 @@ SPACES = {
 }  # fmt: skip
 HINTS = re.compile(r"nc|c[agsv]|lu|w[bt]|weak|noftz|cta|gpu|sys|v[248]|L[12]::\w+")
 ORDERINGS = {"volatile", "relaxed", "acquire", "release", "acq_rel"}
+MAX_OFFSET = 2**48  # the engine relies on sums of addresses that cannot wrap
 
 
 class UnknownError(Exception):
@@ -35,10 +36,11 @@ class Parts:
     number: int  # of the statement
 
     def allow(self, *known: str) -> None:
+        """Refuse any other modifier."""
         if set(self.modifiers) - set(known):
             raise UnknownError
 
-    def label(self, name: str) -> str:
+    def unique_label(self, name: str) -> str:
         return f"{name} {self.number}"
 
     def is_predicate(self, register: str) -> bool:
@@ -50,20 +52,28 @@ class Parts:
 
 def address(operand: str) -> tuple[str, int]:
     found = re.fullmatch(r"\[\s*([\w%$]+)\s*(?:\+\s*(-?\d+))?\s*\]", operand)
-    if not found or abs(int(found[2] or 0)) >> 48:  # the engine relies on sums that cannot wrap
+    if not found or abs(int(found[2] or 0)) >= MAX_OFFSET:
         raise UnknownError
     return found[1], int(found[2] or 0)
 
 
-def access(modifiers: Sequence[str], kind: str, mode: int, where: str, values: list[str]) -> Step:
-    if not all(m in SPACES or m in ORDERINGS or HINTS.fullmatch(m) for m in modifiers):
+def access(modifiers: Sequence[str], kind: str, action: int, where: str, values: list[str]) -> Step:
+    """A load into `values`, a store of them, or with none, the checks of an atomic."""
+    if not all(word in SPACES or word in ORDERINGS or HINTS.fullmatch(word) for word in modifiers):
         raise UnknownError
     base, offset = address(where)
-    space = next((SPACES[m] for m in modifiers if m in SPACES), state.ANYWHERE)
+    space = next((SPACES[word] for word in modifiers if word in SPACES), state.ANYWHERE)
     size, count = width(kind) // 8, len(values) or 1
-    fields = {"mode": mode, "space": space, "size": size, "count": count, "offset": offset}
     if size not in (1, 2, 4, 8) or count not in (1, 2, 4, 8):
         raise UnknownError
-    if mode == state.READ:
-        return Step("access", values, [base], fields=fields)
-    return Step("access", [], [base, *values], fields=fields)
+    results, sources = (values, [base]) if action == state.READ else ([], [base, *values])
+    return Step(
+        "access",
+        results,
+        sources,
+        action=action,
+        space=space,
+        size=size,
+        count=count,
+        offset=offset,
+    )

@@ -23,9 +23,10 @@ def format_call(read: Reader, template: int, arguments: int) -> tuple[str, int]:
     def take(code: str) -> int | float:
         nonlocal arguments, used
         size = struct.calcsize(code)
-        arguments += -arguments % size + size
+        arguments += -arguments % size  # the padding up to a multiple of its size
+        value: int | float = struct.unpack(code, read(arguments, size).ljust(size, b"\0"))[0]
+        arguments += size
         used += 1
-        value: int | float = struct.unpack(code, read(arguments - size, size).ljust(size, b"\0"))[0]
         return value
 
     def convert(found: re.Match[str]) -> str:
@@ -35,9 +36,9 @@ def format_call(read: Reader, template: int, arguments: int) -> tuple[str, int]:
         width, precision = (str(take("i")) if n == "*" else n for n in (width, precision))
         if any(abs(int(n or 0)) > MAX_STRING for n in (width, precision)):
             width = precision = ""
-        spec = f"%{flags}{width}" + (
-            "" if precision is None or "-" in precision else f".{precision}"
-        )
+        spec = f"%{flags}{width}"
+        if precision is not None and not precision.startswith("-"):
+            spec += f".{precision}"
         if kind == "s":
             address = int(take("Q"))
             return f"{spec}s" % (string(read, address) if address else "(null)")
@@ -49,10 +50,11 @@ def format_call(read: Reader, template: int, arguments: int) -> tuple[str, int]:
         if kind in "fFeEgG":
             return f"{spec}{kind}" % take("d")
         if kind == "c":
-            return f"{spec}c" % (int(take("I")) & 255)
+            return f"{spec}c" % (int(take("I")) % 256)
         bits = {"hh": 8, "h": 16, None: 32}.get(length, 64)
         value = int(take("Q" if bits == 64 else "I")) % 2**bits
-        value -= 2**bits if kind in "di" and value >> bits - 1 else 0
+        if kind in "di" and value >= 2 ** (bits - 1):
+            value -= 2**bits
         return str(f"{spec}{kind}" % value).replace("0o", "0")
 
     return CONVERSION.sub(convert, string(read, template)), used

@@ -21,7 +21,7 @@ from course.simulator.engine import (
     tensor,
     warps,
 )
-from course.simulator.steps import Step, is_load
+from course.simulator.steps import JUMPS, Step, is_load, move
 from course.simulator.translate import refusal, translate
 from course.simulator.unset import follow_unset_values
 from course.system import waiting
@@ -57,29 +57,33 @@ class Program:
         """The fields of the machine that depend only on the code."""
 
         def cell_bits(space: int) -> int:
+            """A cell is as large as the smallest access, so that none is ever partly used."""
             used = self.accesses[np.isin(self.accesses["space"], (space, state.ANYWHERE))]
             return int((used["size"] * used["count"]).min(initial=16)).bit_length() - 1
 
         return {
             "global_cell": cell_bits(state.GLOBAL),
             "shared_cell": cell_bits(state.SHARED),
-            "has_atomic": bool((self.accesses["mode"] >= state.ATOMIC).any()),
+            "has_atomic": any(step.atomic for step in self.steps),
             "has_background": bool(self.accesses["background"].any()),
             "has_fence": any(step.name == "fence" for step in self.steps),
             "has_warp_sync": any(
-                step.name == "meet" and step.fields["mode"] == warps.SYNC for step in self.steps
+                step.name == "meet" and step.meeting == warps.SYNC for step in self.steps
             ),
         }
 
     def reaches(self, start: int, goal: int) -> bool:
+        """Is there a path from one site to another?"""
         seen, pending = set(), [start]
         while pending:
             site = pending.pop()
             if site not in seen and site < len(self.steps):
                 seen.add(site)
                 name = self.steps[site].name
-                pending += [int(self.code["target"][site])] * (name in ("jump", "branch", "loop"))
-                pending += [site + 1] * (name not in ("jump", "loop", "leave"))
+                if name in JUMPS:
+                    pending.append(int(self.code["target"][site]))
+                if name not in ("jump", "loop", "leave"):
+                    pending.append(site + 1)
         return goal in seen
 
 
@@ -96,24 +100,23 @@ def treat_flags_as_atomic(steps: list[Step]) -> None:
         for step in steps:
             parts = set(step.statement.opcode.split("."))
             if step.name == "access" and parts & {"volatile", "relaxed", "acquire", "release"}:
-                step.fields["signal"] = step.fields["mode"] <= state.WRITE
+                step.signal = step.action in (state.READ, state.WRITE)
 
 
 def is_traced(step: Step) -> bool:
     """Reads of shared memory are left out: they are nine tenths of a trace, and no picture uses them."""
-    return step.fields["mode"] == state.WRITE or (
-        is_load(step) and step.fields["space"] != state.SHARED
-    )
+    return step.action == state.WRITE or (is_load(step) and step.space != state.SHARED)
 
 
 def with_tracing(steps: list[Step]) -> list[Step]:
     traced = []
     for step in steps:
-        traced.append(step)
         if step.name == "access" and is_traced(step):
             # A load may overwrite its own address register, so keep a copy.
-            keep = Step("mov", ["%traced"], step.sources[:1], ("b64", "b64"))
-            traced[-1:] = [keep, step, replace(step, name="trace", sources=["%traced"])]
+            keep = move("%traced", step.sources[0])
+            traced += [keep, step, replace(step, name="trace", sources=["%traced"])]
+        else:
+            traced.append(step)
     return traced
 
 
@@ -155,14 +158,14 @@ def assemble(module: Module, symbol: str, tracing: bool = False) -> Program:
         ins["results"][: len(step.results)] = [rows[name] for name in step.results]
         ins["sources"][: len(step.sources)] = [rows[name] for name in step.sources]
         ins["in_place"] = bool(set(step.results) & set(step.sources))
-        for name, value in step.fields.items():
-            ins[name] = value
-        if step.name in ("jump", "branch", "loop"):
-            if step.label not in labels:
+        if step.name in JUMPS:
+            if step.jumps_to not in labels:
                 raise refusal(step.statement, "a jump to nowhere")
-            ins["target"] = labels[step.label]
+            ins["target"] = labels[step.jumps_to]
         if step.name == "loop":
-            ins["mode"] = may_spin(body[labels[step.label] : site])
+            step.may_spin = may_spin(body[labels[step.jumps_to] : site])
+    for field in state.STEP_FIELDS:
+        code[field] = [getattr(step, field) for step in body]
     return Program(body, code, len(rows), constants, origins)
 
 

@@ -18,22 +18,25 @@ def last_writes(execution: Execution) -> np.ndarray:
         region = memory.regions[slot]
         if allocation.space != state.GLOBAL or region["launch"] != memory.launches:
             continue
-        first, last = ((region[end][1] - region["start"]) >> cell_bits for end in ("low", "high"))
+        first = (region["low"][state.WRITE] - region["start"]) >> cell_bits
+        last = (region["high"][state.WRITE] - region["start"]) >> cell_bits
         if first < last:
-            start = region["history"] - history.ctypes.data + 8 * first
-            records = history[start : start + 8 * min(last - first, SAMPLE)].view(np.int64)
+            # A region's first table is that of the last writes.
+            table = history[region["history"] - history.ctypes.data :].view(np.int64)
+            records = table[first : min(last, first + SAMPLE)]
             found.append(records[records != 0])
     return np.concatenate(found)
 
 
 def distinct(numbers: np.ndarray) -> int:
+    """How many different numbers there are. None may be negative."""
     return int(np.count_nonzero(np.diff(np.sort(numbers), prepend=-1)))
 
 
 def measure_teamwork(execution: Execution, stores: int) -> Teamwork:
     launch, machine, writes = execution.launch, execution.machine, last_writes(execution)
     blocks = np.searchsorted(execution.block_starts, writes >> state.TIME_SHIFT, side="right")
-    threads = writes % MAX_THREADS
+    threads = writes & state.THREAD_MASK
     return Teamwork(
         launch.kernel.name,
         launch.grid,

@@ -10,19 +10,40 @@ from course.errors import UnsupportedError
 from course.simulator import layout
 from course.simulator.engine import state, warps
 from course.simulator.engine.formulas import LIBRARY, formula
-from course.simulator.engine.numbers import DECODE, width
+from course.simulator.engine.numbers import DECODE, SHUFFLE_MODES, width
 from course.simulator.parts import ORDERINGS, Parts, Steps, UnknownError, access, address
-from course.simulator.steps import Step, calculate, compare, convert, move, require
+from course.simulator.steps import (
+    HostRequest,
+    Step,
+    branch,
+    calculate,
+    compare,
+    convert,
+    label,
+    move,
+    require,
+)
 from course.simulator.translate_tensor import copy_async, ldmatrix, mma
 
-APPROXIMATIONS = {"ex2": "exp2", "lg2": "log2", **{f: f for f in ("sin", "cos", "tanh", "rsqrt")}}
+APPROXIMATIONS = {
+    "ex2": "exp2",
+    "lg2": "log2",
+    "sin": "sin",
+    "cos": "cos",
+    "tanh": "tanh",
+    "rsqrt": "rsqrt",
+}
 SYNONYMS = {"setp.lo": "setp.lt", "setp.ls": "setp.le", "setp.hi": "setp.gt", "setp.hs": "setp.ge"}
 # Operand types that differ from the instruction's own, T. W is twice as wide.
 SIGNATURES = {
     "mul.wide": "W T T", "mad.wide": "W T T W", "shl": "T T u32", "shr": "T T u32",
     "popc": "u32 T", "clz": "u32 T", "bfe": "T T u32 u32", "bfi": "T T T u32 u32",
 }  # fmt: skip
-
+HOST_FUNCTIONS = {"vprintf": HostRequest.PRINTF, "__assertfail": HostRequest.STOP}
+NOT_INLINED = (
+    "a call that cannot be inlined: recursion, a function pointer, a virtual function, "
+    "or a function that is declared and never defined"
+)
 
 # Inline PTX could otherwise steer the engine, and with it reach the memory of this process.
 ENGINE_ROWS = re.compile(
@@ -30,40 +51,47 @@ ENGINE_ROWS = re.compile(
 )
 
 
-def arithmetic(p: Parts) -> Steps:
-    (kind,), (result, *sources) = p.types, p.operands
+def arithmetic(parts: Parts) -> Steps:
+    (kind,), (result, *sources) = parts.types, parts.operands
     if kind == "f16x2":
-        yield from pair_of_halves(p)
+        yield from pair_of_halves(parts)
         return
-    exact = [m for m in p.modifiers if m not in ("rn", "approx", "full", "ftz", "sat")]
-    name = ".".join([p.name, *exact])
+    exact = [word for word in parts.modifiers if word not in ("rn", "approx", "full", "ftz", "sat")]
+    name = ".".join([parts.name, *exact])
     name = f"library.{APPROXIMATIONS[name]}" if name in APPROXIMATIONS else SYNONYMS.get(name, name)
-    usual = ("pred" if p.name == "setp" else "T") + " T" * len(sources)
+    usual = ("pred" if parts.name == "setp" else "T") + " T" * len(sources)
     meaning = {"T": kind, "W": f"{kind[0]}{2 * width(kind)}"}
     types = tuple(meaning.get(word, word) for word in SIGNATURES.get(name, usual).split())
-    if "|" in result or len(types) != len(p.operands) or ("sat" in p.modifiers and kind[0] != "f"):
+    if (
+        "|" in result
+        or len(types) != len(parts.operands)
+        or ("sat" in parts.modifiers and kind[0] != "f")
+    ):
         raise UnknownError
-    flush = "ftz" in p.modifiers and kind == "f32"
-    for index, source in enumerate(sources if flush else []):
-        sources[index] = f"%t{index}"
-        yield calculate("ftz", kind, sources[index], source)
+    flush = "ftz" in parts.modifiers and kind == "f32"
+    if flush:
+        for index, source in enumerate(sources):
+            sources[index] = f"%t{index}"
+            yield calculate("ftz", kind, sources[index], source)
     if name in ("div", "rem") and kind[0] != "f":
         yield compare("eq", kind, "%t0", sources[1], "0")
         yield require(state.ZERO_DIVISOR, "%t0")
     yield Step(name, [result], sources, types)
     if flush and types[0] == kind:
         yield calculate("ftz", kind, result, result)
-    if "sat" in p.modifiers:
+    if "sat" in parts.modifiers:
         yield calculate("sat", kind, result, result)
 
 
-def with_carry(p: Parts) -> Steps:
+def with_carry(parts: Parts) -> Steps:
     """The parts of a 128-bit sum or difference."""
-    p.allow("cc")
-    (result, a, b), kind, name = p.operands, f"u{width(p.types[0])}", p.name[:3]
+    parts.allow("cc")
+    result, a, b = parts.operands
+    kind, name = f"u{width(parts.types[0])}", parts.name.removesuffix("c")
+    carry_in = "%carry" if parts.name.endswith("c") else "0"
     yield calculate(name, kind, "%t0", a, b)
-    yield calculate(name, kind, "%t1", "%t0", "%carry" if p.name != name else "0")
-    if "cc" in p.modifiers:
+    yield calculate(name, kind, "%t1", "%t0", carry_in)
+    if "cc" in parts.modifiers:
         wrapped = "lt" if name == "add" else "gt"
         yield compare(wrapped, kind, "%t2", "%t1", "%t0")
         yield compare(wrapped, kind, "%carry", "%t0", a)
@@ -71,64 +99,64 @@ def with_carry(p: Parts) -> Steps:
     yield move(result, "%t1")
 
 
-def pair_of_halves(p: Parts) -> Steps:
-    result, *sources = p.operands
+def pair_of_halves(parts: Parts) -> Steps:
+    result, *sources = parts.operands
     low, high = result.split("|") if "|" in result else ("%low", "%high")
     for index, source in enumerate(sources):
         yield calculate("shr", "u32", f"%high{index}", source, "16")
     for operands in ([low, *sources], [high, *(f"%high{i}" for i in range(len(sources)))]):
-        yield from arithmetic(replace(p, types=["f16"], operands=tuple(operands)))
+        yield from arithmetic(replace(parts, types=["f16"], operands=tuple(operands)))
     if "|" not in result:
         yield calculate("join", "b64", result, low, high, "16")
 
 
-def mov(p: Parts) -> Steps:
+def mov(parts: Parts) -> Steps:
     """A copy, or packing `{a, b}` into one register, or the reverse."""
-    results, sources = map(items, p.operands)
-    bits = width(p.types[0]) // max(len(results), len(sources))
+    results, sources = map(items, parts.operands)
+    bits = width(parts.types[0]) // max(len(results), len(sources))
+    whole = sources[0]
     if len(sources) > 1:
-        yield move("%t0", sources[-1])
-        for source in sources[-2::-1]:
-            yield calculate("join", "b64", "%t0", source, "%t0", str(bits))
+        whole = "%t0"
+        yield move(whole, sources[-1])
+        for source in reversed(sources[:-1]):
+            yield calculate("join", "b64", whole, source, whole, str(bits))
     for index, result in enumerate(results):
-        source = "%t0" if len(sources) > 1 else sources[0]
-        yield (
-            calculate("shr", "b64", result, source, str(index * bits))
-            if index
-            else move(result, source)
-        )
+        if index == 0:
+            yield move(result, whole)
+        else:
+            yield calculate("shr", "b64", result, whole, str(index * bits))
 
 
-def select(p: Parts) -> Steps:
-    yield calculate("selp", "b64", *p.operands)
+def select(parts: Parts) -> Steps:
+    yield calculate("selp", "b64", *parts.operands)
 
 
-def cvta(p: Parts) -> Steps:
-    yield move(*p.operands)  # all spaces share one range of addresses
+def cvta(parts: Parts) -> Steps:
+    yield move(*parts.operands)  # all spaces share one range of addresses
 
 
-def cvt(p: Parts) -> Steps:
-    (to, source_type), (result, source, *rest) = p.types, p.operands
-    if (p.modifiers, p.types) == (["rna"], ["tf32", "f32"]):
+def cvt(parts: Parts) -> Steps:
+    (to, source_type), (result, source, *rest) = parts.types, parts.operands
+    if (parts.modifiers, parts.types) == (["rna"], ["tf32", "f32"]):
         yield calculate("tf32", "b32", result, source)
         return
-    p.allow("rn", "rni", "rzi", "rmi", "rpi", "ftz", "sat")
+    parts.allow("rn", "rni", "rzi", "rmi", "rpi", "ftz", "sat")
     if to == "f16x2":
         yield convert("f16", source_type, "%high", source)
         yield convert("f16", source_type, "%low", rest[0])
         yield calculate("join", "b64", result, "%low", "%high", "16")
         return
-    if "sat" in p.modifiers and to[0] != "f" and source_type[0] != "f":
+    if "sat" in parts.modifiers and to[0] != "f" and source_type[0] != "f":
         raise UnknownError
-    for name in sorted(set(p.modifiers) - {"rn", "sat"}):
+    for name in sorted(set(parts.modifiers) - {"rn", "sat"}):
         if name != "ftz" or source_type == "f32":
             yield calculate(name, source_type, "%t0", source)
             source = "%t0"
     to_integer = source_type[0] == "f" and to[0] != "f"
     yield Step("clamp" if to_integer else "mov", [result], [source], (to, source_type))
-    if "ftz" in p.modifiers and to == "f32":
+    if "ftz" in parts.modifiers and to == "f32":
         yield calculate("ftz", to, result, result)
-    if "sat" in p.modifiers and to[0] == "f":
+    if "sat" in parts.modifiers and to[0] == "f":
         yield calculate("sat", to, result, result)
 
 
@@ -139,93 +167,97 @@ def passed(name: str) -> str:
     return f"%{name}"
 
 
-def load(p: Parts) -> Steps:
-    results, (base, offset), kind = items(p.operands[0]), address(p.operands[1]), p.types[0]
-    if base in p.entry.parameters:  # the same for every thread, so it becomes a constant
+def load(parts: Parts) -> Steps:
+    results = items(parts.operands[0])
+    base, offset = address(parts.operands[1])
+    kind = parts.types[0]
+    if base in parts.entry.parameters:  # the same for every thread, so it becomes a constant
         for index, result in enumerate(results):
-            start = p.entry.parameters[base].start + offset + index * width(kind) // 8
+            start = parts.entry.parameters[base].start + offset + index * width(kind) // 8
             yield move(result, f"argument {start} {width(kind) // 8}")
     elif base.startswith("retval"):
         yield move(results[0], passed(base))
     else:
-        yield access(p.modifiers, kind, state.READ, p.operands[1], results)
-        if ORDERINGS & set(p.modifiers):
+        yield access(parts.modifiers, kind, state.READ, parts.operands[1], results)
+        if ORDERINGS & set(parts.modifiers):
             yield Step("acquire")
     if kind[0] == "s":
         yield from (convert("s64", kind, result, result) for result in results)
 
 
-def store(p: Parts) -> Steps:
-    if "param" in p.modifiers:
-        yield move(passed(address(p.operands[0])[0]), p.operands[1])
+def store(parts: Parts) -> Steps:
+    if "param" in parts.modifiers:
+        yield move(passed(address(parts.operands[0])[0]), parts.operands[1])
         return
-    if "release" in p.modifiers:
+    if "release" in parts.modifiers:
         yield Step("fence")
-    yield access(p.modifiers, p.types[0], state.WRITE, p.operands[0], items(p.operands[1]))
+    yield access(
+        parts.modifiers, parts.types[0], state.WRITE, parts.operands[0], items(parts.operands[1])
+    )
 
 
-def atomic(p: Parts) -> Steps:
-    result, where, *values = p.operands if p.name == "atom" else ("%t0", *p.operands)
+def atomic(parts: Parts) -> Steps:
+    result, where, *values = parts.operands if parts.name == "atom" else ("%t0", *parts.operands)
     names = {"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"}
-    (name,), (kind,) = names & set(p.modifiers), p.types
-    if {"release", "acq_rel"} & set(p.modifiers):
+    (name,), (kind,) = names & set(parts.modifiers), parts.types
+    if {"release", "acq_rel"} & set(parts.modifiers):
         yield Step("fence")
-    others = [modifier for modifier in p.modifiers if modifier != name]
-    claim = access(others, kind, state.SWAP if name == "cas" else state.ATOMIC, where, [])
-    claim.fields["target"] = name == "exch"
-    yield claim
-    if kind == "f32" and "shared" not in p.modifiers:
+    others = [modifier for modifier in parts.modifiers if modifier != name]
+    checks = access(others, kind, state.SWAP if name == "cas" else state.ATOMIC, where, [])
+    yield replace(checks, ignores_old_value=name == "exch")
+    if kind == "f32" and "shared" not in parts.modifiers:
         name = "add.ftz"  # global memory's adder has no subnormals
     types = (kind,) * (2 + len(values))
-    yield Step(name, [result], values, types, atomic=True, fields={"size": width(kind) // 8})
+    yield Step(name, [result], values, types, atomic=True, size=checks.size)
     yield Step("acquire")
 
 
-def meet(mode: int, mask: str, value: str = "0", partner: str = "0") -> Step:
-    return Step("meet", ["%received"], [mask, value, partner], fields={"mode": mode})
+def meet(meeting: int, mask: str, value: str = "0", partner: str = "0") -> Step:
+    return Step("meet", ["%received"], [mask, value, partner], meeting=meeting)
 
 
-def barrier(p: Parts) -> Steps:
-    p.allow("sync", "cta", "aligned", "warp", "red", "popc", "and", "or")
-    if "warp" in p.modifiers:
-        yield meet(warps.SYNC, p.operands[0])
-    elif "red" in p.modifiers:
-        result, _, predicate = p.operands
+def barrier(parts: Parts) -> Steps:
+    parts.allow("sync", "cta", "aligned", "warp", "red", "popc", "and", "or")
+    if "warp" in parts.modifiers:
+        yield meet(warps.SYNC, parts.operands[0])
+    elif "red" in parts.modifiers:
+        result, _, predicate = parts.operands
         yield Step("barrier", [], [predicate])
-        yield move(result, "%ballot") if "popc" in p.modifiers else tally(p, result)
-    else:
-        (_,) = p.operands  # a barrier for part of the block has a second operand
+        yield move(result, "%ballot") if "popc" in parts.modifiers else tally(parts, result)
+    elif len(parts.operands) == 1:
         yield Step("barrier", [], ["0"])
+    else:
+        raise UnknownError  # a second operand makes it a barrier for part of the block
 
 
-def tally(p: Parts, result: str) -> Step:
-    if {"and", "all"} & set(p.modifiers):
+def tally(parts: Parts, result: str) -> Step:
+    if {"and", "all"} & set(parts.modifiers):
         return compare("eq", "b64", result, "%ballot", "%members")
     return compare("ne", "b64", result, "%ballot", "0")
 
 
-def vote(p: Parts) -> Steps:
-    p.allow("sync", "ballot", "all", "any", "uni")
-    result, predicate, mask = p.operands
+def vote(parts: Parts) -> Steps:
+    parts.allow("sync", "ballot", "all", "any", "uni")
+    result, predicate, mask = parts.operands
     yield meet(warps.VOTE, mask, predicate)
-    if "uni" in p.modifiers:
+    if "uni" in parts.modifiers:
         yield compare("eq", "b64", "%t0", "%ballot", "%members")
         yield calculate("selp", "b64", result, "%t0", "1", "%ballot")
     else:
-        yield move(result, "%ballot") if "ballot" in p.modifiers else tally(p, result)
+        yield move(result, "%ballot") if "ballot" in parts.modifiers else tally(parts, result)
 
 
-def match(p: Parts) -> Steps:
-    p.allow("any", "sync")
-    result, value, mask = p.operands
-    yield convert("b64", p.types[0], "%t0", value)
+def match(parts: Parts) -> Steps:
+    parts.allow("any", "sync")
+    result, value, mask = parts.operands
+    yield convert("b64", parts.types[0], "%t0", value)
     yield meet(warps.MATCH, mask, "%t0")
     yield move(result, "%matches")
 
 
-def shuffle(p: Parts) -> Steps:
-    result, value, operand, control, mask = p.operands
-    mode = ["up", "down", "bfly", "idx"].index(p.modifiers[-1])
+def shuffle(parts: Parts) -> Steps:
+    result, value, operand, control, mask = parts.operands
+    mode = SHUFFLE_MODES.index(parts.modifiers[-1])
     yield calculate("partner", "s32", "%lane", "%laneid", operand, control, str(mode))
     yield meet(warps.SHUFFLE, mask, value, "%lane")
     result, _, inside = result.partition("|")
@@ -234,9 +266,9 @@ def shuffle(p: Parts) -> Steps:
         yield compare("ge", "s32", inside, "%lane", "0")
 
 
-def reduce_warp(p: Parts) -> Steps:
+def reduce_warp(parts: Parts) -> Steps:
     """Every member reads every lane in turn, and skips those that are not members."""
-    (result, value, mask), name, kind = p.operands, p.modifiers[-1], p.types[0]
+    (result, value, mask), name, kind = parts.operands, parts.modifiers[-1], parts.types[0]
     yield move("%total", value)
     for distance in range(1, 32):
         yield calculate("xor", "b32", "%lane", "%laneid", str(distance))
@@ -247,41 +279,54 @@ def reduce_warp(p: Parts) -> Steps:
     yield move(result, "%total")
 
 
-def call(p: Parts) -> Steps:
-    *returned, function, arguments = p.operands if p.operands[-1][0] == "(" else ("?", "")
+def call(parts: Parts) -> Steps:
+    if not parts.operands[-1].startswith("("):  # the list of arguments ends any direct call
+        raise UnsupportedError(NOT_INLINED)
+    *returned, function, arguments = parts.operands
     results = [passed(name) for operand in returned for name in items(operand)]
     sources = [passed(name) for name in items(arguments)]
     name = function.removeprefix("__library_")
-    if function in ("vprintf", "__assertfail"):
-        yield Step("host_call", results, sources, label=function)
-    elif name != function:
+    if function in HOST_FUNCTIONS:
+        yield Step("host_call", results, sources, request=HOST_FUNCTIONS[function])
+    elif function.startswith("__library_"):  # such as exp for doubles, and expf for floats
         name, kind = (name, "f64") if name in LIBRARY else (name[:-1], "f32")
         yield calculate(f"library.{name}", kind, *results, *sources)
     elif re.fullmatch("malloc|free|_Zn[wa][my]", function):
         raise UnsupportedError("allocating memory inside a kernel")
     else:
-        raise UnsupportedError(
-            "a call that cannot be inlined: recursion, a function pointer, a virtual function, "
-            "or a function that is declared and never defined"
-        )
+        raise UnsupportedError(NOT_INLINED)
 
 
-def simple(name: str) -> Callable[[Parts], Steps]:
-    return lambda p: iter([Step(name, label=p.operands[0] if p.operands else p.name)])
+def one_step(make: Callable[..., Step]) -> Callable[[Parts], Steps]:
+    """The translator of a statement that is just `make(*operands)`."""
+    return lambda parts: iter([make(*parts.operands)])
+
+
+def fence(_: Parts) -> Steps:
+    yield Step("fence")
+
+
+def leave(_: Parts) -> Steps:
+    yield Step("leave")
 
 
 TRANSLATORS: dict[str, Callable[[Parts], Steps]] = {
     "mov": mov, "selp": select, "cvt": cvt, "cvta": cvta, "addc": with_carry, "subc": with_carry,
     "ld": load, "ldu": load, "st": store, "atom": atomic, "red": atomic,
-    "bar": barrier, "barrier": barrier, "membar": simple("fence"), "fence": simple("fence"),
+    "bar": barrier, "barrier": barrier, "membar": fence, "fence": fence,
     "shfl": shuffle, "vote": vote, "match": match, "redux": reduce_warp,
     "mma": mma, "ldmatrix": ldmatrix, "cp": copy_async,
-    "activemask": lambda p: iter([Step("active_mask", p.operands)]),
-    "label": simple("label"), "bra": simple("jump"), "loop": simple("loop"),
-    "ret": simple("leave"), "exit": simple("leave"), "trap": simple("host_call"), "call": call,
-    "unset": lambda p: iter([Step("unset", p.operands[:1], label=p.operands[1])]),
-    "use": lambda p: iter([require(state.UNSET_VALUE, "0", p.operands[0])]),
-    "overrun": lambda p: iter([require(state.OVERRUN, p.operands[1], p.operands[0])]),
+    "ret": leave, "exit": leave, "call": call,
+    "activemask": one_step(lambda result: Step("active_mask", [result])),
+    "trap": one_step(lambda: Step("host_call", request=HostRequest.STOP)),
+    "bra": one_step(lambda to: Step("jump", jumps_to=to)),
+    # Not PTX. These come from layout.py,
+    "label": one_step(label),
+    "loop": one_step(lambda to: Step("loop", jumps_to=to)),
+    # and these from cuda/instrument.py.
+    "unset": one_step(lambda result, key: Step("unset", [result], variable_key=key)),
+    "use": one_step(lambda value: require(state.UNSET_VALUE, "0", value)),
+    "overrun": one_step(lambda offset, key: require(state.OVERRUN, key, offset)),
 }  # fmt: skip
 
 
@@ -301,17 +346,18 @@ def translate_statement(statement: Statement, entry: Entry, number: int) -> list
     parts = Parts(name, modifiers, types, statement.operands, entry, number)
     carries = "cc" in modifiers and name in ("add", "sub")
     steps = list(TRANSLATORS.get(name, with_carry if carries else arithmetic)(parts))
-    to_literal = any(literal(result) is not None for step in steps for result in step.results)
-    if to_literal or not all(map(is_runnable, steps)):
+    writes_to_literal = any(
+        literal(result) is not None for step in steps for result in step.results
+    )
+    if writes_to_literal or not all(map(is_runnable, steps)):
         raise UnknownError
     if not statement.guard:
         return steps
     predicate, negated = statement.guard.lstrip("!"), statement.guard[0] == "!"
     if name == "bra":
-        return [Step("branch", [], [predicate], label=steps[0].label, fields={"mode": not negated})]
-    skip = parts.label("skip")
-    around = Step("branch", [], [predicate], label=skip, fields={"mode": negated})
-    return [around, *steps, Step("label", label=skip)]
+        return [branch(predicate, steps[0].jumps_to, jump_if=not negated)]
+    skip = parts.unique_label("skip")
+    return [branch(predicate, skip, jump_if=negated), *steps, label(skip)]
 
 
 def translate(entry: Entry) -> list[Step]:

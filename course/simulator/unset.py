@@ -6,16 +6,18 @@ branching on it is a finding. Each register that may hold one gets a companion, 
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from course.simulator.engine import state, warps
 from course.simulator.steps import Step, calculate, move, require
 
 
 def is_origin(step: Step) -> bool:
-    return step.name == "unset" or (step.name == "meet" and step.fields["mode"] == warps.SHUFFLE)
+    return step.name == "unset" or (step.name == "meet" and step.meeting == warps.SHUFFLE)
 
 
 def suspects(steps: list[Step]) -> set[str]:
+    """The registers that an unset value may reach."""
     found = {step.results[0] for step in steps if is_origin(step)}
     size = 0
     while size != len(found):
@@ -36,7 +38,8 @@ def follow_unset_values(steps: list[Step]) -> tuple[list[Step], list[Step]]:
         return f"%mark {register}" if register in suspected else "0"
 
     for step in steps:
-        origins += [step] * is_origin(step)
+        if is_origin(step):
+            origins.append(step)
         for new in with_marks(step, mark, len(origins)):
             new.statement = step.statement
             marked.append(new)
@@ -51,11 +54,9 @@ def with_marks(step: Step, mark: Callable[[str], str], origin: int) -> Iterator[
         yield move(step.results[0], "-1")
     elif is_origin(step):
         mask, value, partner = step.sources
-        yield calculate("join", "b64", "%sent", value, mark(value), "32")
-        yield Step(
-            "meet", step.results, [mask, "%sent", partner], fields=step.fields | {"target": origin}
-        )
-        yield calculate("shr", "b64", result_marks[0], "%received", "32")
+        yield calculate("join", "b64", "%sent", value, mark(value), str(warps.MARK_SHIFT))
+        yield replace(step, sources=[mask, "%sent", partner], unset_mark=origin)
+        yield calculate("shr", "b64", result_marks[0], "%received", str(warps.MARK_SHIFT))
     elif step.types and not step.atomic:
         if result_marks:
             yield spread(step, result_marks[0], marks)
@@ -72,4 +73,5 @@ def spread(step: Step, result: str, marks: list[str]) -> Step:
         return calculate("mark.selp", "b64", result, *marks[:2], step.sources[2], marks[2])
     if step.name == "and" or (step.name == "or" and step.types[0] == "pred"):
         return calculate(f"mark.{step.name}", "b64", result, *step.sources, *marks)
-    return calculate("mark.any", "b64", result, *[*marks, "0", "0", "0"][:4])
+    unused = ["0"] * (4 - len(marks))
+    return calculate("mark.any", "b64", result, *marks, *unused)

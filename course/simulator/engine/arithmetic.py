@@ -3,12 +3,13 @@
 from typing import Any
 
 from course.simulator.engine import state
-from course.simulator.engine.access import peek, poke
 from course.simulator.engine.formulas import formula
 from course.simulator.engine.native import inlined, instruction, row
 from course.simulator.engine.numbers import DECODE, ENCODE, from_double
+from course.simulator.engine.regions import peek, poke
 from course.simulator.engine.state import Instruction, Machine
 
+# `build` replaces these in each copy.
 FORMULA: Any = None
 ARITY = 0
 READ_A: Any = None
@@ -18,32 +19,39 @@ READ_D: Any = None
 WRITE: Any = None
 
 
-def calculate(m: Machine, ins: Instruction) -> None:
-    a, b = row(m, ins.sources[0]), row(m, ins.sources[1])
-    c, d = row(m, ins.sources[2]), row(m, ins.sources[3])
-    first, last = m.first, m.last
+def calculate(machine: Machine, ins: Instruction) -> None:
+    a = row(machine, ins.sources[0])
+    b = row(machine, ins.sources[1])
+    c = row(machine, ins.sources[2])
+    d = row(machine, ins.sources[3])
+    first, last = machine.first, machine.last
     # Two plain loops vectorise; one loop with a mask or an overlap does not.
-    direct = m.count == last - first and not ins.in_place
-    computed = row(m, ins.results[0] if direct else state.TEMPORARY)
-    for t in range(first, last):
-        operands = (READ_A(a[t]), READ_B(b[t]), READ_C(c[t]), READ_D(d[t]))
-        computed[t] = WRITE(FORMULA(*operands[:ARITY]))
+    direct = machine.count == last - first and not ins.in_place
+    computed = row(machine, ins.results[0] if direct else state.TEMPORARY)
+    for thread in range(first, last):
+        operands = (READ_A(a[thread]), READ_B(b[thread]), READ_C(c[thread]), READ_D(d[thread]))
+        computed[thread] = WRITE(FORMULA(*operands[:ARITY]))
     if not direct:
-        result, active = row(m, ins.results[0]), row(m, state.ACTIVE)
-        for t in range(first, last):
-            result[t] ^= (result[t] ^ computed[t]) & -active[t]
+        result = row(machine, ins.results[0])
+        active = row(machine, state.ACTIVE)
+        for thread in range(first, last):
+            new, old = computed[thread], result[thread]
+            result[thread] = new if active[thread] else old
 
 
-def update(m: Machine, ins: Instruction) -> None:
-    """An atomic update, one thread after another, of the places that `claim` found."""
-    b, c = row(m, ins.sources[0]), row(m, ins.sources[1])
-    active, places, result = row(m, state.ACTIVE), row(m, state.PLACES), row(m, ins.results[0])
-    for t in range(m.first, m.last):
-        if active[t]:
-            old = peek(places[t], ins.size)
-            operands = (READ_A(old), READ_B(b[t]), READ_C(c[t]))
-            poke(places[t], ins.size, WRITE(FORMULA(*operands[:ARITY])))
-            result[t] = old
+def update(machine: Machine, ins: Instruction) -> None:
+    """An atomic update, one thread after another, of the places that `access` has just checked."""
+    b = row(machine, ins.sources[0])
+    c = row(machine, ins.sources[1])
+    active = row(machine, state.ACTIVE)
+    places = row(machine, state.PLACES)
+    result = row(machine, ins.results[0])
+    for thread in range(machine.first, machine.last):
+        if active[thread]:
+            old = peek(places[thread], ins.size)
+            operands = (READ_A(old), READ_B(b[thread]), READ_C(c[thread]))
+            poke(places[thread], ins.size, WRITE(FORMULA(*operands[:ARITY])))
+            result[thread] = old
 
 
 def build(name: str, types: tuple[str, ...], atomic: bool) -> Any:
@@ -51,7 +59,8 @@ def build(name: str, types: tuple[str, ...], atomic: bool) -> Any:
     result, *sources = types
     chosen = formula(name, result, sources[0])
     assert chosen
-    a, b, c, d = (DECODE[kind] for kind in [*sources, "b64", "b64", "b64"][:4])
+    unused = ["b64"] * (4 - len(sources))
+    read_a, read_b, read_c, read_d = (DECODE[kind] for kind in sources + unused)
     template = update if atomic else calculate
     return instruction(
         template,
@@ -59,5 +68,8 @@ def build(name: str, types: tuple[str, ...], atomic: bool) -> Any:
         FORMULA=inlined(chosen),
         ARITY=len(sources),
         WRITE=from_double if types == ("f32", "f64") else ENCODE[result],
-        **{"READ_A": a, "READ_B": b, "READ_C": c, "READ_D": d},
+        READ_A=read_a,
+        READ_B=read_b,
+        READ_C=read_c,
+        READ_D=read_d,
     )

@@ -5,25 +5,44 @@ Waiting for its group makes it an ordinary write, made at that moment by the thr
 """
 
 from course.simulator.engine import state
-from course.simulator.engine.access import REGION_BYTES, records
-from course.simulator.engine.native import compiled, region_at, row
-from course.simulator.engine.state import IN_FLIGHT, TIME_SHIFT, Instruction, Machine
+from course.simulator.engine.native import compiled, row
+from course.simulator.engine.races import thread_of, time_of, with_time
+from course.simulator.engine.regions import records, region_in
+from course.simulator.engine.state import IN_FLIGHT, NO, Instruction, Machine
 
 
 @compiled
-def land(m: Machine, pending: int, everyone: bool) -> None:
+def land(machine: Machine, pending: int, everyone: bool) -> None:
     """Finish all but the newest `pending` groups of the active threads, or else all copies."""
-    active, groups = row(m, state.ACTIVE), row(m, state.GROUPS)
+    active = row(machine, state.ACTIVE)
+    groups = row(machine, state.GROUPS)
     for slot in range(1, state.SHARED_SLOTS):
-        region = region_at(m.regions + slot * REGION_BYTES)
-        if region.launch != m.number:
+        region = region_in(machine, slot)
+        if region.launch != machine.number:
             continue
-        writes = records(m, region, 0)
-        for cell in range(region.size >> m.shared_cell):
-            group, thread = (writes[cell] >> TIME_SHIFT) - IN_FLIGHT, writes[cell] & 1023
-            if group >= 0 and (everyone or (active[thread] and group < groups[thread] - pending)):
-                writes[cell] = m.now << TIME_SHIFT | writes[cell] & (1 << TIME_SHIFT) - 1
+        writes = records(machine, region, state.LAST_WRITES)
+        for cell in range(region.size >> machine.shared_cell):
+            if time_of(writes[cell]) < IN_FLIGHT:
+                continue
+            group, thread = time_of(writes[cell]) - IN_FLIGHT, thread_of(writes[cell])
+            if everyone or (active[thread] and group < groups[thread] - pending):
+                writes[cell] = with_time(writes[cell], machine.now)
 
 
-def wait_for_copies(m: Machine, ins: Instruction) -> None:
-    land(m, ins.count, m.last < 0)
+@compiled
+def is_copying(machine: Machine) -> bool:
+    """Is a background copy of this block unfinished?"""
+    if not machine.has_background:
+        return False
+    for slot in range(1, state.SHARED_SLOTS):
+        region = region_in(machine, slot)
+        if region.launch == machine.number:
+            writes = records(machine, region, state.LAST_WRITES)
+            for cell in range(region.size >> machine.shared_cell):
+                if time_of(writes[cell]) >= IN_FLIGHT:
+                    return True
+    return False
+
+
+def wait_for_copies(machine: Machine, ins: Instruction) -> None:
+    land(machine, ins.pending_groups, everyone=NO)

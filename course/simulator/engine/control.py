@@ -5,7 +5,6 @@ out so that this makes them join again as early as they can.
 """
 
 from course.simulator.engine import state
-from course.simulator.engine.access import NOTHING
 from course.simulator.engine.background import land
 from course.simulator.engine.native import (
     bytes_at,
@@ -17,199 +16,261 @@ from course.simulator.engine.native import (
     machine_at,
     report,
     row,
+    wipe_at,
 )
 from course.simulator.engine.state import (
     AT_BARRIER,
     EXITED,
+    NO,
+    NOTHING,
     PC_BITS,
     STOPPED,
+    WARP_SIZE,
+    YES,
     YIELDED,
     Instruction,
     Machine,
 )
-from course.simulator.engine.warps import hold_meetings
+from course.simulator.engine.warps import hold_meetings, reason_of
 
 OVERHEAD = 4  # what an instruction costs beyond its threads
 PATIENCE = 16  # turns of a spin loop before other threads get to run
 
+WIPE_BYTES = state.WIPE.itemsize
+
 
 @inlined
-def park(m: Machine, at: int) -> None:
-    active, resume = row(m, state.ACTIVE), row(m, state.RESUME)
-    for t in range(m.first, m.last):
-        resume[t] = at if active[t] else resume[t]
-    m.pc = STOPPED
+def park(machine: Machine, at: int) -> None:
+    """Set the active threads aside, to go on from `at`."""
+    active = row(machine, state.ACTIVE)
+    resume = row(machine, state.RESUME)
+    for thread in range(machine.first, machine.last):
+        resume[thread] = at if active[thread] else resume[thread]
+    machine.pc = STOPPED
 
 
-def jump(m: Machine, ins: Instruction) -> None:
-    m.pc = ins.target
+def jump(machine: Machine, ins: Instruction) -> None:
+    machine.pc = ins.target
 
 
-def branch(m: Machine, ins: Instruction) -> None:
-    """Jump where the predicate equals `mode`."""
-    active, predicate, wanted = row(m, state.ACTIVE), row(m, ins.sources[0]), ins.mode != 0
+def branch(machine: Machine, ins: Instruction) -> None:
+    """Jump where the predicate equals `jump_if`."""
+    active = row(machine, state.ACTIVE)
+    predicate = row(machine, ins.sources[0])
+    wanted = ins.jump_if != 0
     taken = 0
-    for t in range(m.first, m.last):
-        taken += active[t] & ((predicate[t] != 0) == wanted)
-    if taken == m.count:
-        m.pc = ins.target
+    for thread in range(machine.first, machine.last):
+        is_active, would_jump = active[thread] != 0, (predicate[thread] != 0) == wanted
+        if is_active and would_jump:
+            taken += 1
+    if taken == machine.count:
+        machine.pc = ins.target
     elif taken:
-        resume, fork = row(m, state.RESUME), row(m, state.FORK)
-        for t in range(m.first, m.last):
-            if active[t]:
-                resume[t] = ins.target if (predicate[t] != 0) == wanted else m.pc
-                fork[t] = ins.site
-        m.pc = STOPPED
+        resume = row(machine, state.RESUME)
+        fork = row(machine, state.FORK)
+        for thread in range(machine.first, machine.last):
+            if active[thread]:
+                resume[thread] = ins.target if (predicate[thread] != 0) == wanted else machine.pc
+                fork[thread] = ins.site
+        machine.pc = STOPPED
 
 
-def loop(m: Machine, ins: Instruction) -> None:
-    """The one jump back to the top of a loop. `mode` says that it may be waiting for a flag."""
-    ins.last_taken = m.work
-    if m.waiting and ins.target <= m.barrier < ins.site and not m.has_yielded:
-        report(m, m.barrier, state.SPLIT_BARRIER + NOTHING, m.first, NOTHING, m.waiting, ins.site)
-    m.pc = ins.target
-    m.spins += ins.mode
-    if m.spins >= PATIENCE and ins.mode:
-        m.spins, m.has_yielded = 0, 1
-        park(m, ins.target + YIELDED)
+def loop(machine: Machine, ins: Instruction) -> None:
+    """The one jump back to the top of a loop."""
+    ins.last_taken = machine.work
+    if machine.waiting and ins.target <= machine.barrier < ins.site and not machine.has_yielded:
+        report(
+            machine,
+            machine.barrier,
+            state.SPLIT_BARRIER,
+            machine.first,
+            NOTHING,
+            machine.waiting,
+            ins.site,
+        )
+    machine.pc = ins.target
+    if ins.may_spin:
+        machine.spins += 1
+        if machine.spins >= PATIENCE:
+            machine.spins, machine.has_yielded = 0, 1
+            park(machine, ins.target + YIELDED)
 
 
-def barrier(m: Machine, ins: Instruction) -> None:
-    if m.waiting and m.barrier != ins.site:
-        report(m, m.barrier, state.SPLIT_BARRIER + NOTHING, m.first, NOTHING, m.waiting, ins.site)
-    active, vote, offered = row(m, state.ACTIVE), row(m, ins.sources[0]), row(m, state.OFFERED)
-    for t in range(m.first, m.last):
-        offered[t] = vote[t] if active[t] else offered[t]
-    m.waiting, m.barrier = m.waiting + m.count, ins.site
-    park(m, m.pc + AT_BARRIER)
+def barrier(machine: Machine, ins: Instruction) -> None:
+    if machine.waiting and machine.barrier != ins.site:
+        report(
+            machine,
+            machine.barrier,
+            state.SPLIT_BARRIER,
+            machine.first,
+            NOTHING,
+            machine.waiting,
+            ins.site,
+        )
+    active = row(machine, state.ACTIVE)
+    vote = row(machine, ins.sources[0])
+    offered = row(machine, state.OFFERED)
+    for thread in range(machine.first, machine.last):
+        offered[thread] = vote[thread] if active[thread] else offered[thread]
+    machine.waiting += machine.count
+    machine.barrier = ins.site
+    park(machine, machine.pc + AT_BARRIER)
 
 
-def leave(m: Machine, ins: Instruction) -> None:
-    park(m, EXITED)
+def leave(machine: Machine, ins: Instruction) -> None:
+    park(machine, EXITED)
 
 
-def fence(m: Machine, ins: Instruction) -> None:
-    m.now += 1
-    longs_at(m.fences)[m.block] = m.now
+def fence(machine: Machine, ins: Instruction) -> None:
+    machine.now += 1
+    longs_at(machine.fences)[machine.block] = machine.now
 
 
-def acquire(m: Machine, ins: Instruction) -> None:
+def acquire(machine: Machine, ins: Instruction) -> None:
     """After an atomic or volatile read, this block may have seen any fence passed so far."""
-    m.acquired, m.acquired_fence = 1, longs_at(m.fences)[m.block]
+    machine.acquired, machine.acquired_fence = 1, longs_at(machine.fences)[machine.block]
 
 
-def require(m: Machine, ins: Instruction) -> None:
-    """Report finding `mode` for the threads whose first operand is not zero."""
-    active, fault, value = row(m, state.ACTIVE), row(m, ins.sources[0]), row(m, ins.sources[1])
-    for t in range(m.first, m.last):
-        if active[t] and fault[t]:
-            report(m, ins.site, ins.mode, t, value[t], NOTHING, fault[t])
+def require(machine: Machine, ins: Instruction) -> None:
+    """Report a finding for the threads whose first operand is not zero."""
+    active = row(machine, state.ACTIVE)
+    fault = row(machine, ins.sources[0])
+    value = row(machine, ins.sources[1])
+    for thread in range(machine.first, machine.last):
+        if active[thread] and fault[thread]:
+            report(machine, ins.site, ins.finding, thread, value[thread], NOTHING, fault[thread])
 
 
-def host_call(m: Machine, ins: Instruction) -> None:
-    m.pause, m.pause_at = state.HOST_CALL, 0
+def host_call(machine: Machine, ins: Instruction) -> None:
+    machine.pause, machine.pause_at = state.HOST_CALL, 0
 
 
 @compiled
-def release_barrier(m: Machine) -> None:
-    resume, offered, stored = row(m, state.RESUME), row(m, state.OFFERED), row(m, state.STORED)
+def release_barrier(machine: Machine) -> None:
+    resume = row(machine, state.RESUME)
+    offered = row(machine, state.OFFERED)
+    stored = row(machine, state.STORED)
     votes = 0
-    for t in range(m.threads):
-        votes += resume[t] != EXITED and offered[t] != 0
-    for t in range(m.threads):
-        if resume[t] != EXITED:
-            resume[t] &= PC_BITS
-            row(m, state.BALLOT)[t], row(m, state.MEMBERS)[t] = votes, m.waiting
-        elif m.absent_thread < 0 and not stored[t]:
-            m.absent_thread, m.absent_barrier = t, m.barrier
-    m.now += 1
-    m.epoch_start, m.waiting, m.has_yielded = m.now, 0, 0
+    for thread in range(machine.threads):
+        if resume[thread] != EXITED and offered[thread] != 0:
+            votes += 1
+    for thread in range(machine.threads):
+        if resume[thread] != EXITED:
+            resume[thread] &= PC_BITS
+            row(machine, state.BALLOT)[thread] = votes
+            row(machine, state.MEMBERS)[thread] = machine.waiting
+        elif (
+            machine.absent_thread < 0 and not stored[thread]
+        ):  # it may have left its part of a tile unloaded
+            machine.absent_thread, machine.absent_barrier = thread, machine.barrier
+    machine.now += 1
+    machine.epoch_start, machine.waiting, machine.has_yielded = machine.now, 0, 0
 
 
 @compiled
-def start_block(m: Machine) -> None:
-    if m.has_background:
-        land(m, NOTHING, m.has_background > 0)
-    m.block += 1
-    m.now += 1
-    m.block_start = m.epoch_start = longs_at(m.block_starts)[m.block] = m.now
-    m.block_work, m.absent_thread = m.work, -1
-    m.waiting = m.spins = m.has_yielded = m.acquired = m.acquired_fence = 0
-    x, y, z = m.block % m.grid_x, m.block // m.grid_x % m.grid_y, m.block // m.grid_x // m.grid_y
+def start_block(machine: Machine) -> None:
+    if machine.has_background:
+        land(machine, pending=NOTHING, everyone=YES)
+    machine.block += 1
+    machine.now += 1
+    machine.block_start = machine.epoch_start = longs_at(machine.block_starts)[machine.block] = (
+        machine.now
+    )
+    machine.block_work, machine.absent_thread = machine.work, -1
+    machine.waiting = machine.spins = machine.has_yielded = machine.acquired = (
+        machine.acquired_fence
+    ) = 0
+    rest, x = divmod(machine.block, machine.grid_x)
+    z, y = divmod(rest, machine.grid_y)
     for index, value in (
         (state.RESUME, NOTHING), (state.STORED, NOTHING), (state.GROUPS, NOTHING),
         (state.BLOCK_X, x), (state.BLOCK_Y, y), (state.BLOCK_Z, z),
     ):  # fmt: skip
-        values = row(m, index)
-        for t in range(m.threads):
-            values[t] = value
-    for index in range(m.wipe_count):
-        wipe = longs_at(m.wipes + index * 24)
-        memory, filling = bytes_at(wipe[0]), wipe[2]
-        for at in range(wipe[1]):
+        values = row(machine, index)
+        for thread in range(machine.threads):
+            values[thread] = value
+    for index in range(machine.wipe_count):
+        wipe = wipe_at(machine.wipes + index * WIPE_BYTES)
+        memory, filling = bytes_at(wipe.start), wipe.byte
+        for at in range(wipe.size):
             memory[at] = filling
 
 
 @inlined
-def lowest_pc(m: Machine) -> int:
-    resume, lowest = row(m, state.RESUME), EXITED
-    for t in range(m.threads):
-        lowest = min(lowest, resume[t])
+def lowest_pc(machine: Machine) -> int:
+    resume = row(machine, state.RESUME)
+    lowest = EXITED
+    for thread in range(machine.threads):
+        lowest = min(lowest, resume[thread])
     return lowest
 
 
 @compiled
-def unblock(m: Machine, lowest: int) -> None:
+def unblock(machine: Machine, lowest: int) -> None:
     """No thread is ready. Wake those that can go on, or else start the next block."""
-    resume = row(m, state.RESUME)
+    resume = row(machine, state.RESUME)
     if lowest < AT_BARRIER:
-        for warp in range(0, m.threads, 32):
-            hold_meetings(m, warp, lowest < 0)
-        for t in range(m.threads):
-            resume[t] -= YIELDED if resume[t] & ~PC_BITS == YIELDED else 0
-        if lowest_pc(m) >= YIELDED:
-            for warp in range(0, m.threads, 32):
-                hold_meetings(m, warp, lowest > 0)  # a deadlock on a GPU
+        for warp in range(0, machine.threads, WARP_SIZE):
+            hold_meetings(machine, warp, force=NO)
+        for thread in range(machine.threads):
+            if reason_of(resume[thread]) == YIELDED:
+                resume[thread] -= YIELDED
+        if lowest_pc(machine) >= YIELDED:  # still nobody can run, which on a GPU is a deadlock
+            for warp in range(0, machine.threads, WARP_SIZE):
+                hold_meetings(machine, warp, force=YES)
     elif lowest < EXITED:
-        release_barrier(m)
-    elif m.block + 1 < m.blocks:
-        start_block(m)
+        release_barrier(machine)
+    elif machine.block + 1 < machine.blocks:
+        start_block(machine)
     else:
-        m.pause, m.pause_at = state.FINISHED, 0
+        machine.pause, machine.pause_at = state.FINISHED, 0
 
 
 @compiled
-def regroup(m: Machine) -> None:
+def regroup(machine: Machine) -> None:
     """Make the threads at the lowest pc the active ones."""
-    lowest = lowest_pc(m)
+    lowest = lowest_pc(machine)
     if lowest >= YIELDED:
-        unblock(m, lowest)
-        lowest = lowest_pc(m)
-    active, resume = row(m, state.ACTIVE), row(m, state.RESUME)
-    first, last, count, rejoin = m.threads, 0, 0, YIELDED
-    for t in range(m.threads):
-        here = resume[t] == lowest
-        active[t] = here
-        first, last = min(first, t if here else 1024), max(last, t + 1 if here else 0)
-        count, rejoin = count + here, min(rejoin, YIELDED if here else resume[t])
-    m.pc, m.first, m.last, m.count, m.rejoin = lowest, first, last, count, rejoin
+        unblock(machine, lowest)
+        lowest = lowest_pc(machine)
+    active = row(machine, state.ACTIVE)
+    resume = row(machine, state.RESUME)
+    threads = machine.threads
+    first = threads
+    last = 0
+    count = 0
+    rejoin = YIELDED
+    for thread in range(threads):
+        # Written without branches, so that the loop vectorises.
+        own = resume[thread]
+        here = own == lowest
+        active[thread] = 1 if here else 0
+        count += 1 if here else 0
+        first = min(first, thread if here else threads)
+        last = max(last, thread + 1 if here else 0)
+        rejoin = min(rejoin, YIELDED if here else own)
+    machine.pc = lowest
+    machine.first = first
+    machine.last = last
+    machine.count = count
+    machine.rejoin = rejoin
 
 
 def run(address: int) -> None:
     """Run until the launch ends or Python is needed. `pause` then says which."""
-    m = machine_at(address)
-    m.pause = state.BREATHER
-    while m.work < m.pause_at:
-        if m.pc >= m.rejoin:
-            if m.pc != STOPPED:
-                park(m, m.pc)
-            regroup(m)
-        elif m.work - m.block_work > m.budget:
-            m.pause, m.pause_at = state.OVER_BUDGET, 0
+    machine = machine_at(address)
+    machine.pause = state.BREATHER
+    while machine.work < machine.pause_at:
+        if machine.pc >= machine.rejoin:
+            if machine.pc != STOPPED:
+                park(machine, machine.pc)
+            regroup(machine)
+        elif machine.work - machine.block_work > machine.budget:
+            machine.pause, machine.pause_at = state.OVER_BUDGET, 0
         else:
-            ins = code(m, m.pc)
-            m.pc += 1
-            m.work += m.last - m.first + OVERHEAD
-            m.steps += 1
-            m.thread_steps += m.count
-            call(ins.run, m, ins)
+            ins = code(machine, machine.pc)
+            machine.pc += 1
+            machine.work += machine.last - machine.first + OVERHEAD
+            machine.steps += 1
+            machine.thread_steps += machine.count
+            call(ins.run, machine, ins)

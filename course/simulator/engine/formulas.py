@@ -20,6 +20,7 @@ from course.simulator.engine.numbers import (
     low_bits,
     permute,
     quotient,
+    round_to_tf32,
     shift_in_zeros,
     shuffle_partner,
     smaller,
@@ -27,6 +28,8 @@ from course.simulator.engine.numbers import (
 )
 
 Table = dict[str, Callable[..., Any]]
+
+ALL_ONES = np.uint64(2**64 - 1)  # what a GPU gives for a division by zero
 
 ANY_TYPE: Table = {
     "mov": lambda a: a,
@@ -36,7 +39,7 @@ ANY_TYPE: Table = {
     "neg": lambda a: -a,
     "abs": lambda a: abs(a),
     "setp.eq": lambda a, b: a == b,
-    "setp.ne": lambda a, b: (a < b) | (a > b),
+    "setp.ne": lambda a, b: (a < b) | (a > b),  # false for NaN, unlike !=
     "setp.lt": lambda a, b: a < b,
     "setp.le": lambda a, b: a <= b,
     "setp.gt": lambda a, b: a > b,
@@ -44,46 +47,49 @@ ANY_TYPE: Table = {
     "exch": lambda old, b: b,
 }
 
+
+def mark_and(a: int, b: int, a_mark: int, b_mark: int) -> int:
+    """A known 0 decides the result, whatever the other operand is."""
+    if (a == 0 and not a_mark) or (b == 0 and not b_mark):
+        return 0
+    return max(a_mark, b_mark)
+
+
+def mark_or(a: int, b: int, a_mark: int, b_mark: int) -> int:
+    """A predicate that is known to be true decides the result, whatever the other one is."""
+    if (a != 0 and not a_mark) or (b != 0 and not b_mark):
+        return 0
+    return max(a_mark, b_mark)
+
+
 # Not PTX: the steps that larger instructions are made of.
 PIECES: Table = {
-    "join": lambda low, high, bits: low & low_bits(bits) | high << bits,
-    "tf32": lambda a: a + (0x1000 if a >> 23 & 255 != 255 else 0) & ~0x1FFF,  # ties go outwards
+    "join": lambda low, high, bits: (low & low_bits(bits)) | (high << bits),
+    "tf32": lambda a: round_to_tf32(a),
     "partner": lambda lane, operand, control, mode: shuffle_partner(lane, operand, control, mode),
     # These follow values that were never set. A mark is 0, or says where such a value came from.
     "mark.any": lambda a, b, c, d: max(a, b, c, d),
-    "mark.selp": lambda a, b, chosen, mark: max(a if chosen else b, mark),
-    "mark.and": lambda a, b, ma, mb: max(ma if b or mb else 0, mb if a or ma else 0),
-    "mark.or": lambda a, b, ma, mb: max(ma if mb or not b else 0, mb if ma or not a else 0),
+    "mark.selp": lambda a_mark, b_mark, chosen, mark: max(a_mark if chosen else b_mark, mark),
+    "mark.and": mark_and,
+    "mark.or": mark_or,
 }
+
+IN_PYTHON = (
+    *("exp", "expm1", "log", "log2", "log10", "log1p", "erf", "erfc", "lgamma"),
+    *("sin", "cos", "tan", "asin", "acos", "atan"),
+    *("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
+)
+
+
+def from_math(name: str) -> Callable[..., Any]:
+    """Numba compiles only functions that are written in Python, so a built-in needs a wrapper."""
+    function = getattr(math, name)
+    return lambda a: function(a)
+
 
 # The library computes these in double and rounds once. A GPU may differ in the last bits.
 LIBRARY: Table = {
-    **{
-        name: (lambda function: lambda a: function(a))(getattr(math, name))
-        for name in [
-            "exp",
-            "expm1",
-            "log",
-            "log2",
-            "log10",
-            "log1p",
-            "sin",
-            "cos",
-            "tan",
-            "asin",
-            "acos",
-            "atan",
-            "sinh",
-            "cosh",
-            "tanh",
-            "asinh",
-            "acosh",
-            "atanh",
-            "erf",
-            "erfc",
-            "lgamma",
-        ]
-    },
+    **{name: from_math(name) for name in IN_PYTHON},
     "exp2": lambda a: np.exp2(a),
     "exp10": lambda a: 10.0**a,
     "tgamma": lambda a: math.gamma(a),
@@ -96,24 +102,32 @@ LIBRARY: Table = {
 }
 
 
+def signed_high_product(a: int, b: int) -> Any:
+    """Read as unsigned, a negative factor is 2**64 too large, which adds the other to the top half."""
+    return high_product(a, b) - (b if a < 0 else 0) - (a if b < 0 else 0)
+
+
 def integer_formulas(kind: str) -> Table:
     bits, signed = width(kind), kind[0] == "s"
 
     def extract(a: int, start: int, length: int) -> int:
-        start, length = start & 255, length & 255
+        start, length = start % 256, length % 256  # PTX reads one byte of each
         if not signed or length == 0:
             return int(shift_in_zeros(a, start) & low_bits(length))
-        spare = max(64 - length, 0)
-        return a >> min(start, 63) << spare >> spare
+        spare = max(64 - length, 0)  # shifting up and back by this much extends the sign
+        return ((a >> min(start, 63)) << spare) >> spare
 
     def insert(a: int, b: int, start: int, length: int) -> int:
-        field = low_bits(length & 255) << (start & 255) if start & 255 < bits else 0
-        return b & ~field | a << (start & 63) & field
+        start, length = start % 256, length % 256
+        if start >= bits:
+            return b
+        field = low_bits(length) << start
+        return (b & ~field) | ((a << start) & field)
 
     table: Table = {
         "mul.lo": lambda a, b: a * b,
         "mul.wide": lambda a, b: a * b,
-        "mul.hi": lambda a, b: a * b >> bits,
+        "mul.hi": lambda a, b: (a * b) >> bits,
         "mad.lo": lambda a, b, c: a * b + c,
         "mad.wide": lambda a, b, c: a * b + c,
         "div": lambda a, b: quotient(a, b),
@@ -132,20 +146,21 @@ def integer_formulas(kind: str) -> Table:
         "bfe": extract,
         "bfi": insert,
         "prmt": lambda a, b, selector: permute(a, b, selector),
-        "shf.l.wrap": lambda a, b, n: (b << 32 | a) << (n & 31) >> 32,
-        "shf.r.wrap": lambda a, b, n: (b << 32 | a) >> (n & 31),
-        "shf.l.clamp": lambda a, b, n: (b << 32 | a) << min(n, 32) >> 32,
+        # Funnel shifts, of `b` and `a` joined into one number.
+        "shf.l.wrap": lambda a, b, n: ((b << 32 | a) << (n % 32)) >> 32,
+        "shf.r.wrap": lambda a, b, n: (b << 32 | a) >> (n % 32),
+        "shf.l.clamp": lambda a, b, n: ((b << 32 | a) << min(n, 32)) >> 32,
         "shf.r.clamp": lambda a, b, n: (b << 32 | a) >> min(n, 32),
         "cas": lambda old, expected, new: new if old == expected else old,
         "inc": lambda old, limit: 0 if old >= limit else old + 1,
         "dec": lambda old, limit: limit if old == 0 or old > limit else old - 1,
     }
     if kind == "u64":
-        table["div"] = lambda a, b: a // b if b else ~b
-        table["rem"] = lambda a, b: a % b if b else ~b
+        table["div"] = lambda a, b: a // b if b else ALL_ONES
+        table["rem"] = lambda a, b: a % b if b else ALL_ONES
         table["mul.hi"] = lambda a, b: high_product(a, b)
     if kind == "s64":
-        table["mul.hi"] = lambda a, b: high_product(a, b) - (a >> 63 & b) - (b >> 63 & a)
+        table["mul.hi"] = signed_high_product
     return table
 
 
@@ -163,14 +178,16 @@ def float_formulas(kind: str) -> Table:
         "sat": lambda a: min(a, 1) if a > 0 else 0,
         "ftz": lambda a: flushed(a),
         "add.ftz": lambda a, b: flushed(flushed(a) + flushed(b)),
+        # The u is for unordered: these are true where an operand is NaN.
         "setp.equ": lambda a, b: not (a < b or a > b),
         "setp.neu": lambda a, b: a != b,
         "setp.ltu": lambda a, b: not a >= b,
         "setp.leu": lambda a, b: not a > b,
         "setp.gtu": lambda a, b: not a <= b,
         "setp.geu": lambda a, b: not a < b,
-        "setp.num": lambda a, b: a == a and b == b,
-        "setp.nan": lambda a, b: a != a or b != b,
+        "setp.num": lambda a, b: not (math.isnan(a) or math.isnan(b)),
+        "setp.nan": lambda a, b: math.isnan(a) or math.isnan(b),
+        # Round to an integer: to nearest, and towards zero, minus infinity and plus infinity.
         "rni": lambda a: np.rint(a),
         "rzi": lambda a: np.trunc(a),
         "rmi": lambda a: np.floor(a),
@@ -193,12 +210,15 @@ def clamp(result: str, source: str) -> Callable[..., Any]:
     """From a whole float to an integer: out-of-range values saturate."""
     bits, signed = width(result), result[0] == "s"
     low, end = (-(2.0 ** (bits - 1)), 2.0 ** (bits - 1)) if signed else (0.0, 2.0**bits)
-    top_bit = -(1 << bits - 1)
-    largest, for_nan = ~top_bit if signed else -1, top_bit if 64 in (bits, width(source)) else 0
+    largest = 2 ** (bits - 1) - 1 if signed else -1  # -1 has every bit set
+    # Where either type has 64 bits, a GPU turns NaN into the top bit alone.
+    for_nan = -(2 ** (bits - 1)) if 64 in (bits, width(source)) else 0
 
     def convert(a: Any) -> Any:
-        if not a < end:
-            return largest if a >= end else for_nan
+        if math.isnan(a):
+            return for_nan
+        if a >= end:
+            return largest
         return np.int64(max(a, low)) if signed else np.int64(np.uint64(max(a, low)))
 
     return convert

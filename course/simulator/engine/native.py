@@ -14,6 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from course.blas import datatypes
 from course.simulator.engine import state
 from course.system import waiting
 
@@ -24,9 +25,8 @@ OPTIONS = {"error_model": "numpy", "_nrt": False}
 HELPER_OPTIONS = {**OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 MACHINE, INSTRUCTION = numba.from_dtype(state.MACHINE), numba.from_dtype(state.INSTRUCTION)
 # Numba's cache notices changes to one file only, so the whole engine's text goes into each name.
-VERSION = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-).hexdigest()[:10]
+SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(datatypes.__file__)]
+VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in SOURCES)).hexdigest()[:10]
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
@@ -68,6 +68,7 @@ def primitive(result: Any, parameters: list[Any], emit: Callable[..., Any]) -> A
         return emit(builder, context.get_value_type(result), *arguments)
 
     typed = (result(*parameters), generate)
+    # Numba counts a typer's parameters, so *arguments will not do.
     typers = [lambda _, a: typed, lambda _, a, b: typed, lambda _, a, b, c: typed]
     return intrinsic(typers[len(parameters) - 1])
 
@@ -96,6 +97,7 @@ def fused_multiply_add(kind: Any) -> Any:
 bytes_at, shorts_at, ints_at, longs_at, doubles_at = map(view, ("u1", "u2", "u4", "i8", "f8"))
 machine_at, instruction_at = view(state.MACHINE), view(state.INSTRUCTION)
 region_at, finding_at, access_at = view(state.REGION), view(state.FINDING), view(state.ACCESS)
+wipe_at = view(state.WIPE)
 as_float, float_bits = bit_cast(types.float32, types.uint32), bit_cast(types.uint32, types.float32)
 as_double, double_bits = bit_cast(types.float64, types.int64), bit_cast(types.int64, types.float64)
 fma_float, fma_double = fused_multiply_add(types.float32), fused_multiply_add(types.float64)
@@ -110,22 +112,29 @@ INSTRUCTION_BYTES, FINDING_BYTES = state.INSTRUCTION.itemsize, state.FINDING.ite
 
 
 @inlined
-def row(m: state.Machine, index: int) -> Any:
-    return longs_at(m.registers + index * m.stride * 8)
+def row(machine: state.Machine, index: int) -> Any:
+    """One register, with a value for each thread."""
+    return longs_at(machine.registers + index * machine.stride * state.WORD_BYTES)
 
 
 @inlined
-def code(m: state.Machine, site: int) -> state.Instruction:
-    return instruction_at(m.code + site * INSTRUCTION_BYTES)
+def active_warps(machine: state.Machine) -> range:
+    """The first thread of each warp that may have active threads."""
+    return range(machine.first // state.WARP_SIZE * state.WARP_SIZE, machine.last, state.WARP_SIZE)
+
+
+@inlined
+def code(machine: state.Machine, site: int) -> state.Instruction:
+    return instruction_at(machine.code + site * INSTRUCTION_BYTES)
 
 
 @compiled
 def report(
-    m: state.Machine, site: int, kind: int, thread: int, address: int, other: int, detail: int
+    machine: state.Machine, site: int, kind: int, thread: int, address: int, other: int, detail: int
 ) -> None:
     """Count a finding, and keep the particulars of the first one at each site."""
-    finding = finding_at(m.findings + (site * state.FINDING_KINDS + kind) * FINDING_BYTES)
+    finding = finding_at(machine.findings + (site * state.FINDING_KINDS + kind) * FINDING_BYTES)
     if finding.count == 0:
-        finding.block, finding.thread, finding.address = m.block, thread, address
+        finding.block, finding.thread, finding.address = machine.block, thread, address
         finding.other, finding.detail = other, detail
     finding.count += 1

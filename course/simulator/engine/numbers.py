@@ -6,39 +6,87 @@ from typing import Any
 
 import numpy as np
 
+from course.blas.datatypes import DATA_TYPES
 from course.simulator.engine.native import as_double, as_float, double_bits, float_bits, inlined
 
 Number = Any
 
+# A floating-point number is a sign bit, then an exponent plus a bias, then a fraction.
+HALF_FRACTION_BITS, HALF_EXPONENT_BITS, HALF_BIAS = 10, 5, 15
+FLOAT_FRACTION_BITS, FLOAT_EXPONENT_BITS = 23, 8
+DOUBLE_FRACTION_BITS, DOUBLE_EXPONENT_BITS, DOUBLE_BIAS = 52, 11, 1023
+HALF_MIN_EXPONENT, FLOAT_MIN_EXPONENT = -14, -126  # smaller numbers are subnormal
+HALF_SIGN, HALF_INFINITY = 0x8000, 0x7C00
+HALF_OVERFLOW = 65520  # the least that rounds to infinity
+HALF_NAN, FLOAT_NAN = 0x7FFF, 0x7FFFFFFF  # a GPU has one NaN for all results of each type
+TF32_IGNORED = (1 << 13) - 1  # TF32 is a float whose last 13 bits are ignored
+
+SHUFFLE_MODES = ("up", "down", "bfly", "idx")
+UP, DOWN, BUTTERFLY, INDEX = range(len(SHUFFLE_MODES))
+
+
+@inlined
+def low_bits(count: int) -> int:
+    """A mask of the lowest `count` bits."""
+    return (1 << count) - 1 if count < 64 else -1
+
+
+@inlined
+def bit_field(bits: int, start: int, length: int) -> int:
+    return (bits >> start) & ((1 << length) - 1)
+
+
+@inlined
+def double_exponent(value: float) -> int:
+    return bit_field(double_bits(value), DOUBLE_FRACTION_BITS, DOUBLE_EXPONENT_BITS) - DOUBLE_BIAS
+
+
+@inlined
+def power_of_two(exponent: int) -> float:
+    return float(as_double((exponent + DOUBLE_BIAS) << DOUBLE_FRACTION_BITS))
+
 
 @inlined
 def from_half(register: int) -> float:
-    exponent, fraction = register >> 10 & 31, register & 1023
-    if exponent == 31:
+    fraction = bit_field(register, 0, HALF_FRACTION_BITS)
+    biased = bit_field(register, HALF_FRACTION_BITS, HALF_EXPONENT_BITS)
+    if biased == low_bits(HALF_EXPONENT_BITS):
         size = math.nan if fraction else math.inf
-    elif exponent == 0:
-        size = fraction * 2.0**-24
+    elif biased == 0:  # subnormal
+        size = fraction * power_of_two(HALF_MIN_EXPONENT - HALF_FRACTION_BITS)
     else:
-        size = as_double((exponent + 1008) << 52 | fraction << 42)
-    return -size if register & 0x8000 else size
+        leading_one = 1 << HALF_FRACTION_BITS
+        size = (leading_one + fraction) * power_of_two(biased - HALF_BIAS - HALF_FRACTION_BITS)
+    return -size if register & HALF_SIGN else size
 
 
 @inlined
 def to_half(number: Number) -> int:
     """Round to nearest, ties to even."""
-    bits: int = double_bits(np.float64(number))
-    sign, size = bits >> 48 & 0x8000, abs(np.float64(number))
-    if not size < 65520:
-        return sign | 0x7C00 if size > 0 else 0x7FFF
-    exponent = max((bits >> 52 & 2047) - 1023, -14)
-    steps = int(np.rint(size * as_double((1033 - exponent) << 52)))  # of 2 ** (exponent - 10)
-    return sign | ((exponent + 14) << 10) + steps
+    value = np.float64(number)
+    if math.isnan(value):
+        return HALF_NAN
+    sign = HALF_SIGN if math.copysign(1, value) < 0 else 0
+    if abs(value) >= HALF_OVERFLOW:
+        return sign | HALF_INFINITY
+    exponent = max(double_exponent(value), HALF_MIN_EXPONENT)
+    units = int(np.rint(abs(value) * power_of_two(HALF_FRACTION_BITS - exponent)))
+    # The leading one of `units`, and any carry from rounding, are added to the exponent's field.
+    return sign | (((exponent - HALF_MIN_EXPONENT) << HALF_FRACTION_BITS) + units)
 
 
 @inlined
 def to_float(number: Number) -> Number:
-    # A GPU has one NaN for all float results.
-    return np.int64(float_bits(np.float32(number))) if number == number else 0x7FFFFFFF
+    is_nan = number != number
+    return FLOAT_NAN if is_nan else np.int64(float_bits(np.float32(number)))
+
+
+@inlined
+def round_to_tf32(bits: int) -> int:
+    """To nearest, with ties away from zero. Infinities and NaNs are only cut."""
+    if bit_field(bits, FLOAT_FRACTION_BITS, FLOAT_EXPONENT_BITS) != low_bits(FLOAT_EXPONENT_BITS):
+        bits += (TF32_IGNORED + 1) // 2
+    return bits & ~TF32_IGNORED
 
 
 @inlined
@@ -51,12 +99,9 @@ def narrow(kind: Any) -> Callable[[Number], Number]:
     return inlined(lambda x: np.int64(kind(x)))
 
 
-INTEGERS = {
-    **{f"s{bits}": narrow(getattr(np, f"int{bits}")) for bits in (8, 16, 32, 64)},
-    **{f"u{bits}": narrow(getattr(np, f"uint{bits}")) for bits in (8, 16, 32, 64)},
-    "pred": inlined(lambda x: np.int64(x != 0)),
-}
-INTEGERS |= {f"b{bits}": INTEGERS[f"u{bits}"] for bits in (8, 16, 32, 64)}
+INTEGERS = {row.ptx: narrow(row.dtype.type) for row in DATA_TYPES if row.is_integer}
+INTEGERS |= {f"b{bits}": INTEGERS[f"u{bits}"] for bits in (8, 16, 32, 64)}  # untyped bits
+INTEGERS["pred"] = inlined(lambda x: 1 if x else 0)
 
 # Narrow integers widen to int64, and halves to double, where their arithmetic is exact.
 DECODE: dict[str, Callable[[Number], Number]] = INTEGERS | {
@@ -73,6 +118,7 @@ ENCODE: dict[str, Callable[[Number], Number]] = INTEGERS | {
 
 
 def width(kind: str) -> int:
+    """The bits in a PTX type."""
     return 1 if kind == "pred" else int(kind[1:])
 
 
@@ -93,45 +139,56 @@ def shift_in_zeros(a: Number, count: int) -> Number:
 @inlined
 def high_product(a: Number, b: Number) -> Number:
     """The top half of the 128-bit product of two unsigned numbers."""
-    a_low, a_high = np.int64(a) & 0xFFFFFFFF, shift_in_zeros(a, 32)
-    b_low, b_high = np.int64(b) & 0xFFFFFFFF, shift_in_zeros(b, 32)
+    a_low, a_high = np.int64(a) & low_bits(32), shift_in_zeros(a, 32)
+    b_low, b_high = np.int64(b) & low_bits(32), shift_in_zeros(b, 32)
     middle = a_high * b_low + shift_in_zeros(a_low * b_low, 32)
-    carry = shift_in_zeros(a_low * b_high + (middle & 0xFFFFFFFF), 32)
+    carry = shift_in_zeros(a_low * b_high + (middle & low_bits(32)), 32)
     return a_high * b_high + shift_in_zeros(middle, 32) + carry
 
 
 @inlined
-def low_bits(count: int) -> int:
-    return (1 << count) - 1 if count < 64 else -1
-
-
-@inlined
 def permute(a: int, b: int, selector: int) -> int:
+    """Pick four of the eight bytes of `b` and `a`. Each has four bits of the selector."""
     result = 0
     for place in range(4):
-        choice = selector >> 4 * place
-        byte = (b << 32 | a) >> 8 * (choice & 7) & 255
-        result |= (255 * (byte >> 7) if choice & 8 else byte) << 8 * place
+        index = bit_field(selector, 4 * place, 3)
+        wants_sign = bit_field(selector, 4 * place + 3, 1)
+        byte = bit_field((b << 32) | a, 8 * index, 8)
+        if wants_sign:
+            byte = 0xFF if byte >= 0x80 else 0
+        result |= byte << (8 * place)
     return result
 
 
 @inlined
 def shuffle_partner(lane: int, operand: int, control: int, mode: int) -> int:
-    """The lane that `lane` reads from (up, down, butterfly or index), or -1 if there is none."""
-    operand, segment = operand & 31, control >> 8 & 31
-    limit = lane & segment | control & 31 & ~segment
-    partner = (lane - operand, lane + operand, lane ^ operand, lane & segment | operand & ~segment)
-    inside = partner[mode] >= limit if mode == 0 else partner[mode] <= limit
-    return partner[mode] if inside else -1
+    """The lane that `lane` reads from, or -1 if there is none.
+
+    A warp may be cut into segments. `control` says which bits of a lane name its segment, and
+    how far into the segment a partner may be.
+    """
+    operand = bit_field(operand, 0, 5)
+    bound, segment_bits = bit_field(control, 0, 5), bit_field(control, 8, 5)
+    segment_start = lane & segment_bits
+    limit = segment_start | (bound & ~segment_bits)
+    if mode == UP:
+        return lane - operand if lane - operand >= limit else -1
+    if mode == DOWN:
+        partner = lane + operand
+    elif mode == BUTTERFLY:
+        partner = lane ^ operand
+    else:
+        partner = segment_start | (operand & ~segment_bits)
+    return partner if partner <= limit else -1
 
 
 @inlined
 def flushed(x: Number) -> Number:
     """Subnormal floats become zero."""
-    return x * np.float32(0) if abs(x) < 2.0**-126 else x
+    return x * np.float32(0) if abs(x) < 2.0**FLOAT_MIN_EXPONENT else x
 
 
 @inlined
 def smaller(a: Number, b: Number) -> Number:
     """Prefers a number to NaN, and -0 to +0."""
-    return a if b != b or a < b or (a == b and math.copysign(1, a) < 0) else b
+    return a if math.isnan(b) or a < b or (a == b and math.copysign(1, a) < 0) else b

@@ -5,99 +5,154 @@ with its partner's value and the tally of the vote, from which arithmetic makes 
 """
 
 from course.simulator.engine import state
-from course.simulator.engine.access import NOTHING
-from course.simulator.engine.native import code, compiled, inlined, longs_at, report, row
-from course.simulator.engine.state import AT_MEETING, PC_BITS, Instruction, Machine
+from course.simulator.engine.native import (
+    active_warps,
+    code,
+    compiled,
+    inlined,
+    longs_at,
+    report,
+    row,
+)
+from course.simulator.engine.state import (
+    AT_MEETING,
+    NO,
+    NOTHING,
+    PC_BITS,
+    WARP_SIZE,
+    Instruction,
+    Machine,
+)
 
 SYNC, VOTE, MATCH, SHUFFLE = range(4)
+ALL_LANES = (1 << WARP_SIZE) - 1
+MARK_SHIFT = 32  # a shuffled value has 32 bits, and carries its mark above them: see unset.py
 
 
 @inlined
 def has(lanes: int, lane: int) -> bool:
-    return lanes >> lane & 1 == 1
+    """A set of lanes has one bit for each."""
+    return (lanes >> lane) & 1 == 1
+
+
+@inlined
+def reason_of(resume: int) -> int:
+    """Why a thread is parked, such as AT_MEETING; 0 if it is ready to run."""
+    return resume & ~PC_BITS
+
+
+@inlined
+def meeting_of(machine: Machine, resume: int) -> Instruction:
+    """The instruction that a thread waits at, which is the one before it resumes."""
+    return code(machine, (resume & PC_BITS) - 1)
 
 
 @compiled
-def order_memory(m: Machine, warp: int, members: int) -> None:
+def order_memory(machine: Machine, warp: int, members: int) -> None:
     """After __syncwarp, each member has seen all that any member did or had seen."""
-    m.now += 1
-    clocks = longs_at(m.warp_clocks + warp * 32 * 8)
-    for other in range(32):
-        latest = m.now if has(members, other) else 0
-        for lane in range(0 if latest else 32):
-            latest = max(latest, clocks[lane * 32 + other] if has(members, lane) else 0)
-        for lane in range(32):
+    machine.now += 1
+    clocks = longs_at(machine.warp_clocks + warp * WARP_SIZE * state.WORD_BYTES)
+    for other in range(WARP_SIZE):
+        latest = 0
+        if has(members, other):
+            latest = machine.now
+        else:
+            for lane in range(WARP_SIZE):
+                if has(members, lane):
+                    latest = max(latest, clocks[lane * WARP_SIZE + other])
+        for lane in range(WARP_SIZE):
             if has(members, lane):
-                clocks[lane * 32 + other] = latest
+                clocks[lane * WARP_SIZE + other] = latest
 
 
 @compiled
-def conclude(m: Machine, warp: int, members: int, mode: int) -> None:
-    resume, offered, partner = row(m, state.RESUME), row(m, state.OFFERED), row(m, state.PARTNER)
+def conclude(machine: Machine, warp: int, members: int, meeting: int) -> None:
+    """Give each member its results, and let it go on."""
+    resume = row(machine, state.RESUME)
+    offered = row(machine, state.OFFERED)
+    partner = row(machine, state.PARTNER)
     ballot = 0
-    for lane in range(32):
-        ballot |= (offered[warp + lane] != 0) << lane
-    for t in range(warp, warp + 32):
-        if not has(members, t - warp):
+    for lane in range(WARP_SIZE):
+        if offered[warp + lane]:
+            ballot |= 1 << lane
+    for thread in range(warp, warp + WARP_SIZE):
+        if not has(members, thread - warp):
             continue
-        resume[t] &= PC_BITS
-        row(m, state.BALLOT)[t], row(m, state.MEMBERS)[t] = ballot & members, members
-        if mode == SHUFFLE:
-            lane = partner[t] % 32 if partner[t] >= 0 else t - warp
-            # The top half of the register marks a value from a lane that did not take part.
-            missing = code(m, resume[t] - 1).target << 32
-            row(m, state.RECEIVED)[t] = offered[warp + lane] if has(members, lane) else missing
-        if mode == MATCH:
+        resume[thread] &= PC_BITS
+        row(machine, state.BALLOT)[thread] = ballot & members
+        row(machine, state.MEMBERS)[thread] = members
+        if meeting == SHUFFLE:
+            lane = partner[thread] % WARP_SIZE if partner[thread] >= 0 else thread - warp
+            unset = meeting_of(machine, resume[thread]).unset_mark << MARK_SHIFT
+            row(machine, state.RECEIVED)[thread] = (
+                offered[warp + lane] if has(members, lane) else unset
+            )
+        if meeting == MATCH:
             matches = 0
-            for lane in range(32):
-                matches |= (offered[warp + lane] == offered[t]) << lane
-            row(m, state.MATCHES)[t] = matches & members
-    if mode == SYNC:
-        order_memory(m, warp, members)
+            for lane in range(WARP_SIZE):
+                if offered[warp + lane] == offered[thread]:
+                    matches |= 1 << lane
+            row(machine, state.MATCHES)[thread] = matches & members
+    if meeting == SYNC:
+        order_memory(machine, warp, members)
 
 
 @compiled
-def hold_meetings(m: Machine, warp: int, force: bool) -> None:
-    """Release the threads of one warp whose partners have all arrived or returned."""
-    resume, mask = row(m, state.RESUME), row(m, state.MASK)
-    for t in range(warp, warp + 32):
-        if resume[t] & ~PC_BITS != AT_MEETING:
+def hold_meetings(machine: Machine, warp: int, force: bool) -> None:
+    """Release the threads of one warp whose partners have all arrived or returned.
+
+    With `force`, release the others too, and report a partner that never came.
+    """
+    resume = row(machine, state.RESUME)
+    mask = row(machine, state.MASK)
+    for thread in range(warp, warp + WARP_SIZE):
+        if reason_of(resume[thread]) != AT_MEETING:
             continue
-        site = (resume[t] & PC_BITS) - 1
+        ins = meeting_of(machine, resume[thread])
         members, late = 0, -1
-        for other in range(warp, warp + 32):
-            if (other == t or has(mask[t], other - warp)) and resume[other] != state.EXITED:
-                here = resume[other] & ~PC_BITS == AT_MEETING and mask[other] == mask[t]
-                if here and code(m, (resume[other] & PC_BITS) - 1).mode == code(m, site).mode:
-                    members |= 1 << (other - warp)
-                elif late < 0:
-                    late = other
+        for other in range(warp, warp + WARP_SIZE):
+            is_named = other == thread or has(mask[thread], other - warp)
+            if not is_named or resume[other] == state.EXITED:
+                continue
+            is_waiting = reason_of(resume[other]) == AT_MEETING and mask[other] == mask[thread]
+            if is_waiting and meeting_of(machine, resume[other]).meeting == ins.meeting:
+                members |= 1 << (other - warp)
+            elif late < 0:
+                late = other
+        if late >= 0 and force:
+            report(machine, ins.site, state.BAD_MASK, thread, NOTHING, late, mask[thread])
         if late < 0 or force:
-            if late >= 0:
-                report(m, site, state.BAD_MASK + NOTHING, t, NOTHING, late, mask[t])
-            conclude(m, warp, members, code(m, site).mode)
+            conclude(machine, warp, members, ins.meeting)
 
 
-def meet(m: Machine, ins: Instruction) -> None:
-    active, resume = row(m, state.ACTIVE), row(m, state.RESUME)
-    mask, value, partner = row(m, ins.sources[0]), row(m, ins.sources[1]), row(m, ins.sources[2])
-    for t in range(m.first, m.last):
-        if active[t]:
-            resume[t] = m.pc + AT_MEETING
-            row(m, state.MASK)[t] = mask[t] & 0xFFFFFFFF
-            row(m, state.OFFERED)[t], row(m, state.PARTNER)[t] = value[t], partner[t]
-            if not has(mask[t], t % 32):
-                report(m, ins.site, state.BAD_MASK + NOTHING, t, NOTHING, t, mask[t] & 0xFFFFFFFF)
-    for warp in range(m.first & -32, m.last, 32):
-        hold_meetings(m, warp, m.last < 0)
-    m.pc = state.STOPPED
+def meet(machine: Machine, ins: Instruction) -> None:
+    active = row(machine, state.ACTIVE)
+    resume = row(machine, state.RESUME)
+    mask = row(machine, ins.sources[0])
+    value = row(machine, ins.sources[1])
+    partner = row(machine, ins.sources[2])
+    for thread in range(machine.first, machine.last):
+        if active[thread]:
+            lanes = mask[thread] & ALL_LANES
+            resume[thread] = machine.pc + AT_MEETING
+            row(machine, state.MASK)[thread] = lanes
+            row(machine, state.OFFERED)[thread] = value[thread]
+            row(machine, state.PARTNER)[thread] = partner[thread]
+            if not has(lanes, thread % WARP_SIZE):
+                report(machine, ins.site, state.BAD_MASK, thread, NOTHING, thread, lanes)
+    for warp in active_warps(machine):
+        hold_meetings(machine, warp, force=NO)
+    machine.pc = state.STOPPED
 
 
-def active_mask(m: Machine, ins: Instruction) -> None:
-    active, result = row(m, state.ACTIVE), row(m, ins.results[0])
-    for warp in range(m.first & -32, m.last, 32):
+def active_mask(machine: Machine, ins: Instruction) -> None:
+    active = row(machine, state.ACTIVE)
+    result = row(machine, ins.results[0])
+    for warp in active_warps(machine):
         lanes = 0
-        for lane in range(32):
-            lanes |= active[warp + lane] << lane
-        for t in range(warp, warp + 32):
-            result[t] = lanes if active[t] else result[t]
+        for lane in range(WARP_SIZE):
+            if active[warp + lane]:
+                lanes |= 1 << lane
+        for thread in range(warp, warp + WARP_SIZE):
+            if active[thread]:
+                result[thread] = lanes
