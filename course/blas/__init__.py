@@ -57,12 +57,17 @@ def run(function: Function, *positional: Any, **named: Any) -> Any:
             f"cublas{function.name}: parameter number {illegal.number} had an illegal value. {illegal.reason}."
         )
     used = [operand for operand in call.operands.values() if operand.read or operand.written]
+
+    def run_on(arrays: dict[str, Any]) -> Any:
+        return call.run({each.name: memory_of(function, each, arrays[each.name]) for each in used})
+
     if function.routine.batch != "pointers":
-        return call.run({o.name: memory_of(function, o, call.arguments[o.name]) for o in used})
-    if short := [o.name for o in used if len(call.arguments[o.name]) < call.p.batchCount]:
-        raise BlasError(f"`{short[0]}` must be a list of {call.p.batchCount} arrays.")
+        return run_on(call.arguments)
+    for operand in used:
+        if len(call.arguments[operand.name]) < call.p.batchCount:
+            raise BlasError(f"`{operand.name}` must be a list of {call.p.batchCount} arrays.")
     for index in range(call.p.batchCount):
-        call.run({o.name: memory_of(function, o, call.arguments[o.name][index]) for o in used})
+        run_on({operand.name: call.arguments[operand.name][index] for operand in used})
     return None
 
 

@@ -51,8 +51,9 @@ class Operand:
     @property
     def span(self) -> range:
         """From the first element that it covers to the last, counted from its pointer."""
-        reach = [(size - 1) * step for size, step in zip(self.sizes, self.steps, strict=True)]
-        first, last = (self.start + sum(pick(0, r) for r in reach) for pick in (min, max))
+        reaches = [(size - 1) * step for size, step in zip(self.sizes, self.steps, strict=True)]
+        first = self.start + sum(reach for reach in reaches if reach < 0)
+        last = self.start + sum(reach for reach in reaches if reach > 0)
         return range(first, last + 1) if all(self.sizes) else range(0)
 
     @functools.cached_property
@@ -60,14 +61,13 @@ class Operand:
         """Which elements of the stored matrix count: True for all of them."""
         if not self.triangle:
             return np.True_
-        lower = np.tri(self.rows, k=-self.unit, dtype=bool)
+        lower = np.tri(self.rows, k=-1 if self.unit else 0, dtype=bool)
         return lower if self.triangle == "L" else lower.T
 
     def view(self, memory: np.ndarray, pointer: int = 0) -> np.ndarray:
         """The stored matrices inside the flat `memory`, where the pointer is at index `pointer`."""
-        assert not self.span or 0 <= pointer + self.span.start <= pointer + self.span.stop <= len(
-            memory
-        )
+        if self.span:  # as_strided checks nothing
+            assert pointer + self.span.start >= 0 and pointer + self.span.stop <= len(memory)
         strides = [step * memory.strides[0] for step in self.steps]
         return np.lib.stride_tricks.as_strided(memory[pointer + self.start :], self.sizes, strides)
 
@@ -87,12 +87,22 @@ class Operand:
         return np.where(diagonal, kept.real, np.where(self.used, kept, kept.mT.conj()))
 
 
+def printed_title(function: Function) -> str:
+    """How cuBLAS names a function when it complains, odd spaces included."""
+    letter, upper = function.name[0], function.name.upper()
+    if function.base == "trmm":
+        return f"{upper} " if letter in "DZ" else upper
+    if function.base == "trsmBatched":
+        return f"{letter}BATCHED TRSM "
+    return function.name if function.routine.batch else upper.ljust(6)
+
+
 class Call:
     """Choices are letters, as in "N" and "T", and scalars are numbers. Pointers are not needed."""
 
     def __init__(self, function: Function, arguments: dict[str, Any]) -> None:
         self.function, self.routine, self.arguments = function, function.routine, arguments
-        self.p = SimpleNamespace(**arguments)
+        self.p = SimpleNamespace(**arguments)  # as the formulas take them: p.m, p.alpha
 
     def problems(self) -> Iterator[tuple[str, str]]:
         values = self.arguments
@@ -129,18 +139,13 @@ class Call:
         if not problems:
             return None
         name, function = next(iter(problems)), self.function
-        number = [p for p in function.parameters if not p.startswith("stride")].index(name) + 1
+        counted = [each for each in function.parameters if not each.startswith("stride")]
+        number = counted.index(name) + 1
         if function.base == "gemv":  # cuBLAS 13 notices only this one, and prints nothing
             rows, columns = (self.p.n, self.p.m) if "trans" in problems else (self.p.m, self.p.n)
             noticed = self.p.lda < rows and columns > 1 and self.p.alpha != 0 and not self.is_idle()
             return Illegal(name, problems[name], number, INVALID_VALUE if noticed else SUCCESS, "")
-        titles = {
-            "trmm": function.name.upper() + " " * (function.name[0] in "DZ"),
-            "trsmBatched": f"{function.name[0]}BATCHED TRSM ",
-        }
-        title = titles.get(
-            function.base, function.name if self.routine.batch else f"{function.name.upper():<6}"
-        )
+        title = printed_title(function)
         printed = f" ** On entry to {title} parameter number {number} had an illegal value\n"
         return Illegal(name, problems[name], number, INVALID_VALUE, printed)
 
@@ -166,7 +171,8 @@ class Call:
         values, routine, busy = self.arguments, self.routine, not self.is_idle()
         rows, columns = max(values[shape.rows], 0), max(values.get(shape.columns, 1), 0)
         step, stride = values.get(f"inc{name}", 1), values.get(f"stride{name}", 0)
-        needed = name != routine.overwrites and values.get(routine.scaled_by.get(name, ""), 1) != 0
+        scale = values.get(routine.scaled_by[name], 1) if name in routine.scaled_by else 1
+        needed = name != routine.overwrites and scale != 0
         return Operand(
             name,
             shape,

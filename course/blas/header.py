@@ -9,6 +9,7 @@ ENUMERATIONS = {
     "NU": "cublasDiagType_t",
 }
 SCALARS = ("alpha", "beta")
+IN_LEGACY = [function for function in FUNCTIONS.values() if function.symbol.endswith("_v2")]
 
 
 def c_type(function: Function, name: str) -> str:
@@ -16,14 +17,11 @@ def c_type(function: Function, name: str) -> str:
         return ENUMERATIONS[CHOICES[name]]
     if name not in function.dtypes:
         return "long long" if name.startswith("stride") else "int"
-    pointer = (
-        f"{'' if name in function.routine.outputs else 'const '}{C_TYPES[function.dtypes[name]]}*"
-    )
-    return (
-        f"{pointer} const*"
-        if function.routine.batch == "pointers" and name not in SCALARS
-        else pointer
-    )
+    pointer = f"{C_TYPES[function.dtypes[name]]}*"
+    if name not in function.routine.outputs:
+        pointer = f"const {pointer}"
+    is_pointer_array = function.routine.batch == "pointers" and name not in SCALARS
+    return f"{pointer} const*" if is_pointer_array else pointer
 
 
 def declarations() -> str:
@@ -38,26 +36,29 @@ def declarations() -> str:
 
 def mixed_declaration(name: str) -> str:
     """cublasGemmEx and its batched forms, with the older overload whose compute type is a data type."""
-    function, names = FUNCTIONS[f"S{MIXED[name]}"], mixed_parameters(name)
+    function = FUNCTIONS[f"S{MIXED[name]}"]
     kinds = {
-        n: "cudaDataType" if n.endswith("type") else c_type(function, n).replace("float", "void")
-        for n in names[:-2]
+        each: "cudaDataType"
+        if each.endswith("type")
+        else c_type(function, each).replace("float", "void")
+        for each in mixed_parameters(name)
+        if each not in ("computeType", "algo")
     }
-    start = "cublasHandle_t handle, " + "".join(f"{kind} {n}, " for n, kind in kinds.items())
+    start = "cublasHandle_t handle, " + "".join(f"{kind} {each}, " for each, kind in kinds.items())
     chosen = (
-        "type == CUDA_R_16F ? 64 : type == CUDA_R_64F || type == CUDA_C_64F ? 70 : type == "
-        "CUDA_R_32I ? 72 : 68"
+        "type == CUDA_R_16F ? CUBLAS_COMPUTE_16F : "
+        "type == CUDA_R_64F || type == CUDA_C_64F ? CUBLAS_COMPUTE_64F : "
+        "type == CUDA_R_32I ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F"
     )
     return f"""
 extern "C" cublasStatus_t {name}({start}cublasComputeType_t computeType, cublasGemmAlgo_t algo);
 inline cublasStatus_t {name}({start}cudaDataType type, cublasGemmAlgo_t algo) {{
-  return {name}(handle, {", ".join(kinds)}, (cublasComputeType_t)({chosen}), algo);
+  return {name}(handle, {", ".join(kinds)}, {chosen}, algo);
 }}"""
 
 
 def v2_names() -> str:
-    renamed = (f for f in FUNCTIONS.values() if f.symbol.endswith("_v2"))
-    return "\n".join(f"#define cublas{function.name} {function.symbol}" for function in renamed)
+    return "\n".join(f"#define cublas{function.name} {function.symbol}" for function in IN_LEGACY)
 
 
 def legacy_wrapper(function: Function) -> str:
@@ -79,9 +80,10 @@ def legacy_wrapper(function: Function) -> str:
     body = (
         f"course_legacy::status = {function.symbol}(course_legacy::handle(), {', '.join(passed)});"
     )
-    body = body if result == "void" else f"{result} result = {{}}; {body} return result;"
+    if result != "void":
+        body = f"{result} result = {{}}; {body} return result;"
     return f"inline {result} cublas{function.name}({', '.join(parameters)}) {{ {body} }}"
 
 
 def legacy_wrappers() -> str:
-    return "\n".join(legacy_wrapper(f) for f in FUNCTIONS.values() if f.symbol.endswith("_v2"))
+    return "\n".join(map(legacy_wrapper, IN_LEGACY))

@@ -32,7 +32,7 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Routine:
-    types: str
+    types: str  # the letter of each one that it exists for
     parameters: str
     shapes: Callable[[Arguments], dict[str, Shape]]
     formula: Callable[..., Any]
@@ -43,9 +43,8 @@ class Routine:
     overwrites: str = ""  # an output whose old values are never read
     in_place: str = ""  # the inputs that may be the output itself
     batch: str = ""  # "pointers" or "strides"
-    names: dict[str, str] = field(
-        default_factory=dict
-    )  # where it is not the type's letter + its own
+    # By the type's letter, for any function whose name is not that letter and then the routine's.
+    names: dict[str, str] = field(default_factory=dict)
 
 
 def op(matrix: np.ndarray, trans: str) -> np.ndarray:
@@ -62,6 +61,7 @@ def square(p: Arguments, structure: str) -> Shape:
 
 
 def beside(p: Arguments, a: np.ndarray, b: np.ndarray) -> Any:
+    """The product with the square matrix `a` on the side that the call names."""
     return a @ b if p.side == "L" else b @ a
 
 
@@ -118,15 +118,21 @@ def rank_update(structure: str, inputs: str) -> Routine:
         half = p.alpha * outer(p, A, B)
         return half + op(half, flip) + p.beta * C
 
+    def rank_k(p: Arguments, A: np.ndarray, C: np.ndarray) -> Any:
+        return p.alpha * outer(p, A, A) + p.beta * C
+
+    has_b = "B" in inputs
+    operands = "A lda B ldb" if has_b else "A lda"
+    real_scalars = ("beta",) if has_b else ("alpha", "beta")  # or C would not stay Hermitian
     return Routine(
         "CZ" if hermitian else "SDCZ",
-        f"uplo trans n k alpha A lda {'B ldb ' * ('B' in inputs)}beta C ldc",
+        f"uplo trans n k alpha {operands} beta C ldc",
         lambda p: {
             **dict.fromkeys(inputs, stored(p.trans, "n", "k")),
             "C": Shape("n", "n", structure),
         },
-        rank_2k if "B" in inputs else lambda p, A, C: p.alpha * outer(p, A, A) + p.beta * C,
-        real=(("beta",) if "B" in inputs else ("alpha", "beta")) if hermitian else (),
+        rank_2k if has_b else rank_k,
+        real=real_scalars if hermitian else (),
     )
 
 
@@ -148,7 +154,7 @@ def on_vectors(types: str, parameters: str, output: str, formula: Any, **more: A
 
 
 def of_vector(name: str, formula: Any) -> Routine:
-    """A real number, or for amax and amin an index from 1."""
+    """A routine that reduces a vector to a real number, or for amax and amin to an index from 1."""
     prefixes = ["Is", "Id", "Ic", "Iz"] if name in ("amax", "amin") else ["S", "D", "Sc", "Dz"]
     names = {letter: prefix + name for letter, prefix in zip("SDCZ", prefixes, strict=True)}
     return on_vectors("SDCZ", "n x incx result", "result", formula, real=("result",), names=names)
@@ -271,11 +277,10 @@ MIXED = {
 }
 CUDA_DATA_TYPES = {row.cuda_data_type: row.code for row in BY_LETTER.values()}
 COMPUTE_TYPES = {  # by the value of cublasComputeType_t
-    64: "f2",
-    65: "f2",
-    70: "f8",
-    71: "f8",
-    **dict.fromkeys([68, 69, 74, 75, 77], "f4"),
+    **dict.fromkeys([64, 65], "f2"),  # 16F, and its pedantic form
+    **dict.fromkeys([68, 69], "f4"),  # 32F
+    **dict.fromkeys([70, 71], "f8"),  # 64F
+    **dict.fromkeys([74, 75, 77], "f4"),  # 32F, which may round its inputs to go faster
 }
 # (inputs, output, compute type): the type of alpha and beta
 MIXTURES = {

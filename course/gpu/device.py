@@ -125,7 +125,10 @@ def run_on_gpu(
     pack(launch, arguments, lambda _: 0)  # refuse bad arguments before they are sent anywhere
     arrays = distinct_arrays(arguments, launch.kernel)
     # Views of the same bytes become one object, so that they are still one array after pickling.
-    sent = [arrays.get(a.ctypes.data, a) if isinstance(a, np.ndarray) else a for a in arguments]
+    sent = [
+        arrays.get(value.ctypes.data, value) if isinstance(value, np.ndarray) else value
+        for value in arguments
+    ]
     reply: tuple[Report, list[np.ndarray]] = WORKER.ask(
         "run_kernel", launch, sent, variables, seconds
     )

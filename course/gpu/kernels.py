@@ -10,12 +10,13 @@ from typing import Any
 import cupy
 import numpy as np
 
+from course.blas.datatypes import BY_CODE
 from course.cuda.compiler import SIMULATED_ARCHITECTURE, ptx_for_gpu
+from course.cuda.constants import Error
 from course.cuda.source import Source
 from course.device.launch import MAX_SHARED_BYTES, Launch
 from course.gpu.device import require_instructions
 
-NOT_READY = 600  # any other status is success or a fault
 LIBRARY_CALL = re.compile(
     r"\.extern \.func\s+\(\.param \.b(\d+) \w+\) __library_(\w+)\s*\(([^)]*)\)\s*;"
 )
@@ -30,8 +31,9 @@ def with_maths_library(ptx: str) -> str:
     """Define the `__library_` functions with NVIDIA's own, which NVRTC has built in."""
     definitions = []
     for bits, name, parameters in LIBRARY_CALL.findall(ptx):
-        kind, names = "float" if bits == "32" else "double", "xy"[: parameters.count(".param")]
-        declared = ", ".join(f"{kind} {letter}" for letter in names)
+        kind = BY_CODE[f"f{int(bits) // 8}"].c_name
+        names = [f"x{index}" for index in range(parameters.count(".param"))]
+        declared = ", ".join(f"{kind} {each}" for each in names)
         definitions.append(
             f'extern "C" __device__ {kind} __library_{name}({declared}) '
             f"{{ return {name}({', '.join(names)}); }}"
@@ -43,7 +45,8 @@ def with_maths_library(ptx: str) -> str:
     nvrtc.compileProgram(program, (f"-arch=compute_{architecture()}", "-rdc=true"))
     library: str = nvrtc.getPTX(program).decode().rstrip("\0")
     nvrtc.destroyProgram(program)
-    return library + LIBRARY_CALL.sub("", ptx.partition(".address_size 64")[2])
+    _header, _, body = ptx.partition(".address_size 64")  # the library has a header of its own
+    return library + LIBRARY_CALL.sub("", body)
 
 
 def ptx_of(source: Source) -> str:
@@ -95,7 +98,7 @@ def prepare(launch: Launch, packed: bytes) -> Any:
 def wait(seconds: float) -> None:
     """Like a synchronize, but one that gives up."""
     stream, deadline = cupy.cuda.get_current_stream(), time.monotonic() + seconds
-    while cupy.cuda.runtime.streamQuery(stream.ptr) == NOT_READY:
+    while cupy.cuda.runtime.streamQuery(stream.ptr) == Error.NotReady:
         if time.monotonic() > deadline:
             raise TimeoutError
         time.sleep(1e-4)

@@ -27,7 +27,7 @@ def run_program_on_gpu(source: Source, folder: Path, settings: Settings) -> Outc
     if child.stopped_for:
         findings.append(limit_reached(child, source.name))
     elif child.process.returncode < 0:
-        message = f"The program crashed ({signal_name(status - 128)})."
+        message = f"The program crashed ({signal_name(-child.process.returncode)})."
         advice = "The simulator can say where."
         findings.append(Finding(Cause.ABORTED, source.name, 0, message, advice))
     return Outcome(

@@ -87,13 +87,17 @@ def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")  # a kernel's printf gets descriptor 1
     os.dup2(2, 1)
     sys.unraisablehook = lambda _: None  # after a fault, every destructor complains of it again
-    functions: dict[str, Any] = {f.__name__: f for f in (card_name, run_kernel, prepare_program)}
+    functions: dict[str, Any] = {
+        each.__name__: each for each in (card_name, run_kernel, prepare_program)
+    }
     healthy = True
     while healthy and requests.peek():
         name, arguments = pickle.load(requests)
         try:
             answer = functions[name](*arguments)
-            healthy = name != "run_kernel" or not answer[0].findings
+            if name == "run_kernel":
+                report, _ = answer
+                healthy = not report.findings  # a fault or a hang ruins the context
         except OldCardError as error:
             answer = error
         except CourseError as error:

@@ -13,7 +13,7 @@ import psutil
 
 from course.cuda import toolchain
 from course.system.cache import course_version
-from course.system.child import apart_but_for
+from course.system.child import detached_options
 
 BUSY_SECONDS = 300  # a claim that is older than this was left by a process that died
 
@@ -34,7 +34,7 @@ def start() -> None:
         nowhere = subprocess.DEVNULL
         command = [sys.executable, "-P", "-m", "course.jupyter.warm_up"]
         process = psutil.Popen(
-            command, stdin=nowhere, stdout=nowhere, stderr=nowhere, **apart_but_for([])
+            command, stdin=nowhere, stdout=nowhere, stderr=nowhere, **detached_options([])
         )
         atexit.register(stop, process, claim)
         threading.Thread(target=process.wait, daemon=True).start()  # or it would end as a zombie

@@ -50,7 +50,7 @@ def inheritable(descriptor: int) -> int:
     return descriptor
 
 
-def apart_but_for(descriptors: Sequence[int]) -> dict[str, Any]:
+def detached_options(descriptors: Sequence[int]) -> dict[str, Any]:
     """Options for a child that has only these files of ours, and does not get our interrupts."""
     if sys.platform == "win32":
         files = {"handle_list": [inheritable(each) for each in descriptors]}
@@ -76,13 +76,13 @@ class Child:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if settings.merge_errors else subprocess.PIPE,
             cwd=settings.folder,
-            **apart_but_for(descriptors),
+            **detached_options(descriptors),
         )
         streams = [(self.process.stdout, self.keep), (self.process.stderr, self.complain)]
         self.pumps = [
-            threading.Thread(target=self.pump, args=pair, daemon=True)
-            for pair in streams
-            if pair[0]
+            threading.Thread(target=self.pump, args=(stream, receive), daemon=True)
+            for stream, receive in streams
+            if stream
         ]
         self.waiting_for_it = True  # False while its call is being served
         threads = [*self.pumps, threading.Thread(target=self.reap, daemon=True)]
@@ -96,7 +96,7 @@ class Child:
             self.stop("time")
 
     def reap(self) -> None:
-        """What the program forked would otherwise hold its pipes open."""
+        """When the program ends, kill any process that it forked, which would hold its pipes open."""
         self.process.wait()
         self.kill()
 
@@ -133,7 +133,9 @@ class Child:
         self.kill()
         for pump in self.pumps:
             pump.join(5)
-        return status if status >= 0 else 128 - status, "".join(self.printed)
+        if status < 0:  # Popen gives minus the signal that ended it
+            status = 128 + abs(status)
+        return status, "".join(self.printed)
 
     def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):

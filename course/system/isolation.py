@@ -31,7 +31,7 @@ def start(
 
 @contextlib.contextmanager
 def lifted() -> Iterator[None]:
-    """For running the course's own code, while no learner's runs."""
+    """Start children unconfined for a while. Only for the course's own code, never a learner's."""
     held = ACTIVE.copy()
     ACTIVE.clear()
     try:
@@ -41,7 +41,7 @@ def lifted() -> Iterator[None]:
 
 
 def overstays(
-    child: subprocess.Popen[bytes], seconds: float, counts: Callable[[], bool] = lambda: True
+    child: subprocess.Popen[bytes], seconds: float, sleep_counts: Callable[[], bool] = lambda: True
 ) -> bool:
     """Wait for a child to end. True if it first computes, or sleeps, for over `seconds`.
 
@@ -56,10 +56,14 @@ def overstays(
             waiter.join(TICK)
             if not waiter.is_alive():
                 return False
-            before, used = used, sum(process.cpu_times()[:2])
-            busy = process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-            busy = used > before if psutil.WINDOWS else busy  # which calls every process running
-            asleep += TICK * (counts() and not busy)
+            times = process.cpu_times()
+            before, used = used, times.user + times.system
+            if psutil.WINDOWS:  # which calls every process running
+                busy = used > before
+            else:
+                busy = process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+            if not busy and sleep_counts():
+                asleep += TICK
             if max(asleep, used - TICK) > seconds:
                 return True
     return False

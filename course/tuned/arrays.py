@@ -36,16 +36,18 @@ def layout(array: Array) -> Layout:
     return Layout(array.shape, array.strides, array.dtype)
 
 
-def reach(x: Layout) -> tuple[int, int]:
+def reach(array: Layout) -> tuple[int, int]:
     """From an array's address to its lowest byte, and to the one after its highest."""
-    if 0 in x.shape:
+    if 0 in array.shape:
         return 0, 0
-    spans = [(size - 1) * stride for size, stride in zip(x.shape, x.strides, strict=True)]
-    return sum(min(s, 0) for s in spans), sum(max(s, 0) for s in spans) + x.dtype.itemsize
+    spans = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]
+    lowest = sum(span for span in spans if span < 0)
+    highest = sum(span for span in spans if span > 0)
+    return lowest, highest + array.dtype.itemsize
 
 
 def is_column_major(array: Array) -> bool:
-    return bool(array.strides[-2] == array.itemsize != array.strides[-1])
+    return bool(array.strides[-2] == array.itemsize and array.strides[-1] != array.itemsize)
 
 
 @functools.lru_cache(maxsize=1024)  # a small product takes less time than these checks
@@ -54,10 +56,10 @@ def check(
 ) -> Sequence[tuple[int, int]]:
     """Refuse layouts of a, b and perhaps c that do not fit together. Return the reach of each."""
     a, b, *result = layouts
-    if a.dtype not in types or any(x.dtype != a.dtype for x in layouts):
-        found = ", ".join(str(x.dtype) for x in layouts)
+    if a.dtype not in types or any(each.dtype != a.dtype for each in layouts):
+        found = ", ".join(str(each.dtype) for each in layouts)
         raise CourseError(f"The arrays must all be {' or all '.join(types)}, but are {found}.")
-    if any(stride % a.dtype.itemsize for x in layouts for stride in x.strides):
+    if any(stride % a.dtype.itemsize for each in layouts for stride in each.strides):
         raise CourseError("An array's strides are not whole elements. Pass a copy.")
     if len(a.shape) != dimensions or len(b.shape) != 2 or a.shape[-1] != b.shape[0]:
         wanted = "(m, k)" if dimensions == 2 else "(count, m, k)"
@@ -68,9 +70,10 @@ def check(
     for c in result:
         if c.shape != shape:
             raise CourseError(f"c must have the shape {shape}, not {c.shape}.")
-        if 0 not in shape and any(n > 1 and not s for n, s in zip(shape, c.strides, strict=True)):
+        axes = zip(shape, c.strides, strict=True)
+        if 0 not in shape and any(size > 1 and stride == 0 for size, stride in axes):
             raise CourseError("c is a broadcast view, in which many elements are the same one.")
-    return [reach(x) for x in layouts]
+    return [reach(each) for each in layouts]
 
 
 def result_for(
@@ -90,10 +93,12 @@ def result_for(
         return library.empty((*batch, m, n), a.dtype)
     if library is np and not c.flags.writeable:
         raise CourseError("c is read-only.")
-    for x, (low, high) in zip((a, b), reaches, strict=False):
+    *input_reaches, (c_low, c_high) = reaches
+    for operand, (low, high) in zip((a, b), input_reaches, strict=True):
         # Blocks of one matrix interleave without overlapping, so ranges alone do not decide.
-        near = reaches[2][0] - high < address(x) - address(c) < reaches[2][1] - low
-        if near and library.shares_memory(x, c):
+        distance = address(operand) - address(c)
+        ranges_overlap = distance + low < c_high and c_low < distance + high
+        if ranges_overlap and library.shares_memory(operand, c):
             raise CourseError("c overlaps a or b, which would be overwritten while still in use.")
     return c
 

@@ -60,13 +60,16 @@ def simulate(call: Call) -> Report:
         return allocation.address + address(array) - low
 
     module, shared = compile_module(call.kernel.source()), call.kernel.shared_bytes
-    sizes = dim3(call.blocks), dim3(call.threads), shared, max(shared, MAX_SHARED_BYTES)
+    grid, block = dim3(call.blocks), dim3(call.threads)
+    launch = Launch(module, module.kernels[0], grid, block, shared, max(shared, MAX_SHARED_BYTES))
     packed = b"".join(pack(*each, share) for each in call.arguments)
-    return device.run(memory, Launch(module, module.kernels[0], *sizes), packed)[0]
+    report, _ = device.run(memory, launch, packed)
+    return report
 
 
 @functools.cache
 def function_of(kernel: Kernel, card: int) -> Any:
+    """`card` only keys the cache: a function belongs to the GPU that it was loaded on."""
     from course.gpu import kernels
 
     return kernels.only_function(kernel.source(), kernel.shared_bytes)

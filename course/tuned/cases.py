@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from course.blas.datatypes import DTYPES_BY_C_NAME
+
 RECORDING = Path(__file__).with_name("recorded.json")
 BATCH_BYTES = 2**29  # of A and C together: ten times an H100's cache
 RUNGS = ("naive", "coalesced", "tiled", "register tiles", "vector loads", "warp tiles")
@@ -36,7 +38,7 @@ class Case:
 
     @property
     def itemsize(self) -> int:
-        return 4 if self.kind == "float" else 8
+        return DTYPES_BY_C_NAME[self.kind].itemsize
 
     @property
     def count(self) -> int:
@@ -54,14 +56,15 @@ class Case:
 
     @property
     def name(self) -> str:
-        start = f"{self.kind} " if self.is_batch else ""
-        start += f"{RUNGS[self.rung - 1]} " if self.suite == "ladder" else ""
-        return f"{start}{self.m}x{self.n}x{self.k}"
+        shape = f"{self.m}x{self.n}x{self.k}"
+        if self.is_batch:
+            return f"{self.kind} {shape}"
+        return f"{RUNGS[self.rung - 1]} {shape}" if self.suite == "ladder" else shape
 
 
 def cases_of(suite: str, shapes: Iterable[Shape] = ()) -> list[Case]:
     kinds = ("float", "double") if suite.startswith("shared-b") else ("float",)
-    rungs = range(1 if suite == "ladder" else len(RUNGS), len(RUNGS) + 1)
+    rungs = range(1, len(RUNGS) + 1) if suite == "ladder" else [len(RUNGS)]
     shapes = list(shapes) or SHAPES[suite]
     return [Case(suite, *shape, kind, rung) for kind in kinds for shape in shapes for rung in rungs]
 
@@ -95,5 +98,7 @@ def recorded(suite: str) -> tuple[str, list[Result]]:
     saved = json.loads(RECORDING.read_text(encoding="utf-8"))
     times = {(row["suite"], row["case"]): row for row in saved["rows"]}
     rows = [(case, times[suite, case.name]) for case in cases_of(suite)]
-    results = [Result(case, r["ours_ms"], r["cublas_ms"], r["floor_ms"]) for case, r in rows]
+    results = [
+        Result(case, row["ours_ms"], row["cublas_ms"], row["floor_ms"]) for case, row in rows
+    ]
     return f"Recorded on an {saved['gpu']}", results

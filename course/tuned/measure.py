@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 import statistics
 from collections.abc import Callable, Sequence
 
@@ -10,11 +11,13 @@ import numpy as np
 from cupy_backends.cuda.libs import cublas
 
 from course import tuned
+from course.blas.datatypes import BY_CODE, DTYPES_BY_C_NAME
 from course.errors import CourseError
 from course.tuned.arrays import Array
 from course.tuned.cases import BATCH_BYTES, Case, Result
 
 Work = Callable[[], object]
+OP_N = 0  # CUBLAS_OP_N
 ROUNDS, ROUND_MILLISECONDS, MOST_CALLS = 7, 3, 40
 CACHE_MULTIPLE = 4  # small cases take turns among this many caches' worth of arrays
 
@@ -42,12 +45,18 @@ def race(rivals: Sequence[Sequence[Work]], copy: Work) -> list[float]:
     """The median time of each. They alternate, so that all meet the same clock speeds."""
     for turns in rivals:
         turns[0]()  # this may compile
-    calls = [min(int(ROUND_MILLISECONDS / one_round(t, 1, copy)) + 1, MOST_CALLS) for t in rivals]
+    estimates = [one_round(turns, 1, copy) for turns in rivals]
+    calls = [min(int(ROUND_MILLISECONDS / each) + 1, MOST_CALLS) for each in estimates]
     rounds = [
         [one_round(turns, count, copy) for turns, count in zip(rivals, calls, strict=True)]
         for _ in range(ROUNDS)
     ]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def as_words(arguments: Sequence[Array | int]) -> list[int]:
+    """CuPy's cuBLAS functions take addresses in place of arrays."""
+    return [each if isinstance(each, int) else each.data.ptr for each in arguments]
 
 
 def cublas_forms(case: Case, a: Array, b: Array, c: Array) -> list[Work]:
@@ -56,14 +65,22 @@ def cublas_forms(case: Case, a: Array, b: Array, c: Array) -> list[Work]:
     scalars = np.array([1, 0], a.dtype)
 
     def form(name: str, sizes: Sequence[int], inputs: Sequence[Array], *output: Array) -> Work:
-        function = getattr(cublas, f"{'s' if case.kind == 'float' else 'd'}{name}")
+        letter = BY_CODE[a.dtype.str[1:]].letter.lower()
+        function = getattr(cublas, letter + name)
 
         def call() -> None:
-            before, after = (
-                [x if isinstance(x, int) else x.data.ptr for x in xs] for xs in (inputs, output)
-            )
+            before_beta, after_beta = as_words(inputs), as_words(output)
             one, zero = scalars.ctypes.data, scalars[1:].ctypes.data
-            function(cupy.cuda.get_cublas_handle(), 0, 0, *sizes, one, *before, zero, *after)
+            function(
+                cupy.cuda.get_cublas_handle(),
+                OP_N,
+                OP_N,
+                *sizes,
+                one,
+                *before_beta,
+                zero,
+                *after_beta,
+            )
 
         return call
 
@@ -71,7 +88,9 @@ def cublas_forms(case: Case, a: Array, b: Array, c: Array) -> list[Work]:
     if not case.is_batch:
         return [folded]
     index = cupy.arange(count, dtype=np.int64) * case.itemsize
-    to_a, to_b, to_c = (x.data.ptr + index * size for x, size in ((a, m * k), (b, 0), (c, m * n)))
+    to_a = a.data.ptr + index * (m * k)
+    to_b = b.data.ptr + cupy.zeros_like(index)  # every product has the same B
+    to_c = c.data.ptr + index * (m * n)
     return [
         folded,
         form("gemmBatched", (m, n, k), (to_a, m, to_b, k), to_c, m, count),
@@ -81,14 +100,13 @@ def cublas_forms(case: Case, a: Array, b: Array, c: Array) -> list[Work]:
 
 def contenders(case: Case) -> tuple[list[Work], Array]:
     """Ours and then cuBLAS's forms, on one set of random arrays; and the array that they write."""
-    dtype = np.dtype(f"f{case.itemsize}")
+    dtype = DTYPES_BY_C_NAME[case.kind]
 
     def random(*shape: int) -> Array:
         if not case.is_batch:
             return cupy.random.standard_normal(shape[-2:], dtype)
-        return cupy.random.standard_normal((*shape[:-2], shape[-1], shape[-2]), dtype).swapaxes(
-            -1, -2
-        )
+        *batch, rows, columns = shape  # each matrix of a batch is column-major
+        return cupy.random.standard_normal((*batch, columns, rows), dtype).swapaxes(-1, -2)
 
     a, c = random(case.count, case.m, case.k), random(case.count, case.m, case.n)
     b = random(case.k, case.n)
@@ -101,7 +119,7 @@ def contenders(case: Case) -> tuple[list[Work], Array]:
 def measure(case: Case) -> Result:
     cupy.get_default_memory_pool().free_all_blocks()
     cache = cupy.cuda.Device().attributes["L2CacheSize"]
-    copies = min(-(-CACHE_MULTIPLE * cache // case.bytes_moved), MOST_CALLS)
+    copies = min(math.ceil(CACHE_MULTIPLE * cache / case.bytes_moved), MOST_CALLS)
     try:
         sets, copy = [contenders(case) for _ in range(copies)], copier()
         (ours, *_, theirs), c = sets[0]
@@ -110,7 +128,9 @@ def measure(case: Case) -> Result:
         theirs()
         if not abs(result - c).max() <= 4 * case.k * np.finfo(c.dtype).eps * abs(c).max():
             raise CourseError(f"{case.suite}, {case.name}: the result differs from cuBLAS's.")
-        copy_ms, ours_ms, *others = race([[copy], *zip(*(s[0] for s in sets), strict=True)], copy)
+        # Each contender takes turns among all the sets of arrays.
+        rivals = zip(*(works for works, _ in sets), strict=True)
+        copy_ms, ours_ms, *others = race([[copy], *rivals], copy)
     except cupy.cuda.memory.OutOfMemoryError:
         raise CourseError(f"{case.suite}, {case.name} does not fit in the GPU's memory.") from None
     return Result(case, ours_ms, min(others), copy_ms * case.bytes_moved / BATCH_BYTES)

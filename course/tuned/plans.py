@@ -39,7 +39,8 @@ TENSOR_TILINGS = (Tiling("4, 1, 8, 8", 128, 64, 128, 1.0), Tiling("2, 2, 12, 4",
 
 
 def tiles(size: int, side: int) -> int:
-    return -(-size // side)
+    """How many it takes to cover `size`."""
+    return (size + side - 1) // side
 
 
 def steps(array: Array) -> list[int]:
@@ -69,6 +70,7 @@ def best_tiling(choices: tuple[Tiling, ...], m: int, n: int, card: int | None) -
     """Large tiles are the most efficient, but may leave multiprocessors with nothing to do."""
 
     def busiest(tiling: Tiling) -> float:
+        """The time that the multiprocessor with the most tiles takes."""
         each = tiles(tiles(m, tiling.rows) * tiles(n, tiling.cols), processors(card))
         return each * tiling.rows * tiling.cols / tiling.speed
 
@@ -115,13 +117,19 @@ def tensor(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Call
 
 @functools.cache
 def best_group(m: int, n: int, k: int, itemsize: int) -> tuple[int, int]:
-    """The matrices and threads of a block, such that the fewest threads lack rows."""
+    """How many matrices and threads a block should have, so that the fewest threads lack rows."""
     row_bytes = max(n, k) * itemsize
-    tall = 2 if row_bytes >= 32 else 8  # rows a thread; short ones would give it too little to move
+    rows_a_thread = 2 if row_bytes >= 32 else 8  # a few short rows would be too little to move
+    # A group's part of A, and of C, must be a whole number of 16-byte vectors.
     multiple = 16 // math.gcd(16, m * k * itemsize, m * n * itemsize)
-    choices = [(threads * tall // m // multiple * multiple, threads) for threads in (128, 96, 64)]
-    fitting = [each for each in choices if each[0] * m * row_bytes <= GROUP_BYTES]
-    return max(fitting, key=lambda each: each[0] / each[1])
+    matrices_for = {}  # by the number of threads
+    for threads in (128, 96, 64):
+        matrices = threads * rows_a_thread // m
+        matrices -= matrices % multiple
+        if matrices * m * row_bytes <= GROUP_BYTES:
+            matrices_for[threads] = matrices
+    best = max(matrices_for, key=lambda threads: matrices_for[threads] / threads)
+    return matrices_for[best], best
 
 
 def shared_b(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Call]:
@@ -140,6 +148,7 @@ def shared_b(a: Array, b: Array, c: Array, alpha: float, beta: float) -> list[Ca
         file, instance = "large", f"shared_b_large<{kind}, {tall}, {wide}>"
         blocks = tiles(count * m, threads * tall) * tiles(n, wide)
     members = (count, m, n, k, alpha, beta, a, *a_steps, b, 0, *steps(b), c, *c_steps)
-    batch = "iiii" + 2 * kind[0] + 3 * "Pqqq", members
+    scalars = "ff" if kind == "float" else "dd"
+    batch = f"iiii{scalars}PqqqPqqqPqqq", members  # each matrix is a pointer and three strides
     kernel = Kernel(f"shared_b/{file}.cu", f"{instance}(Batch<{kind}>)")
     return [Call(kernel, blocks, threads, [batch], on_gpu(c))]

@@ -1,7 +1,7 @@
 """Widgets that show where the matrices of a batch are in memory."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,21 @@ from course.views.widgets import choice, explorer, slider
 COUNT, SIDE = 4, 3
 SIZE = SIDE * SIDE
 FIRST_OF_B = 1.0  # as in the lesson's opening program
-WAYS = {  # whether it has pointer arrays, and B's stride. None: the slots hold no address.
-    "pointers, copied from d_B": (True, None),
-    "pointers, copied from &d_B": (True, 0),
-    f"strideB = {SIZE}": (False, SIZE),
-    "strideB = 0": (False, 0),
+
+
+class Way(NamedTuple):
+    """How a batch is described to cuBLAS."""
+
+    has_pointers: bool
+    stride_b: int = 0
+    b_slots_hold_data: bool = False  # the mistake of copying B's first element, not its address
+
+
+WAYS = {
+    "pointers, copied from d_B": Way(has_pointers=True, b_slots_hold_data=True),
+    "pointers, copied from &d_B": Way(has_pointers=True),
+    f"strideB = {SIZE}": Way(has_pointers=False, stride_b=SIZE),
+    "strideB = 0": Way(has_pointers=False),
 }
 LAYOUTS = {  # op, leading dimension, stride
     "column-major, one after another": ("N", SIDE, SIZE),
@@ -53,12 +63,12 @@ def places(op: str, lda: int, stride_a: int, stride_b: int = 0) -> dict[str, np.
 
 
 def strips(way: str, entry: int) -> list[Strip]:
-    has_pointers, stride_b = WAYS[way]
+    has_pointers, stride_b, b_slots_hold_data = WAYS[way]
     found = []
-    for name, indices in places("N", SIDE, SIZE, stride_b or 0).items():
+    for name, indices in places("N", SIDE, SIZE, stride_b).items():
         used = sorted(indices[entry].ravel().tolist())
         slots = [f"d_{name} + {start}" for start in indices[:, 0, 0]] if has_pointers else []
-        if name == "B" and stride_b is None:
+        if name == "B" and b_slots_hold_data:
             used, slots = [], [hex(np.float64(FIRST_OF_B).view(np.uint64))] * COUNT
         found.append(Strip(f"d_{name}", SIZE if name == "B" else COUNT * SIZE, used, slots))
     return found

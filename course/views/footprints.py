@@ -38,12 +38,15 @@ def footprint(operand: Operand, offset: int, trans: str, refused: bool) -> Footp
     indices, size = offset + operand.indices()[0], height * width
     memory = np.full(max(width, indices.max() // height + 1) * height, NOTHING)
     memory[:size] = UNTOUCHED
-    memory[indices] = np.where(indices >= size, OUTSIDE, EVEN + np.arange(operand.columns) % 2)
+    stripes = np.where(np.arange(operand.columns) % 2 == 0, EVEN, ODD)
+    memory[indices] = np.where(indices >= size, OUTSIDE, stripes)
 
     rows, columns = np.unique(indices % height), np.unique(indices // height)
     is_block = (np.ptp(rows) + 1, np.ptp(columns) + 1) == indices.shape
     outside = np.count_nonzero(indices >= size)
-    verdict = f"{outside} past the end" if outside else "a block" if is_block else "not a block"
+    verdict = "a block" if is_block else "not a block"
+    if outside:
+        verdict = f"{outside} past the end"
     sentence = (
         f"{'Writes' if operand.written else 'Reads'} {operand.rows} x {operand.columns} elements, "
         f"index {indices.min()} to {indices.max()}: {verdict}."

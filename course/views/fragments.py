@@ -37,7 +37,10 @@ def probe(words: np.ndarray) -> list[np.ndarray]:
 
 @functools.cache
 def places() -> list[np.ndarray]:
-    """Where each word of A, B and C is among the warp's registers. Each is made to hold its own number."""
+    """Where each word of A, B and C is among the warp's registers.
+
+    The probe gets matrices whose words are 0, 1, 2 and so on, so each register says which it holds.
+    """
     a, bt, _ = probe(np.arange(24 * 8, dtype="u4"))
     halves = np.zeros((24, 16), np.float16)
     halves[:16, 0], halves[16:, 0] = range(16), 8  # their product is 8 * row + column
@@ -61,7 +64,10 @@ def draw(lane: int, inputs: str) -> str:
 
 
 def explore_fragments(inputs: str = "half") -> ipywidgets.Widget:
-    kinds = sorted(PER_REGISTER, key=lambda kind: kind != inputs)
+    kinds = list(PER_REGISTER)
+    if inputs in kinds:  # the menu starts at its first entry
+        kinds.remove(inputs)
+        kinds.insert(0, inputs)
     return explorer(draw, {"lane": slider(0, 0, LANES - 1), "inputs": choice(kinds)})
 
 

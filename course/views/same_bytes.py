@@ -26,7 +26,7 @@ FIELDS = [
 
 @dataclass(frozen=True)
 class Reading:
-    """The memory as one type, and what that type's gemm makes of it times a sound identity."""
+    """The memory as one type, and its product with the identity by that type's gemm."""
 
     name: str
     routine: str

@@ -16,7 +16,7 @@ LANES, SECTOR_BYTES, FLOAT_BYTES = 32, 32, 4
 SIDE, STEPS, WARPS = 32, 4, 8  # rows in each array; k; warps in each block
 BLOCKS = [("32 x 8", (32, 8)), ("16 x 16", (16, 16)), ("8 x 32", (8, 32))]
 
-WASTED, WANTED = 2, 3
+EVEN, ODD, WASTED, WANTED = range(4)
 SHADES = [
     grids.Shade("even sector, not moved", "rgba(128,128,128,.1)", ""),
     grids.Shade("odd sector, not moved", "rgba(128,128,128,.3)", ""),
@@ -48,7 +48,8 @@ class Request:
     def memory(self, ld: int) -> np.ndarray:
         """A shade for each float of the array."""
         sector = np.arange(SIDE * ld) * FLOAT_BYTES // SECTOR_BYTES
-        shades = np.where(np.isin(sector, self.sectors), WASTED, sector % 2)
+        shades = np.where(sector % 2 == 0, EVEN, ODD)
+        shades[np.isin(sector, self.sectors)] = WASTED
         shades[self.addresses // FLOAT_BYTES] = WANTED
         return shades.reshape(SIDE, ld)
 
@@ -84,7 +85,8 @@ def watch_a_warp(*kernels: Any) -> ipywidgets.Widget:
         return requests_of(by_name[name], block, ld)
 
     def draw(kernel: str, block: tuple[int, int], ld: int, warp: int, i: int) -> str:
-        first, last = (divmod(warp * LANES + lane, block[0])[::-1] for lane in (0, LANES - 1))
+        width, threads = block[0], (warp * LANES, (warp + 1) * LANES - 1)
+        first, last = ((thread % width, thread // width) for thread in threads)
         title = f"Warp {warp} is threads {first} to {last}, at step i = {i}"
         requests = traced(kernel, block, ld)[warp][i]
         return render.html("sectors", title=title, requests=requests, ld=ld, shades=SHADES)

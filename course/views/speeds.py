@@ -16,13 +16,13 @@ from course.tuned.cases import Result
 
 def bars(axes: Axes, results: Sequence[Result]) -> None:
     places = np.arange(len(results))
-    ours = [r.teraflops(r.ours_ms) for r in results]
-    theirs = [r.teraflops(r.cublas_ms) for r in results]
+    ours = [result.teraflops(result.ours_ms) for result in results]
+    theirs = [result.teraflops(result.cublas_ms) for result in results]
     axes.bar_label(axes.barh(places - 0.2, ours, 0.4, color=grids.BLUE, label="ours"), fmt=" %.3g")
     axes.bar_label(
         axes.barh(places + 0.2, theirs, 0.4, color="0.7", label="cuBLAS SGEMM"), fmt=" %.3g"
     )
-    axes.set_yticks(places, [r.case.name.rsplit(" ", 1)[0] for r in results])
+    axes.set_yticks(places, [result.case.name.rsplit(" ", 1)[0] for result in results])
     shape = results[0].case.name.split()[-1] if results[0].case.suite == "ladder" else "m x n x k"
     axes.set(xlabel="TFLOP/s", ylabel=shape)
     axes.margins(x=0.1)
@@ -30,19 +30,14 @@ def bars(axes: Axes, results: Sequence[Result]) -> None:
 
 
 def shares_of_a_copy(axes: Axes, results: Sequence[Result]) -> None:
+    squares = [result for result in results if result.case.m == result.case.n == result.case.k]
     for kind, colour in (("float", grids.BLUE), ("double", grids.RED)):
-        squares = [r for r in results if r.case.kind == kind and r.case.m == r.case.n == r.case.k]
-        sizes, floors = [r.case.n for r in squares], np.array([100 * r.floor_ms for r in squares])
-        axes.plot(
-            sizes, floors / [r.ours_ms for r in squares], "o-", color=colour, label=f"ours, {kind}"
-        )
-        axes.plot(
-            sizes,
-            floors / [r.cublas_ms for r in squares],
-            "x:",
-            color=colour,
-            label=f"best cuBLAS, {kind}",
-        )
+        own = [result for result in squares if result.case.kind == kind]
+        sizes = [result.case.n for result in own]
+        ours = [100 * result.floor_ms / result.ours_ms for result in own]
+        theirs = [100 * result.floor_ms / result.cublas_ms for result in own]
+        axes.plot(sizes, ours, "o-", color=colour, label=f"ours, {kind}")
+        axes.plot(sizes, theirs, "x:", color=colour, label=f"best cuBLAS, {kind}")
     axes.set(xlabel="size of each square matrix", ylabel="% of a copy's speed", ylim=(0, 110))
     axes.grid(alpha=0.3)
 
@@ -57,7 +52,8 @@ def plot_speeds(suite: str, measure: bool = False) -> None:
         render.show("note", text=f"{reason} There is nothing to time.")
         return
     figure, axes = plt.subplots(figsize=(7.5, 4), layout="constrained")
-    (shares_of_a_copy if results[0].case.is_batch else bars)(axes, results)
+    draw = shares_of_a_copy if results[0].case.is_batch else bars
+    draw(axes, results)
     axes.set_title(origin)
     figure.legend(loc="outside lower center", ncols=4, frameon=False)
     plt.show()
@@ -66,18 +62,23 @@ def plot_speeds(suite: str, measure: bool = False) -> None:
 def roofline(origin: str, results: Sequence[Result]) -> Figure:
     figure = Figure(figsize=(9, 5.5), layout="constrained")
     axes = figure.add_subplot(xscale="log", yscale="log", title=origin)
-    intensity = {r: r.case.flops / r.case.bytes_moved for r in results}
-    ours, theirs = (
-        {r: r.teraflops(getattr(r, f"{who}_ms")) for r in results} for who in ("ours", "cublas")
-    )
+    intensity = {result: result.case.flops / result.case.bytes_moved for result in results}
+    ours = {result: result.teraflops(result.ours_ms) for result in results}
+    theirs = {result: result.teraflops(result.cublas_ms) for result in results}
     axes.plot(list(intensity.values()), list(theirs.values()), "x", color="0.6", label="cuBLAS")
     for suite, marker in zip(cases.SHAPES, "osv^D", strict=True):
-        if own := [r for r in results if r.case.suite == suite]:
+        if own := [result for result in results if result.case.suite == suite]:
             axes.plot(
-                [intensity[r] for r in own], [ours[r] for r in own], marker, label=suite, alpha=0.8
+                [intensity[result] for result in own],
+                [ours[result] for result in own],
+                marker,
+                label=suite,
+                alpha=0.8,
             )
 
-    bandwidth = statistics.median(r.case.bytes_moved / r.floor_ms / 1e9 for r in results)
+    bandwidth = statistics.median(
+        result.case.bytes_moved / result.floor_ms / 1e9 for result in results
+    )
     peak = max(theirs.values())
     ridge = peak / bandwidth
     x = np.array([min(*intensity.values(), ridge) / 2, ridge, 2 * max(*intensity.values(), ridge)])

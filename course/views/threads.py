@@ -73,7 +73,7 @@ def coverage(kernel: Any, n: int, blocks: int, threads: int) -> Coverage:
         raise CourseError("This picture needs a kernel that takes an array.")
     writes: dict[tuple[int, int], set[int]] = {at: set() for at in np.ndindex(blocks, threads)}
     for block in range(blocks):
-        arguments = [np.ones(n, np.float32) if p.type.target else n for p in parameters]
+        arguments = [np.ones(n, np.float32) if each.type.target else n for each in parameters]
         for access in kernel[blocks, threads].simulate(*arguments, trace=(block, 0, 0)).trace:
             if access.write and access.array == arrays[-1]:
                 writes[block, access.thread[0]].add(access.index)

@@ -51,8 +51,12 @@ def steps_of(trace: Sequence[Access], shapes: dict[str, tuple[int, ...]]) -> lis
     steps = []
     for _, group in itertools.groupby(trace, lambda access: access.phase):
         phase = list(group)
-        stores = [a for a in phase if a.write and a.space == "shared" and a.array in tiles]
-        if not stores and not any(a.array in shapes and not a.write for a in phase):
+        stores = [
+            access
+            for access in phase
+            if access.write and access.space == "shared" and access.array in tiles
+        ]
+        if not stores and not any(access.array in shapes and not access.write for access in phase):
             continue
         tiles = {name: np.where(tile == EMPTY, EMPTY, STALE) for name, tile in tiles.items()}
         for store in stores:
@@ -64,7 +68,9 @@ def steps_of(trace: Sequence[Access], shapes: dict[str, tuple[int, ...]]) -> lis
 
 
 def loads_of(phase: list[Access], name: str, shape: tuple[int, ...]) -> Loads:
-    indices = np.array([a.index for a in phase if a.array == name and not a.write], int)
+    indices = np.array(
+        [access.index for access in phase if access.array == name and not access.write], int
+    )
     read = np.zeros(shape, int)
     inside = (indices >= 0) & (indices < read.size)
     read.flat[indices[inside]] = 1

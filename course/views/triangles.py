@@ -42,7 +42,9 @@ class Picture:
 
 
 def uses_of(operand: Operand) -> np.ndarray:
-    use = READ * operand.read + WRITTEN * operand.written  # the two add up to UPDATED
+    use = READ if operand.read else UNTOUCHED
+    if operand.written:
+        use = UPDATED if operand.read else WRITTEN
     uses = np.where(operand.used, np.full((operand.rows, operand.columns), use), UNTOUCHED)
     if operand.unit:
         np.fill_diagonal(uses, ONE)
@@ -53,7 +55,7 @@ def uses_of(operand: Operand) -> np.ndarray:
 
 def picture_of(operand: Operand, row_major: bool) -> Picture:
     memory_order = operand.indices()[0]
-    stored = 11 + memory_order
+    stored = 11 + memory_order  # examples that all have two digits
     if operand.shape.structure == "hermitian":
         stored = stored + 1j * (1 + memory_order % 7)
     parts = uses_of(operand), stored, operand.meaning(stored)
@@ -71,11 +73,12 @@ def pictures(routine: str, side: str, uplo: str, diag: str, row_major: bool) -> 
 def draw(routine: str, side: str, uplo: str, diag: str, arrays: str) -> str:
     parameters, row_major = FUNCTIONS[routine].parameters, arrays == "row-major"
     shown = pictures(routine, side[0], uplo[0], diag[0], row_major)
+    on_left, on_right = FORMULAS[routine]
     flags = {"side": side, "diag": diag}
     return render.html(
         "triangles",
         routine=routine,
-        formula=FORMULAS[routine][side == "RIGHT"],
+        formula=on_left if side == "LEFT" else on_right,
         sizes={name: size for name, size in SIZES.items() if name in parameters},
         ignored={name: flag for name, flag in flags.items() if name not in parameters},
         row_major=row_major,
