@@ -3,7 +3,7 @@
 import pytest
 
 from course.checking import run_host
-from course.checking.exercise import RESULT, Case, Exercise
+from course.checking.exercise import RESULT, Case, Exercise, Expected
 from course.checking.run_kernel import check_signature
 from course.cuda.compiler import compile_module
 from course.cuda.source import Source
@@ -48,7 +48,7 @@ def test_kernel_with_another_type_is_refused(wanted, given):
 def returned_by_identity(c_type, value):
     signature = f"{c_type} f({c_type} x)"
     source = Source(f"{HEADERS}{signature} {{ return x; }}")
-    case = Case("one", {"x": value}, {RESULT: value})
+    case = Case("one", {"x": value}, {RESULT: Expected(value)})
     with run_host.running(exercise_with(signature), source, [case]) as trials:
         return next(trials).outputs[RESULT]
 
