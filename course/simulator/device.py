@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from course.device.arrays import POISON, Unwritten, as_bytes
-from course.device.launch import BLOCK_BUDGET, Dim3, Launch, distinct_arrays
+from course.device.arguments import type_findings
+from course.device.launch import BLOCK_BUDGET, Dim3, Launch
+from course.device.memory import upload_arguments
 from course.device.report import Access, Counts, Report
 from course.errors import CourseError
-from course.simulator.engine import state, tensor
+from course.simulator.engine import state
 from course.simulator.execution import Execution
 from course.simulator.explain import explain
 from course.simulator.memory import Memory, slot_of
@@ -29,24 +30,12 @@ def simulate(
     """Run a kernel on NumPy arrays, which it updates in place, as it does the module's `variables`."""
     memory = Memory()
     memory.load(launch.module)
-    arrays = distinct_arrays(arguments, launch.kernel)
-    allocations = {key: memory.allocate(array.nbytes) for key, array in arrays.items()}
-    packed = launch.pack(arguments, lambda array: allocations[array.ctypes.data].address)
-    pairs = [(arrays[key], allocation) for key, allocation in allocations.items()]
-    pairs += [(array, memory.symbols[symbol]) for symbol, array in (variables or {}).items()]
-    for array, allocation in pairs:
-        allocation.data[:] = as_bytes(array)
-        if isinstance(array, Unwritten):
-            intact = (allocation.data.reshape(-1, array.itemsize) == POISON).all(axis=1)
-            allocation.written[:] = np.repeat(~intact, array.itemsize)
-        else:
-            memory.fill(allocation)
-
+    packed, mirrors = upload_arguments(memory, launch, arguments, variables or {})
+    memory.mark_complete_arrays()
     report, _ = run(memory, launch, packed, budget, trace)
-    report.findings[:0] = launch.type_findings(arguments)
-    for array, allocation in pairs:
-        if array.flags.writeable:
-            as_bytes(array)[:] = allocation.data
+    report.findings = type_findings(launch, arguments) + report.findings
+    for mirror in mirrors:
+        mirror.download()
     return report
 
 
@@ -64,7 +53,8 @@ def run(
     if trace:
         if not all(0 <= index < size for index, size in zip(trace, launch.grid, strict=True)):
             raise CourseError(f"There is no block {trace} in a grid of {launch.grid}.")
-        traced = sum(index * math.prod(launch.grid[:axis]) for axis, index in enumerate(trace))
+        (x, y, z), (width, height, _) = trace, launch.grid
+        traced = x + width * (y + height * z)
     execution = Execution(memory, launch, packed, budget, traced)
     execution.run()
     printed = "".join(execution.output)
@@ -77,18 +67,18 @@ def run(
 
 def count(execution: Execution) -> dict[int, Counts]:
     lines: dict[int, Counts] = defaultdict(Counts)
-    totals = execution.code["counts"]
-    for site in np.flatnonzero(totals.any(axis=1)).tolist():
-        accesses, requests, sectors, shared, conflicts = totals[site].tolist()
+    code = execution.code
+    for site in np.flatnonzero(code["counts"].any(axis=1) | (code["products"] > 0)).tolist():
+        accesses, requests, sectors, shared, conflicts = code["counts"][site].tolist()
         step = execution.program.steps[site]
         counts = lines[step.statement.place.line]
         if step.name == "mma":
-            counts.tensor_products += int(totals[site, tensor.PRODUCTS])
-            counts.overlapped_products += int(totals[site, tensor.OVERLAPPED])
+            counts.tensor_products += int(code["products"][site])
+            counts.overlapped_products += int(code["overlapped_products"][site])
             continue
         counts.shared_requests += shared
         counts.bank_conflicts += conflicts
-        if step.fields["mode"] == state.READ:
+        if step.action == state.READ:
             counts.global_loads += accesses
             counts.load_requests += requests
             counts.load_sectors += sectors
@@ -100,9 +90,11 @@ def count(execution: Execution) -> dict[int, Counts]:
 
 
 def replay(execution: Execution) -> list[Access]:
+    """The engine's trace, in the source's terms."""
     recorded = (execution.machine["trace"] - execution.trace.ctypes.data) // state.ACCESS.itemsize
     rows = execution.trace[:recorded]
     phases = np.unique(rows["epoch"], return_inverse=True)[1].tolist()
+    # Naming an array is slow, so it is done for one address in each.
     samples = {slot_of(address): address for address in rows["address"].tolist()}
     arrays = {slot: array_at(execution, address) for slot, address in samples.items()}
     accesses = []
@@ -110,7 +102,7 @@ def replay(execution: Execution) -> list[Access]:
         if array := arrays[slot_of(address)]:
             step = execution.program.steps[site]
             raw = bits.to_bytes(8, "little", signed=True)
-            readable = array.type.dtype and array.type.size == step.fields["size"]
+            readable = array.type.dtype and array.type.size == step.size
             value = np.frombuffer(raw, array.type.dtype, 1)[0].real if readable else math.nan
             accesses.append(
                 Access(
@@ -121,7 +113,7 @@ def replay(execution: Execution) -> list[Access]:
                     array.name,
                     array.type.shape,
                     array.index(address),
-                    step.fields["mode"] == state.WRITE,
+                    step.action == state.WRITE,
                     float(value),
                 )
             )

@@ -7,12 +7,14 @@ import numpy as np
 from course.blas.datatypes import BLAS_TYPES
 from course.cuda.compiler import Module
 from course.cuda.debuginfo import Variable
+from course.device.arrays import Unwritten, as_bytes, poisoned_bytes
 from course.errors import UnsupportedError
 from course.simulator.engine import state
 
 MAX_ALLOCATION = 512 * 2**20
 MAX_TOTAL = 2 * 2**30
 MAX_CONSTANT = 64 * 2**10
+SMALL_SLOT_BYTES, GLOBAL_SLOT_BYTES = 1 << state.SMALL_BITS, 1 << state.GLOBAL_BITS
 SPREAD = 257  # slots between one allocation and the next, so that a wild index finds no neighbour
 
 # Each byte has a tag, which says whether it was written, and as what type.
@@ -50,7 +52,18 @@ class Allocation:
     written_at: int = 0  # the line of the latest copy or call that wrote to it
     excused: np.ndarray | None = None  # padding and other bytes that are meant to stay unwritten
 
+    def write(self, array: np.ndarray) -> None:
+        """Take an array's bytes, and tag them with its type."""
+        self.data[:] = as_bytes(array)
+        self.written[:] = TAGS.get(array.dtype.str[1:], UNTYPED)
+        if isinstance(array, Unwritten):
+            self.written[poisoned_bytes(array)] = UNWRITTEN
+
+    def read(self) -> np.ndarray | None:
+        return self.data if self.freed_at is None else None
+
     def excuse(self) -> np.ndarray:
+        """`excused`, which is made when it is first needed."""
         if self.excused is None:
             self.excused = np.zeros(self.size, bool)
         return self.excused
@@ -61,18 +74,18 @@ class Allocation:
 
     @property
     def address(self) -> int:
+        """Well inside its slot, so that there is empty space on both sides."""
         if self.slot < state.SMALL_SLOTS:
-            return (self.slot << state.SMALL_BITS) + (1 << state.SMALL_BITS - 1)
+            return self.slot * SMALL_SLOT_BYTES + SMALL_SLOT_BYTES // 2
         index = self.slot - state.SMALL_SLOTS
-        return state.GLOBAL_START + (index << state.GLOBAL_BITS) + (1 << state.GLOBAL_BITS - 2)
+        return state.GLOBAL_START + index * GLOBAL_SLOT_BYTES + GLOBAL_SLOT_BYTES // 4
 
 
 def slot_of(address: int) -> int:
     if address >= state.GLOBAL_START:
-        return state.SMALL_SLOTS + (address - state.GLOBAL_START >> state.GLOBAL_BITS)
-    return (
-        address >> state.SMALL_BITS if 0 <= address >> state.SMALL_BITS < state.SMALL_SLOTS else 0
-    )
+        return state.SMALL_SLOTS + (address - state.GLOBAL_START) // GLOBAL_SLOT_BYTES
+    slot = address // SMALL_SLOT_BYTES
+    return slot if 0 <= slot < state.SMALL_SLOTS else 0  # slot 0 is always empty
 
 
 class Memory:
@@ -83,10 +96,14 @@ class Memory:
         self.in_use = self.allocations = self.launches = 0
 
     def place(self, allocation: Allocation, complete: bool = False) -> Allocation:
+        """Put an allocation in its slot, where the engine will find it."""
         self.slots[allocation.slot] = allocation
-        addresses = (allocation.data.ctypes.data, allocation.written.ctypes.data)
-        region = (allocation.address, allocation.size, allocation.space, *addresses, complete)
-        self.regions[allocation.slot] = (*region, UNTYPED, 0, 0, 0, 0, 0)
+        self.regions[allocation.slot] = 0
+        region = self.regions[allocation.slot]
+        region["start"], region["size"] = allocation.address, allocation.size
+        region["space"], region["complete"], region["tag"] = allocation.space, complete, UNTYPED
+        region["data"] = allocation.data.ctypes.data
+        region["written"] = allocation.written.ctypes.data
         return allocation
 
     def check_room(self, size: int) -> None:
@@ -109,6 +126,18 @@ class Memory:
                 return self.place(Allocation(slot, state.GLOBAL, size, data, np.zeros(size, "u1")))
         raise UnsupportedError(f"The simulator holds {state.GLOBAL_SLOTS:,} allocations at a time.")
 
+    def variable(self, symbol: str) -> Allocation:
+        return self.symbols[symbol]
+
+    def mark_complete_arrays(self) -> None:
+        """Spare the engine its search for unwritten bytes in the arrays that have none.
+
+        This is not for a whole program, whose copies can make bytes unwritten again.
+        """
+        for slot, allocation in self.slots.items():
+            if allocation.written.all():
+                self.regions["complete"][slot] = True
+
     def fill(self, allocation: Allocation) -> None:
         """Mark every byte as written."""
         allocation.written[:] = UNTYPED
@@ -122,8 +151,9 @@ class Memory:
 
     def load(self, module: Module) -> None:
         """Give a module's __device__ and __constant__ data their places and first values."""
-        constant_slots = iter(range(state.SHARED_SLOTS, state.SMALL_SLOTS // 2))
-        if sum(d.size for d in module.ptx.data.values() if d.space == "const") > MAX_CONSTANT:
+        constant_slots = iter(range(state.SHARED_SLOTS, state.PRIVATE_START))
+        constants = [data for data in module.ptx.data.values() if data.space == "const"]
+        if sum(data.size for data in constants) > MAX_CONSTANT:
             raise UnsupportedError(f"A GPU has only {MAX_CONSTANT:,} bytes of __constant__ memory.")
         for symbol, data in module.ptx.data.items():
             if data.space == "global":
@@ -147,10 +177,11 @@ class Memory:
     def find(self, address: int) -> Allocation | None:
         """The allocation that `address` is in, or was most likely meant to be in."""
         slot = slot_of(address)
-        reach = SPREAD // 2 if slot >= state.SMALL_SLOTS else 0
-        for distance in range(reach + 1):
+        if slot < state.SMALL_SLOTS:
+            return self.slots.get(slot)
+        for distance in range(SPREAD // 2 + 1):
             for near in (slot - distance, slot + distance):
-                if near in self.slots and (near >= state.SMALL_SLOTS or not reach):
+                if near >= state.SMALL_SLOTS and near in self.slots:
                     return self.slots[near]
         return None
 
