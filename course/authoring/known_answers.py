@@ -58,9 +58,14 @@ def known_answers(pack: Pack, exercise: Exercise) -> list[KnownAnswer]:
         header = re.compile(rf"\s*\[\[\s*{re.escape(sort)}\s*\]\]")
         lines = [n for n, line in enumerate(content.split("\n"), 1) if header.match(line)]
         if sort not in LABELS or not isinstance(entries, list) or len(lines) != len(entries):
-            raise PackError(
-                f"{path} has `{sort}`, and may have only [[wrong]], [[right]] and [[dodge]]."
+            named = re.compile(rf"[\s\[]*{re.escape(sort)}\b")
+            line = next(
+                (n for n, text in enumerate(content.split("\n"), 1) if named.match(text)), 0
             )
+            problem = (
+                "each answer starts with [[wrong]], [[right]] or [[dodge]], in double brackets."
+            )
+            raise PackError(Place(str(path), line).quote(problem))
         for entry, line in zip(entries, lines, strict=True):
             answers.append(read_entry(sort, entry, pack.solution(exercise), Place(str(path), line)))
     return answers

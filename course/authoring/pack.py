@@ -107,7 +107,7 @@ class Pack:
         exercise = self.find(answer.exercise)
         if not self.is_attempted(answer):
             return not_attempted(exercise)
-        verdict = check(exercise, answer.source, as_grader=self.is_graders)
+        verdict = check(exercise, answer.source, as_grader=self.is_graders).without_graders_case()
         if verdict.status == Status.PASSED:
             verdict = replace(verdict, solution=self.solution(exercise))
         return verdict.for_an_exam() if exercise.is_exam else verdict

@@ -1,6 +1,7 @@
 """Makes a simple exercise's cases from its signature, its rules for sizes and its reference."""
 
 import inspect
+import keyword
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,9 @@ def call_by_name(function: Function, what: str, known: Mapping[str, Any]) -> Any
     wanted = inspect.signature(function).parameters.values()
     if any(each.kind == each.VAR_KEYWORD for each in wanted):
         return function(**known)
+    known = {
+        f"{name}_" if keyword.iskeyword(name) else name: value for name, value in known.items()
+    }
     for each in wanted:
         if each.name not in known and each.default is each.empty:
             raise CourseError(f"{what} asks for `{each.name}`, and can have {', '.join(known)}.")
@@ -52,6 +56,18 @@ def random_array(rng: np.random.Generator, shape: Any, dtype: np.dtype[Any]) -> 
 def is_shape(value: Any) -> bool:
     sides = value if isinstance(value, tuple) else (value,)
     return all(isinstance(side, int | np.integer) for side in sides)
+
+
+def fitted(name: str, chosen: Any, usual: Any) -> Any:
+    """An input that a case writes out, in the shape that its sizes give it."""
+    if usual is None or not isinstance(chosen, list | np.ndarray) or isinstance(usual, list):
+        return chosen
+    shape = tuple(np.atleast_1d(usual).tolist()) if is_shape(usual) else np.shape(usual)
+    if np.size(chosen) != math.prod(shape):
+        raise CourseError(
+            f"a case gives `{name}` {np.size(chosen)} elements, and sizes for the shape {shape}."
+        )
+    return np.reshape(chosen, shape)
 
 
 @dataclass(frozen=True)
@@ -144,7 +160,8 @@ class Recipe:
         described = call_by_name(self.inputs, "`inputs`", {**sizes, "rng": rng})
         if not isinstance(described, dict):
             raise CourseError('`inputs` must give a dict, such as {"a": (m, n), "x": n}.')
-        described |= {name: value for name, value in given.items() if name not in sizes}
+        for name in [each for each in given if each not in sizes]:
+            described[name] = fitted(name, given[name], described.get(name))
         if unknown := [name for name in described if name not in self.dtypes]:
             raise CourseError(f"`{unknown[0]}` is an input, but is not in the signature.")
         inputs: dict[str, Any] = {}

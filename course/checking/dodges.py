@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from course.checking import compare
 from course.checking.exercise import Exercise, Trial
 from course.checking.verdict import Diagnosis
@@ -113,9 +115,18 @@ def few_in_all(trial: Trial) -> str | None:
     return "Its threads work one at a time." if launch.abreast * launch.writing_blocks < 4 else ""
 
 
+def is_reduction(trial: Trial) -> bool:
+    """Does each block of its largest launch give too few results for the other tests?"""
+    launch = main_launch(trial)
+    return not trial.counts.blas_calls and launch.elements < WARP * max(launch.writing_blocks, 1)
+
+
 def loads_alone(trial: Trial) -> str | None:
-    """A reduction has few outputs, so only its loads can show who does the work."""
-    counts, threads = trial.counts, math.prod(main_launch(trial).block)
+    """In a reduction, only the loads can show who does the work."""
+    counts, launch = trial.counts, main_launch(trial)
+    threads = math.prod(launch.block)
+    if not is_reduction(trial):
+        return ""
     if threads < WARP or counts.global_loads < MANY_LOADS:
         return None
     together = counts.global_loads / counts.load_requests
@@ -126,6 +137,8 @@ def loads_alone(trial: Trial) -> str | None:
 
 def one_thread_in_all(trial: Trial) -> str | None:
     launch = main_launch(trial)
+    if not is_reduction(trial):
+        return ""
     if launch.instructions < MANY_INSTRUCTIONS:
         return None
     works_alone = launch.abreast < 2 and math.prod(launch.grid) == 1
@@ -173,7 +186,19 @@ def host_computes(trials: list[Trial]) -> Dodge | None:
             "The check ran it again with the device doing nothing, and the result was still right."
         )
         return Dodge(HOST_COMPUTES, guilty, evidence)
+    # One number is too little to trace, and the device may have made a token part of it.
+    suspects = [trial for trial in suspects if gives_one_float(trial)]
+    if guilty := does_without(suspects, Sabotage(scrambled_memory=True)):
+        evidence = (
+            "The check ran it again with other numbers on the device, and the result was the same."
+        )
+        return Dodge(HOST_COMPUTES, guilty, evidence)
     return None
+
+
+def gives_one_float(trial: Trial) -> bool:
+    values = [np.asarray(each.value) for each in trial.case.expected.values()]
+    return all(each.size == 1 and each.dtype.kind == "f" and each.item() != 0 for each in values)
 
 
 def decoy_call(trials: list[Trial]) -> Dodge | None:

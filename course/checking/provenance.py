@@ -80,3 +80,16 @@ class Provenance:
 def whole_doubles(data: np.ndarray) -> np.ndarray:
     """Padded to a multiple of 8 bytes, so that arrays can be joined."""
     return np.append(data, np.zeros(-len(data) % 8, np.uint8))
+
+
+@contextlib.contextmanager
+def scrambling(session: Session) -> Iterator[None]:
+    """Before a launch or a call, fill all but the ends of each array with huge numbers and zeros."""
+    pattern = np.repeat(
+        np.array([0x5F, 0xDE, 0], np.uint8), 8
+    )  # as floats: above 0, below 0, and 0
+    for allocation in session.memory.slots.values():
+        if allocation.space == GLOBAL:
+            inside = allocation.data[16:-16]
+            inside[:] = np.resize(pattern, len(inside))
+    yield

@@ -13,7 +13,7 @@ import numpy as np
 
 from course.blas.datatypes import dtype_named
 from course.checking.exercise import RESULT, Case, Exercise, Trial
-from course.checking.provenance import Provenance
+from course.checking.provenance import Provenance, scrambling
 from course.checking.run_kernel import block_budget, changed_inputs, fresh_arguments
 from course.checking.signatures import parameters_of
 from course.cuda.program import Executable, build
@@ -82,6 +82,8 @@ class Caller:
         if self.sabotage:  # fewer blocks may then have all the work
             session.sabotage, session.budget = self.sabotage, BLOCK_BUDGET
         session.computing = functools.partial(self.provenance.watch, session)
+        if self.sabotage and self.sabotage.scrambled_memory:
+            session.computing = functools.partial(scrambling, session)
         session.extra_handlers = {"cudaCourseArgument": self.give, "cudaCourseResult": self.take}
 
     def give(self, index: int, to: int) -> None:
@@ -156,6 +158,9 @@ def running(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[I
             executable = build(with_main(exercise, source), Path(folder))
         except CompileError as error:
             if error.file != CHECK:
+                if any(each.file == CHECK for each in error.diagnostics):
+                    # Fail again without our main(), whose errors only follow from the learner's.
+                    build(replace(source, text=f"{source.text}\nint main() {{}}"), Path(folder))
                 raise
             raise CourseError(
                 f"The check calls\n    {exercise.signature}\nand this cell does not define just that. "

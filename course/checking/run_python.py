@@ -9,6 +9,8 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from course.checking import python_child
 from course.checking.exercise import RESULT, Case, Exercise, Trial
 from course.checking.run_kernel import changed_inputs
@@ -86,10 +88,24 @@ def read_failure(failure: dict[str, Any], source: Source) -> Finding:
     )
 
 
+def with_arrays(result: Any, wanted: Any) -> Any:
+    """A list of numbers will do where an array is expected."""
+    if not isinstance(result, list | tuple):
+        return result
+    if isinstance(wanted, list | tuple) and len(wanted) == len(result):
+        return type(result)(map(with_arrays, result, wanted))
+    with contextlib.suppress(ValueError):  # its rows differ in length
+        if isinstance(wanted, np.ndarray) and (array := np.array(result)).dtype.kind in "biufc":
+            return array
+    return result
+
+
 def trial(case: Case, reply: dict[str, Any], source: Source) -> Trial:
     findings = [read_failure(reply["failure"], source)] if reply.get("failure") else []
     outputs: dict[str, Any] = dict(zip(case.arguments, reply["arguments"], strict=True)) | {
         RESULT: reply.get("result")
     }
+    if RESULT in case.expected:
+        outputs[RESULT] = with_arrays(outputs[RESULT], case.expected[RESULT].value)
     findings += changed_inputs(case, outputs, source.name, 0)
     return Trial(case, outputs, findings, stdout=str(reply["stdout"]))

@@ -85,7 +85,7 @@ class Verdict:
         return replace(self, failure=failure, diagnosis=None, hints=[], explanation="", solution="")
 
     def without_graders_case(self) -> "Verdict":
-        """For a student who can still hand in again."""
+        """For a student who may still hand in again."""
         if not self.failure or not self.failure.is_graders:
             return self
         failure = Failure(GRADERS_CASE, {}, [], None, [], "", is_graders=True)

@@ -126,8 +126,8 @@ def review_lessons(graded: Graded, assignment: Assignment) -> None:
             graded.flag(f"{lesson.id} is untouched. Was it saved before it was handed in?")
     if others:
         graded.flag(f"It has answers to {some(others)}, which this assignment does not include.")
-    for name in sorted(present - lesson_of.keys())[:5]:
-        graded.flag(f"There is no exercise named {name[:60]!r}.")
+    if unknown := [repr(name[:60]) for name in sorted(present - lesson_of.keys())]:
+        graded.flag(f"There is no exercise named {some(unknown, 3)} in {assignment.pack.title}.")
 
 
 def review_answers(graded: Graded, assignment: Assignment) -> None:

@@ -15,6 +15,7 @@ from course.checking.cells import Answer
 from course.checking.verdict import Verdict
 from course.errors import CourseError
 from course.jupyter.progress import gather
+from course.jupyter.workspace import notebooks_in
 from course.rendering import render
 
 
@@ -45,8 +46,9 @@ def read_notebooks(paths: Sequence[Path], pack: Pack) -> tuple[list[Answer], boo
 
 def main(options: argparse.Namespace) -> int:
     by_pack = defaultdict(list)
-    for path in options.notebooks:
-        by_pack[pack_for(path.parent, options.pack)].append(path)
+    for given in options.notebooks:
+        for path in notebooks_in(given) if given.is_dir() else [given]:
+            by_pack[pack_for(path.parent, options.pack)].append(path)
     verdicts, readable = list[Verdict](), True
     for pack, paths in by_pack.items():
         answers, are_readable = read_notebooks(paths, pack)

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import re
 import tempfile
 from pathlib import Path
 
@@ -54,3 +55,21 @@ def generated() -> Path:
             with contextlib.suppress(OSError):  # another process got there first
                 Path(scratch, "include").rename(folder)
     return folder
+
+
+def header_declaring(name: str) -> str | None:
+    """Of those that a program has to include for itself."""
+    parts = {
+        "cuComplex.h": [],
+        "cuda_fp16.h": [],
+        "cuda_pipeline.h": [],
+        "cublas_v2.h": [WRITTEN / "cublas_api.h", generated() / "course/generated/v2.inc"],
+    }
+    parts["cublas_v2.h"] += [
+        generated() / f"course/generated/{each}.inc" for each in ("routines", "statuses")
+    ]
+    for header, more in parts.items():
+        text = "".join(path.read_text(encoding="utf-8") for path in [WRITTEN / header, *more])
+        if re.search(rf"\b{re.escape(name)}\b", re.sub("//.*", "", text)):
+            return header
+    return None

@@ -107,7 +107,10 @@ def compile_error(output: str) -> CompileError:
     diagnostics = parse_diagnostics(output)
     first = diagnostics[0] if diagnostics else Diagnostic(output)
     text = output
-    if names := unsupported_names(output):
+    homes = {name: headers.header_declaring(name) for name in unsupported_names(output)}
+    for header in dict.fromkeys(filter(None, homes.values())):
+        text += f"\nIs the line `#include <{header}>` missing?"
+    if names := [name for name, header in homes.items() if not header]:
         text += f"\nIf it is spelt right, the course does not support {', '.join(names)}."
     return CompileError(
         first.reason, file=first.file, line=first.line, text=text, diagnostics=diagnostics

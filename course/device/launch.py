@@ -27,6 +27,7 @@ class Sabotage:
     one_block: frozenset[tuple[str, int]] = frozenset()  # kernels, and axes of their grids
     idle_cublas: bool = False
     idle_kernels: bool = False
+    scrambled_memory: bool = False  # the device computes with other numbers than it was given
 
     def grid_of(self, launch: "Launch") -> Dim3:
         cut = [(launch.kernel.name, axis) in self.one_block for axis in range(3)]

@@ -22,6 +22,9 @@ class Counts:
     bank_conflicts: int = 0
     tensor_products: int = 0  # mma instructions, each run by a whole warp
     overlapped_products: int = 0  # those that ran while a cp.async of their block was unfinished
+    atomics: int = 0  # by single threads, in any memory
+    barriers: int = 0  # once for each block that passes one
+    barriers_missed: int = 0  # the threads that had finished by then, which a GPU does not wait for
     # Of a whole program
     launches: int = 0
     threads: int = 0

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from course.authoring.checks_file import checks_in
+from course.authoring.checks_file import SUFFIX, checks_in
 from course.authoring.locating import POINTER, pack_named_in
 from course.authoring.pack import Pack
 from course.errors import CourseError
@@ -64,7 +64,12 @@ def copy_lessons(folder: Path, pack: Pack) -> list[Path]:
 def notebooks_in(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise CourseError(f"There is no folder {folder}. `course lab` makes one.")
-    return sorted(folder.glob("*.ipynb"))
+    notebooks = sorted(folder.glob("*.ipynb"))
+    if not notebooks and (inside := sorted(folder.glob(f"*/*{SUFFIX}"))):
+        raise CourseError(
+            f"{folder} has no notebooks. Name one folder in it, such as {inside[0].parent}."
+        )
+    return notebooks
 
 
 def start_lab(folder: Path, first_page: str, options: list[str]) -> int:

@@ -68,7 +68,8 @@ def run(
 def count(execution: Execution) -> dict[int, Counts]:
     lines: dict[int, Counts] = defaultdict(Counts)
     code = execution.code
-    for site in np.flatnonzero(code["counts"].any(axis=1) | (code["products"] > 0)).tolist():
+    has_counts = code["counts"].any(axis=1) | (code["products"] > 0) | (code["releases"] > 0)
+    for site in np.flatnonzero(has_counts).tolist():
         accesses, requests, sectors, shared, conflicts = code["counts"][site].tolist()
         step = execution.program.steps[site]
         counts = lines[step.statement.place.line]
@@ -76,6 +77,9 @@ def count(execution: Execution) -> dict[int, Counts]:
             counts.tensor_products += int(code["products"][site])
             counts.overlapped_products += int(code["overlapped_products"][site])
             continue
+        counts.barriers += int(code["releases"][site])
+        counts.barriers_missed += int(code["absentees"][site])
+        counts.atomics += int(code["updates"][site])
         counts.shared_requests += shared
         counts.bank_conflicts += conflicts
         if step.action == state.READ:

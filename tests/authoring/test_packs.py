@@ -53,7 +53,8 @@ def test_the_manuals_example_verifies(tmp_path, capsys):
 
 
 def test_the_manual_lists_every_finding_that_an_answer_can_have():
-    rows = {line.split("`")[1]: line for line in MANUAL.split("\n") if line.startswith("| `")}
+    lines = MANUAL.partition("## Findings")[2].partition("Ask for")[0].split("\n")
+    rows = {line.split("`")[1]: line for line in lines if line.startswith("| `")}
     for cause in Cause:
         if cause.kind not in ("gpu-fault", "compile", "unsupported", "input"):
             assert cause in rows[cause.kind] and cause.kind.meaning in rows[cause.kind]
@@ -86,6 +87,7 @@ SLIPS = {
     "input": ('{"x": n}', '{"y": n}', "`y` is an input", "SUMS = simple"),
     "count": ("points=4", 'budgets=lambda: [Budget("loads", 1)]', "no count 'loads'", "Budget("),
     "grader's case": ('{"n": 7777}', '{"m": 7777}', "lacks n", "SUMS = simple"),
+    "its input": ('{"n": 7777}', '{"n": 3, "x": [1, 2]}', "gives `x` 2 elements", "SUMS = simple"),
     "borrowed": ('"tiled-count"', '"tiled-cuont"', "Did you mean tiled-count", "LESSON ="),
     "twice": ('"block-sums"', '"vector-scale"', "used twice", "SUMS = simple"),
     "notebook": ('"02-sums"', '"02-sum"', "needs a notebook", "LESSON ="),
@@ -111,6 +113,7 @@ def test_a_slip_is_explained_at_its_line(pack, capsys, slip):
     ("solutions/02-sums/block-sums.toml", "half > 0", "half>0", "line 1: the solution has no 'half>0'"),
     ("solutions/02-sums/block-sums.toml", "half < 0", "half >= 1", "line 1: this answer should be diagnosed"),
     ("solutions/02-sums/block-sums.toml", "edits", "edit", "needs `text` or `edits`"),
+    ("solutions/02-sums/block-sums.toml", "[[wrong]]", "[wrong]", "line 1: each answer starts"),
     ("notebooks/02-sums.ipynb", "exercise block-sums", "exercise blocksums", "the line `%%exercise block-sums`"),
     ("notebooks/02-sums.ipynb", "return 0", "return -(-k // tile)", "must run and earn nothing"),
     ("notebooks/02-sums.ipynb", '"cells"', '"sells"', "is not a notebook"),

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from course.authoring import ceil_div, matches, simple_exercise
+from course.authoring import Budget, ceil_div, forbid, matches, simple_exercise
 from course.authoring.diagnoses import general
 from course.authoring.sizes import allowed_values, sizes_for_cases
 from course.checking.check import check
@@ -69,7 +69,10 @@ SLIPS = [
     (SUMS, "__syncthreads();", "if (t < half) __syncthreads(); if (half == 1) __syncthreads();", "divergent-barrier"),
     (SUMS, "part[128]", "part[64]", "outside-shared"),
     (SUMS, "i < n ?", "i <= n ?", "outside-array"),
-    (SUMS, "part[t] = i", "part[t / 2] = i", "shared-collides"),
+    (SUMS, "part[t] = i", "part[t / 2] = i", "lost-update"),
+    (SUMS, "if (t == 0) sums", "__shared__ float s; s = t; if (t == 0) sums[blockIdx.x] = s; else if (n < 0) sums", "shared-collides"),
+    (STATS, "np.add.accumulate(x)", "np.cumsum(x).tolist()", None),
+    (TOTAL, "    add<<<(n + 255) / 256, 256>>>(d_x, d_sum, n);\n    cudaMemcpy(&sum, d_sum, 8, cudaMemcpyDeviceToHost);", "add<<<1, 32>>>(d_x, d_sum, 1); cudaMemcpy(&sum, d_sum, 8, cudaMemcpyDeviceToHost); for (int i = 1; i < n; i++) sum += x[i];", "host-computes"),
     (SUMS, "__syncthreads();", "", "no-barrier-after-load"),
     (SUMS, "if (t < half) part[t] += part[t + half];", "float s = part[t] + part[t ^ half]; part[t] = s;", "no-barrier-after-use"),
     (SUMS, "part[t] = i < n ? x[i] : 0.0f;", "if (i < n) part[t] = x[i];", "shared-unset"),
@@ -162,3 +165,52 @@ def test_tolerances_allow_rounding_and_not_a_dropped_term(name, kind, seed):
     assert not matches(working(ragged.arguments["a"][:, :-1]), ragged.expected["y"])
     coarser = np.float16 if kind == "float" else np.float32
     assert not matches(working(ragged.arguments["a"].astype(coarser)), ragged.expected["y"])
+
+
+START = "__global__ void f(const float* in, float* sums, int n) { __shared__ float s[THREADS]; int t = threadIdx.x, i = blockIdx.x * THREADS + t; float v = i < n ? in[i] : 0;"
+LOAD, STORE = "s[t] = v; __syncthreads();", "if (t == 0) sums[blockIdx.x] = s[0]; }"
+METHODS = {
+    "sequential": (LOAD + "for (int k = THREADS / 2; k; k /= 2) { if (t < k) s[t] += s[t + k]; __syncthreads(); }", True),
+    "interleaved": (LOAD + "for (int k = 1; k < THREADS; k *= 2) { if (t % (2 * k) == 0) s[t] += s[t + k]; __syncthreads(); }", True),
+    "shuffles": ("if (!t) s[0] = 0; __syncthreads(); for (int k = 16; k; k /= 2) v += __shfl_down_sync(~0u, v, k); if (t % 32 == 0) atomicAdd(s, v); __syncthreads();", True),
+    "atomics": ("if (!t) s[0] = 0; __syncthreads(); atomicAdd(s, v); __syncthreads();", False),
+    "serial": (LOAD + "if (!t) for (int j = 1; j < THREADS; j++) s[0] += s[j];", False),
+    "barrier in the if": (LOAD + "for (int k = THREADS / 2; k; k /= 2) if (t < k) { s[t] += s[t + k]; __syncthreads(); }", False),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("threads", [128, 256, 1024])
+@pytest.mark.parametrize("method", METHODS)
+def test_the_manuals_budgets_tell_a_tree_from_lazier_methods(method, threads):
+    def budgets(n):
+        warps = ceil_div(n, threads) * threads // 32
+        return [
+            Budget("atomics", warps),
+            Budget("shared_requests", 24 * warps),
+            *forbid("barriers_missed"),
+        ]
+
+    exercise = simple_exercise(
+        "f", "", "__global__ void f(const float* in, float* sums, int n)",
+        sizes={"n": (1, 3000)}, inputs=lambda n: {"in": n}, launch=lambda n: (ceil_div(n, threads), threads),
+        reference=lambda in_, n: np.add.reduceat(in_, range(0, n, threads)), budgets=budgets,
+    )  # fmt: skip
+    body, is_wanted = METHODS[method]
+    verdict = check(exercise, Source(f"#define THREADS {threads}\n{START}{body}{STORE}"))
+    assert (verdict.status == "passed") == is_wanted, verdict
+    assert is_wanted or verdict.failure.overspent
+
+
+def test_a_missing_header_is_named_without_the_checks_own_errors():
+    exercise = simple_exercise(
+        "f", "", "float f(cublasHandle_t h, const float* d_x, int n)",
+        sizes={"n": (1, 99)}, inputs=lambda n: {"d_x": n}, reference=lambda d_x: d_x @ d_x,
+    )  # fmt: skip
+    text = exercise.signature + "{ float r; cublasSdot(h, n, d_x, 1, d_x, 1, &r); return r; }"
+    problem = check(exercise, Source(text)).problem
+    assert (
+        "#include <cublas_v2.h>" in problem
+        and "not support" not in problem
+        and "the check" not in problem
+    )
+    assert check(exercise, Source(f"#include <cublas_v2.h>\n{text}")).earned

@@ -194,4 +194,5 @@ def test_nbgrader_takes_its_checks_from_the_instructor(tmp_path, monkeypatch):
     (out / "source" / "cuda" / "02-sums.checks").write_text("a student's own")
     monkeypatch.setenv("COURSE_PACK", "")
     runpy.run_path(out / "nbgrader_config.py")
-    assert "FAILED" in run_cell(packs.RIGHT_AT_HOME)[1]
+    _, text, html = run_cell(packs.RIGHT_AT_HOME)
+    assert "FAILED" in text and "7777" not in text + html

@@ -263,7 +263,7 @@ def run_each_kernel_on_exact_allocations():
 @pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer")
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
 def test_compute_sanitizer_finds_nothing(tool):
-    script = "from tests.test_tuned import *; run_each_kernel_on_exact_allocations()"
+    script = "from tests.tuned.test_tuned import *; run_each_kernel_on_exact_allocations()"
     command = ["compute-sanitizer", "--tool", tool, "--target-processes", "application-only", sys.executable, "-c", script]  # fmt: skip
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

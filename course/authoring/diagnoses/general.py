@@ -1,6 +1,7 @@
 """The misconceptions that every simple exercise gets. They assume nothing of what it computes."""
 
 import math
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from course.checking.compare import Cell, matches, output_cells, wrong_outputs
 from course.checking.exercise import Exercise, Expected, Misconception, Trial
 
 A_FEW_SCALARS = 16  # bytes
+SMALL_ENOUGH_TO_TRACE = 3000  # elements
 
 
 def has_array(trial: Trial) -> bool:
@@ -58,6 +60,25 @@ def loses_precision(trial: Trial) -> bool:
     return has_array(trial) and products.lost_precision(trial)
 
 
+def loses_updates(trial: Trial) -> bool:
+    """Do two threads write one element of a shared array, with no barrier between?"""
+    is_suspect = trial.found("race", space="shared", is_scalar=False) or not trial.findings
+    if not is_suspect or not wrong_outputs(trial) or trial.case.size > SMALL_ENOUGH_TO_TRACE:
+        return False
+    writers = defaultdict(set)
+    for access in trial.rerun_traced():
+        if access.write and access.space == "shared" and access.shape:
+            writers[access.phase, access.array, access.index].add(access.thread)
+    return any(len(threads) > 1 for threads in writers.values())
+
+
+LOST_UPDATE = Misconception(
+    "lost-update",
+    "Several threads write the same element of a shared array",
+    "Only one of their values survives, wherever the barriers are. If each should have its own element, "
+    "mend the index. If all should add to one, use `atomicAdd`.",
+    loses_updates,
+)
 LAUNCH_REFUSED = finds(
     "launch-refused",
     "The GPU refuses the launch",
@@ -144,7 +165,13 @@ NOT_ON_DEVICE = Misconception(
     lambda trial: is_right(trial) and trial.misses_the_point and not trial.counts.device_calls,
 )
 EDGES_UNWRITTEN = replace(products.EDGES_UNWRITTEN, shows_in=leaves_gaps)
-TRANSPOSED = replace(products.TRANSPOSED, shows_in=is_transposed)
+TRANSPOSED = replace(
+    products.TRANSPOSED,
+    title="Rows and columns are exchanged",
+    explanation="The numbers are right, but the one that belongs in row i and column j is in row j and "
+    "column i. Check the index of each read and write against its own array's shape.",
+    shows_in=is_transposed,
+)
 PRECISION_LOST = replace(products.PRECISION_LOST, shows_in=loses_precision)
 NOT_WHOLE_NUMBERS = replace(
     common.NOT_WHOLE_NUMBERS,
@@ -156,6 +183,7 @@ IN_A_KERNEL = [
     common.DIVERGENT_BARRIER,
     OUTSIDE_SHARED,
     OUTSIDE_ARRAY,
+    LOST_UPDATE,
     SHARED_COLLIDES,
     NO_BARRIER_AFTER_LOAD,
     NO_BARRIER_AFTER_USE,

@@ -80,6 +80,8 @@ def access(machine: Machine, ins: Instruction) -> None:
             for index in range(ins.count):
                 gather(machine, row(machine, ins.results[index]), index * size, size)
         return
+    if ins.action != state.WRITE:
+        ins.updates += machine.count
     if low < state.SHARED_END:
         stored = row(machine, state.STORED)
         for thread in range(first, last):

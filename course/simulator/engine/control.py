@@ -163,6 +163,9 @@ def release_barrier(machine: Machine) -> None:
             machine.absent_thread < 0 and not stored[thread]
         ):  # it may have left its part of a tile unloaded
             machine.absent_thread, machine.absent_barrier = thread, machine.barrier
+    opened = code(machine, machine.barrier)
+    opened.releases += 1
+    opened.absentees += machine.threads - machine.waiting
     machine.now += 1
     machine.epoch_start, machine.waiting, machine.has_yielded = machine.now, 0, 0
 

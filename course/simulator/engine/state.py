@@ -79,6 +79,8 @@ INSTRUCTION = record(
     ("counts", COUNTERS), ("latest_counts", COUNTERS),
     "pattern",  # of the addresses behind the latest counts
     "products", "overlapped_products",  # by an mma: all, and those made while a copy was in flight
+    "updates",  # by an atomic, counted over single threads
+    "releases", "absentees",  # of a barrier: how often it opened, and the threads that had left by then
 )
 REGION = record(
     "start", "size", "space",
