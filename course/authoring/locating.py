@@ -46,7 +46,8 @@ def pack_for(folder: Path, given: Path | None = None) -> Pack:
 
 def authors_pack(given: Path | None) -> Pack:
     """For commands that need all of a pack: the one given, or the one that we are in."""
-    folder = given or next(
-        (each for each in (Path(), Path("..")) if (each / PACK_FILE).exists()), None
-    )
-    return load_pack(folder) if folder else built_in_pack()
+    if given:
+        return load_pack(given)
+    here = Path.cwd()
+    top = here.parent if here.name in ("lessons", "notebooks", "solutions", "kernels") else here
+    return load_pack(top) if (top / PACK_FILE).exists() else built_in_pack()

@@ -213,6 +213,14 @@ def test_a_folder_of_version_1_keeps_its_class_its_assignment_and_its_edits(syst
         assert grades == ["100.00", "75.00", "100.00", "", "100.00"]
 
 
+def test_a_folder_of_version_2_goes_on_as_it_was():
+    shutil.unpack_archive(RECORDED / "version-2-canvas.zip")
+    before = column("grades.csv", "student", "total")
+    assert sorted(before.values()) == ["", "100", "100", "70"]
+    download("late.zip", {"ed_15_9_a.ipynb": [GRID, RIGHT]})
+    assert grade("late.zip") == before | {"ed": "100"}
+
+
 ROSTER = """Student,ID,SIS Login ID,Section,Homework 5 (77)
 Points Possible,,,,10
 "Lee, Ann",11,al,A,
