@@ -4,6 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 
+@dataclass(frozen=True)
+class Diagnostic:
+    """One error at one place, as a compiler or a linker gives them."""
+
+    reason: str
+    file: str = ""
+    line: int = 0
+    symbol: str = ""  # that the linker found twice, or not at all
+
+
 class CourseError(Exception):
     """Bad input. `reason` names the cause and, where it can, the fix, but never the place.
 
@@ -24,18 +34,13 @@ class CourseError(Exception):
             return self.text
         return f"Line {self.line}: {self.reason}" if self.line else self.reason
 
+    @property
+    def places(self) -> tuple[Diagnostic, ...]:
+        """What an editor can mark."""
+        return (Diagnostic(self.reason, self.file, self.line),) if self.line else ()
+
     def _render_traceback_(self) -> list[str]:  # IPython shows this in place of the stack
         return [str(self)]
-
-
-@dataclass(frozen=True)
-class Diagnostic:
-    """One error in the output of the compiler or the linker."""
-
-    reason: str
-    file: str = ""
-    line: int = 0
-    symbol: str = ""  # that the linker found twice, or not at all
 
 
 class CompileError(CourseError):
@@ -52,6 +57,10 @@ class CompileError(CourseError):
     ) -> None:
         super().__init__(reason, file=file, line=line, text=text)
         self.diagnostics = tuple(diagnostics)
+
+    @property
+    def places(self) -> tuple[Diagnostic, ...]:
+        return tuple(each for each in self.diagnostics if each.line) or super().places
 
 
 class UnsupportedError(CourseError):

@@ -60,6 +60,7 @@ def check(
             verdict,
             problem=str(problem),
             problem_reason=problem.reason,
+            errors=problem.places,
             is_refused=isinstance(problem, UnsupportedError),
         )
     if dodge:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from course.device.findings import Finding
+from course.errors import Diagnostic
 
 
 class Status(StrEnum):
@@ -59,6 +60,7 @@ class Verdict:
     cases: list[tuple[str, bool]] = field(default_factory=list)
     problem: str = ""  # why the answer could not be run at all
     problem_reason: str = ""  # the same without its place, or just the compiler's first error
+    errors: tuple[Diagnostic, ...] = ()  # the places that the problem names
     is_refused: bool = False  # the problem is a limit of the simulator, and perhaps no mistake
     diagnosis: Diagnosis | None = None
     failure: Failure | None = None

@@ -16,7 +16,7 @@ from course.cuda.program import has_main
 from course.cuda.source import Source
 from course.errors import CourseError
 from course.gpu import device as gpu
-from course.jupyter import programs, progress, warm_up, workspace
+from course.jupyter import editor, programs, progress, warm_up, workspace
 from course.jupyter.launchers import Launcher, Program, find_source
 from course.jupyter.lessons import current_pack
 from course.rendering import render
@@ -165,4 +165,5 @@ def load_ipython_extension(shell: Any) -> None:
     shell.register_magic_function(exercise_magic, "cell", "exercise")
     shell.register_magic_function(cuda_magic, "cell", "cuda")
     shell.push({"course": importlib.import_module("course")})
+    editor.attach(shell)
     warm_up.start()
