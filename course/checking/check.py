@@ -13,6 +13,7 @@ from course.checking.exercise import Budget, Case, Exercise, Trial
 from course.checking.verdict import GRADERS_CASE, Failure, Mismatch, Status, Verdict
 from course.cuda.compiler import compile_module
 from course.cuda.source import Source
+from course.device.launch import dim3
 from course.errors import CourseError, ToolError, UnsupportedError
 
 
@@ -66,6 +67,7 @@ def check(
     if dodge:
         failure = Failure(dodge.trial.case.label, {}, [], None, [dodge.evidence], "")
         failure = replace(failure, is_graders=dodge.trial.case.is_graders)
+        failure = with_launch(failure, exercise, dodge.trial)
         return replace(verdict, diagnosis=dodge.diagnosis, failure=failure)
 
     wrong = [trial for trial in trials if is_wrong(trial)]
@@ -92,7 +94,14 @@ def check(
     shown = min(evidence, key=lambda trial: (trial.case.is_graders, trial.case.size))
     lines = {n for f in shown.findings if f.file == source.name for n in (f.line, *f.related_lines)}
     source_lines = {number: source.line(number) for number in lines}
-    return replace(verdict, diagnosis=diagnosis, failure=describe(shown), source_lines=source_lines)
+    failure = with_launch(describe(shown), exercise, shown)
+    return replace(verdict, diagnosis=diagnosis, failure=failure, source_lines=source_lines)
+
+
+def with_launch(failure: Failure, exercise: Exercise, trial: Trial) -> Failure:
+    if exercise.is_kernel:
+        return replace(failure, grid=dim3(trial.case.grid), block=dim3(trial.case.block))
+    return failure
 
 
 def describe(trial: Trial) -> Failure:

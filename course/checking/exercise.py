@@ -56,6 +56,8 @@ class Case:
     facts: dict[str, Any] = field(default_factory=dict)  # for misconceptions, beside the arguments
     is_extra: bool = False  # large or of a drawn size, and so not run once a result has been wrong
     is_graders: bool = False  # it comes from an exercise's `grader_cases`
+    # For an array that is not simply its matrix: the index in memory of each of the matrix's elements.
+    layouts: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require_list("budgets", self.budgets, Budget)
@@ -65,6 +67,13 @@ class Case:
         for name in (*self.expected, *self.on_device):
             if name != RESULT and not isinstance(self.arguments.get(name), np.ndarray):
                 raise CourseError(f"`{name}` is not one of this case's arrays, nor RESULT.")
+        for name, places in self.layouts.items():
+            array = self.arguments.get(name)
+            is_indices = isinstance(places, np.ndarray) and places.dtype.kind in "iu"
+            if not is_indices or not isinstance(array, np.ndarray):
+                raise CourseError('`layouts` gives arrays by name, as {"a": places(m, k, lda)}.')
+            if np.any(places < 0) or np.any(places >= array.size):
+                raise CourseError(f"The layout of `{name}` goes outside that array.")
 
     @property
     def size(self) -> int:

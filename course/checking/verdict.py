@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from course.device.findings import Finding
+from course.device.launch import Dim3
 from course.errors import Diagnostic
 
 
@@ -49,6 +50,9 @@ class Failure:
     overspent: list[str]
     stdout: str
     is_graders: bool = False  # only the grader runs this case
+    # Of the check's own launch, where the answer is a kernel
+    grid: Dim3 | None = None
+    block: Dim3 | None = None
 
 
 @dataclass(frozen=True)

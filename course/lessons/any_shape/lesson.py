@@ -85,6 +85,7 @@ def gemm_case(
         arguments | lds if any(gaps) else arguments,
         {"c": task.expected(arrays["c"])},
         facts={"product": task},
+        layouts=where,
     )
 
 

@@ -50,6 +50,11 @@ def side_by_side(stack: np.ndarray) -> np.ndarray:
     return np.asfortranarray(np.hstack(list(stack)))
 
 
+def entries_of(wide: np.ndarray, columns: int) -> np.ndarray:
+    """Where the elements of each entry are in the memory of `side_by_side`."""
+    return np.arange(wide.size).reshape(-1, columns, len(wide)).mT
+
+
 def column_major(a: np.ndarray, b: np.ndarray) -> tuple[Product, np.ndarray]:
     """The task `a @ b`, and a fresh output in which its entries stand side by side."""
     (count, m, _), n = a.shape, b.shape[1]
@@ -67,6 +72,7 @@ def host_case(
         on_device=[name for name in arguments if name.startswith("d_")],
         budgets=budgets,
         facts={"product": task, **facts},
+        layouts={"d_a": entries_of(arguments["d_a"], arguments["k"])} if task.order == "F" else {},
     )
 
 
@@ -199,6 +205,7 @@ def kernel_cases(rng: np.random.Generator) -> list[Case]:
                     Budget("global_loads", threads * (k * n + share_of_b), required=True),
                 ],
                 facts={"product": task},
+                layouts={"a": entries_of(arrays["a"], k)},
             )
         )
     return cases

@@ -201,6 +201,7 @@ def update_case(
         on_device=["a"],
         budgets=[USES_CUBLAS],
         facts={"product": task},
+        layouts={"a": where},
     )
 
 

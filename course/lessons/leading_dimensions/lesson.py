@@ -28,6 +28,7 @@ from course.authoring import (
     is_right_but_over_budget,
     matches,
     matrix,
+    places,
     product,
 )
 from course.authoring.diagnoses import common, products
@@ -63,14 +64,25 @@ def within(buffer: np.ndarray, block: Expected, top: int = 0, left: int = 0) -> 
 
 
 def gemm_case(
-    label: str, arguments: dict[str, Any], c: Expected, ops: str, *sizes_and_lds: int
+    label: str,
+    arguments: dict[str, Any],
+    c: Expected,
+    ops: str,
+    *sizes_and_lds: int,
+    **layouts: np.ndarray,
 ) -> Case:
     """`ops` and `sizes_and_lds` are those of the call that gives `c`."""
     names = ("transa", "transb", "m", "n", "k", "lda", "ldb", "ldc", "alpha", "beta")
     gemm = dict(zip(names, (*ops, *sizes_and_lds, 1, 0), strict=True))
     arrays = [name for name, value in arguments.items() if isinstance(value, np.ndarray)]
     return Case(
-        label, arguments, {"c": c}, on_device=arrays, budgets=ONE_GEMM, facts={"gemm": gemm}
+        label,
+        arguments,
+        {"c": c},
+        on_device=arrays,
+        budgets=ONE_GEMM,
+        facts={"gemm": gemm},
+        layouts=layouts,
     )
 
 
@@ -173,6 +185,7 @@ def copy_cases(rng: np.random.Generator) -> list[Case]:
                 (ceil_div(rows, BLOCK), ceil_div(cols, BLOCK)),
                 (BLOCK, BLOCK),
                 budgets=[together] if min(rows, cols) > BLOCK else [],
+                layouts={"a": places(rows, cols, lda)},
             )
         )
     return cases
@@ -229,7 +242,8 @@ def block_cases(rng: np.random.Generator) -> list[Case]:
         arguments |= {"m": m, "n": n, "k": k, "top": top, "left": left}
         block = within(c, product(a[top : top + m, :k], b[:k, left : left + n]), top, left)
         label = f"{m}x{k} times {k}x{n}, at ({top}, {left}); lda, ldb, ldc = {lda}, {ldb}, {ldc}"
-        cases.append(gemm_case(label, arguments, block, "NN", m, n, k, lda, ldb, ldc))
+        inputs = {"a": places(m, k, lda, offset=top), "b": places(k, n, ldb, offset=left * ldb)}
+        cases.append(gemm_case(label, arguments, block, "NN", m, n, k, lda, ldb, ldc, **inputs))
     return cases
 
 
@@ -342,7 +356,8 @@ def transposed_cases(rng: np.random.Generator) -> list[Case]:
         arguments = {"a": a, "b": b, "c": c, "m": m, "n": n, "k": k, "height": height, "top": top}
         label = f"m, n, k = {m}, {n}, {k}; height = {height}, top = {top}"
         result = product(a[top : top + k].T, b.T)
-        cases.append(gemm_case(label, arguments, result, "TT", m, n, k, height, n, m))
+        view = places(k, m, height, offset=top)
+        cases.append(gemm_case(label, arguments, result, "TT", m, n, k, height, n, m, a=view))
     return cases
 
 
@@ -377,6 +392,7 @@ def upload_cases(rng: np.random.Generator) -> list[Case]:
                 on_device=["d_b"],
                 budgets=[Budget("copies", 1, required=True), *forbid("launches", "blas_calls")],
                 facts={"ldb": ldb},
+                layouts={"a": places(rows, cols, lda)},
             )
         )
     return cases
@@ -432,7 +448,8 @@ def head_cases(rng: np.random.Generator) -> list[Case]:
         pitches = ", ".join(str(ld * FLOAT) for ld in (lda, ldb, ldc))
         label = f"m, n, k = {m}, {n}, {k}; head {head}; pitches of {pitches} bytes"
         result = within(c, product(a[part], b[part].T))
-        cases.append(gemm_case(label, arguments, result, "TN", n, m, k, ldb, lda, ldc))
+        inputs = {"a": places(m, k, lda, "C", head * k), "b": places(n, k, ldb, "C", head * k)}
+        cases.append(gemm_case(label, arguments, result, "TN", n, m, k, ldb, lda, ldc, **inputs))
     return cases
 
 

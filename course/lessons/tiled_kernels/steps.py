@@ -25,6 +25,7 @@ from course.authoring import (
     matrix,
     output_cells,
     overspends,
+    places,
     product,
     unwritten,
 )
@@ -181,6 +182,7 @@ def guard_cases(rng: np.random.Generator) -> list[Case]:
                     {"a": a, "b": b, **tiles, "m": m, "n": n, "k": k, "bx": bx, "by": by, "t": t},
                     {"tile_a": window(a, by, t), "tile_b": window(b, t, bx)},
                     block=(TILE, TILE),
+                    layouts=dict.fromkeys(tiles, places(TILE, TILE, order="C")),
                 )
             )
     return cases
