@@ -17,6 +17,7 @@ HOMES = {
     "points": "course.jupyter.magics",
     "hint": "course.jupyter.magics",
     "load_ipython_extension": "course.jupyter.magics",
+    "debug": "course.jupyter.debugging",
     "compare": "course.views.figures",
     "step_through_tiles": "course.views.tiles",
 }

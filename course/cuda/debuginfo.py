@@ -26,7 +26,7 @@ class Type:
     target: "Type | None" = None  # what a pointer points at
     shape: tuple[int, ...] = ()  # of an array; the other fields describe one element
     const: bool = False
-    members: tuple["Member", ...] = ()  # of a struct that is a kernel's parameter
+    members: tuple["Member", ...] = ()  # of a struct, where they were asked for
 
     def __str__(self) -> str:
         if self.target:
@@ -73,6 +73,10 @@ class Kernel:
     @property
     def declaration(self) -> str:
         return f"{self.name}({', '.join(f'{p.type} {p.name}' for p in self.parameters)})"
+
+
+def flags_of(node: dict[str, str]) -> set[str]:
+    return set(node.get("flags", "").split(" | "))
 
 
 class DebugInfo:
@@ -126,7 +130,8 @@ class DebugInfo:
 
     def fields(self, key: str) -> Iterator[Member]:
         for node in map(self.node, self.members(key)):
-            if node.get("tag") == "DW_TAG_member":
+            has_own_bytes = not {"DIFlagBitField", "DIFlagStaticMember"} & flags_of(node)
+            if node.get("tag") == "DW_TAG_member" and has_own_bytes:
                 kind = self.type(node["baseType"], expand=True)
                 yield Member(node.get("name", ""), int(node.get("offset", 0)) // 8, kind)
 
@@ -155,7 +160,8 @@ class DebugInfo:
 
     def variables(self) -> dict[str, Variable]:
         """Every variable that may end up in memory, by its PTX symbol."""
-        found = {variable.name: self.variable(key) for variable, key in self.global_keys().items()}
+        keys = self.global_keys()
+        found = {variable.name: self.variable(key, expand=True) for variable, key in keys.items()}
         for function in self.module.definitions:
             for record in function.instructions("#dbg_declare"):
                 key = record.declaration.variable

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from course.cuda.debuginfo import Kernel, Type, Variable, pointers_in
+from course.device.arrays import as_bytes
 from course.device.findings import Cause, Finding
 from course.device.launch import Launch
 from course.errors import CourseError
@@ -51,6 +52,28 @@ def type_findings(launch: Launch, arguments: Sequence[Any]) -> list[Finding]:
         for p, array in flatten(launch.kernel.parameters, arguments)
         if p.type.target and p.type.target.dtype and isinstance(array, np.ndarray)
         if not can_read_as(array.dtype, np.dtype(p.type.target.dtype))
+    ]
+
+
+def lost_writes(
+    launch: Launch, arguments: Sequence[Any], array: np.ndarray, result: np.ndarray | None
+) -> list[Finding]:
+    """A finding if the device changed its copy of an array that cannot take the change."""
+    if array.flags.writeable or result is None or np.array_equal(as_bytes(array), as_bytes(result)):
+        return []
+    names = [
+        parameter.name
+        for parameter, value in flatten(launch.kernel.parameters, arguments)
+        if isinstance(value, np.ndarray) and value.ctypes.data == array.ctypes.data
+    ]
+    return [
+        launch.finding(
+            Cause.INPUT_WRITTEN,
+            f"The kernel writes to `{names[-1]}`, but the array passed for it is read-only, and "
+            "so still holds its old values.",
+            "Pass an array that can be written, such as one made by .copy().",
+            array=names[-1],
+        )
     ]
 
 

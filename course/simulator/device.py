@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from course.device.arguments import type_findings
+from course.device.arguments import lost_writes, type_findings
 from course.device.launch import BLOCK_BUDGET, Dim3, Launch
 from course.device.memory import upload_arguments
 from course.device.report import Access, Counts, Report
 from course.errors import CourseError
 from course.simulator.engine import state
-from course.simulator.execution import Execution
+from course.simulator.execution import Execution, Trace
 from course.simulator.explain import explain
 from course.simulator.memory import Memory, slot_of
-from course.simulator.naming import array_at, coordinates
+from course.simulator.naming import array_at, coordinates, number_of
 from course.simulator.teamwork import measure_teamwork
+
+MAX_ACCESSES = 500_000
 
 
 def simulate(
@@ -36,6 +38,7 @@ def simulate(
     report.findings = type_findings(launch, arguments) + report.findings
     for mirror in mirrors:
         mirror.download()
+        report.findings += lost_writes(launch, arguments, mirror.array, mirror.buffer.read())
     return report
 
 
@@ -49,18 +52,17 @@ def run(
     """Run a kernel on what is already in `memory`. It also gives the instructions that it ran."""
     if refusal := launch.refusal():
         return Report([refusal]), 0
-    traced = None
+    execution = Execution(memory, launch, packed, budget, is_traced=trace is not None)
+    accesses = []
     if trace:
-        if not all(0 <= index < size for index, size in zip(trace, launch.grid, strict=True)):
+        if (block := number_of(trace, launch.grid)) is None:
             raise CourseError(f"There is no block {trace} in a grid of {launch.grid}.")
-        (x, y, z), (width, height, _) = trace, launch.grid
-        traced = x + width * (y + height * z)
-    execution = Execution(memory, launch, packed, budget, traced)
+        execution.run(until_block=block)
+        if not execution.has_ended:
+            accesses = accesses_in(execution.trace_next_block(), execution)
     execution.run()
-    printed = "".join(execution.output)
-    report = Report(
-        explain(execution), printed, count(execution), replay(execution) if trace else []
-    )
+    printed = "".join(each.text for each in execution.output)
+    report = Report(explain(execution), printed, count(execution), accesses)
     report.teamwork = measure_teamwork(execution, report.counts.global_stores)
     return report, int(execution.machine["work"])
 
@@ -93,18 +95,28 @@ def count(execution: Execution) -> dict[int, Counts]:
     return dict(sorted(lines.items()))
 
 
-def replay(execution: Execution) -> list[Access]:
+def accesses_in(trace: Trace, execution: Execution) -> list[Access]:
     """The engine's trace, in the source's terms."""
-    recorded = (execution.machine["trace"] - execution.trace.ctypes.data) // state.ACCESS.itemsize
-    rows = execution.trace[:recorded]
-    phases = np.unique(rows["epoch"], return_inverse=True)[1].tolist()
+    steps = execution.program.steps
+    # Reads of shared memory are left out: they are nine tenths of a trace, and no picture uses them.
+    is_wanted = np.array(
+        [
+            step.action == state.WRITE or (step.action == state.READ and step.space != state.SHARED)
+            for step in steps
+        ]
+    )
+    sites = trace.for_each_entry(trace.events["site"])
+    wanted = np.flatnonzero(is_wanted[sites])[:MAX_ACCESSES]
+    entries, epochs = trace.entries[wanted], trace.for_each_entry(trace.events["epoch"])[wanted]
+    phases = np.unique(epochs, return_inverse=True)[1].tolist()
     # Naming an array is slow, so it is done for one address in each.
-    samples = {slot_of(address): address for address in rows["address"].tolist()}
+    samples = {slot_of(address): address for address in entries["address"].tolist()}
     arrays = {slot: array_at(execution, address) for slot, address in samples.items()}
     accesses = []
-    for (site, thread, address, _, bits), phase in zip(rows.tolist(), phases, strict=True):
+    for site, phase, entry in zip(sites[wanted].tolist(), phases, entries.tolist(), strict=True):
+        address, bits, thread, _ = entry
         if array := arrays[slot_of(address)]:
-            step = execution.program.steps[site]
+            step = steps[site]
             raw = bits.to_bytes(8, "little", signed=True)
             readable = array.type.dtype and array.type.size == step.size
             value = np.frombuffer(raw, array.type.dtype, 1)[0].real if readable else math.nan

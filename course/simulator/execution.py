@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,6 @@ MAX_BLOCKS = 2**26
 MAX_HISTORY = 4 * 2**30  # bytes of race records; only the pages that are used take memory
 MAX_LOCAL = 512 * 2**10
 MAX_OUTPUT = 2**20  # a GPU's printf buffer is about as large
-MAX_TRACE = 500_000
 SLICE = 5 * 10**7  # between chances for an interrupt to get through
 WEIGHTS = np.random.default_rng(0).integers(2**63, size=1024) | 1  # to hash a block's addresses
 
@@ -62,6 +61,25 @@ def as_signed(bits: int) -> int:
     return bits - 2**64 if bits >= 2**63 else bits
 
 
+class Printed(NamedTuple):
+    moment: int
+    thread: int
+    text: str
+
+
+class Trace(NamedTuple):
+    """What one block did. Tracing another block of the same execution overwrites it."""
+
+    events: np.ndarray
+    entries: np.ndarray
+    printed: list[Printed]
+    is_whole: bool
+
+    def for_each_entry(self, of_each_event: np.ndarray) -> np.ndarray:
+        counts = np.diff(self.events["first_entry"], append=len(self.entries))
+        return np.repeat(of_each_event, counts)
+
+
 class Execution:
     def __init__(
         self,
@@ -69,14 +87,14 @@ class Execution:
         launch: Launch,
         arguments: bytes,
         budget: int = BLOCK_BUDGET,
-        traced_block: int | None = None,
+        is_traced: bool = False,
     ) -> None:
         self.memory, self.launch, self.arguments = memory, launch, arguments
-        self.program = assemble(launch.module, launch.kernel.symbol, traced_block is not None)
+        self.program = assemble(launch.module, launch.kernel.symbol, is_traced)
         self.threads, blocks = math.prod(launch.block), math.prod(launch.grid)
         if blocks > MAX_BLOCKS:
             raise self.too_large()
-        self.output: list[str] = []
+        self.output: list[Printed] = []
         self.output_size = 0
         self.stopped: tuple[Kind, int, str] | None = None  # why, in which thread, and particulars
 
@@ -89,7 +107,8 @@ class Execution:
             self.registers[row] = self.constant(name, addresses)
         self.code = self.program.code.copy()
         self.findings = np.zeros((len(self.code), state.FINDING_KINDS), state.FINDING)
-        self.trace = np.zeros(0 if traced_block is None else MAX_TRACE, state.ACCESS)
+        self.events = np.zeros(state.MAX_EVENTS if is_traced else 0, state.EVENT)
+        self.entries = np.zeros(state.MAX_ENTRIES if is_traced else 0, state.ENTRY)
         self.block_starts = np.zeros(blocks, np.int64)
         self.history = history = np.zeros(self.history_bytes(), np.uint8)
         clocks = stride * state.WARP_SIZE if self.program.settings["has_warp_sync"] else 0
@@ -99,18 +118,18 @@ class Execution:
             "block_starts": self.block_starts, "fences": np.zeros(blocks, np.int64),
             "warp_clocks": np.zeros(clocks, np.int64),
             "poison": np.full(8, -1), "sink": np.full(8, -1), "scratch": np.zeros(1024, np.int64),
-            "trace": self.trace, "weights": WEIGHTS,
+            "events": self.events, "entries": self.entries, "weights": WEIGHTS,
         }  # fmt: skip
         memory.launches += 1
         settings = {
             **{name: table.ctypes.data for name, table in self.tables.items()},
             **self.program.settings,
             "history_end": history.ctypes.data + history.nbytes,
-            "trace_end": self.trace.ctypes.data + self.trace.nbytes,
-            "threads": self.threads, "stride": stride, "blocks": blocks, "block": -1,
+            "threads": self.threads, "stride": stride, "blocks": blocks, "block": state.NO_BLOCK,
             "grid_x": launch.grid[0], "grid_y": launch.grid[1], "wipe_count": len(wipes),
             "number": memory.launches, "budget": budget, "pc": state.STOPPED,
-            "traced_block": traced_block or 0,
+            "pause": state.BREATHER,
+            "traced_block": state.NO_BLOCK,
         }  # fmt: skip
         fields = state.MACHINE.names or ()
         self.record = np.array([tuple(settings.get(name, 0) for name in fields)], state.MACHINE)
@@ -187,15 +206,17 @@ class Execution:
             f"{MAX_HISTORY >> 30} GiB of race records. Use smaller matrices, or a GPU."
         )
 
-    def run(self) -> None:
+    def run(self, until_block: int = state.NO_BLOCK) -> None:
+        """Go on to the end of the launch, or until that block is about to start."""
         machine, resume = self.machine, native.entry_point(control.run)
-        while not self.stopped:
+        machine["pause_block"] = until_block
+        while not self.has_ended:
             machine["pause_at"] = machine["work"] + SLICE
             resume(self.record.ctypes.data)
             # Whole blocks so far tell what the rest will cost, so the refusal comes early.
             finished = max(int(machine["block"]), 1)
             expected = int(machine["block_work"]) * int(machine["blocks"]) // finished
-            if machine["pause"] == state.FINISHED:
+            if machine["pause"] in (state.FINISHED, state.AT_BLOCK):
                 return
             if machine["pause"] == state.OUT_OF_HISTORY or expected > LAUNCH_LIMIT:
                 raise self.too_large()
@@ -203,6 +224,25 @@ class Execution:
                 self.stopped = (Kind.ENDLESS_LOOP, int(machine["first"]), "")
             elif machine["pause"] == state.HOST_CALL:
                 self.host_call(int(machine["pc"]) - 1)
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.stopped or self.machine["pause"] == state.FINISHED)
+
+    def trace_next_block(self) -> Trace:
+        """Run the block that is about to start, and record it."""
+        machine = self.machine
+        assert len(self.events), "the execution must be a traced one"
+        block = machine["traced_block"] = int(machine["block"])
+        machine["event_count"] = machine["entry_count"] = machine["is_trace_full"] = 0
+        printed_before = len(self.output)
+        self.run(until_block=block + 1)
+        return Trace(
+            self.events[: machine["event_count"]],
+            self.entries[: machine["entry_count"]],
+            self.output[printed_before:],
+            is_whole=not machine["is_trace_full"],
+        )
 
     def active_threads(self) -> Iterator[int]:
         return map(int, np.flatnonzero(self.registers[state.ACTIVE]))
@@ -225,7 +265,7 @@ class Execution:
                 return
             text, used = printf.format_call(read, text_address, arguments_address)
             self.registers[ins["results"][: len(step.results)], thread] = used
-            self.output.append(text)
+            self.output.append(Printed(int(self.machine["steps"]), thread, text))
             self.output_size += max(len(text), 16)  # so that printing nothing, for ever, ends too
             if self.output_size > MAX_OUTPUT:
                 self.stopped = (Kind.OUTPUT, thread, "")

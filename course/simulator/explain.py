@@ -59,6 +59,7 @@ class Event:
     address: int = 0
     other: int = 0
     detail: int = 0
+    moment: int = 0
 
     def line_of(self, site: int) -> int:
         return self.run.program.steps[site].statement.place.line
@@ -352,10 +353,8 @@ def part_of_warp(e: Event) -> Finding:
     )
 
 
-def early_stop(run: Execution, kind: Kind, thread: int, condition: str) -> Finding:
-    m = run.machine
-    last_site = max(int(m["pc"]) - 1, 0)
-    e = Event(run, last_site, count=1, block=int(m["block"]), thread=thread)
+def early_stop(e: Event, kind: Kind, condition: str) -> Finding:
+    run, m = e.run, e.run.machine
     if kind == Kind.ASSERTION and condition:
         return e.finding(Cause.FAILED_ASSERT, f"{e.who} fails the assertion `{condition}`.", "")
     if kind == Kind.ASSERTION:
@@ -395,22 +394,32 @@ def merge_key(finding: Finding) -> tuple[Any, ...]:
     return finding.kind, finding.file, frozenset(lines), finding.array
 
 
-def explain(run: Execution) -> list[Finding]:
+def explain_events(run: Execution) -> list[tuple[Finding, Event]]:
     """Causes come before their effects, and repeats at one line become one finding."""
-    stop = [early_stop(run, *run.stopped)] if run.stopped else []
+    stop = []
+    if run.stopped:
+        kind, thread, condition = run.stopped
+        pc, block, moment = (int(run.machine[name]) for name in ("pc", "block", "steps"))
+        last = Event(run, max(pc - 1, 0), count=1, block=block, thread=thread, moment=moment)
+        stop.append((early_stop(last, kind, condition), last))
     counts = run.findings["count"]
     if not counts.any():
         return stop
-    merged: dict[tuple[Any, ...], Finding] = {}
+    merged: dict[tuple[Any, ...], tuple[Finding, Event]] = {}
     for column, explainer in EXPLAINERS.items():
         for site in map(int, np.flatnonzero(counts[:, column])):
-            finding = explainer(Event(run, site, *run.findings[site, column].item()))
-            if not finding:
+            event = Event(run, site, *run.findings[site, column].item())
+            if not (finding := explainer(event)):
                 continue
             key = merge_key(finding)
             is_counted_as_overrun = column == state.BAD_ADDRESS and finding.space == Space.LOCAL
             if key not in merged:
-                merged[key] = finding
+                merged[key] = finding, event
             elif not is_counted_as_overrun:
-                merged[key] = replace(merged[key], count=merged[key].count + finding.count)
+                first, first_event = merged[key]
+                merged[key] = replace(first, count=first.count + finding.count), first_event
     return stop + list(merged.values())
+
+
+def explain(run: Execution) -> list[Finding]:
+    return [finding for finding, _ in explain_events(run)]

@@ -19,6 +19,13 @@ def coordinates(index: int, size: Dim3) -> Dim3:
     return index % size[0], index // size[0] % size[1], index // size[0] // size[1]
 
 
+def number_of(place: Dim3, size: Dim3) -> int | None:
+    """The reverse of `coordinates`. None where there is no such thread or block."""
+    if not all(0 <= index < limit for index, limit in zip(place, size, strict=True)):
+        return None
+    return place[0] + size[0] * (place[1] + size[1] * place[2])
+
+
 def position(index: int, size: Dim3) -> str:
     """`5` in a row of threads, `(5, 2)` in a rectangle."""
     x, y, z = coordinates(index, size)

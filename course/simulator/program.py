@@ -19,6 +19,7 @@ from course.simulator.engine import (
     native,
     state,
     tensor,
+    tracing,
     warps,
 )
 from course.simulator.steps import JUMPS, Step, is_load, move
@@ -29,7 +30,7 @@ from course.system import waiting
 FUNCTIONS = {
     function.__name__: function
     for function in (
-        *(access.access, access.trace, warps.meet, warps.active_mask),
+        *(access.access, tracing.trace, warps.meet, warps.active_mask),
         *(control.jump, control.branch, control.loop, control.barrier, control.leave),
         *(control.fence, control.acquire, control.require, control.host_call),
         *(tensor.mma, tensor.deal_rows, background.wait_for_copies),
@@ -103,31 +104,28 @@ def treat_flags_as_atomic(steps: list[Step]) -> None:
                 step.signal = step.action in (state.READ, state.WRITE)
 
 
-def is_traced(step: Step) -> bool:
-    """Reads of shared memory are left out: they are nine tenths of a trace, and no picture uses them."""
-    return step.action == state.WRITE or (is_load(step) and step.space != state.SHARED)
-
-
 def with_tracing(steps: list[Step]) -> list[Step]:
-    traced = []
+    """Follow each access with a step that records it. An atomic's comes after its update."""
+    traced: list[Step] = []
     for step in steps:
-        if step.name == "access" and is_traced(step):
+        if step.name == "access":
             # A load may overwrite its own address register, so keep a copy.
-            keep = move("%traced", step.sources[0])
-            traced += [keep, step, replace(step, name="trace", sources=["%traced"])]
-        else:
-            traced.append(step)
+            traced.append(replace(move("%traced", step.sources[0]), statement=step.statement))
+            record = replace(step, name="trace", results=[], sources=["%traced", *step.sources[1:]])
+        traced.append(step)
+        if step.atomic or (step.name == "access" and step.action in (state.READ, state.WRITE)):
+            traced.append(record)
     return traced
 
 
 @functools.lru_cache(maxsize=64)
-def assemble(module: Module, symbol: str, tracing: bool = False) -> Program:
+def assemble(module: Module, symbol: str, is_traced: bool = False) -> Program:
     entry = module.ptx.entries[symbol]
     steps, origins = follow_unset_values(translate(entry))
     treat_flags_as_atomic(steps)
     labels: dict[str, int] = {}
     body: list[Step] = []
-    for step in with_tracing(steps) if tracing else steps:
+    for step in with_tracing(steps) if is_traced else steps:
         if step.name == "label":
             labels[step.label] = len(body)
         else:

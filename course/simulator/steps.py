@@ -28,7 +28,7 @@ class Step:
     statement: Statement = Statement("")  # that it came from
 
     # Each of the rest belongs to the kinds of step named above it.
-    # access
+    # access, and the trace of one
     action: int = state.READ
     space: int = state.ANYWHERE
     size: int = 0  # in bytes, of one element; an atomic formula and an mma have it too
@@ -59,6 +59,8 @@ class Step:
     pending_groups: int = 0  # how many of the newest may stay unfinished
     # host_call
     request: HostRequest | None = None
+    # trace
+    mark: int | None = None  # its number in a debugging build; otherwise it follows an access
     # unset
     variable_key: str = ""  # of its debug information
 

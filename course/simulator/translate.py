@@ -323,6 +323,8 @@ TRANSLATORS: dict[str, Callable[[Parts], Steps]] = {
     # Not PTX. These come from layout.py,
     "label": one_step(label),
     "loop": one_step(lambda to: Step("loop", jumps_to=to)),
+    # this from cuda/marks.py,
+    "mark": one_step(lambda number, value: Step("trace", [], [value], count=1, mark=int(number))),
     # and these from cuda/instrument.py.
     "unset": one_step(lambda result, key: Step("unset", [result], variable_key=key)),
     "use": one_step(lambda value: require(state.UNSET_VALUE, "0", value)),

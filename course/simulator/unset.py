@@ -57,6 +57,8 @@ def with_marks(step: Step, mark: Callable[[str], str], origin: int) -> Iterator[
         yield calculate("join", "b64", "%sent", value, mark(value), str(warps.MARK_SHIFT))
         yield replace(step, sources=[mask, "%sent", partner], unset_mark=origin)
         yield calculate("shr", "b64", result_marks[0], "%received", str(warps.MARK_SHIFT))
+    elif step.name == "trace":  # a debugger may look at a value that the kernel never uses
+        yield step
     elif step.types and not step.atomic:
         if result_marks:
             yield spread(step, result_marks[0], marks)

@@ -4,12 +4,10 @@ from typing import Any
 
 from course.simulator.engine import state
 from course.simulator.engine.counters import NO_PATTERN, SECTOR_BYTES, count
-from course.simulator.engine.native import access_at, inlined, longs_at, report, row
+from course.simulator.engine.native import inlined, longs_at, report, row
 from course.simulator.engine.regions import allows, peek, region_of
 from course.simulator.engine.state import NOTHING, Instruction, Machine, Region
 from course.simulator.engine.visits import visit
-
-ACCESS_BYTES = state.ACCESS.itemsize
 
 
 @inlined
@@ -96,22 +94,3 @@ def access(machine: Machine, ins: Instruction) -> None:
             machine.waiting,
             machine.barrier,
         )
-
-
-def trace(machine: Machine, ins: Instruction) -> None:
-    """Record the access that has just been made, for pictures."""
-    if machine.block != machine.traced_block:
-        return
-    active = row(machine, state.ACTIVE)
-    base = row(machine, ins.sources[0])
-    places = row(machine, state.PLACES)
-    for thread in range(machine.first, machine.last):
-        for index in range(ins.count):
-            if active[thread] and machine.trace < machine.trace_end:
-                entry, step = access_at(machine.trace), index * ins.size
-                entry.site = ins.site
-                entry.thread = thread
-                entry.epoch = machine.epoch_start
-                entry.address = base[thread] + ins.offset + step
-                entry.value = peek(places[thread] + step, ins.size)
-                machine.trace += ACCESS_BYTES

@@ -175,6 +175,8 @@ def start_block(machine: Machine) -> None:
     if machine.has_background:
         land(machine, pending=NOTHING, everyone=YES)
     machine.block += 1
+    if machine.block == machine.pause_block:
+        machine.pause, machine.pause_at = state.AT_BLOCK, 0
     machine.now += 1
     machine.block_start = machine.epoch_start = longs_at(machine.block_starts)[machine.block] = (
         machine.now

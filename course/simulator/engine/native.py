@@ -12,6 +12,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 from course.blas import datatypes
@@ -46,19 +47,26 @@ def renamed(function: Any, name: str, **constants: Any) -> Any:
     return copy
 
 
+def cached_build(function: Any, signature: Any) -> Any:
+    build = numba.cfunc(signature, cache=True, **OPTIONS)
+    try:
+        return build(function)
+    except Exception:  # a damaged cache raises whatever unpickling it does; a real fault recurs
+        FunctionCache(function).flush()
+        return build(function)
+
+
 @waiting.uninterrupted()  # Numba imports much of itself on first use
 def instruction(function: Any, name: str, **constants: Any) -> Any:
     """Compile `function(machine, instruction)`, or fetch it from the cache."""
-    signature = types.void(MACHINE, INSTRUCTION)
-    return numba.cfunc(signature, cache=True, **OPTIONS)(renamed(function, name, **constants))
+    return cached_build(renamed(function, name, **constants), types.void(MACHINE, INSTRUCTION))
 
 
 @functools.cache
 @waiting.uninterrupted()
 def entry_point(function: Any) -> Any:
     """Compile `function(machine)` for Python to call."""
-    copy = renamed(function, function.__name__)
-    return numba.cfunc(types.void(types.int64), cache=True, **OPTIONS)(copy).ctypes
+    return cached_build(renamed(function, function.__name__), types.void(types.int64)).ctypes
 
 
 def primitive(result: Any, parameters: list[Any], emit: Callable[..., Any]) -> Any:
@@ -96,8 +104,8 @@ def fused_multiply_add(kind: Any) -> Any:
 
 bytes_at, shorts_at, ints_at, longs_at, doubles_at = map(view, ("u1", "u2", "u4", "i8", "f8"))
 machine_at, instruction_at = view(state.MACHINE), view(state.INSTRUCTION)
-region_at, finding_at, access_at = view(state.REGION), view(state.FINDING), view(state.ACCESS)
-wipe_at = view(state.WIPE)
+region_at, finding_at, wipe_at = view(state.REGION), view(state.FINDING), view(state.WIPE)
+event_at, entry_at = view(state.EVENT), view(state.ENTRY)
 as_float, float_bits = bit_cast(types.float32, types.uint32), bit_cast(types.uint32, types.float32)
 as_double, double_bits = bit_cast(types.float64, types.int64), bit_cast(types.int64, types.float64)
 fma_float, fma_double = fused_multiply_add(types.float32), fused_multiply_add(types.float64)
@@ -136,5 +144,5 @@ def report(
     finding = finding_at(machine.findings + (site * state.FINDING_KINDS + kind) * FINDING_BYTES)
     if finding.count == 0:
         finding.block, finding.thread, finding.address = machine.block, thread, address
-        finding.other, finding.detail = other, detail
+        finding.other, finding.detail, finding.moment = other, detail, machine.steps
     finding.count += 1

@@ -1,4 +1,4 @@
-"""The records that Python fills in and the compiled engine works on. Every field is an int64."""
+"""The records that Python fills in and the compiled engine works on. Most fields are int64."""
 
 from typing import Any, TypeAlias, cast
 
@@ -65,7 +65,9 @@ MACHINE = record(
     "work", "block_work", "budget",  # so far; when this block began; the most for one block
     "pause_at", "pause",  # when to hand control back to Python, and why
     "steps", "thread_steps",  # instructions run, once for each block and once for each thread
-    "trace", "trace_end", "traced_block",
+    "pause_block",  # hand control back before this block runs
+    # The trace of one block
+    "traced_block", "events", "event_count", "entries", "entry_count", "is_trace_full",
 )
 INSTRUCTION = record(
     "run",  # the address of its compiled function
@@ -91,8 +93,10 @@ REGION = record(
     "history", "launch",  # its race records, and the launch that they belong to
     "last_change",  # the time of the latest write
 )
-FINDING = record("count", "block", "thread", "address", "other", "detail")
-ACCESS = record("site", "thread", "address", "epoch", "value")  # one row of a trace
+# A moment is the machine's count of steps, which is the same each time that a launch is run.
+FINDING = record("count", "block", "thread", "address", "other", "detail", "moment")
+EVENT = record("site", "moment", "epoch", "first_entry")
+ENTRY = np.dtype([("address", "i8"), ("value", "i8"), ("thread", "i2"), ("is_faulty", "?")], align=True)
 WIPE = record("start", "size", "byte")  # memory that is filled afresh for each block
 # fmt: on
 
@@ -119,7 +123,10 @@ YIELDED, AT_MEETING, AT_BARRIER, EXITED = (rank << PC_WIDTH for rank in (1, 2, 3
 STOPPED = 1 << 40  # the machine's pc once the active threads have been parked
 
 # Why the engine hands control back to Python.
-FINISHED, BREATHER, OVER_BUDGET, HOST_CALL, OUT_OF_HISTORY = range(5)
+FINISHED, BREATHER, OVER_BUDGET, HOST_CALL, OUT_OF_HISTORY, AT_BLOCK = range(6)
+
+NO_BLOCK = -1
+MAX_EVENTS, MAX_ENTRIES = 500_000, 10_000_000  # in one trace
 
 # These are NumPy's integers for the same reason as NOTHING.
 FINDING_KINDS = 11

@@ -1,0 +1,180 @@
+"""A launch that can be run again and again, to record any of its blocks."""
+
+import copy
+import functools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from course.blas.datatypes import dtype_named
+from course.cuda.debug_build import compile_with_marks
+from course.cuda.debuginfo import Type
+from course.cuda.marks import AssignmentMark, LineMark
+from course.device.arguments import distinct_arrays, flatten, type_findings
+from course.device.launch import BLOCK_BUDGET, Launch
+from course.device.memory import Mirror, upload_arguments
+from course.errors import CourseError
+from course.simulator.engine import state
+from course.simulator.execution import Execution
+from course.simulator.explain import explain_events
+from course.simulator.memory import SPACE_NAMES, Allocation, Memory
+from course.simulator.replay.layouts import (
+    Layout,
+    layout_of_matrix,
+    layouts_of_array,
+    layouts_of_type,
+)
+from course.simulator.replay.recording import Recording
+from course.simulator.replay.state import BlockState, lies_in, snapshot_of
+
+MARKS_COST = 4  # times as many instructions as the usual build runs, at most
+
+
+@dataclass(frozen=True)
+class Array:
+    """One that all of a block's threads see. Its allocation holds what the launch left in it."""
+
+    layout: Layout
+    allocation: Allocation
+
+    @property
+    def name(self) -> str:
+        return self.layout.name
+
+    @property
+    def space(self) -> str:
+        return SPACE_NAMES[self.allocation.space]
+
+    def address_of(self, element: int) -> int:
+        return self.allocation.address + self.layout.offset_of(element)
+
+
+class Run:
+    """It works on copies, and leaves the caller's arrays as they were."""
+
+    def __init__(
+        self,
+        launch: Launch,
+        arguments: Sequence[Any],
+        variables: Mapping[str, np.ndarray] | None = None,
+        budget: int = BLOCK_BUDGET,
+        matrices: Mapping[int, np.ndarray] | None = None,
+    ) -> None:
+        """`matrices` may say, by an argument's position, at which indices its matrix lies."""
+        if refusal := launch.refusal():
+            raise CourseError(refusal.sentence())
+        module, self.marks = compile_with_marks(launch.module.source)
+        self.launch = launch = replace(launch, module=module)
+        self.budget = min(budget * MARKS_COST, BLOCK_BUDGET)
+        self.matrices = {launch.kernel.parameters[at].name: m for at, m in (matrices or {}).items()}
+        self.threads, self.blocks = math.prod(launch.block), math.prod(launch.grid)
+        self.arguments = self.copies_of(arguments)
+        self.variables = copy.deepcopy(dict(variables or {}))
+        self.finished, self.mirrors = self.start()
+        sites = [step.mark for step in self.finished.program.steps if step.mark is not None]
+        if not any(isinstance(self.marks[site], LineMark) for site in sites):
+            raise CourseError(f"{launch.kernel.name} is in {launch.kernel.file}. Load that file.")
+        self.finished.run()
+        self.blocks_run = int(self.finished.machine["block"]) + 1
+        self.argument_findings = type_findings(launch, arguments)
+        self.findings = explain_events(self.finished)
+        self.block = functools.lru_cache(maxsize=2)(self.record)  # a race may need two
+
+    def copies_of(self, arguments: Sequence[Any]) -> list[Any]:
+        """Two views of the same bytes still share them."""
+        originals = distinct_arrays(arguments, self.launch.kernel)
+        copies = {start: array.copy("K") for start, array in originals.items()}
+
+        def copy_of(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(copy_of, value))
+            is_whole_array = isinstance(value, np.ndarray) and value.flags.forc
+            return copies.get(value.ctypes.data, value) if is_whole_array else value
+
+        return [copy_of(value) for value in arguments]
+
+    def start(self) -> tuple[Execution, list[Mirror]]:
+        """Addresses and moments are the same in every execution."""
+        memory = Memory()
+        memory.load(self.launch.module)
+        variables = {
+            name: array for name, array in self.variables.items() if name in memory.symbols
+        }
+        packed, mirrors = upload_arguments(memory, self.launch, self.arguments, variables)
+        memory.mark_complete_arrays()
+        return Execution(memory, self.launch, packed, self.budget, is_traced=True), mirrors
+
+    def record_next(self, execution: Execution) -> Recording:
+        trace = execution.trace_next_block()
+        return Recording(trace, execution.program.steps, self.marks, self.threads)
+
+    def record(self, block: int) -> BlockState:
+        if block >= self.blocks_run:
+            raise CourseError("That block never ran, since an earlier one stopped the launch.")
+        execution, _ = self.start()
+        execution.run(until_block=block)
+        snapshot = snapshot_of(execution.memory)
+        return BlockState(self.record_next(execution), execution.memory, snapshot)
+
+    def each_recording(self) -> Iterator[Recording]:
+        """Each one is overwritten by the next."""
+        execution, _ = self.start()
+        execution.run(until_block=0)
+        while not execution.has_ended:
+            yield self.record_next(execution)
+
+    @functools.cached_property
+    def arrays(self) -> dict[str, Array]:
+        """The arguments, and then the shared, __device__ and __constant__ variables."""
+        arrays = []
+        buffers = {mirror.array.ctypes.data: mirror.buffer for mirror in self.mirrors}
+        for parameter, value in flatten(self.launch.kernel.parameters, self.arguments):
+            if parameter.type.target and isinstance(value, np.ndarray) and value.size:
+                allocation, name = buffers[value.ctypes.data], parameter.name
+                assert isinstance(allocation, Allocation)
+                matrix = name in self.matrices and layout_of_matrix(
+                    name, value.dtype, self.matrices[name]
+                )
+                layouts = [matrix] if matrix else layouts_of_array(name, value)
+                arrays += [Array(layout, allocation) for layout in layouts]
+        for allocation in self.finished.memory.slots.values():
+            is_for_all = allocation.space in (state.SHARED, state.GLOBAL, state.CONSTANT)
+            if is_for_all and allocation.variable and allocation.variable.name:
+                layouts = layouts_of_type(allocation.variable.name, self.type_of(allocation))
+                arrays += [Array(layout, allocation) for layout in layouts]
+        named: dict[str, Array] = {}
+        for array in (array for array in arrays if array.layout.size):
+            name = array.name
+            while name in named:  # two functions may each have a `tile`
+                name += "'"
+            named[name] = replace(array, layout=replace(array.layout, name=name))
+        return named
+
+    def type_of(self, allocation: Allocation) -> Type:
+        """The compiler says little of an `extern __shared__` array, and the launch gives its size."""
+        assert allocation.variable
+        kind = allocation.variable.type
+        if kind.dtype or kind.members:
+            return kind
+        if kind.size == 1:
+            kind = self.type_pointed_at(allocation) or kind
+        if (dtype := dtype_named(kind.name)) is not None:
+            kind = replace(kind, dtype=dtype.str[1:])
+        elif not kind.dtype:  # such as float4
+            kind = Type("float", 4, "f4")
+        return replace(kind, shape=(allocation.size // kind.size,))
+
+    def type_pointed_at(self, allocation: Allocation) -> Type | None:
+        """Bytes are usually there to be cast, as in `float* tile = (float*)bytes`."""
+        recording = self.block(0).recording
+        for event in recording.events_where(lambda mark: isinstance(mark, AssignmentMark)):
+            mark = recording.marks[recording.events["site"][event]]
+            assert isinstance(mark, AssignmentMark)
+            target, value = mark.local.variable.type.target, recording.entries["value"]
+            is_number = target and target.dtype and target.size > 1
+            if is_number and lies_in(allocation, value[recording.bounds[event]]):
+                return target
+        return None

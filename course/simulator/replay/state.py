@@ -1,0 +1,140 @@
+"""The variables and the arrays of a recorded block, after any of its steps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from course.cuda.marks import AssignmentMark, DeclarationMark, Local
+from course.simulator.engine import state
+from course.simulator.memory import Allocation, Memory
+from course.simulator.replay.contents import NEVER, Contents
+from course.simulator.replay.layouts import Layout, layouts_of_type
+from course.simulator.replay.recording import Recording, Step
+
+Snapshot = dict[int, tuple[np.ndarray, np.ndarray]]  # by slot: the bytes, and which are written
+
+
+def snapshot_of(memory: Memory) -> Snapshot:
+    return {slot: (each.data.copy(), each.written != 0) for slot, each in memory.slots.items()}
+
+
+@dataclass(frozen=True)
+class Values:
+    """Of an array, or of a variable in each thread."""
+
+    layout: Layout
+    numbers: np.ndarray
+    is_set: np.ndarray
+
+    def masked(self) -> np.ma.MaskedArray:
+        return np.ma.masked_array(self.numbers, ~self.is_set, copy=True)
+
+
+def lies_in(allocation: Allocation, addresses: np.ndarray) -> np.ndarray:
+    return (allocation.address <= addresses) & (addresses < allocation.address + allocation.size)
+
+
+class BlockState:
+    def __init__(self, recording: Recording, memory: Memory, start: Snapshot) -> None:
+        self.recording, self.memory, self.start = recording, memory, start
+        self.threads = recording.threads
+        marks = [mark for mark in recording.marks if isinstance(mark, DeclarationMark)]
+        self.locals = list(dict.fromkeys(mark.local for mark in marks))
+        # Each of these is made when it is first needed.
+        self.in_memory: dict[int, Contents] = {}
+        self.in_registers: dict[Local, Contents] = {}
+        self.declarations: dict[Local, tuple[np.ndarray, np.ndarray]] = {}
+
+    def contents_of(self, allocation: Allocation) -> Contents:
+        if allocation.slot not in self.in_memory:
+            stores = self.recording.stores
+            stores = stores[lies_in(allocation, stores["address"])]
+            offsets = stores["address"] - allocation.address
+            if allocation.space == state.LOCAL:
+                offsets += stores["thread"] * allocation.size
+            self.in_memory[allocation.slot] = Contents(
+                *self.start[allocation.slot],
+                stores["time"],
+                offsets,
+                stores["size"],
+                stores["value"],
+            )
+        return self.in_memory[allocation.slot]
+
+    def array(self, allocation: Allocation, layout: Layout, time: int) -> Values:
+        """The next call for this allocation overwrites the values."""
+        data, is_written = self.contents_of(allocation).before(time)
+        return Values(layout, layout.view(data), layout.flags(is_written))
+
+    def times_of_marks(self, kind: type, local: Local) -> np.ndarray:
+        events = self.recording.events_where(
+            lambda mark: type(mark) is kind and getattr(mark, "local", None) is local
+        )
+        return self.recording.times_of(events)
+
+    def declared_at(self, local: Local, time: int) -> np.ndarray:
+        """When each thread last came to the declaration."""
+        if local not in self.declarations:
+            times = self.times_of_marks(DeclarationMark, local)
+            self.declarations[local] = times, self.recording.entries["thread"][times]
+        times, threads = self.declarations[local]
+        count = np.searchsorted(times, time)
+        latest = np.full(self.threads, NEVER)
+        latest[threads[:count]] = times[:count]
+        return latest
+
+    def assignments(self, local: Local) -> Contents:
+        if local not in self.in_registers:
+            times, size = self.times_of_marks(AssignmentMark, local), local.variable.size
+            entries = self.recording.entries[times]
+            self.in_registers[local] = Contents(
+                np.zeros(self.threads * size, np.uint8),
+                np.zeros(self.threads * size, bool),
+                times,
+                entries["thread"].astype(int) * size,
+                np.full(len(times), size),
+                entries["value"],
+            )
+        return self.in_registers[local]
+
+    def variable(self, local: Local, time: int) -> list[Values]:
+        """For every thread. A struct gives one for each member."""
+        size, declared = local.variable.size, self.declared_at(local, time)
+        # A parameter gets its value before its declaration, and any other variable starts afresh.
+        since = None if local.is_parameter else declared
+        data, is_set = (
+            np.zeros((self.threads, size), np.uint8),
+            np.zeros((self.threads, size), bool),
+        )
+        addresses = np.where(declared == NEVER, NEVER, self.recording.entries["value"][declared])
+        # Each call of a function may keep its variables in a different place.
+        for address in np.unique(addresses[declared != NEVER]).tolist():
+            if not local.is_in_memory:
+                contents, start = self.assignments(local), 0
+            elif (home := self.memory.find(address)) and home.space == state.LOCAL:
+                contents, start = self.contents_of(home), address - home.address
+            else:
+                continue
+            owners = addresses == address
+            for result, found in zip((data, is_set), contents.before(time, since), strict=True):
+                result[owners] = found.reshape(self.threads, -1)[owners, start : start + size]
+        parts = layouts_of_type(local.variable.name, local.variable.type)
+        layouts = [part.for_each_thread(self.threads, size) for part in parts]
+        return [Values(each, each.view(data), each.flags(is_set)) for each in layouts]
+
+    def in_scope(self, step: Step) -> list[Local]:
+        """Of two with one name, the inner one hides the outer."""
+        scopes = list(dict.fromkeys(scope for mark in step.lines for scope in mark.scopes))
+        visible = [
+            local
+            for local in self.locals
+            if local.scope in scopes
+            if local.variable.line <= step.line.line or local.is_parameter
+        ]
+        visible.sort(key=lambda local: (scopes.index(local.scope), local.variable.line))
+        return list({local.variable.name: local for local in visible}.values())
+
+    def variables(self, step: Step, time: int) -> dict[str, Values]:
+        """Those that the step's line can name."""
+        found = [values for local in self.in_scope(step) for values in self.variable(local, time)]
+        return {values.layout.name: values for values in found}
