@@ -3,7 +3,16 @@
 import argparse
 import importlib
 
-USUAL = ["first_run", "commands", "checks", "lessons", "programs", "scaling", "simulator"]
+USUAL = [
+    "first_run",
+    "commands",
+    "checks",
+    "debugger",
+    "lessons",
+    "programs",
+    "scaling",
+    "simulator",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", nargs="+", choices=[*USUAL, "grading"], default=USUAL)

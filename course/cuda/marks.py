@@ -7,7 +7,7 @@ memory, where the trace sees every store to it, through whatever pointer.
 """
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from course.cuda import ir
@@ -37,6 +37,7 @@ class LineMark:
     line: int
     function: str
     scopes: tuple[str, ...]  # around it, from the function inwards
+    starts_turn: bool = field(default=False, compare=False)  # it is the `i++` of a `for`
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,9 @@ class Marker:
             for instruction in block.instructions:
                 lines = []
                 if (mark := self.line_of(instruction)) and mark != current:
-                    lines.append(self.new(current := mark))
+                    starts_turn = not current and block.label.startswith("%for.inc")
+                    lines.append(self.new(replace(mark, starts_turn=starts_turn)))
+                    current = mark
                 if instruction.opcode == "ret":
                     lines.append(KEEP_STORES)
                 edits[instruction] = [*map(ir.Instruction.new, lines), instruction]

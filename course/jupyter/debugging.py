@@ -7,7 +7,7 @@ import numpy as np
 
 from course.checking import compare, run_kernel
 from course.checking.drawing import cases_for
-from course.checking.exercise import Case, Exercise
+from course.checking.exercise import Exercise
 from course.checking.layouts import matrix_of, memory_indices
 from course.checking.verdict import Verdict
 from course.cuda.source import Source
@@ -28,8 +28,7 @@ def debug(kernel: Launcher | str, *arguments: Any) -> Debugger:
             "Give a kernel with its grid and block, and then its arguments, as in "
             'course.debug(add[4, 256], x, y, n). Or name an exercise: course.debug("tiled-edges").'
         )
-    debugger = Debugger(Run(kernel.launch(), arguments, kernel.program.variables))
-    return debugger.finding(1) if debugger.findings else debugger
+    return at_first_fault(Debugger(Run(kernel.launch(), arguments, kernel.program.variables)))
 
 
 def debug_exercise(name: str) -> Debugger:
@@ -45,49 +44,44 @@ def debug_exercise(name: str) -> Debugger:
         )
     source = LATEST[name]
     verdict = pack.judge(Answer(name, source))
-    return debug_case(exercise, source, case_of(exercise, source, verdict))
+    return debug_verdict(exercise, source, verdict)
 
 
-def case_of(exercise: Exercise, source: Source, verdict: Verdict) -> Case:
-    """The one that the verdict shows, or if it shows none, the first."""
-    cases = cases_for(exercise, source, seed=0)
-    label = verdict.failure.label if verdict.failure else None
-    return next((case for case in cases if case.label == label), cases[0])
-
-
-def debug_case(exercise: Exercise, source: Source, case: Case) -> Debugger:
-    """It opens at the first finding, or else where the first wrong element was written."""
-    launch, trial = (
-        run_kernel.launch_for(exercise, source, case),
-        run_kernel.run_case(exercise, source, case),
-    )
-    matrices = {
-        position: matrix_of(case, name, memory_indices(value))
-        for position, (name, value) in enumerate(case.arguments.items())
-        if isinstance(value, np.ndarray)
-    }
+def debug_verdict(exercise: Exercise, source: Source, verdict: Verdict) -> Debugger:
+    """On the case that the verdict shows, or if it shows none, the first."""
+    cases, label = cases_for(exercise, source, seed=0), verdict.failure and verdict.failure.label
+    case = next((each for each in cases if each.label == label), cases[0])
+    launch = run_kernel.launch_for(exercise, source, case)
+    trial = run_kernel.run_case(exercise, source, case)
+    matrices, cells = {}, {}
     # The learner may have given the parameters other names.
-    own_names = dict(
-        zip(case.arguments, (each.name for each in launch.kernel.parameters), strict=True)
-    )
-    cells = {name: compare.output_cells(trial, name) for name in case.expected}
-    for position, name in enumerate(case.arguments):
-        if name in cells and np.count_nonzero(
-            matrix_of(case, name, cells[name])
-        ) < np.count_nonzero(cells[name]):
-            del matrices[position]  # some of the padding is wrong, so show that too
-    run = Run(launch, list(case.arguments.values()), None, run_kernel.block_budget(case), matrices)
-    wrong = {}
-    for name, whole in cells.items():
-        if array := run.arrays.get(own_names[name]):
-            is_whole = array.layout.shape == whole.shape
-            wrong[array.name] = whole if is_whole else matrix_of(case, name, whole)
-    debugger = Debugger(run, wrong, gives_advice=not exercise.is_exam)
+    for (name, value), parameter in zip(
+        case.arguments.items(), launch.kernel.parameters, strict=True
+    ):
+        if not isinstance(value, np.ndarray):
+            continue
+        matrices[parameter.name] = matrix_of(case, name, memory_indices(value))
+        if name in case.expected:
+            whole = compare.output_cells(trial, name)
+            cells[parameter.name] = whole, matrix_of(case, name, whole)
+            if np.count_nonzero(whole) > np.count_nonzero(cells[parameter.name][1]):
+                del matrices[parameter.name]  # some of the padding is wrong, so show that too
+    budget = run_kernel.block_budget(case)
+    run = Run(launch, list(case.arguments.values()), budget=budget, matrices=matrices)
+    wrong = {
+        name: matrix if run.arrays[name].layout.shape == matrix.shape else whole
+        for name, (whole, matrix) in cells.items()
+        if name in run.arrays
+    }
+    return at_first_fault(Debugger(run, wrong, gives_advice=not exercise.is_exam))
+
+
+def at_first_fault(debugger: Debugger) -> Debugger:
     if debugger.findings:
         return debugger.finding(1)
-    for name, whole in wrong.items():
-        if whole.any():
-            return debugger.who_wrote(name, *map(int, np.argwhere(whole)[0]))
+    for name, cells in debugger.wrong.items():
+        if cells.any():
+            return debugger.who_wrote(name, *map(int, np.argwhere(cells)[0]))
     return debugger
 
 
@@ -102,9 +96,7 @@ def offer_debugger(exercise: Exercise, source: Source, verdict: Verdict) -> None
     def open_debugger(_: Any) -> None:
         button.disabled = True
         try:
-            box.children = [
-                debug_case(exercise, source, case_of(exercise, source, verdict)).widget()
-            ]
+            box.children = [debug_verdict(exercise, source, verdict).widget()]
         except CourseError as error:
             box.children = [ipywidgets.HTML(render.html("note", text=str(error)))]
 

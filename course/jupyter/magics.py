@@ -53,6 +53,10 @@ def exercise_magic(line: str, text: str) -> None:
     verdict = progress.remember(Answer(name, source), pack.judge(Answer(name, source)), pack)
     LATEST[name], BEST[name] = source, max(BEST.get(name, 0), CREDIT.get(verdict.status, 0))
     render.show("verdict", verdict=verdict)
+    if verdict.failure and pack.find(name).is_kernel:
+        from course.jupyter.debugging import offer_debugger
+
+        offer_debugger(pack.find(name), source, verdict)
     if verdict.status == Status.PASSED and pack.find(name).is_kernel and gpu.status().name:
         time_on_gpu(pack.find(name), source)
 

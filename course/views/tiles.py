@@ -1,19 +1,21 @@
 """A widget that steps through what one block of a tiled kernel really loaded."""
 
 import functools
-import itertools
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import ipywidgets
 import numpy as np
 
-from course.device.arrays import unwritten
-from course.device.launch import Dim3, dim3
-from course.device.report import Access
+from course.device.launch import Dim3
 from course.errors import CourseError
 from course.rendering import grids, render
+from course.simulator.engine import state
+from course.simulator.naming import number_of
+from course.simulator.replay.run import Array, Run
+from course.simulator.replay.state import BlockState
+from course.views.product_call import find_call
 from course.views.widgets import explorer, slider
 
 EMPTY, LOADED, ZERO, STALE, BROKEN = range(5)
@@ -41,68 +43,87 @@ class Step:
     tiles: dict[str, np.ndarray]  # the state of each slot, once the step has loaded them
 
 
-def steps_of(trace: Sequence[Access], shapes: dict[str, tuple[int, ...]]) -> list[Step]:
-    """A step is a stretch between barriers in which the block writes shared memory."""
-    tiles = {
-        access.array: np.full(access.shape, EMPTY)
-        for access in trace
-        if access.space == "shared" and access.shape
-    }
-    steps = []
-    for _, group in itertools.groupby(trace, lambda access: access.phase):
-        phase = list(group)
-        stores = [
-            access
-            for access in phase
-            if access.write and access.space == "shared" and access.array in tiles
-        ]
-        if not stores and not any(access.array in shapes and not access.write for access in phase):
-            continue
-        tiles = {name: np.where(tile == EMPTY, EMPTY, STALE) for name, tile in tiles.items()}
-        for store in stores:
-            if 0 <= store.index < tiles[store.array].size:
-                state = BROKEN if np.isnan(store.value) else LOADED if store.value else ZERO
-                tiles[store.array].flat[store.index] = state
-        steps.append(Step([loads_of(phase, name, shape) for name, shape in shapes.items()], tiles))
-    return steps
+def loads_of(matrix: Array, accesses: np.ndarray) -> Loads:
+    reads = accesses[(accesses["action"] == state.READ) & matrix.is_aimed_at(accesses["address"])]
+    read = np.zeros(matrix.layout.shape, int)
+    read.flat[matrix.elements_in(reads)[1]] = 1
+    return Loads(matrix.name, read, int(reads["is_faulty"].sum()))
 
 
-def loads_of(phase: list[Access], name: str, shape: tuple[int, ...]) -> Loads:
-    indices = np.array(
-        [access.index for access in phase if access.array == name and not access.write], int
-    )
-    read = np.zeros(shape, int)
-    inside = (indices >= 0) & (indices < read.size)
-    read.flat[indices[inside]] = 1
-    return Loads(name, read, int((~inside).sum()))
+def slots_of(tile: Array, block: BlockState, accesses: np.ndarray) -> np.ndarray:
+    values = block.array(tile.allocation, tile.layout, accesses["time"][-1] + 1)
+    is_fresh = np.zeros(tile.layout.shape, bool)
+    is_fresh.flat[tile.elements_in(accesses[accesses["action"] != state.READ])[1]] = True
+    states = [~values.is_set, ~is_fresh, np.isnan(values.numbers), values.numbers == 0]
+    return np.select(states, [EMPTY, STALE, BROKEN, ZERO], LOADED)
+
+
+def in_rows(slots: np.ndarray, used: int, width: int) -> np.ndarray:
+    """A flat array is cut into rows as long as the block is wide, and ends after its last use."""
+    if slots.ndim > 1:
+        return slots
+    rows = np.full(max(math.ceil(used / width), 1) * width, EMPTY)
+    rows[:used] = slots.ravel()[:used]
+    return rows.reshape(-1, width)
+
+
+def stretches_of(block: BlockState, matrices: list[Array], tiles: list[Array]) -> list[np.ndarray]:
+    """The events between barriers in which the block reads a matrix or writes shared memory."""
+    recording = block.recording
+    barriers = np.flatnonzero(np.diff(recording.events["epoch"])) + 1
+    stretches = []
+    for events in np.split(np.arange(len(recording.events)), barriers):
+        accesses = recording.accesses_among(events)
+        is_read, addresses = accesses["action"] == state.READ, accesses["address"]
+        reads = any(each.is_aimed_at(addresses[is_read]).any() for each in matrices)
+        if reads or any(each.is_aimed_at(addresses[~is_read]).any() for each in tiles):
+            stretches.append(events)
+    return stretches
 
 
 def step_through_tiles(
-    kernel: Any, m: int, n: int, k: int, grid: Any, block: Any
+    kernel: Any, m: int, n: int, k: int, grid: Any, block: Any, shared_bytes: int = 0
 ) -> ipywidgets.Widget:
-    """Sliders for block and step, over a run of `kernel(a, b, c, m, n, k)`."""
-    if len(kernel.kernel.parameters) != 6:
-        raise CourseError("This picture needs a kernel that takes (a, b, c, m, n, k).")
-    a, b = np.ones((m, k), np.float32), np.ones((k, n), np.float32)
-    first, second = (parameter.name for parameter in kernel.kernel.parameters[:2])
-    grid, block = dim3(grid), dim3(block)
+    """Sliders for block and step, over a run of a kernel that multiplies A (m by k) and B (k by n)."""
+    if not hasattr(kernel, "launch"):
+        raise CourseError(
+            'This picture needs a kernel, from a %%cuda cell or course.answer("...").'
+        )
+    call = find_call(kernel[grid, block, shared_bytes].launch(), m, n, k)
+    run, launch = Run(call.launch, call.arguments, kernel.program.variables), call.launch
+    matrices = [run.arrays[call.name_of(role)] for role in "ab"]
+    tiles = [array for array in run.arrays.values() if array.space == "shared"]
 
-    @functools.cache
-    def steps(index: Dim3) -> list[Step]:
-        report = kernel[grid, block].simulate(a, b, unwritten((m, n)), m, n, k, trace=index)
-        return steps_of(report.trace, {first: a.shape, second: b.shape})
+    @functools.lru_cache(maxsize=64)
+    def stretches(number: int) -> list[np.ndarray]:
+        return stretches_of(run.block(number), matrices, tiles)
+
+    def step_of(number: int, events: np.ndarray) -> Step:
+        recorded = run.block(number)
+        accesses, slots = recorded.recording.accesses_among(events), {}
+        for tile in tiles:
+            used = tile.elements_in(recorded.recording.stores)[1].max(initial=0) + 1
+            slots[tile.name] = in_rows(slots_of(tile, recorded, accesses), used, launch.block[0])
+        return Step([loads_of(matrix, accesses) for matrix in matrices], slots)
 
     step = slider(0, 0, 0)
 
     def draw(**at: int) -> str:
-        x, y = at["blockIdx.x"], at["blockIdx.y"]
-        found = steps((x, y, 0))
+        place: Dim3 = (at["blockIdx.x"], at["blockIdx.y"], at.get("blockIdx.z", 0))
+        number = number_of(place, launch.grid) or 0
+        found = stretches(number)
         step.max = max(len(found) - 1, 0)
-        shown = found[step.value] if found else None
-        title = f"Block ({x}, {y}), step {step.value}"
-        return render.html("tiles", step=shown, title=title, tile=block[0], shades=SLOTS)
+        return render.html(
+            "tiles",
+            step=step_of(number, found[step.value]) if found else None,
+            title=f"Block {place if launch.grid[2] > 1 else place[:2]}, step {step.value}",
+            tile=launch.block[0],
+            shades=SLOTS,
+            call=call,
+            findings=[finding for finding, _ in run.findings],
+            is_whole=run.block(number).recording.trace.is_whole,
+        )
 
-    blocks = {
-        f"blockIdx.{axis}": slider(0, 0, size - 1) for axis, size in zip("xy", grid, strict=False)
-    }
+    axes = zip("xyz" if launch.grid[2] > 1 else "xy", launch.grid, strict=False)
+    blocks = {f"blockIdx.{axis}": slider(0, 0, size - 1) for axis, size in axes}
     return explorer(draw, {**blocks, "step": step})

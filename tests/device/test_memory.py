@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import course
 from course.cuda.compiler import compile_module
 from course.cuda.source import Source
 from course.device.arrays import unwritten
@@ -78,3 +79,11 @@ def test_an_array_passed_twice_has_one_buffer():
 def test_an_array_of_objects_is_refused_before_it_is_copied():
     with pytest.raises(CourseError, match="array of numbers"):
         upload_two(np.ones(4, np.float32), np.array([None]))
+
+
+def test_a_write_to_a_read_only_array_is_a_finding():
+    kernel = course.compile("__global__ void k(float* in, float* out) { *out = *in; }").k[1, 1]
+    fixed, free = np.frombuffer(bytes(4), "f4"), np.ones(1, "f4")
+    (finding,) = kernel.simulate(free, fixed).findings
+    assert (finding.kind, finding.array) == ("input-changed", "out")
+    assert kernel.simulate(fixed, free).findings == [] and free[0] == 0

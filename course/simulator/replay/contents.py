@@ -25,9 +25,12 @@ class Contents:
         store, part = np.nonzero(is_in_store)
         self.times = times[store]
         self.values = np.ascontiguousarray(values).view(f"u{cell_size}")[is_in_store.ravel()]
-        self.cells, self.cell_of_store = np.unique(
-            offsets[store] // cell_size + part, return_inverse=True
-        )
+        # Only the cells that are stored to ever change, and there may be few of them.
+        cells = offsets[store] // cell_size + part
+        is_used = np.zeros(len(data) // cell_size, bool)
+        is_used[cells] = True
+        self.cells = np.flatnonzero(is_used)
+        self.cell_of_store = np.searchsorted(self.cells, cells)
         self.first_values = self.by_cell(data)[self.cells]
         self.first_flags = self.by_cell(is_written)[self.cells]
 

@@ -52,11 +52,14 @@ class Recording:
         by_site = np.array([mark is not None and is_wanted(mark) for mark in self.marks])
         return np.flatnonzero(by_site[self.events["site"]])
 
+    def events_of(self, mark: Mark) -> np.ndarray:
+        return self.events_where(lambda other: other == mark)
+
     def times_of(self, events: np.ndarray) -> np.ndarray:
         """Of all the entries of these events."""
         starts, counts = self.bounds[events], self.bounds[events + 1] - self.bounds[events]
         earlier = np.cumsum(counts) - counts
-        return np.repeat(starts - earlier, counts) + np.arange(counts.sum())
+        return np.asarray(np.repeat(starts - earlier, counts) + np.arange(counts.sum()))
 
     def accesses_among(self, events: np.ndarray) -> np.ndarray:
         events = events[self.actions[self.events["site"][events]] != NO_ACCESS]
@@ -88,7 +91,7 @@ class Recording:
         ):
             mark = self.marks[site]
             assert isinstance(mark, LineMark)
-            if place != (mark.line, mark.scopes[0], epoch) or id(mark) in seen:
+            if place != (mark.line, mark.scopes[0], epoch) or mark.starts_turn or id(mark) in seen:
                 firsts.append(event)
                 place, seen = (mark.line, mark.scopes[0], epoch), set()
             seen.add(id(mark))

@@ -14,14 +14,23 @@ from course.cuda.debug_build import compile_with_marks
 from course.cuda.debuginfo import Type
 from course.cuda.marks import AssignmentMark, LineMark
 from course.device.arguments import distinct_arrays, flatten, type_findings
+from course.device.findings import Kind
 from course.device.launch import BLOCK_BUDGET, Launch
 from course.device.memory import Mirror, upload_arguments
-from course.errors import CourseError
+from course.errors import CourseError, UnsupportedError
+from course.simulator.device import simulate
 from course.simulator.engine import state
-from course.simulator.execution import Execution
+from course.simulator.execution import LAUNCH_LIMIT, Execution
 from course.simulator.explain import explain_events
-from course.simulator.memory import SPACE_NAMES, Allocation, Memory
+from course.simulator.memory import (
+    GLOBAL_SLOT_BYTES,
+    SMALL_SLOT_BYTES,
+    SPACE_NAMES,
+    Allocation,
+    Memory,
+)
 from course.simulator.replay.layouts import (
+    OUTSIDE,
     Layout,
     layout_of_matrix,
     layouts_of_array,
@@ -29,8 +38,6 @@ from course.simulator.replay.layouts import (
 )
 from course.simulator.replay.recording import Recording
 from course.simulator.replay.state import BlockState, lies_in, snapshot_of
-
-MARKS_COST = 4  # times as many instructions as the usual build runs, at most
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,20 @@ class Array:
     def address_of(self, element: int) -> int:
         return self.allocation.address + self.layout.offset_of(element)
 
+    def is_aimed_at(self, addresses: np.ndarray) -> np.ndarray:
+        """Inside it, or in the empty space that surrounds each array."""
+        width = GLOBAL_SLOT_BYTES if self.allocation.space == state.GLOBAL else SMALL_SLOT_BYTES
+        return np.asarray(addresses // width == self.allocation.address // width)
+
+    def elements_in(self, accesses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """An access and an element, for each element that they use. A wide one uses several."""
+        accesses = accesses[lies_in(self.allocation, accesses["address"]) & ~accesses["is_faulty"]]
+        within = np.arange(0, 8, min(self.layout.dtype.itemsize, 8))
+        which, part = np.nonzero(within < accesses["size"][:, None])
+        offsets = accesses["address"][which] + within[part] - self.allocation.address
+        elements = self.layout.elements_at(offsets)
+        return accesses[which[elements != OUTSIDE]], elements[elements != OUTSIDE]
+
 
 class Run:
     """It works on copies, and leaves the caller's arrays as they were."""
@@ -61,19 +82,28 @@ class Run:
         arguments: Sequence[Any],
         variables: Mapping[str, np.ndarray] | None = None,
         budget: int = BLOCK_BUDGET,
-        matrices: Mapping[int, np.ndarray] | None = None,
+        matrices: Mapping[str, np.ndarray] | None = None,
     ) -> None:
-        """`matrices` may say, by an argument's position, at which indices its matrix lies."""
+        """`matrices` may say, for a parameter, at which of its array's indices its matrix lies."""
         if refusal := launch.refusal():
             raise CourseError(refusal.sentence())
         module, self.marks = compile_with_marks(launch.module.source)
-        self.launch = launch = replace(launch, module=module)
-        self.budget = min(budget * MARKS_COST, BLOCK_BUDGET)
-        self.matrices = {launch.kernel.parameters[at].name: m for at, m in (matrices or {}).items()}
+        self.launch = replace(launch, module=module)
+        self.matrices = matrices or {}
         self.threads, self.blocks = math.prod(launch.block), math.prod(launch.grid)
         self.arguments = self.copies_of(arguments)
         self.variables = copy.deepcopy(dict(variables or {}))
-        self.finished, self.mirrors = self.start()
+        # Marks add instructions, so it is the usual build that says whether a loop is endless.
+        usual = simulate(launch, self.copies_of(arguments), copy.deepcopy(self.variables), budget)
+        is_endless = any(finding.kind == Kind.ENDLESS_LOOP for finding in usual.findings)
+        self.budget = budget if is_endless else LAUNCH_LIMIT
+        try:
+            self.finished, self.mirrors = self.start()
+        except UnsupportedError as error:
+            raise UnsupportedError(
+                "The simulator runs this kernel only because the optimiser removes something from "
+                f"it, such as recursion or a function pointer, which the debugger must keep. {error}"
+            ) from None
         sites = [step.mark for step in self.finished.program.steps if step.mark is not None]
         if not any(isinstance(self.marks[site], LineMark) for site in sites):
             raise CourseError(f"{launch.kernel.name} is in {launch.kernel.file}. Load that file.")

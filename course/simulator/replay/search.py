@@ -96,7 +96,7 @@ def not_finite_in_scalars(recording: Recording) -> Iterator[NotFinite]:
             continue
         variable = mark.local.variable
         if (dtype := np.dtype(variable.type.dtype)).kind == "f":
-            times = recording.times_of(recording.events_where(mark.__eq__))
+            times = recording.times_of(recording.events_of(mark))
             numbers = as_floats(recording.entries["value"][times], dtype)[:, 0]
             for at in np.flatnonzero(~np.isfinite(numbers))[:1]:
                 yield NotFinite(int(times[at]), variable.name, float(numbers[at]))
@@ -106,7 +106,7 @@ def local_layouts(recording: Recording) -> Iterator[tuple[int, Layout]]:
     """Of the variables that are kept in memory, each with its address."""
     for mark in dict.fromkeys(recording.marks):
         if isinstance(mark, DeclarationMark) and mark.local.is_in_memory:
-            firsts = recording.bounds[recording.events_where(mark.__eq__)]
+            firsts = recording.bounds[recording.events_of(mark)]
             for address in np.unique(recording.entries["value"][firsts]).tolist():
                 variable = mark.local.variable
                 yield from (

@@ -102,9 +102,14 @@ class Session:
 
     def __getitem__(self, name: str) -> Any:
         """The thread's variable, or an array. Whatever has not been set is masked."""
-        if values := self.variables_at(self.spot).get(name):
+        values = self.variables_at(self.spot).get(name)
+        if values and not self.stands_for_array(values):
             return values.masked()[self.spot.thread]
         return self.values_of(self.array_named(name)).masked()[()]
+
+    def stands_for_array(self, variable: Values) -> bool:
+        """A kernel's pointer gives its name to the array that was passed for it."""
+        return variable.layout.is_pointer and variable.layout.name in self.run.arrays
 
     def over_block(self, name: str) -> np.ma.MaskedArray:
         """A variable in every thread, indexed as [y, x], or [z, y, x], or just [x]."""
@@ -142,7 +147,8 @@ class Session:
             return name
         array, element = found
         place = np.unravel_index(element, array.layout.shape)
-        if array.allocation.variable:
+        is_member = known and array.name.startswith(f"{known.name}.")
+        if array.allocation.variable or is_member:
             return f"`{array.name}{''.join(f'[{index}]' for index in place)}`"
         axes = ["entry", "row", "column"][-len(place) :] if len(place) in (2, 3) else []
         words = ", ".join(f"{axis} {index}" for axis, index in zip(axes, place, strict=False))

@@ -1,5 +1,6 @@
 """The variables and the arrays of a recorded block, after any of its steps."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,10 +41,7 @@ class BlockState:
         self.threads = recording.threads
         marks = [mark for mark in recording.marks if isinstance(mark, DeclarationMark)]
         self.locals = list(dict.fromkeys(mark.local for mark in marks))
-        # Each of these is made when it is first needed.
-        self.in_memory: dict[int, Contents] = {}
-        self.in_registers: dict[Local, Contents] = {}
-        self.declarations: dict[Local, tuple[np.ndarray, np.ndarray]] = {}
+        self.in_memory: dict[int, Contents] = {}  # by slot, as they are needed
 
     def contents_of(self, allocation: Allocation) -> Contents:
         if allocation.slot not in self.in_memory:
@@ -66,36 +64,42 @@ class BlockState:
         data, is_written = self.contents_of(allocation).before(time)
         return Values(layout, layout.view(data), layout.flags(is_written))
 
-    def times_of_marks(self, kind: type, local: Local) -> np.ndarray:
-        events = self.recording.events_where(
-            lambda mark: type(mark) is kind and getattr(mark, "local", None) is local
-        )
-        return self.recording.times_of(events)
+    @functools.cached_property
+    def declarations(self) -> dict[Local, tuple[np.ndarray, np.ndarray]]:
+        """When each variable was declared, and by which thread."""
+        recording, found = self.recording, {}
+        for local in self.locals:
+            times = recording.times_of(recording.events_of(DeclarationMark(local)))
+            found[local] = times, recording.entries["thread"][times]
+        return found
 
     def declared_at(self, local: Local, time: int) -> np.ndarray:
         """When each thread last came to the declaration."""
-        if local not in self.declarations:
-            times = self.times_of_marks(DeclarationMark, local)
-            self.declarations[local] = times, self.recording.entries["thread"][times]
         times, threads = self.declarations[local]
         count = np.searchsorted(times, time)
         latest = np.full(self.threads, NEVER)
         latest[threads[:count]] = times[:count]
         return latest
 
+    @functools.cached_property
+    def in_registers(self) -> dict[Local, Contents]:
+        """All are made at once, so that no later step has to wait for one."""
+        return {local: self.assignments(local) for local in self.locals if not local.is_in_memory}
+
     def assignments(self, local: Local) -> Contents:
-        if local not in self.in_registers:
-            times, size = self.times_of_marks(AssignmentMark, local), local.variable.size
-            entries = self.recording.entries[times]
-            self.in_registers[local] = Contents(
-                np.zeros(self.threads * size, np.uint8),
-                np.zeros(self.threads * size, bool),
-                times,
-                entries["thread"].astype(int) * size,
-                np.full(len(times), size),
-                entries["value"],
-            )
-        return self.in_registers[local]
+        events = self.recording.events_where(
+            lambda mark: isinstance(mark, AssignmentMark) and mark.local is local
+        )
+        times, size = self.recording.times_of(events), local.variable.size
+        entries = self.recording.entries[times]
+        return Contents(
+            np.zeros(self.threads * size, np.uint8),
+            np.zeros(self.threads * size, bool),
+            times,
+            entries["thread"].astype(int) * size,
+            np.full(len(times), size),
+            entries["value"],
+        )
 
     def variable(self, local: Local, time: int) -> list[Values]:
         """For every thread. A struct gives one for each member."""
@@ -110,7 +114,7 @@ class BlockState:
         # Each call of a function may keep its variables in a different place.
         for address in np.unique(addresses[declared != NEVER]).tolist():
             if not local.is_in_memory:
-                contents, start = self.assignments(local), 0
+                contents, start = self.in_registers[local], 0
             elif (home := self.memory.find(address)) and home.space == state.LOCAL:
                 contents, start = self.contents_of(home), address - home.address
             else:

@@ -10,17 +10,16 @@ from course.checking.compare import Cell
 from course.rendering import grids
 from course.simulator.engine import state
 from course.simulator.naming import array_at, position
-from course.simulator.replay.layouts import OUTSIDE
 from course.simulator.replay.recording import Step
 from course.simulator.replay.run import Array
 from course.simulator.replay.search import Spot
 from course.simulator.replay.session import Session
-from course.simulator.replay.state import Values, lies_in
+from course.simulator.replay.state import Values
 from course.views.debugger.matrices import Folding, Map, Number, Window, around, fold, paint, window
 
 LINES_SHOWN, ACCESSES_SHOWN, ELEMENTS_SHOWN = 17, 6, 4
 VERBS = {state.READ: "reads", state.WRITE: "writes", state.ATOMIC: "updates", state.SWAP: "updates"}
-FAINT = "rgba(128, 128, 128, .18)"
+FAINT = "rgba(128, 128, 128, .25)"
 UNSET, SET, READ, WRITTEN, READ_BY_THREAD, WRITTEN_BY_THREAD = range(6)
 ARRAY_SHADES = [
     grids.Shade("not written yet", grids.GREY, ""),
@@ -101,7 +100,7 @@ def result_maps(session: Session) -> list[Map]:
         layers = [(int(cell), np.flatnonzero(cells == cell)) for cell in Cell if cell != Cell.RIGHT]
         shades = grids.CELLS if array.name in session.wrong else RESULT_SHADES
         codes, title = paint(folding, cells, *layers), f"`{array.name}` at the end"
-        maps.append(Map(title, ["result", array.name], codes, shades, "Click to see who wrote it."))
+        maps.append(Map(title, ["result", array.name], codes, shades, "(click for the writer)"))
     return maps
 
 
@@ -193,7 +192,7 @@ class Scene:
         related = {thread.line for thread in self.threads}
         if finding := self.session.shown_finding:
             related |= {finding.line, *finding.related_lines}
-        count = len(texts) if len(texts) < 2 * LINES_SHOWN else LINES_SHOWN
+        count = len(texts) if len(texts) < 1.5 * LINES_SHOWN else LINES_SHOWN
         page = around(current - source.first_line, count, len(texts))
         numbers = sorted({source.first_line + at for at in page} | (related & texts.keys()))
         roles = dict.fromkeys(related, "related") | {current: "current"}
@@ -201,16 +200,7 @@ class Scene:
 
     def touched(self, array: Array) -> list[tuple[int, np.ndarray]]:
         """Each code of ARRAY_SHADES that this step gives, with its elements."""
-        accesses = self.step.accesses
-        accesses = accesses[lies_in(array.allocation, accesses["address"]) & ~accesses["is_faulty"]]
-        within = np.arange(
-            0, 8, min(array.layout.dtype.itemsize, 8)
-        )  # one access may cover several
-        which, part = np.nonzero(within < accesses["size"][:, None])
-        accesses = accesses[which]
-        elements = array.layout.elements_at(
-            accesses["address"] + within[part] - array.allocation.address
-        )
+        accesses, elements = array.elements_in(self.step.accesses)
         is_read, is_own = accesses["action"] == state.READ, accesses["thread"] == self.spot.thread
         kinds = {
             READ: is_read,
@@ -218,9 +208,7 @@ class Scene:
             READ_BY_THREAD: is_read & is_own,
             WRITTEN_BY_THREAD: ~is_read & is_own,
         }
-        return [
-            (code, elements[is_kind & (elements != OUTSIDE)]) for code, is_kind in kinds.items()
-        ]
+        return [(code, elements[is_kind]) for code, is_kind in kinds.items()]
 
     @property
     def thread_codes(self) -> np.ndarray:
@@ -242,8 +230,8 @@ class Scene:
         for array in self.session.run.arrays.values():
             is_set, folding = self.session.values_of(array).is_set, folding_of(self.session, array)
             codes = paint(folding, is_set.view("i1"), *self.touched(array))
-            shape = " by ".join(map(str, array.layout.shape))
-            remark = f"{array.space}, {shape}" if shape else array.space
+            remark = "x".join(map(str, array.layout.shape))
+            remark += "" if array.space == "global" else f" {array.space}"
             yield Map(f"`{array.name}`", ["look", array.name], codes, ARRAY_SHADES, remark)
 
     @property
@@ -252,7 +240,7 @@ class Scene:
         session = self.session
         values = self.variables.get(session.watched)
         array = session.run.arrays.get(session.watched)
-        if values and not array:
+        if values and not session.stands_for_array(values) and session.element is None:
             is_array = len(values.layout.shape) > 1
             return self.window_of_own_array(values) if is_array else self.window_of_block(values)
         if array:
