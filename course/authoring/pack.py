@@ -2,7 +2,6 @@
 
 import difflib
 import functools
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources.abc import Traversable
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from course.checking.cells import Answer, bare_code, parse_cell
 from course.checking.exercise import Exercise, Lesson
+from course.checking.notebook import Book, open_book
 from course.checking.verdict import Status, Verdict
 from course.errors import CourseError, PackError
 from course.system import material
@@ -41,14 +41,25 @@ class Pack:
     def lesson_of(self) -> dict[str, Lesson]:
         return {exercise.id: lesson for lesson in self.lessons for exercise in lesson.exercises}
 
-    def find(self, name: str) -> Exercise:
+    def find(self, name: str, within: Lesson | None = None) -> Exercise:
+        """`within` is the lesson that the learner is in. A suggestion stays inside it."""
         if name not in self.exercises:
-            close = difflib.get_close_matches(name, self.exercises, n=1)
-            advice = f"Did you mean {close[0]}?" if close else "`course list` shows them all."
+            ids = [each.id for each in within.exercises] if within else list(self.exercises)
+            if close := ids_like(name, ids):
+                advice = f"Did you mean {' or '.join(close)}?"
+            elif within:
+                advice = f"This lesson has {', '.join(ids)}."
+            else:
+                advice = "`course list` shows them all."
             if self.is_release:
                 advice += " A notebook needs the .checks file that came with it, in its own folder."
             raise CourseError(f"There is no exercise named {name!r}. {advice}")
         return self.exercises[name]
+
+    def lesson_with(self, ids: Iterable[str | None]) -> Lesson | None:
+        """The lesson that most of these exercises belong to."""
+        known = [self.lesson_of[each] for each in ids if each in self.lesson_of]
+        return max(known, key=known.count, default=None)
 
     def find_lesson(self, name: object) -> Lesson:
         """By id, or by number."""
@@ -63,14 +74,16 @@ class Pack:
             raise CourseError(f"There is no lesson {name}. The lessons are {ids}.")
         return found[0]
 
-    def cells_of(self, lesson: Lesson) -> list[str]:
-        """The text of each code cell. nbformat would take most of a second to load."""
-        path = self.notebooks[lesson.id]
+    def book(self, name: str) -> Book:
         try:
-            cells = json.loads(path.read_bytes())["cells"]
-            return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise PackError(f"{path} is not a notebook, or is damaged: {error}") from None
+            return open_book(self.notebooks[name])
+        except CourseError as error:
+            raise PackError(error.reason) from None
+
+    def cells_of(self, lesson: Lesson) -> list[str]:
+        """The text of each code cell."""
+        cells = self.book(lesson.id)["cells"]
+        return [cell["source"] for cell in cells if cell["cell_type"] == "code"]
 
     @functools.cached_property
     def starters(self) -> dict[str, str]:
@@ -111,6 +124,13 @@ class Pack:
         if verdict.status == Status.PASSED:
             verdict = replace(verdict, solution=self.solution(exercise))
         return verdict.for_an_exam() if exercise.is_exam else verdict
+
+
+def ids_like(name: str, ids: Sequence[str]) -> list[str]:
+    """Those that it is a part of, or else the nearest in spelling."""
+    name = str(name).lower()
+    holding = [each for each in ids if len(name) > 2 and name in each.lower()]
+    return holding or difflib.get_close_matches(name, ids, n=1)
 
 
 def not_attempted(exercise: Exercise) -> Verdict:

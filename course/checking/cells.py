@@ -65,7 +65,17 @@ def parse_cell(text: str) -> Answer | None:
     return Answer(cell.options.split()[0], cell.source)
 
 
+def without_comments(text: str, language: str) -> str:
+    comment = r"#.*" if language == "python" else r"//.*|(?s:/\*.*?(?:\*/|\Z))"
+    return re.sub(comment, " ", text)
+
+
 def bare_code(text: str, language: str) -> str:
     """Without spacing and comments."""
-    comment = r"#.*" if language == "python" else r"//.*|(?s:/\*.*?(?:\*/|\Z))"
-    return re.sub(rf"{comment}|\s+", "", text)
+    return re.sub(r"\s+", "", without_comments(text, language))
+
+
+def functions_defined_in(code: str) -> set[str]:
+    return set(
+        re.findall(r"\b(?:def|void|int|bool|float|double|long|unsigned|size_t)\s+(\w+)\s*\(", code)
+    )

@@ -8,10 +8,12 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from course.checking.notebook import BACKUPS
 from course.errors import CourseError
 
 LITTER = re.compile(
-    r"(^|/)(\.[^/.][^/]*|~\$[^/]*|__MACOSX|__pycache__|site-packages|Thumbs\.db|desktop\.ini)(/|$)"
+    r"(^|/)(\.[^/.][^/]*|~\$[^/]*|__MACOSX|__pycache__|site-packages|Thumbs\.db|desktop\.ini"
+    rf"|{BACKUPS})(/|$)"
 )
 ZIP_ERRORS = (
     zipfile.BadZipFile,

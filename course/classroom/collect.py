@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
 from course.authoring.pack import Pack
-from course.checking.cells import Answer, parse_cell, read_cell, tidy
+from course.checking.cells import Answer, functions_defined_in, parse_cell, read_cell, tidy
 from course.checking.notebook import MAX_NOTEBOOK_BYTES, notebook_cells
 from course.classroom.archives import ZIP_ERRORS, members, opened
 from course.classroom.student import Stray, Student
@@ -50,9 +50,7 @@ def course_texts(pack: Pack) -> set[str]:
 
 def exercises_defined_in(code: str, pack: Pack) -> list[str]:
     """Those whose function it defines. Several exercises may share one name."""
-    defined = set(
-        re.findall(r"\b(?:def|void|int|bool|float|double|long|unsigned|size_t)\s+(\w+)\s*\(", code)
-    )
+    defined = functions_defined_in(code)
     return [each.id for each in pack.exercises.values() if each.function in defined]
 
 

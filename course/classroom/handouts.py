@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,12 @@ from typing import Any
 import nbformat
 import numpy as np
 
+from course.authoring import copies
 from course.authoring.freezing import freeze_exercise
 from course.authoring.pack import Pack
-from course.checking.cells import parse_cell
 from course.checking.drawing import make_cases
 from course.checking.exercise import Case, Exercise, Lesson, no_cases
+from course.checking.notebook import exercise_of
 from course.errors import CourseError, PackError
 from course.system import material
 from course.system.material import files_in
@@ -49,14 +50,23 @@ def scoring_cell(exercise: Exercise) -> Any:
     )
 
 
-def notebook(pack: Pack, lesson: Lesson, form: str) -> Any:
+def students_notebook(pack: Pack, lesson: Lesson, beside: Collection[str]) -> Any:
     book, cells = clean_notebook(pack, lesson.id), []
+    optional = [exercise.id for exercise in lesson.exercises if not exercise.points]
+    for cell in book.cells:
+        if (name := exercise_of(cell)) in optional:
+            cells.append(nbformat.v4.new_markdown_cell(OPTIONAL, id=f"optional-{name}"[:64]))
+        cells.append(cell)
+    book.cells = cells
+    return nbformat.from_dict(copies.handed_out(book, beside))
+
+
+def notebook(pack: Pack, lesson: Lesson, form: str, beside: Collection[str] | None = None) -> Any:
+    """`beside` names the notebooks that go out with it, where that is not all of them."""
+    book, cells = students_notebook(pack, lesson, beside or pack.notebooks), []
     exercises = {exercise.id: exercise for exercise in lesson.exercises}
     for cell in book.cells:
-        answer = parse_cell(cell.source) if cell.cell_type == "code" else None
-        exercise = exercises[answer.exercise] if answer else None
-        if exercise and not exercise.points:
-            cells.append(nbformat.v4.new_markdown_cell(OPTIONAL, id=f"optional-{exercise.id}"[:64]))
+        exercise = exercises[name] if (name := exercise_of(cell)) else None
         if exercise and form == "solved":
             if not (solution := pack.solution(exercise)):
                 raise CourseError(f"There is no solution in {pack.solution_path(exercise)}.")

@@ -47,8 +47,9 @@ def write_lessons(
         pages[material.FIRST_PAGE] = nbformat.writes(
             handouts.clean_notebook(pack, material.FIRST_PAGE)
         )
+    released = [lesson.id for lesson in assignment.lessons]
     for lesson in assignment.lessons:
-        book = handouts.notebook(pack, lesson, "student")
+        book = handouts.notebook(pack, lesson, "student", released)
         exercises = [frozen(exercise) for exercise in lesson.exercises]
         is_graders = frozen is handouts.frozen_for_a_grader
         write_checks(
@@ -58,7 +59,8 @@ def write_lessons(
             (folder / "kernels" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, folder / "kernels" / name)
         if form:
-            nbformat.write(handouts.notebook(pack, lesson, form), folder / f"{lesson.id}.ipynb")
+            book = handouts.notebook(pack, lesson, form, released)
+            nbformat.write(book, folder / f"{lesson.id}.ipynb")
 
 
 def write_text(path: Path, view: str, **data: object) -> None:
