@@ -9,6 +9,9 @@ from course.system import material
 
 # Those that `course.tuned` and `course.views` run
 TOOLS_KERNELS = ("*/*", "*.cuh", "*_probe.cu")
+# As in pyproject.toml
+STARTUP = material.PACKAGE / "jupyter" / "startup.py"
+STARTUP_PLACE = f"etc/ipython/startup/{material.DISTRIBUTION}.py"
 
 
 def write_wheel(folder: Path, is_exam: bool) -> Path:
@@ -25,6 +28,7 @@ def write_wheel(folder: Path, is_exam: bool) -> Path:
         ):
             name = file.relative_to(material.ROOT)
             wheel.writestr(f"course/bundled/{name.as_posix()}", file.read_bytes())
+        wheel.writestr(f"{stem}.data/data/{STARTUP_PLACE}", STARTUP.read_bytes())
         for part in ("METADATA", "entry_points.txt"):
             wheel.writestr(f"{stem}.dist-info/{part}", installed.read_text(part))
         wheel.writestr(

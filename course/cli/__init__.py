@@ -53,6 +53,13 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("notebooks", nargs="+", type=Path, metavar="NOTEBOOK")
     sub.add_argument("--hints", type=int, default=0, metavar="N", help="show the first N hints")
     sub.add_argument("--solutions", action="store_true", help="show solutions to passed exercises")
+    sub = command("reset", "put an exercise's starter back, or take newer lessons", with_pack=True)
+    sub.usage = "course reset [--pack DIR] (ID | --update) [DIR]"
+    sub.add_argument("words", nargs="*", metavar="ID, DIR", help="the exercise, and your folder")
+    sub.add_argument(
+        "--update", action="store_true", help="take newer lessons, with your answers and cells"
+    )
+    sub.epilog = "What you had is kept in the folder course-backups."
     sub = command(
         "run",
         "build and run a CUDA program, and say what is wrong with it",

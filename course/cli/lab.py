@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from course.authoring.locating import pack_for
-from course.jupyter import workspace
+from course.jupyter import updating, workspace
 
 
 def main(options: argparse.Namespace) -> int:
@@ -18,4 +18,6 @@ def main(options: argparse.Namespace) -> int:
             workspace.tie_to(folder, pack)
         for path in workspace.copy_lessons(folder, pack):
             print(f"Copied {path}", flush=True)
+        for news in [*workspace.mend_lessons(folder, pack), *updating.offer(folder, pack)]:
+            print(news, flush=True)
     return workspace.start_lab(folder, next(iter(pack.notebooks)), options.extra)

@@ -16,14 +16,26 @@ from course.cuda.program import has_main
 from course.cuda.source import Source
 from course.errors import CourseError
 from course.gpu import device as gpu
-from course.jupyter import editor, programs, progress, warm_up, workspace
+from course.jupyter import (
+    catching_up,
+    editor,
+    free_cells,
+    programs,
+    progress,
+    resetting,
+    session,
+    updating,
+    warm_up,
+    workspace,
+)
 from course.jupyter.launchers import Launcher, Program, find_source
-from course.jupyter.lessons import current_pack
+from course.jupyter.lessons import current_pack, work_folder
 from course.rendering import render
 
 LATEST: dict[str, Source] = {}  # for `course.answer` only: no verdict depends on it
 BEST: dict[str, float] = {}  # for nbgrader only
 WHOLE = "--whole-cell"  # in place of a magic's line, where its text is the cell as it was typed
+RESET = "--reset"  # after an exercise's id
 HINTS_GIVEN: collections.Counter[str] = collections.Counter()
 
 
@@ -32,6 +44,8 @@ def pass_cell_whole(lines: list[str]) -> list[str]:
     text = "".join(lines)
     if not (cell := read_cell(text)):
         return lines
+    if session.shell().find_cell_magic(cell.magic) not in (exercise_magic, cuda_magic):
+        return lines  # another extension has taken the name
     call = f"get_ipython().run_cell_magic({cell.magic!r}, {WHOLE!r}, {text!r})"
     commands = sorted(cell.commands)  # which puts cell magics first, where they must be
     return [f"{line}\n" for line in [*commands, call]]
@@ -46,19 +60,32 @@ def given_cell(magic: str, line: str, text: str) -> MagicCell:
 def exercise_magic(line: str, text: str) -> None:
     """Check this cell as the answer to the exercise named on its first line."""
     cell = given_cell("exercise", line, text)
-    if not cell.options:
-        raise CourseError("Name the exercise on the first line, as in `%%exercise tiled-edges`.")
-    name, source = cell.options.split()[0], cell.source
-    pack = current_pack()
+    pack, source = current_pack(), cell.source
+    name = resetting.named_exercise(cell.options, pack).id
+    if RESET in cell.options.split():
+        LATEST[name] = resetting.reset_running_cell(name, source, pack)
+        return
+    LATEST[name] = source
     verdict = progress.remember(Answer(name, source), pack.judge(Answer(name, source)), pack)
-    LATEST[name], BEST[name] = source, max(BEST.get(name, 0), CREDIT.get(verdict.status, 0))
+    BEST[name] = max(BEST.get(name, 0), CREDIT.get(verdict.status, 0))
     render.show("verdict", verdict=verdict)
     if verdict.failure and pack.find(name).is_kernel:
         from course.jupyter.debugging import offer_debugger
 
         offer_debugger(pack.find(name), source, verdict)
+    if verdict.status == Status.FAILED:
+        render.show("start_again", exercise=name)
     if verdict.status == Status.PASSED and pack.find(name).is_kernel and gpu.status().name:
         time_on_gpu(pack.find(name), source)
+
+
+def cuda_magic(line: str, text: str) -> None:
+    """Run a whole program, or make a cell's kernels Python variables. `%%cuda NAME` names them all."""
+    cell = given_cell("cuda", line, text)
+    if has_main(cell.source.text):
+        programs.in_cell(cell.source, cell.options)
+    else:
+        free_cells.define_kernels(cell, session.shell())
 
 
 def time_on_gpu(exercise: Exercise, source: Source) -> None:
@@ -84,12 +111,16 @@ def time_on_gpu(exercise: Exercise, source: Source) -> None:
 
 
 def answer(name: str) -> Launcher | Callable[..., Any]:
-    """The kernel or the Python function from the latest run of an exercise's cell."""
-    exercise = current_pack().find(name)
+    """The kernel or the Python function from an exercise's latest run, or else as it was saved."""
+    pack = current_pack()
+    exercise = resetting.find_here(name, pack)
     if exercise.language == "cuda" and not exercise.is_kernel:
         raise CourseError(f"The answer to {name} is a host function, which Python cannot call.")
     if name not in LATEST:
-        raise CourseError(f"There is no answer to {name} yet. Run its cell first.")
+        saved = session.saved_answer(name, pack)
+        LATEST[name] = saved.source
+        which = "your saved answer to" if pack.is_attempted(saved) else "the unchanged starter of"
+        render.show("note", text=f"This uses {which} `{name}`.")
     if exercise.is_kernel:
         return Program(compile_module(LATEST[name]))[exercise.function]
     namespace: dict[str, Any] = {"np": np}
@@ -99,6 +130,12 @@ def answer(name: str) -> Launcher | Callable[..., Any]:
     return cast(Callable[..., Any], function)
 
 
+def reset(name: str) -> None:
+    """Get an exercise's starter back, in a cell of its own."""
+    pack = current_pack()
+    resetting.offer_starter(resetting.find_here(name, pack).id, pack)
+
+
 def points(name: str, out_of: float) -> float:
     """The best score of this exercise's cells so far. nbgrader takes it as partial credit."""
     return float(BEST.get(current_pack().find(name).id, 0) * out_of)
@@ -106,7 +143,7 @@ def points(name: str, out_of: float) -> float:
 
 def hint(name: str) -> None:
     """Show the next hint for an exercise."""
-    exercise = current_pack().find(name)
+    exercise = resetting.find_here(name, current_pack())
     if not (hints := exercise.hints):
         render.show(
             "note", text="An exam has no hints." if exercise.is_exam else f"{name} has no hints."
@@ -124,48 +161,37 @@ def run(name: str | Path, options: str = "") -> None:
 
 def show_progress() -> None:
     """Scores and the next step, from the notebooks in this folder."""
-    pack = current_pack()
-    answers, problems = progress.gather(workspace.notebooks_in(Path()), pack)
-    render.show("progress", standings=progress.standings(answers, pack), problems=problems)
+    pack, paths = current_pack(), workspace.notebooks_in(Path())
+    answers, problems = progress.gather(paths, pack)
+    problems += updating.offer(Path(), pack, "`course.update()` in a cell", session.named_file())
+    standings, links = progress.standings(answers, pack), progress.links(paths, pack)
+    render.show("progress", standings=standings, links=links, problems=problems)
 
 
 def has_gpu() -> bool:
     return bool(gpu.status().name)
 
 
-def describe(program: Program, name: str) -> str:
-    kernels = [kernel.name for kernel in program.module.kernels]
-    if not kernels:
-        return (
-            "Compiled, with no kernel. A template needs `template __global__ void name<...>(...);`."
-        )
-    text = f"Compiled {', '.join(f'`{kernel}`' for kernel in kernels)}."
-    alike = [kernel for kernel in kernels if kernel.partition("<")[0] not in program.names]
-    if alike and not name:
-        text += (
-            f' To tell them apart, start the cell with `%%cuda code` and use `code["{alike[0]}"]`.'
-        )
-    return text
+def update() -> None:
+    """Take the newer versions of the lessons in this folder, with your answers and your own cells."""
+    news = updating.update_lessons(work_folder(), current_pack(), leave=session.named_file())
+    for text in news:
+        render.show("note", text=text)
+
+
+def allow_loading_again(info: Any) -> None:
+    """Or a notebook's first cell would say "already loaded"."""
+    if "load_ext" in info.raw_cell:
+        session.shell().extension_manager.loaded.discard("course")
 
 
 def load_ipython_extension(shell: Any) -> None:
-    def cuda_magic(line: str, text: str) -> None:
-        """Run a whole program, or make a cell's kernels Python variables. `%%cuda NAME` names them all."""
-        cell = given_cell("cuda", line, text)
-        source, name = cell.source, cell.options
-        if has_main(source.text):
-            programs.in_cell(source, cell.options)
-            return
-        if name and not name.isidentifier():
-            raise CourseError(
-                f"Without a main(), `%%cuda` takes nothing, or a variable name; not {name!r}."
-            )
-        program = Program(compile_module(source))
-        shell.push(program.names | ({name: program} if name else {}))
-        render.show("note", text=describe(program, name), warnings=program.module.warnings)
-
     if pass_cell_whole not in shell.input_transformers_cleanup:
         shell.input_transformers_cleanup.insert(0, pass_cell_whole)
+        shell.events.register("pre_run_cell", session.note_running_cell)
+        shell.events.register("pre_run_cell", allow_loading_again)
+        shell.events.register("post_run_cell", resetting.notice_lost_first_line)
+        catching_up.attach(shell)
     shell.register_magic_function(exercise_magic, "cell", "exercise")
     shell.register_magic_function(cuda_magic, "cell", "cuda")
     shell.push({"course": importlib.import_module("course")})

@@ -7,17 +7,22 @@ text and the pack's and the tool's own. Nothing but this overview uses that memo
 import contextlib
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from course.authoring.pack import Pack, best_verdicts
 from course.checking.cells import Answer
 from course.checking.exercise import Lesson
-from course.checking.notebook import read_answers
+from course.checking.notebook import exercise_of, open_book, read_answers
 from course.checking.verdict import Diagnosis, Status, Verdict
 from course.errors import CourseError
 from course.system.cache import CACHE, course_version
+
+HEADING = re.compile(r"(?m)^#{2,6} +(.+)")
+FENCED = re.compile(r"(?s)```.*?```")
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,30 @@ class Standing:
     @property
     def todo(self) -> list[Verdict]:
         return [verdict for verdict in self.verdicts if verdict.status != Status.PASSED]
+
+
+@dataclass(frozen=True)
+class Link:
+    """To an exercise's cell."""
+
+    page: str
+    fragment: str
+    heading: str  # the nearest one above it
+
+
+def links(paths: Sequence[Path], pack: Pack) -> dict[str, Link]:
+    """For each exercise: in its lesson's own file, or else in one that the learner has renamed."""
+    found: dict[str, Link] = {}
+    for path in sorted(paths, key=lambda path: path.stem not in pack.notebooks):
+        with contextlib.suppress(CourseError):  # `gather` reports it
+            heading = ""
+            for cell in open_book(path)["cells"]:
+                if cell["cell_type"] == "markdown":
+                    heading = [heading, *HEADING.findall(FENCED.sub("", cell["source"]))][-1]
+                elif name := exercise_of(cell):
+                    fragment = f"#cell-id={quote(cell['id'])}" if cell.get("id") else ""
+                    found.setdefault(name, Link(quote(path.name), fragment, heading.strip()))
+    return found
 
 
 def memo_of(answer: Answer, pack: Pack) -> Path:
@@ -72,15 +101,17 @@ def gather(paths: Sequence[Path], pack: Pack) -> tuple[list[Answer], list[str]]:
     answers, problems = [], []
     for path in paths:
         try:
-            answers += read_answers(path)
+            found = read_answers(path)
         except CourseError as error:
             problems.append(str(error))
-    for name in dict.fromkeys(answer.exercise for answer in answers):
-        try:
-            pack.find(name)
-        except CourseError as error:
-            problems.append(str(error))
-    return answers, problems
+            continue
+        answers += found
+        for answer in found:
+            try:
+                pack.find(answer.exercise, pack.lesson_with(each.exercise for each in found))
+            except CourseError as error:
+                problems.append(str(error))
+    return answers, list(dict.fromkeys(problems))
 
 
 def standings(answers: list[Answer], pack: Pack) -> list[Standing]:
