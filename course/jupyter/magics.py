@@ -163,7 +163,7 @@ def show_progress() -> None:
     """Scores and the next step, from the notebooks in this folder."""
     pack, paths = current_pack(), workspace.notebooks_in(Path())
     answers, problems = progress.gather(paths, pack)
-    problems += updating.offer(Path(), pack, "`course.update()` in a cell", session.named_file())
+    problems += updating.offer(Path(), pack, "course.update()")
     standings, links = progress.standings(answers, pack), progress.links(paths, pack)
     render.show("progress", standings=standings, links=links, problems=problems)
 
@@ -174,7 +174,7 @@ def has_gpu() -> bool:
 
 def update() -> None:
     """Take the newer versions of the lessons in this folder, with your answers and your own cells."""
-    news = updating.update_lessons(work_folder(), current_pack(), leave=session.named_file())
+    news = updating.update_lessons(work_folder(), current_pack(), running=session.named_file())
     for text in news:
         render.show("note", text=text)
 

@@ -45,7 +45,7 @@ class Standing:
 
 @dataclass(frozen=True)
 class Link:
-    """To an exercise's cell."""
+    """To the words that set an exercise, just above its cell."""
 
     page: str
     fragment: str
@@ -57,13 +57,15 @@ def links(paths: Sequence[Path], pack: Pack) -> dict[str, Link]:
     found: dict[str, Link] = {}
     for path in sorted(paths, key=lambda path: path.stem not in pack.notebooks):
         with contextlib.suppress(CourseError):  # `gather` reports it
-            heading = ""
+            heading, words = "", None
             for cell in open_book(path)["cells"]:
                 if cell["cell_type"] == "markdown":
                     heading = [heading, *HEADING.findall(FENCED.sub("", cell["source"]))][-1]
                 elif name := exercise_of(cell):
-                    fragment = f"#cell-id={quote(cell['id'])}" if cell.get("id") else ""
+                    target = (words or cell).get("id")
+                    fragment = f"#cell-id={quote(str(target))}" if target else ""
                     found.setdefault(name, Link(quote(path.name), fragment, heading.strip()))
+                words = cell if cell["cell_type"] == "markdown" else None
     return found
 
 

@@ -98,35 +98,45 @@ def with_valid_ids(book: Book) -> Book:
     return book | {"cells": cells, "nbformat_minor": max(5, book.get("nbformat_minor", 0))}
 
 
-def outdated(folder: Path, pack: Pack, leave: Path | None) -> Iterator[tuple[Path, Book, Book]]:
+def outdated(folder: Path, pack: Pack) -> Iterator[tuple[Path, Book, Book]]:
     """Each file, what it holds, and its newer version."""
     for name in () if is_authors(folder, pack) else pack.notebooks:
         path, book = folder / f"{name}.ipynb", None
         with contextlib.suppress(CourseError):  # it is missing, or is reported as damaged
             book = open_book(path)
-        if book and not (leave and leave.samefile(path)):
+        if book:
             fresh = copies.fresh(pack, name)
             if is_outdated(book, fresh, name):
                 yield path, book, fresh
 
 
-def offer(folder: Path, pack: Pack, how: str = "", leave: Path | None = None) -> list[str]:
-    names = [path.stem for path, _, _ in outdated(folder, pack, leave)]
+def update_command(folder: Path, pack: Pack) -> str:
     command = ["course", "reset", "--update", str(folder)]
     if not pack.is_built_in and not chosen_for(folder):
         command += ["--pack", str(pack.folder)]
-    advice = f"To take it, with your answers and your own cells, run {how or f'`{shlex.join(command)}`'}."
-    return [f"There is a newer version of {', '.join(names)}. {advice}"] if names else []
+    return shlex.join(command)
 
 
-def update_lessons(folder: Path, pack: Pack, leave: Path | None = None) -> Iterator[str]:
-    """Says what it does. `leave` is a notebook that is known to be open."""
-    is_changed = False
-    for path, book, fresh in outdated(folder, pack, leave):
+def offer(folder: Path, pack: Pack, command: str = "") -> list[str]:
+    if not (names := ", ".join(path.stem for path, _, _ in outdated(folder, pack))):
+        return []
+    return [
+        f"There is a newer version of {names}. To take it, with your answers and your own cells, "
+        f"run `{command or update_command(folder, pack)}`."
+    ]
+
+
+def update_lessons(folder: Path, pack: Pack, running: Path | None = None) -> Iterator[str]:
+    """Says what it does. It leaves the notebook that is `running`, which may hold unsaved work."""
+    found = list(outdated(folder, pack))
+    for path, book, fresh in found:
+        if running and running.samefile(path):
+            command = update_command(folder.resolve(), pack)
+            yield f"{path.name} is open here. Save and close it, and run `{command}` in a terminal."
+            continue
         kept = back_up(folder, path.stem, path.suffix, path.read_bytes())
         book["cells"] = merged(book["cells"], handed_cells(book, path.stem), fresh["cells"])
         book["metadata"][copies.STAMP] = fresh["metadata"][copies.STAMP]
         write_whole(path, book_bytes(with_valid_ids(book)))
-        is_changed = True
-        yield f"Updated {path}. The old one is {kept}."
-    yield RELOAD if is_changed else "The lessons are up to date."
+        yield f"Updated {path.name}. The old one is {kept.relative_to(folder)}."
+    yield RELOAD if found else "The lessons are up to date."

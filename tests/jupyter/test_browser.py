@@ -50,6 +50,7 @@ def test_progress_leads_to_the_exercise_itself(address, folder):
     with browser.open_notebook(address, material.FIRST_PAGE, height=700) as notebook:
         notebook.run("show_progress").get_by_role("link", name="3. The guards").click()
         browser.expect(notebook.page.get_by_text("%%exercise tiled-guards")).to_be_in_viewport()
+        browser.expect(notebook.page.locator("h2", has_text="3. The guards")).to_be_in_viewport()
 
 
 def test_after_a_restart_any_cell_runs_and_a_starter_comes_back(address, folder):

@@ -14,7 +14,7 @@ from course.authoring import copies
 from course.checking.notebook import BACKUPS, book_bytes, exercise_of, open_book
 from course.classroom.archives import list_files
 from course.cli import main
-from course.jupyter import magics, resetting, updating, workspace
+from course.jupyter import magics, progress, resetting, updating, workspace
 from tests import packs
 from tests.built_in import COURSE
 from tests.notebooks import restarted, run_as_it_is, save
@@ -181,6 +181,25 @@ def test_a_packs_lessons_are_reset_and_updated(run, tmp_path, is_released):
     assert texts(path) == ["%load_ext course", "1 + 1", better, RIGHT]
     run("reset", NAME, work)
     assert texts(path) == texts(source)
+
+
+def test_an_update_from_the_page_leaves_the_open_file_alone(work):
+    other = work / "04-any-shape.ipynb"
+    whole = texts(other)
+    for path in (work / PAGE, other):
+        save(path, "%load_ext course")
+    with restarted(work / PAGE) as shell:
+        assert "`course.update()`" in run_as_it_is("course.show_progress()")[1]
+        shell.user_ns["update"] = magics.update
+        assert f"{PAGE} is open here" in run_as_it_is("update()")[1]
+    assert texts(work / PAGE) == ["%load_ext course"] and set(whole) <= set(texts(other))
+
+
+def test_progress_names_each_exercise_by_its_heading(work):
+    links = progress.links(workspace.notebooks_in(work), COURSE)
+    for lesson in COURSE.lessons:
+        for number, exercise in enumerate(lesson.exercises, 1):
+            assert links[exercise.id].heading.startswith(f"{number}. "), exercise.id
 
 
 def cell(name, text):
