@@ -4,6 +4,7 @@ import functools
 import re
 import sys
 import textwrap
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import jinja2
@@ -15,6 +16,8 @@ from course.system import material
 
 MAX_FINDINGS = 4
 SHOWN = 10_000
+# What an output says to the editor, given its view's data. `jupyter/editor.py` sets it.
+metadata_for: Callable[[Mapping[str, Any]], dict[str, Any]] | None = None
 
 
 def prose(words: str) -> Markup:
@@ -75,7 +78,8 @@ def show(view: str, /, **data: Any) -> None:
     ipython = sys.modules.get("IPython")
     if ipython and (shell := ipython.get_ipython()):
         shell.display_pub.publish(
-            {"text/html": html(view, **data), "text/plain": text(view, **data)}
+            {"text/html": html(view, **data), "text/plain": text(view, **data)},
+            metadata_for(data) if metadata_for else None,
         )
     else:
         print(text(view, **data))

@@ -9,9 +9,21 @@ import sys
 
 from playwright.sync_api import expect, sync_playwright
 
+from course.system import material
+
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 PATIENCE = 120_000  # ms; a first run builds the simulator
+
+
+def install_extension(folder):
+    """That of this checkout, ahead of any copy that pip has installed. It gives Jupyter's variables."""
+    ours = material.PACKAGE / "jupyter"
+    extension = folder / "labextensions" / material.DISTRIBUTION
+    shutil.copytree(ours / "extension", extension, dirs_exist_ok=True)
+    (settings := folder / "jupyter_server_config.d").mkdir(exist_ok=True)
+    shutil.copy(ours / "server.json", settings)
+    return {"JUPYTER_PATH": str(folder), "JUPYTER_CONFIG_PATH": str(folder)}
 
 
 @contextlib.contextmanager
@@ -21,6 +33,7 @@ def lab(folder):
         f"JUPYTER_{name}_DIR": str(folder / ".jupyter" / name)
         for name in ("CONFIG", "DATA", "RUNTIME")
     }
+    private |= install_extension(folder / ".jupyter" / "extension")
     command = [
         sys.executable,
         "-m",
@@ -33,6 +46,7 @@ def lab(folder):
     ]
     command += [
         "--LabApp.expose_app_in_browser=True",
+        "--JupyterNotebookApp.expose_app_in_browser=True",
         "--LabApp.news_url=",
         "--LabApp.extension_manager=readonly",
     ]
@@ -87,12 +101,13 @@ class Notebook:
 
 
 @contextlib.contextmanager
-def open_notebook(address, name, height=1100):
+def open_notebook(address, name, height=1100, in_notebook_7=False):
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
         page = chromium.new_page(viewport={"width": 1300, "height": height})
-        page.goto(re.sub("/lab[^?]*", f"/lab/workspaces/{name}/tree/{name}.ipynb", address))
+        app = "notebooks" if in_notebook_7 else f"lab/workspaces/{name.replace('/', '-')}/tree"
+        page.goto(re.sub("/lab[^?]*", f"/{app}/{name}.ipynb", address))
         yield Notebook(page)
 
 
