@@ -18,8 +18,11 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 
 
 def install(extra: str) -> None:
-    """Skipped once it has succeeded for this pyproject.toml, so later starts work offline."""
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()[:12]
+    """Skipped once it has succeeded for these files, so later starts work offline."""
+    patterns = ("extension/*", "server.json", "startup.py")  # pip copies these out of the package
+    copied = sorted(path for each in patterns for path in ROOT.glob(f"course/jupyter/{each}"))
+    contents = b"".join(path.read_bytes() for path in [ROOT / "pyproject.toml", *copied])
+    wanted = hashlib.sha256(contents).hexdigest()[:12]
     done = ENVIRONMENT / f"installed-{wanted}{extra}"
     if not done.exists():
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")

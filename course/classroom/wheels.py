@@ -9,9 +9,17 @@ from course.system import material
 
 # Those that `course.tuned` and `course.views` run
 TOOLS_KERNELS = ("*/*", "*.cuh", "*_probe.cu")
-# As in pyproject.toml
-STARTUP = material.PACKAGE / "jupyter" / "startup.py"
-STARTUP_PLACE = f"etc/ipython/startup/{material.DISTRIBUTION}.py"
+JUPYTER, NAME = material.PACKAGE / "jupyter", material.DISTRIBUTION
+STARTUP = JUPYTER / "startup.py"
+# Where pip puts files outside the package, as in pyproject.toml
+SHARED_DATA = {
+    STARTUP: f"etc/ipython/startup/{NAME}.py",
+    JUPYTER / "server.json": f"etc/jupyter/jupyter_server_config.d/{NAME}.json",
+    **{
+        file: f"share/jupyter/labextensions/{NAME}/{file.name}"
+        for file in material.files_in(JUPYTER / "extension")
+    },
+}
 
 
 def write_wheel(folder: Path, is_exam: bool) -> Path:
@@ -28,7 +36,8 @@ def write_wheel(folder: Path, is_exam: bool) -> Path:
         ):
             name = file.relative_to(material.ROOT)
             wheel.writestr(f"course/bundled/{name.as_posix()}", file.read_bytes())
-        wheel.writestr(f"{stem}.data/data/{STARTUP_PLACE}", STARTUP.read_bytes())
+        for file, place in SHARED_DATA.items():
+            wheel.writestr(f"{stem}.data/data/{place}", file.read_bytes())
         for part in ("METADATA", "entry_points.txt"):
             wheel.writestr(f"{stem}.dist-info/{part}", installed.read_text(part))
         wheel.writestr(

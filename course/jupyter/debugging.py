@@ -6,13 +6,17 @@ import ipywidgets
 import numpy as np
 
 from course.checking import compare, run_kernel
+from course.checking.cells import Answer
 from course.checking.drawing import cases_for
 from course.checking.exercise import Exercise
 from course.checking.layouts import matrix_of, memory_indices
 from course.checking.verdict import Verdict
 from course.cuda.source import Source
 from course.errors import CourseError
+from course.jupyter import resetting
+from course.jupyter.answers import latest_source
 from course.jupyter.launchers import Launcher
+from course.jupyter.lessons import current_pack
 from course.rendering import render
 from course.simulator.replay.run import Run
 from course.views.debugger.widget import Debugger
@@ -32,17 +36,13 @@ def debug(kernel: Launcher | str, *arguments: Any) -> Debugger:
 
 
 def debug_exercise(name: str) -> Debugger:
-    from course.checking.cells import Answer
-    from course.jupyter.lessons import current_pack
-    from course.jupyter.magics import LATEST
-
     pack = current_pack()
-    exercise = pack.find(name)
+    exercise = resetting.find_here(name, pack)
     if not exercise.is_kernel:
         raise CourseError(
             f"The debugger steps through kernels, and the answer to {name} is not one."
         )
-    source = LATEST[name]
+    source = latest_source(name)
     verdict = pack.judge(Answer(name, source))
     return debug_verdict(exercise, source, verdict)
 

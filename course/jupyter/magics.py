@@ -2,16 +2,14 @@
 
 import collections
 import importlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from course.checking.cells import Answer, MagicCell, read_cell
 from course.checking.exercise import Exercise
 from course.checking.verdict import CREDIT, Status
-from course.cuda.compiler import compile_module
 from course.cuda.program import has_main
 from course.cuda.source import Source
 from course.errors import CourseError
@@ -28,11 +26,11 @@ from course.jupyter import (
     warm_up,
     workspace,
 )
-from course.jupyter.launchers import Launcher, Program, find_source
+from course.jupyter.answers import LATEST
+from course.jupyter.launchers import find_source
 from course.jupyter.lessons import current_pack, work_folder
 from course.rendering import render
 
-LATEST: dict[str, Source] = {}  # for `course.answer` only: no verdict depends on it
 BEST: dict[str, float] = {}  # for nbgrader only
 WHOLE = "--whole-cell"  # in place of a magic's line, where its text is the cell as it was typed
 RESET = "--reset"  # after an exercise's id
@@ -108,26 +106,6 @@ def time_on_gpu(exercise: Exercise, source: Source) -> None:
     else:
         outcome = f"right, in {report.milliseconds:.3g} ms."
     render.show("note", text=f"On your {report.gpu}, {case.label}: {outcome}")
-
-
-def answer(name: str) -> Launcher | Callable[..., Any]:
-    """The kernel or the Python function from an exercise's latest run, or else as it was saved."""
-    pack = current_pack()
-    exercise = resetting.find_here(name, pack)
-    if exercise.language == "cuda" and not exercise.is_kernel:
-        raise CourseError(f"The answer to {name} is a host function, which Python cannot call.")
-    if name not in LATEST:
-        saved = session.saved_answer(name, pack)
-        LATEST[name] = saved.source
-        which = "your saved answer to" if pack.is_attempted(saved) else "the unchanged starter of"
-        render.show("note", text=f"This uses {which} `{name}`.")
-    if exercise.is_kernel:
-        return Program(compile_module(LATEST[name]))[exercise.function]
-    namespace: dict[str, Any] = {"np": np}
-    exec(LATEST[name].text, namespace)
-    if not callable(function := namespace.get(exercise.function)):
-        raise CourseError(f"The cell for {name} does not define {exercise.function}.")
-    return cast(Callable[..., Any], function)
 
 
 def reset(name: str) -> None:

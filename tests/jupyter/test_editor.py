@@ -1,6 +1,7 @@
 """What the kernel and the server tell the editor extension."""
 
 import pickle
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -10,7 +11,9 @@ import pytest
 
 from course.authoring.loading import load_pack
 from course.authoring.locating import POINTER, open_pack
+from course.classroom.wheels import write_wheel
 from course.jupyter.server import languages_in
+from course.system import material
 from tests import packs
 from tests.built_in import COURSE
 from tests.notebooks import save
@@ -95,3 +98,14 @@ def test_outputs_carry_their_places(tmp_path):
     assert all(
         "past" in str(cell.outputs) or "x[9]" in str(cell.outputs) for cell in book.cells[-2:]
     )
+
+
+def test_the_students_wheel_installs_what_pyproject_does(tmp_path):
+    settings = tomllib.loads((material.ROOT / "pyproject.toml").read_text("utf-8"))
+    wheel = zipfile.ZipFile(write_wheel(tmp_path, is_exam=True))
+    held = {name.partition(".data/data/")[2]: wheel.read(name) for name in wheel.namelist()}
+    for name, place in settings["tool"]["hatch"]["build"]["targets"]["wheel"][
+        "shared-data"
+    ].items():
+        for file in material.files_in(path := material.ROOT / name) or [path]:
+            assert held[(place / file.relative_to(path)).as_posix()] == file.read_bytes()
