@@ -20,14 +20,17 @@ class Cell(IntEnum):
     OVERWRITTEN = 5  # it should have been left alone
 
 
-def product(a: np.ndarray, b: np.ndarray) -> Expected:
+def product(a: np.ndarray, b: np.ndarray, dtype: Any = None) -> Expected:
     """A @ B, with the most that rounding can add to it in any order of summation.
 
-    A sum of k products is off by at most about k u |A| |B|, where u is the unit roundoff.
+    A sum of k products is off by at most about k u |A| |B|, where u is the unit roundoff
+    of `dtype`, which is by default A's.
     """
     wide = np.result_type(a, b, np.float64)
     steps = (a.shape[-1] + 2) * (2 if wide.kind == "c" else 1)
-    unit = np.finfo(a.dtype).eps / 2 + np.finfo(wide).eps / 2  # the reference rounds too
+    unit = (
+        np.finfo(a.dtype if dtype is None else dtype).eps / 2 + np.finfo(wide).eps / 2
+    )  # the reference rounds too
     return Expected(a.astype(wide) @ b.astype(wide), steps * unit * (abs(a).astype("f8") @ abs(b)))
 
 
