@@ -167,6 +167,12 @@ class Call:
             name: self.operand(name, shape) for name, shape in self.routine.shapes(self.p).items()
         }
 
+    def op_of(self, name: str) -> str:
+        """The op that the call applies to an operand: "N", "T" or "C"."""
+        has_the_only_op = name == "A" or (name == "B" and self.function.base.endswith("2k"))
+        otherwise = self.arguments.get("trans", "N") if has_the_only_op else "N"
+        return str(self.arguments.get(f"trans{name.lower()}", otherwise))
+
     def operand(self, name: str, shape: Shape) -> Operand:
         values, routine, busy = self.arguments, self.routine, not self.is_idle()
         rows, columns = max(values[shape.rows], 0), max(values.get(shape.columns, 1), 0)

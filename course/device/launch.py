@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,11 +53,36 @@ class Launch:
     shared_bytes: int = 0
     shared_limit: int = MAX_SHARED_BYTES
 
+    @property
+    def threads(self) -> int:
+        return math.prod(self.grid + self.block)
+
+    @property
+    def is_a_line(self) -> bool:
+        """It uses only x."""
+        return self.threads == self.grid[0] * self.block[0]
+
     def finding(self, cause: Cause, message: str, advice: str = "", **facts: Any) -> Finding:
         return Finding(cause, self.kernel.file, self.kernel.line, message, advice, **facts)
 
-    def refusal(self) -> Finding | None:
-        """Why a GPU would not start this launch, if it would not."""
+    def advice_when_empty(self, integers: Sequence[int]) -> str:
+        """With n = 0, even a grid that is rounded up has no blocks."""
+        if integers and not any(integers):
+            return "Its whole-number arguments are all 0. When there is nothing to do, skip the launch."
+        if min(self.grid) >= 1 or min(self.grid) < 0:
+            return (
+                "Check how each size is worked out. When there is nothing to do, skip the launch."
+            )
+        round_up = "Use (n + size - 1) / size to round up."
+        if integers and all(integers):
+            return f"Integer division rounds down. {round_up}"
+        return f"When there is nothing to do, skip the launch. Otherwise a division may have rounded down. {round_up}"
+
+    def refusal(self, integers: Sequence[int] = ()) -> Finding | None:
+        """Why a GPU would not start this launch, if it would not.
+
+        `integers` are the kernel's whole-number arguments, where those are known.
+        """
         entry = self.module.ptx.entries[self.kernel.symbol]
         threads, limit = math.prod(self.block), entry.max_threads or MAX_THREADS
         data = self.module.ptx.data
@@ -66,11 +92,14 @@ class Launch:
             problem = (
                 f"The grid is {self.grid} and the block is {self.block}; no size may be below 1."
             )
-            advice = "Integer division rounds down. Use (n + size - 1) / size to round up."
+            advice = self.advice_when_empty(integers)
         elif threads > limit:
             cause = Cause.TOO_MANY_THREADS
             source = "its __launch_bounds__ allow" if entry.max_threads else "a GPU allows"
-            problem = f"A block of {self.block} has {threads:,} threads, and {source} {limit:,}."
+            problem = (
+                f"The grid is {self.grid}. A block of {self.block} has {threads:,} threads, "
+                f"and {source} {limit:,}."
+            )
             advice = "Use smaller blocks and more of them. The grid comes first, then the block."
         elif any(map(operator.gt, self.block + self.grid, MAX_BLOCK + MAX_GRID)):
             cause = Cause.DIMENSION_TOO_LARGE

@@ -36,7 +36,7 @@ def allocate(s: Session, pointer: int, size: int, mapped: str = "") -> Allocatio
         raise UnsupportedError(
             f"The simulator cannot find room for {size:,} bytes. {error}"
         ) from None
-    allocation.name, allocation.line, allocation.mapped = s.argument(0)[0], s.site.line, mapped
+    allocation.name, allocation.line, allocation.mapped = s.argument(0).name, s.site.line, mapped
     s.counts.bytes_allocated += 0 if mapped == "pinned" else size
     s.store(pointer, "Q", allocation.address)
     return allocation
@@ -80,7 +80,8 @@ def free(s: Session, address: int) -> None:
             refusal,
             Cause.FOREIGN_FREE,
             message,
-            "Memory from malloc goes back to free, and from new to delete.",
+            pointer.advice_on_ampersand
+            or "Memory from malloc goes back to free, and from new to delete.",
             array=pointer.name,
         )
     if (freed := allocation.freed_at) is not None:

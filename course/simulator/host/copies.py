@@ -171,7 +171,7 @@ def fill_2d(
             Error.InvalidValue,
             Cause.HOST_ARGUMENT,
             f"{s.function} is given {pointer.title}, which is not device memory.",
-            "Use memset for host memory.",
+            pointer.advice_on_ampersand or "Use memset for host memory.",
             argument="destination",
             array=pointer.name,
         )

@@ -32,7 +32,7 @@ def check_direction(s: Session, to: Pointer, source: Pointer, kind: int) -> None
         (to, "destination", direction in (Direction.HostToDevice, Direction.DeviceToDevice)),
         (source, "source", direction in (Direction.DeviceToHost, Direction.DeviceToDevice)),
     ]
-    problems, fails = [], False
+    problems, fails, ampersand = [], False, ""
     for pointer, argument, should_be_on_device in sides:
         if not pointer.address:
             raise s.refuse(
@@ -46,7 +46,7 @@ def check_direction(s: Session, to: Pointer, source: Pointer, kind: int) -> None
         spelt = f", {pointer.title}," if pointer.name else ""
         if should_be_on_device and not pointer.allocation:
             problems.append(f"its {argument}{spelt} is host memory")
-            fails = True
+            fails, ampersand = True, ampersand or pointer.advice_on_ampersand
         elif not should_be_on_device and pointer.on_device and direction != Direction.Default:
             problems.append(f"its {argument}{spelt} is device memory")
     if not problems:
@@ -59,7 +59,10 @@ def check_direction(s: Session, to: Pointer, source: Pointer, kind: int) -> None
         )
     else:
         cause = Cause.WRONG_DIRECTION
-        advice = "The destination comes first and the source second, and the direction must agree with both."
+        advice = (
+            ampersand
+            or "The destination comes first and the source second, and the direction must agree with both."
+        )
     message = f"{s.function} is asked to copy {direction.name}, but {' and '.join(problems)}."
     s.report(cause, message, advice, to.line, source.line)
     if fails:
@@ -75,7 +78,7 @@ def check_copy_back(s: Session, to: Side, source: Side, tags: np.ndarray) -> Non
             Cause.MISTYPED_COPY,
             f"{name} holds {TAG_NAMES[holds]}s{from_line(allocation.written_at)}, and this "
             "copies their bytes into "
-            f"{to.pointer.title}, which holds {TAG_NAMES[wanted]}s.",
+            f"{to.pointer.variable}, which holds {TAG_NAMES[wanted]}s.",
             "A copy converts nothing. Give the host array the same type as the device's.",
             allocation.written_at,
             allocation.line,
@@ -105,7 +108,9 @@ def check_written(s: Session, to: Side, source: Side, missing: np.ndarray, eleme
     first = (source.pointer.offset + row * source.pitch + column) // element
     count = math.ceil(np.count_nonzero(missing) / element)
     unit = "elements" if element > 1 else "bytes"
-    if allocation.written.any():
+    if allocation.written_at in s.advice_on_axes:
+        advice = s.advice_on_axes.pop(allocation.written_at)
+    elif allocation.written.any():
         advice = (
             f"Line {allocation.written_at} wrote only part of it. Check the grid (does it "
             "round up?), the guards and the sizes."
@@ -134,7 +139,7 @@ def check_size_back(s: Session, to: Side, source: Side, element: int) -> None:
     mistake = wrong_size(source.width, allocation.size, element)
     if not mistake:
         return
-    count = s.argument(2)[0].lower()  # as the learner wrote it
+    count = s.argument(2).name.lower()  # as the learner wrote it
     if "/" in count:
         return  # a part, on purpose
     if mistake is WrongSize.IN_ELEMENTS:

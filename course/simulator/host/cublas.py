@@ -11,13 +11,13 @@ from course.blas.routines import C_TYPES, CHOICES, FUNCTIONS, MIXED, Function
 from course.cuda.constants import Status
 from course.device.findings import Cause
 from course.errors import UnsupportedError
-from course.simulator.host import operands
+from course.simulator.host import operands, tracing
 from course.simulator.host.handles import TF32_NOTE, Handle, handle_at
 from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import TAG_NAMES, TAGS
 
-MAX_TRACED = 8  # rows, columns and batch entries
 MAX_RECORDED_CALLS = 1000
+SCALARS = ("alpha", "beta", "result")
 FIRST_FAST_COMPUTE_TYPE = 74  # CUBLAS_COMPUTE_32F_FAST_16F. From here on, inputs may be rounded.
 
 
@@ -78,7 +78,7 @@ def check_scalar(s: Session, handle: Handle, name: str, pointer: Pointer, dtype:
     is_other = pointer.tag != TAGS[dtype] or (pointer.lone and element and element.size < size)
     if element and pointer.tag in TAG_NAMES and is_other:
         message = (
-            f"{name} ({pointer.title}) is a {element.name}, but {s.function} uses it as a "
+            f"{name} ({pointer.variable}) is a {element.name}, but {s.function} uses it as a "
             f"{C_TYPES[dtype]}."
         )
         why = "the compute type" if s.function in MIXED else "the routine"
@@ -208,15 +208,16 @@ def serve(s: Session, words: tuple[int, ...]) -> None:
     for name in values.keys() & CHOICES.keys():
         values[name] = dict(enumerate(CHOICES[name])).get(values[name], values[name])
     s.counts.blas_calls += 1
-    for name in (name for name in ("alpha", "beta", "result") if name in pointers):
+    for name in (name for name in SCALARS if name in pointers):
         check_scalar(s, handle, name, pointers[name], function.dtypes[name])
         if name != "result":
             values[name] = read_scalar(s, name, pointers[name], function.dtypes[name])
     call = Call(function, values)
     if len(s.calls) < MAX_RECORDED_CALLS:
         s.calls.append((function.name, values))
+        s.watch_operands({name: pointers[name] for name in pointers if name not in SCALARS})
     shown = (
-        f"{name}={values[name] if name in values else pointers[name].name or name}"
+        f"{name}={values[name] if name in values else pointers[name].title.strip('`')}"
         for name in function.parameters
     )
     s.trace(f"line {s.site.line}: {s.function}({', '.join(shown)})" if s.settings.trace else "")
@@ -249,29 +250,15 @@ def compute(s: Session, call: Call, pointers: dict[str, Pointer], stream: int) -
         name: np.concatenate([x.values for x in each]) if batched else each[0].values
         for name, each in found.items()
     }
-    show(s, call, {o.name: stored[o.name] for o in used if o.read}, "as cuBLAS reads it")
+    for operand in used if s.settings.trace else ():
+        if operand.read:
+            tracing.trace_operand(s, found[operand.name], tracing.as_read(call, operand))
     result = call.run(stored)
     for name in (operand.name for operand in used if operand.written):
         for index, located in enumerate(found[name]):
             if batched:
                 located.values[:] = stored[name][index]
             located.finish_writing(s.site.line)
-        show(s, call, {name: stored[name]}, "afterwards")
+        if s.settings.trace:
+            tracing.trace_operand(s, found[name], "afterwards")
     return result
-
-
-def show(s: Session, call: Call, stored: dict[str, np.ndarray], when: str) -> None:
-    if not s.settings.trace:
-        return
-    for name, matrices in stored.items():
-        operand = call.operands[name]
-        title = f"    {name}, {operand.rows} x {operand.columns}"
-        if max(operand.rows, operand.columns) > MAX_TRACED:
-            s.trace(f"{title}: too large to show")
-            continue
-        for index, matrix in enumerate(matrices[: MAX_TRACED // 2]):
-            cells = np.where(operand.used, np.vectorize(lambda value: f"{value:.5g}")(matrix), ".")
-            width = max(map(len, cells.flat))
-            rows = ["      " + "  ".join(cell.rjust(width) for cell in row) for row in cells]
-            entry = f", entry {index}" if len(matrices) > 1 else ""
-            s.trace("\n".join([f"{title}{entry}, {when}:", *rows]))

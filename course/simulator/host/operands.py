@@ -41,6 +41,14 @@ def require_device(
     if pointer.address:
         cause = Cause.POINTER_ARRAY_ON_HOST if is_pointer_array else Cause.HOST_ARGUMENT
         what = "a host pointer"
+        if pointer.is_address_of and pointer.holds_pointers:
+            what = "the address of a variable on the host"
+            advice = (
+                "cuBLAS reads one pointer for each product, from device memory. Fill an array with "
+                "them, even if they are all the same."
+                if is_pointer_array
+                else pointer.advice_on_ampersand
+            )
     else:
         cause = Cause.NULL_POINTER_ARRAY if is_pointer_array else Cause.NULL_ARGUMENT
         what = "a null pointer"

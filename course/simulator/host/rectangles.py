@@ -66,7 +66,7 @@ def measure(s: Session, side: Side, argument: Literal["source", "destination"]) 
         if pointer.holds_pointers:
             cause = Cause.POINTER_FOR_DATA
             advice = (
-                f"Here {pointer.title} holds pointers. To copy the numbers behind a pointer, pass it "
+                f"Here {pointer.variable} holds pointers. To copy the numbers behind a pointer, pass it "
                 "with no &. The rows of a 2D array made of pointers need a copy each."
             )
         verb = "reads" if argument == "source" else "writes"

@@ -8,8 +8,7 @@ from course.device.findings import Cause, Kind
 from course.device.limits import limit_reached
 from course.device.report import Outcome
 from course.errors import UnsupportedError
-from course.simulator.host import allocations, cublas, process, runtime
-from course.simulator.host.copy_checks import Direction
+from course.simulator.host import allocations, cublas, process, runtime, tracing
 from course.simulator.host.crashes import explain_signal
 from course.simulator.host.process import LAUNCH, SIGNAL, Request, Stopped
 from course.simulator.host.session import HANDLERS, Refused, Session
@@ -62,10 +61,7 @@ def call(s: Session, function: int, words: tuple[int, ...]) -> int:
             handler, parameters = HANDLERS[name]
             given = words[: min(len(parameters), s.executable.arities[function])]
             if s.settings.trace and not name.startswith("__"):
-                s.trace(
-                    f"line {s.site.line}: "
-                    f"{name}({', '.join(spell(s, parameters[i], i, w) for i, w in enumerate(given))})"
-                )
+                tracing.trace_call(s, parameters, given)
             return int(handler(s, *given) or 0)
         else:
             raise UnsupportedError(f"The simulator does not support {name}.")
@@ -79,17 +75,6 @@ def call(s: Session, function: int, words: tuple[int, ...]) -> int:
             error.file, error.line = s.file, s.site.line
         raise
     return 0
-
-
-def spell(s: Session, parameter: str, index: int, word: int) -> str:
-    """An argument as --trace shows it."""
-    if parameter == "kind" and word in list(Direction):
-        return Direction(word).name
-    is_opaque = parameter in ("handle", "stream", "event", "start", "end")
-    is_address = word >= 2**32 and parameter not in ("count", "size")
-    return (
-        (s.argument(index)[0] or parameter) if is_opaque or is_address else f"{parameter}={word:,}"
-    )
 
 
 def serve(s: Session) -> None:
@@ -149,7 +134,8 @@ def run_program(
         if child.child.stopped_for and not is_explained:
             s.record(limit_reached(child.child, s.file, s.site.line))
     s.counts.bytes_leaked = sum(allocation.size for allocation in allocations.live(s))
-    notes = list(s.notes)
+    notes = [f"Line {line}: {advice}" for line, advice in s.advice_on_axes.items()]
+    notes += s.notes
     if executable.reads_clock:
         notes.append(CLOCK_NOTE)
     findings = [*s.findings.values(), *s.at_exit.values()]

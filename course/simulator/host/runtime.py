@@ -10,6 +10,7 @@ from course.cuda.constants import ATTRIBUTES, ERROR_TEXTS, MAX_OPT_IN_SHARED, Er
 from course.device.arguments import pointers_among
 from course.device.findings import Cause, Finding, Kind
 from course.device.launch import MAX_SHARED_BYTES, MAX_THREADS, Launch
+from course.device.report import Report
 from course.errors import UnsupportedError
 from course.simulator.engine import state
 from course.simulator.host.ordering import Clock, Touch, merge
@@ -20,6 +21,8 @@ from course.simulator.memory import MAX_TOTAL, TAG_NAMES, UNTYPED
 NON_BLOCKING = 1  # cudaStreamNonBlocking
 MAX_DYNAMIC_SHARED = 8  # cudaFuncAttributeMaxDynamicSharedMemorySize
 VERSION = 13000
+MAX_TRIED_LAUNCHES = 8
+MAX_TRIED_INSTRUCTIONS = 10**8  # of one launch, over all its threads
 FAULTS = {
     Kind.NULL_POINTER: Error.IllegalAddress,
     Kind.POINTER_SPACE: Error.IllegalAddress,
@@ -81,10 +84,10 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
     )
     s.function, queue = launch.kernel.name, s.stream(stream)
     s.trace(f"line {s.site.line}: {s.function}<<<{launch.grid}, {launch.block}, {shared}>>>")
-    if refusal := launch.refusal():
-        raise s.refuse(Error.InvalidValue, refusal.cause, refusal.message, refusal.advice)
     places = list(launch.module.ptx.entries[launch.kernel.symbol].parameters.values())
     values = read_arguments(s, arguments, [place.stop - place.start for place in places])
+    if refusal := launch.refusal(integers_among(launch, values)):
+        raise s.refuse(Error.InvalidValue, refusal.cause, refusal.message, refusal.advice)
     packed = bytearray(places[-1].stop if places else 0)
     for place, value in zip(places, values, strict=True):
         packed[place] = value
@@ -125,12 +128,14 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
         )
         if was_read and pointer.tag in FLOATS and holds in TAG_NAMES and holds != pointer.tag:
             s.report_types(pointer, pointer.tag, holds, line)
+    if any(touch.write and touch.stop < touch.allocation.size for touch in touches):
+        try_other_axes(s, launch, bytes(packed), report)
     s.submit(queue, touches)
     s.counts += report.counts
     s.counts.launches += 1
     if report.teamwork:
         s.launches.append(report.teamwork)
-    s.counts.threads += math.prod(launch.grid + launch.block)
+    s.counts.threads += launch.threads
     s.work += work
     s.kernel_output += report.stdout
     for finding in report.findings:
@@ -143,6 +148,28 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
         if finding.kind in (Kind.ENDLESS_LOOP, Kind.OUTPUT):
             raise Halt
         s.fault = s.fault or fault_of(finding)
+
+
+def integers_among(launch: Launch, values: list[bytes]) -> list[int]:
+    return [
+        int.from_bytes(value, "little", signed=True)
+        for parameter, value in zip(launch.kernel.parameters, values, strict=False)
+        if not parameter.type.target and np.dtype(parameter.type.dtype or "V1").kind in "iu"
+    ]
+
+
+def try_other_axes(s: Session, launch: Launch, packed: bytes, report: Report) -> None:
+    """For a launch whose stores stop short of the end of an array."""
+    from course.simulator.axes import find_shortfall
+
+    key = (s.site.line, launch.grid, launch.block)
+    if not s.tries_axes or launch.is_a_line or key in s.shortfalls:
+        return
+    is_quick = report.teamwork and report.teamwork.instructions <= MAX_TRIED_INSTRUCTIONS
+    if is_quick and len(s.shortfalls) < MAX_TRIED_LAUNCHES:
+        s.shortfalls[key] = shortfall = find_shortfall(s.memory, launch, packed, s.budget)
+        if shortfall and shortfall.swapped:
+            s.advice_on_axes[s.site.line] = shortfall.advice()
 
 
 def read_arguments(s: Session, array: int, sizes: list[int]) -> list[bytes]:

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from course.cuda.program import Executable
 from course.cuda.sites import Site
 from course.cuda.source import split_arguments
 from course.device.findings import Cause, Finding, Kind, other_lines
-from course.device.launch import BLOCK_BUDGET, Sabotage
+from course.device.launch import BLOCK_BUDGET, Dim3, Sabotage
 from course.device.report import Counts, Teamwork
 from course.simulator.engine import state
 from course.simulator.host.ordering import Ordering
@@ -27,16 +27,17 @@ from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED, Allocation, Memory
 from course.system import isolation
 from course.system.child import Settings
 
+if TYPE_CHECKING:  # it loads the engine, which a program with no kernel does not need
+    from course.simulator.axes import Shortfall
+
 MAX_FINDINGS = 50
 DEFAULT_STREAMS = (0, 1, 2)  # 0, cudaStreamLegacy and cudaStreamPerThread
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 # Each handler, with the names of the arguments that it takes.
 HANDLERS: dict[str, tuple[Callable[..., Any], list[str]]] = {}
 COMMENT = re.compile(r"//.*|(?s:/\*.*?\*/)")
-# Casts, and an & before a plain name: what to drop from an argument to leave its name.
-CAST = re.compile(
-    r"\((?:const )?[\w:]+ ?(?:const)? ?\*+\)|\w+_cast<[^>]*>|^&(?=[\w.>()-]+$)|(?<=\)) ?&(?=[\w.>()-]+$)"
-)
+CAST = re.compile(r"\((?:const )?[\w:]+ ?(?:(?:const)? ?\* ?)+\)|\w+_cast<[^>]*>")
+ADDRESS_OF_NAME = re.compile(r"^& ?(?=[\w.>()-]+$)")
 
 
 def provides(*names: str) -> Callable[[Handler], Handler]:
@@ -55,6 +56,19 @@ class Refused(Exception):
         self.status = status
 
 
+class Argument(NamedTuple):
+    """What the learner's line says about one argument of a call."""
+
+    spelling: str = ""  # without casts
+    element: Type | None = None  # what it points at
+    lone: bool = False  # it is the address of one variable, and not of an array
+
+    @property
+    def name(self) -> str:
+        """Without an & before a plain name."""
+        return ADDRESS_OF_NAME.sub("", self.spelling)
+
+
 @dataclass(frozen=True)
 class Pointer:
     address: int
@@ -63,10 +77,24 @@ class Pointer:
     allocation: Allocation | None
     lone: bool = False  # it is the address of one variable, and not of an array
     role: str = ""  # such as "the source", for a message where there is no name
+    is_address_of: bool = False  # the call has an & before the name
 
     @property
     def title(self) -> str:
+        """`&d_b` is on the host though `d_b` is not, so a message keeps the &."""
+        return f"`{'&' if self.is_address_of else ''}{self.name}`" if self.name else self.role
+
+    @property
+    def variable(self) -> str:
+        """For a message about what it points at."""
         return f"`{self.name}`" if self.name else self.role
+
+    @property
+    def advice_on_ampersand(self) -> str:
+        """For a call that needs device memory, and may have been given `&d_a` for `d_a`."""
+        if self.is_address_of and self.holds_pointers and not self.allocation:
+            return f"{self.title} is where the host keeps the pointer {self.variable}. Leave out the &."
+        return ""
 
     @property
     def on_device(self) -> bool:
@@ -82,7 +110,7 @@ class Pointer:
 
     def has(self, size: int, line: int) -> str:
         verb = "points into an array of" if self.offset else "has"
-        return f"{self.title} {verb} {size:,} bytes{from_line(line)}"
+        return f"{self.variable} {verb} {size:,} bytes{from_line(line)}"
 
     @property
     def holds_pointers(self) -> bool:
@@ -119,11 +147,17 @@ class Session:
         self.fault = Error.Success  # what has stopped the device, whether or not the host knows
         self.sticky = Error.Success  # that fault, once a wait has shown it: later calls return it
         self.kernel_output = ""
+        self.shortfalls: dict[
+            tuple[int, Dim3, Dim3], Shortfall | None
+        ] = {}  # by line, grid and block
+        self.advice_on_axes: dict[int, str] = {}  # by the launch's line, until a finding gives it
         # An exercise's check may replace the rest.
         self.budget = BLOCK_BUDGET
         self.sabotage = Sabotage()
         self.computing: Callable[[], contextlib.AbstractContextManager[None]]
         self.computing = contextlib.nullcontext  # around each launch and each cuBLAS routine
+        self.tries_axes = True
+        self.watch_operands: Callable[[dict[str, Pointer]], None] = lambda pointers: None
         self.extra_handlers: dict[str, Callable[[int, int], None]] = {}
 
     @property
@@ -163,8 +197,7 @@ class Session:
         self.report(cause, message, advice, *related, **facts)
         return Refused(status)
 
-    def argument(self, index: int) -> tuple[str, Type | None, bool]:
-        """How the learner's line spells an argument of the current call, and what it points at."""
+    def argument(self, index: int) -> Argument:
         site, name = self.site, self.function
         legacy = {"cudaMalloc": ("cublasAlloc", 2), "cudaFree": ("cublasFree", 0)}.get(name)
         if legacy and legacy[0] in site.callee:
@@ -174,7 +207,7 @@ class Session:
         elif name == "cudaHostAlloc" and "cudaMallocHost" in site.callee:
             name = "cudaMallocHost"
         if name not in site.callee or not 0 <= index < len(site.targets):
-            return "", None, False
+            return Argument()
         target = site.targets[index]
         element = None if target and target.name == VOID.name else target
         written = re.search(
@@ -182,7 +215,7 @@ class Session:
         )
         texts = split_arguments(written[1]) if written else []
         text = CAST.sub("", " ".join(texts[index].split())).strip() if index < len(texts) else ""
-        return re.sub(r"^\(([^()]*)\)$", r"\1", text)[:60], element, site.whole[index]
+        return Argument(re.sub(r"^\(([^()]*)\)$", r"\1", text)[:60], element, site.whole[index])
 
     def text_at(self, site: Site) -> str:
         source, path = self.executable.source, Path(site.file)
@@ -193,10 +226,13 @@ class Session:
         return "\n".join(text.split("\n")[site.line - first :][:8])[site.column - 1 :]
 
     def pointer(self, address: int, index: int, role: str) -> Pointer:
-        text, element, lone = self.argument(index)
+        argument = self.argument(index)
         allocation = self.memory.find(address) if address >= state.GLOBAL_START else None
-        name = text or (allocation.name if allocation else "")
-        return Pointer(address, name, element, allocation, lone, role)
+        name = argument.name or (allocation.name if allocation else "")
+        is_address_of = argument.name != argument.spelling
+        return Pointer(
+            address, name, argument.element, allocation, argument.lone, role, is_address_of
+        )
 
     def check_alive(self, pointer: Pointer, status: int) -> None:
         if pointer.allocation and (freed := pointer.allocation.freed_at) is not None:
@@ -212,7 +248,7 @@ class Session:
     ) -> None:
         self.report(
             Cause.MISTYPED_ARRAY,
-            f"{self.function} treats {pointer.title} as {TAG_NAMES[reads]}s, but it holds {TAG_NAMES[holds]}s"
+            f"{self.function} treats {pointer.variable} as {TAG_NAMES[reads]}s, but it holds {TAG_NAMES[holds]}s"
             f"{from_line(line)}.",
             "Nothing converts the values: the same bytes are read another way. Use one type throughout.",
             line,
