@@ -100,6 +100,11 @@ class Trial:
     host_computed: bool = False  # a host function did the arithmetic itself
     wrong_outputs: list[str] | None = field(default=None, init=False)  # kept by `compare`
     rerun_with: Callable[[Sabotage], "Trial"] | None = None  # for a host function
+    # For each of `calls`: the array of the case that each operand is in, or is a copy of
+    operands: list[dict[str, str]] = field(default_factory=list)
+    # On demand: the axes, such as "xy", whose exchange lets a launch cover its output. It is "" if
+    # no exchange does, and None if the launches write whole arrays or are too large to try.
+    swapped_axes: Callable[[], str | None] = lambda: None
 
     def __getitem__(self, name: str) -> Any:
         """An argument, as it was before the answer ran."""

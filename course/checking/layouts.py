@@ -12,14 +12,12 @@ def matrix_of(case: Case, name: str, storage: np.ndarray) -> np.ndarray:
     """
     if name in case.layouts:
         in_memory = storage.ravel("F") if np.isfortran(case.arguments[name]) else storage.ravel()
-        matrix: np.ndarray = in_memory[case.layouts[name]]
-        return matrix
+        return in_memory.take(case.layouts[name])
     if name not in case.expected:
         return storage
     places = np.asarray(getattr(case.facts.get("product"), "places", None))
     if name == next(iter(case.expected)) and places.ndim >= 2:
-        matrix = storage.ravel()[places]
-        return matrix
+        return storage.ravel().take(places)
     return wanted_block(storage, ~np.ma.getmaskarray(case.expected[name].value))
 
 

@@ -18,14 +18,16 @@ from course.checking.run_kernel import block_budget, changed_inputs, fresh_argum
 from course.checking.signatures import parameters_of
 from course.cuda.program import Executable, build
 from course.cuda.source import Source
+from course.device.arrays import as_bytes
 from course.device.findings import Cause, Finding
 from course.device.launch import BLOCK_BUDGET, Sabotage
 from course.device.memory import Buffer, Mirror
+from course.device.report import Outcome
 from course.errors import CompileError, CourseError, ToolError
 from course.simulator.host.handles import Handle
 from course.simulator.host.host_buffer import HostBuffer
 from course.simulator.host.run import run_program
-from course.simulator.host.session import Session
+from course.simulator.host.session import Pointer, Session
 from course.simulator.memory import Allocation
 from course.system.child import Settings
 
@@ -68,6 +70,14 @@ def with_main(exercise: Exercise, source: Source) -> Source:
     )
 
 
+def holds_copy(allocation: Allocation, array: np.ndarray, dtype: str | None) -> bool:
+    """The copy may have been widened to `dtype`."""
+    if dtype and np.can_cast(array.dtype, dtype):
+        with np.errstate(all="ignore"):
+            array = array.astype(dtype, order="K")
+    return np.array_equal(as_bytes(array), allocation.data)
+
+
 class Caller:
     """Hands one case's arguments to the running program, and takes its results."""
 
@@ -75,7 +85,8 @@ class Caller:
         self.exercise, self.case, self.values = exercise, case, fresh_arguments(case)
         self.sabotage, self.provenance = sabotage, Provenance(case)
         self.mirrors: dict[str, Mirror] = {}
-        self.returned = False
+        self.operands: list[dict[str, str]] = []
+        self.tries_axes = self.returned = False
 
     def attach(self, session: Session) -> None:
         self.s, session.budget = session, block_budget(self.case)
@@ -84,7 +95,25 @@ class Caller:
         session.computing = functools.partial(self.provenance.watch, session)
         if self.sabotage and self.sabotage.scrambled_memory:
             session.computing = functools.partial(scrambling, session)
+        session.tries_axes, session.watch_operands = self.tries_axes, self.watch_operands
         session.extra_handlers = {"cudaCourseArgument": self.give, "cudaCourseResult": self.take}
+
+    def watch_operands(self, pointers: dict[str, Pointer]) -> None:
+        self.operands.append({name: self.array_behind(each) for name, each in pointers.items()})
+
+    def array_behind(self, pointer: Pointer) -> str:
+        """The one array of the case that a pointer, or an array of pointers, leads into or to a copy of."""
+        allocation = pointer.allocation
+        if allocation and pointer.holds_pointers:
+            first = int.from_bytes(self.s.memory.read(pointer.address, 8), "little")
+            allocation = self.s.pointer(first, -1, "").allocation
+        if not allocation:
+            return ""
+        dtype = pointer.element.dtype if pointer.element and not pointer.holds_pointers else None
+        names = [name for name, each in self.mirrors.items() if each.buffer is allocation] or [
+            name for name, each in self.mirrors.items() if holds_copy(allocation, each.array, dtype)
+        ]
+        return names[0] if len(names) == 1 else ""
 
     def give(self, index: int, to: int) -> None:
         s, (kind, name) = self.s, parameters_of(self.exercise.signature)[index]
@@ -120,15 +149,23 @@ class Caller:
         self.returned = True
 
 
+def run_with(caller: Caller, executable: Executable) -> Outcome:
+    settings = Settings(seconds=SECONDS, folder=executable.path.parent, is_check=True)
+    return run_program(executable, settings, caller.attach)
+
+
+def swapped_axes(exercise: Exercise, executable: Executable, case: Case) -> str | None:
+    caller = Caller(exercise, case, None)
+    caller.tries_axes = True
+    run_with(caller, executable)
+    return max((each.swapped for each in caller.s.shortfalls.values() if each), default=None)
+
+
 def run_case(
     exercise: Exercise, executable: Executable, case: Case, sabotage: Sabotage | None = None
 ) -> Trial:
     caller = Caller(exercise, case, sabotage)
-    outcome = run_program(
-        executable,
-        Settings(seconds=SECONDS, folder=executable.path.parent, is_check=True),
-        caller.attach,
-    )
+    outcome = run_with(caller, executable)
     findings = [replace(f, line=0) if f.file == CHECK else f for f in outcome.findings]
     if not caller.returned and not findings:
         findings.append(
@@ -148,6 +185,10 @@ def run_case(
     trial.calls, trial.launches = outcome.calls, outcome.launches
     trial.host_computed = caller.provenance.host_computed(outputs.values())
     trial.rerun_with = functools.partial(run_case, exercise, executable, case)
+    trial.operands = caller.operands
+    trial.swapped_axes = functools.cache(
+        functools.partial(swapped_axes, exercise, executable, case)
+    )
     return trial
 
 

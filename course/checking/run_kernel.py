@@ -1,6 +1,7 @@
 """Runs an answer that is a CUDA kernel."""
 
 import contextlib
+import functools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -84,6 +85,7 @@ def changed_inputs(case: Case, after: dict[str, Any], file: str, line: int) -> l
 
 
 def run_case(exercise: Exercise, source: Source, case: Case) -> Trial:
+    from course.simulator.axes import shortfall_on_arrays
     from course.simulator.device import simulate
 
     launch, arguments = launch_for(exercise, source, case), fresh_arguments(case)
@@ -95,9 +97,16 @@ def run_case(exercise: Exercise, source: Source, case: Case) -> Trial:
         again = list(fresh_arguments(case).values())
         return simulate(launch, again, budget=block_budget(case), trace=(x, y, z)).trace
 
+    @functools.cache
+    def swapped_axes() -> str | None:
+        again = list(fresh_arguments(case).values())
+        shortfall = shortfall_on_arrays(launch, again, budget=block_budget(case))
+        return shortfall.swapped if shortfall else None
+
     outputs = {name: np.asarray(arguments[name]) for name in case.expected}
     trial = Trial(case, outputs, report.findings, report.counts, report.stdout, rerun_traced)
     trial.launches = [report.teamwork] if report.teamwork else []
+    trial.swapped_axes = swapped_axes
     return trial
 
 

@@ -31,12 +31,25 @@ class Diagnosis:
 
 
 @dataclass(frozen=True)
+class Picture:
+    """One matrix of an output. Without numbers, it is always drawn as a map."""
+
+    title: str
+    cells: np.ndarray
+    expected: np.ndarray | None = None
+    actual: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
 class Mismatch:
+    """Its arrays have the shape in which the output is stored."""
+
     name: str
     expected: Any
     actual: Any
     cells: np.ndarray | None = None  # a compare.Cell for each element
     summary: str = ""
+    pictures: list[Picture] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -44,7 +57,7 @@ class Failure:
     """The one failing case that the learner is shown."""
 
     label: str
-    inputs: dict[str, Any]
+    inputs: dict[str, Any]  # an array as its matrix, and a batch entry by entry
     findings: list[Finding]
     mismatch: Mismatch | None
     overspent: list[str]
@@ -53,6 +66,8 @@ class Failure:
     # Of the check's own launch, where the answer is a kernel
     grid: Dim3 | None = None
     block: Dim3 | None = None
+    # The kernel, grid and block of each different launch, whoever made it
+    launches: list[tuple[str, Dim3, Dim3]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
