@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from course.authoring.mistakes import finds, overspends
+from course.authoring.mistakes import finds, is_right, overspends
+from course.checking.compare import Cell, output_cells, wrong_outputs
 from course.checking.exercise import Misconception, Trial
 
 
@@ -13,6 +14,62 @@ def has_fractions(trial: Trial) -> bool:
     return any(isinstance(part, float) for part in parts)
 
 
+def has_gaps(trial: Trial) -> bool:
+    """Is some wrong element of an output still as it was before, or zero?"""
+    for name in wrong_outputs(trial):
+        before, after = trial.case.arguments.get(name), trial.outputs[name]
+        if isinstance(before, np.ndarray):
+            cells = output_cells(trial, name)
+            is_blank = (cells == Cell.UNWRITTEN) | (after == before) | (after == 0)
+            if is_blank[cells != Cell.RIGHT].any():
+                return True
+    return False
+
+
+def swaps(trial: Trial, *pairs: str) -> bool | None:
+    """Does exchanging one of these pairs of axes let a launch cover the output?"""
+    if not trial.launches or not has_gaps(trial):
+        return None
+    swapped = trial.swapped_axes()
+    return None if swapped is None else swapped in pairs
+
+
+def operands_exchanged(first: str, second: str, explanation: str) -> Misconception:
+    """For a cuBLAS call whose A has to come from the array `first`, and its B from `second`."""
+
+    def shows_in(trial: Trial) -> bool:
+        passed = {(arrays.get("A"), arrays.get("B")) for arrays in trial.operands}
+        return (second, first) in passed and (first, second) not in passed and not is_right(trial)
+
+    title = f"`{first}` and `{second}` are passed in the wrong order"
+    return Misconception("operands-exchanged", title, explanation, shows_in)
+
+
+AXES_SWAPPED = Misconception(
+    "axes-swapped",
+    "x and y are swapped",
+    "The kernel and its launch disagree about what each axis covers, so part of the output gets no "
+    "thread. Launched with the two exchanged, the same kernel covers it. A shape is rows first, but a "
+    "grid is x first: compare what the kernel takes from each axis with the grid's size along it.",
+    lambda trial: swaps(trial, "xy"),
+    everywhere=True,
+)
+Z_SWAPPED = Misconception(
+    "z-swapped",
+    "z is swapped with another axis",
+    "The kernel and its launch disagree about what each axis covers, so part of the output gets no "
+    "thread. Compare what the kernel takes from x, y and z with the grid's size along each.",
+    lambda trial: swaps(trial, "xz", "yz"),
+    everywhere=True,
+)
+HOST_USES_DEVICE = finds(
+    "host-uses-device",
+    "The host follows a device pointer",
+    "Host code may keep a device pointer, add to it and pass it on, but `p[i]` and `*p` crash there. "
+    "Let a kernel use the elements, or work on a host array and copy it with `cudaMemcpy`.",
+    "pointer-space",
+    cause="host-uses-device",
+)
 ENDLESS_LOOP = finds(
     "endless-loop",
     "A loop never ends",

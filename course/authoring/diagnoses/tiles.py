@@ -25,6 +25,7 @@ NOT_SHARED = Misconception(
 
 TILE_FINDINGS = [
     common.ENDLESS_LOOP,
+    common.AXES_SWAPPED,
     common.EARLY_RETURN,
     common.DIVERGENT_BARRIER,
     finds(

@@ -169,7 +169,7 @@ LAUNCH = Exercise(
     "void launch_outer(const float* a, const float* b, float* c, int* launched, "
     "int m, int n, int block_x, int block_y)",
     launch_cases,
-    [*mistakes.GRIDS, products.EDGES_UNWRITTEN],
+    [common.HOST_USES_DEVICE, *mistakes.GRIDS, common.AXES_SWAPPED, products.EDGES_UNWRITTEN],
     [
         "The kernel takes `col` from x. Which of m and n must the blocks along x cover?",
         "How many blocks of 32 cover 70 columns? And 96? What can you add before dividing to get both right?",
@@ -275,7 +275,13 @@ COALESCE = Exercise(
     "Coalesce a column-major kernel",
     "void multiply(const float* a, const float* b, float* c, int m, int n, int k)",
     coalesce_cases,
-    [common.OUTPUT_READ, products.OTHER_ORDER, *mistakes.INDEXING, *mistakes.TRAFFIC],
+    [
+        common.HOST_USES_DEVICE,
+        common.OUTPUT_READ,
+        products.OTHER_ORDER,
+        *mistakes.INDEXING,
+        *mistakes.TRAFFIC,
+    ],
     [
         "In a column-major matrix, which is next in memory: the element below, or the one to the right?",
         "Neighbouring lanes differ in `threadIdx.x`. Should that move `row` or `col`?",
@@ -316,7 +322,7 @@ EITHER_ORDER = Exercise(
     "One GEMM for both orders",
     f"void gemm({OPERANDS}, {LDS}, bool column_major)",
     either_order_cases,
-    [mistakes.ORDER_IGNORED, *WITH_GAPS, *mistakes.TRAFFIC],
+    [common.HOST_USES_DEVICE, mistakes.ORDER_IGNORED, *WITH_GAPS, *mistakes.TRAFFIC],
     [
         "Get the row-major cases right first. Which two of your answers above do that between them?",
         "Two kernels will do, but one is enough. What does a row-major kernel see in the memory of a "

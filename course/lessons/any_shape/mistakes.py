@@ -151,6 +151,7 @@ SCALARS = [
 INDEXING = [
     common.ENDLESS_LOOP,
     common.UNSET_VARIABLE,
+    common.AXES_SWAPPED,
     products.TRANSPOSED,
     GUARD_SWAPS_SIDES,
     replace(  # rows that were never written would look like rows that were read wrongly

@@ -102,6 +102,8 @@ STRIDES = Exercise(
     f"double* d_c, {SIZES})",
     cases.stride_cases,
     [
+        common.HOST_USES_DEVICE,
+        mistakes.A_FIRST,
         mistakes.ILLEGAL_ARGUMENT,
         mistakes.STRIDE_IN_BYTES,
         mistakes.strided(
@@ -230,6 +232,7 @@ ON_CHIP = Exercise(
     cases.kernel_cases,
     [
         common.ENDLESS_LOOP,
+        common.AXES_SWAPPED,
         common.EARLY_RETURN,
         common.DIVERGENT_BARRIER,
         common.SHARED_COLLIDES,

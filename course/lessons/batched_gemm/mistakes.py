@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from course.authoring import Misconception, Trial, finds, is_right, overspends
-from course.authoring.diagnoses import products
+from course.authoring.diagnoses import common, products
 
 DOUBLE = 8  # bytes
 
@@ -59,7 +59,30 @@ EXTRA_WORK = Misconception(
     is_right,
 )
 
+A_FIRST = common.operands_exchanged(
+    "d_a",
+    "d_b",
+    "The matrices are column-major, so A comes first and B second. Each takes its leading dimension "
+    "with it.",
+)
+B_FIRST = common.operands_exchanged(
+    "d_b", "d_a", "The matrices are row-major, so cuBLAS has to compute Cᵀ = Bᵀ·Aᵀ. B comes first."
+)
+
 POINTERS = [
+    common.HOST_USES_DEVICE,
+    Misconception(
+        "matrix-for-pointers",
+        "A matrix is passed where an array of pointers belongs",
+        "A cast changes nothing in memory, so cuBLAS takes the matrix's numbers for addresses. Even a "
+        "shared matrix needs an array with `count` pointers to it.",
+        lambda trial: any(
+            trial.found("pointer-space", cause="entry-not-address", array=name)
+            or trial.found("out-of-bounds", cause="pointer-array-short", array=name)
+            for name in trial.case.on_device
+        ),
+    ),
+    A_FIRST,
     finds(
         "one-pointer-copied",
         "Only the first slot gets an address",
@@ -82,7 +105,8 @@ POINTERS = [
     Misconception(
         "pointers-on-host",
         "A pointer array is in host memory",
-        "The GPU reads the array to find the matrices, so the array must be in device memory too.",
+        "The GPU reads the array to find the matrices, so the array must be in device memory too. The "
+        "address of a host variable will not do, even if that variable holds a device pointer.",
         lambda trial: (
             trial.found("pointer-space", cause="pointer-array-on-host")
             or trial.found("null-pointer", cause="null-pointer-array")
@@ -142,4 +166,10 @@ STRIDE_IN_BYTES = strided(
     lambda _, call: call["strideC"] == DOUBLE * call["m"] * call["n"],
 )
 
-ROW_MAJOR = [ILLEGAL_ARGUMENT, products.OTHER_ORDER, products.TRANSPOSED]
+ROW_MAJOR = [
+    common.HOST_USES_DEVICE,
+    ILLEGAL_ARGUMENT,
+    products.OTHER_ORDER,
+    products.TRANSPOSED,
+    B_FIRST,
+]

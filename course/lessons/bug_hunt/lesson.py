@@ -49,6 +49,7 @@ REPLACED = Misconception(
 )
 
 HOST_FINDINGS = [
+    common.HOST_USES_DEVICE,
     finds(
         "wrong-type-size",
         "Bytes of one type are used as another",
@@ -165,6 +166,7 @@ LAYER = hunt(
         (SHORT, SHORT, LONG),
     ),
     [
+        common.AXES_SWAPPED,
         finds(
             "grid-rounds-down",
             "The grid does not cover the output",
@@ -176,6 +178,11 @@ LAYER = hunt(
             products.BETA_IGNORED,
             title="The bias is lost",
             explanation="The result is `x @ w.T` alone. A gemm keeps beta times what its output held.",
+        ),
+        common.operands_exchanged(
+            "w",
+            "x",
+            "`y` is row-major, so cuBLAS has to compute Yᵀ = W·Xᵀ. Its first matrix is `w`.",
         ),
     ],
     [
@@ -206,9 +213,10 @@ def update_case(
 
 
 def has_right_numbers(trial: Trial) -> bool:
-    """Does a call have the right sizes, scalars and steps? Then only its pointers can be wrong."""
-    m, k, ld = trial["m"], trial["k"], trial["ld"]
-    right = {"m": m - k, "k": k, "alpha": -1, "beta": 1, "lda": ld, "ldb": ld, "ldc": ld}
+    """Does a call have the right ops, sizes, scalars and steps? Then only its pointers can be wrong."""
+    m, n, k, ld = trial["m"], trial["n"], trial["k"], trial["ld"]
+    right = {"transa": "N", "transb": "N", "m": m - k, "n": n - k, "k": k, "alpha": -1, "beta": 1}
+    right |= {"lda": ld, "ldb": ld, "ldc": ld}
     return any(
         all(call.get(name) == value for name, value in right.items()) for _, call in trial.calls
     )
@@ -303,6 +311,11 @@ BATCH = hunt(
         (BLAS_LONG, BLAS_LONG, BLAS_LONG, TINY),
     ),
     [
+        common.operands_exchanged(
+            "b",
+            "a",
+            "`c` is row-major, so cuBLAS has to compute Cᵀ = Bᵀ·Aᵀ. Its first matrix is `b`.",
+        ),
         Misconception(
             "shared-operand-moves",
             "The stride moves on through an operand that is shared",
@@ -345,26 +358,55 @@ def solves(
     )
 
 
+def with_unit_diagonal(triangle: np.ndarray) -> np.ndarray:
+    return np.where(np.eye(len(triangle)), 1, triangle)
+
+
+def solves_with_either_diagonal(
+    name: str, title: str, explanation: str, used: Callable[[np.ndarray], np.ndarray]
+) -> list[Misconception]:
+    """The mistake alone, and together with the other one that the program starts with."""
+    return [
+        solves(name, title, explanation, used),
+        solves(
+            f"{name}-and-unit-diagonal",
+            f"{title}, and the diagonal was taken to be ones",
+            f"{explanation} {UNIT_DIAGONAL}",
+            lambda full: with_unit_diagonal(used(full)),
+        ),
+    ]
+
+
+def solves_from_the_left(trial: Trial) -> bool:
+    """Is `b` itself given to trsm as if it were column-major?"""
+    return any(
+        call.get("side") == "L" and arrays["B"] == "b" and min(trial["n"], trial["count"]) > 1
+        for (_, call), arrays in zip(trial.calls, trial.operands, strict=True)
+    )
+
+
+UNIT_DIAGONAL = "With `CUBLAS_DIAG_UNIT`, cuBLAS never reads the diagonal."
+
 SOLVE = hunt(
     "solve",
     "Forward substitution",
     "void forward_solve(cublasHandle_t handle, const double* lower, double* b, int n, int count)",
     cases_of(solve_case, [shape[:2] for shape in SHAPES], (BLAS_LONG, SHORT), (SHORT, BLAS_LONG)),
     [
-        solves(
+        *solves_with_either_diagonal(
             "other-triangle",
             "The other triangle was used",
             "A row-major lower triangle is an upper triangle to cuBLAS.",
             np.triu,
         ),
-        solves(
+        *solves_with_either_diagonal(
             "other-triangle-transposed",
             "The other triangle was used, transposed",
             "The fill mode picks a triangle of the memory before the op transposes it, so no op can make "
             "up for the wrong fill mode.",
             lambda full: np.triu(full).T,
         ),
-        solves(
+        *solves_with_either_diagonal(
             "transposed",
             "The triangle is transposed",
             "The right half is read, but this solves Lᵀ·X = B. cuBLAS already sees Lᵀ, which is what "
@@ -374,8 +416,15 @@ SOLVE = hunt(
         solves(
             "unit-diagonal",
             "The diagonal was taken to be ones",
-            "With `CUBLAS_DIAG_UNIT`, cuBLAS never reads the diagonal.",
-            lambda full: np.tril(full, -1) + np.eye(len(full)),
+            UNIT_DIAGONAL,
+            lambda full: with_unit_diagonal(np.tril(full)),
+        ),
+        Misconception(
+            "wrong-side",
+            "The triangle is on the wrong side",
+            "cuBLAS sees Bᵀ in the row-major `b`, and no op applies to it. In Xᵀ·Lᵀ = Bᵀ the triangle "
+            "is on the right.",
+            solves_from_the_left,
         ),
     ],
     [
@@ -423,6 +472,7 @@ KERNEL = Exercise(
     "float alpha, float beta)",
     tiled_cases,
     [
+        common.AXES_SWAPPED,
         common.EARLY_RETURN,
         common.DIVERGENT_BARRIER,
         common.NO_BARRIER_AFTER_LOAD,

@@ -337,6 +337,8 @@ HELPER = Exercise(
         mistakes.SGEMM_ON_DOUBLES,
         mistakes.DGEMM_ON_FLOATS,
         mistakes.SCALAR_MISTYPED,
+        mistakes.A_FIRST,
+        common.operands_exchanged("x", "y", mistakes.IN_ORDER),
         finds(
             "not-uploaded",
             "cuBLAS reads device memory that was never filled",

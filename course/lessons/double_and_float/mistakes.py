@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from course.authoring import Misconception, Trial
-from course.authoring.diagnoses import products
+from course.authoring.diagnoses import common, products
 
 
 def falls_short(trial: Trial, counter: str, given: int) -> bool:
@@ -54,4 +54,15 @@ NO_CUBLAS = Misconception(
     lambda trial: not trial.findings and not trial.counts.blas_calls,
     everywhere=True,
 )
-WRONG_RESULTS = [products.PRECISION_LOST, products.TRANSPOSED, products.WRONG_LD]
+IN_ORDER = (
+    "The matrices are column-major, so the call reads like the formula: the left factor first."
+)
+A_FIRST = common.operands_exchanged("a", "b", IN_ORDER)
+WRONG_RESULTS = [
+    common.HOST_USES_DEVICE,
+    common.AXES_SWAPPED,
+    A_FIRST,
+    products.PRECISION_LOST,
+    products.TRANSPOSED,
+    products.WRONG_LD,
+]

@@ -341,6 +341,7 @@ MATRIX = Exercise(
     "void add_to_rows(const float* a, const float* b, float* c, int m, int n)",
     lambda rng: trip_cases(rng, "mn", [(2, 3), (1, 1), (1, 1100), (1100, 1), (37, 70), (50, 21)]),
     [
+        common.AXES_SWAPPED,
         *mistakes.IN_THE_TRIP,
         Misconception(
             "vector-by-row", "The vector is indexed by the row",

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from course.authoring import Cell, Misconception, Trial, finds, is_right, output_cells
+from course.authoring.diagnoses import common
 from course.authoring.diagnoses.sharing import WORK_NOT_SHARED
 
 POINTER = 8  # bytes
@@ -198,7 +199,13 @@ NOT_ON_DEVICE = Misconception(
 )  # fmt: skip
 
 IN_THE_INDEX = [EVERY_THREAD_LOOPS, BLOCK_IGNORED, BLOCK_START_WRONG]
-IN_ANY_KERNEL = [SAME_ELEMENT, OUTSIDE_ARRAY, ELEMENTS_SKIPPED, WORK_NOT_SHARED]
+IN_ANY_KERNEL = [
+    common.AXES_SWAPPED,
+    SAME_ELEMENT,
+    OUTSIDE_ARRAY,
+    ELEMENTS_SKIPPED,
+    WORK_NOT_SHARED,
+]
 IN_THE_TRIP = [
     SIZE_IN_ELEMENTS,
     SIZE_OF_POINTER,

@@ -34,7 +34,7 @@ from course.authoring import (
 from course.authoring.diagnoses import common, products
 from course.authoring.diagnoses.sharing import WORK_NOT_SHARED
 
-from .mistakes import FLOAT, GEMM_MISTAKES, IN_BYTES, PACKED, copies_with, differs, gemm_of
+from .mistakes import A_FIRST, FLOAT, GEMM_MISTAKES, IN_BYTES, PACKED, copies_with, differs, gemm_of
 
 BLOCK = 16
 ONE_GEMM = [ONE_CALL, *forbid("launches", "copies")]
@@ -215,7 +215,7 @@ COPY = Exercise(
     "Copy a block",
     "__global__ void copy_block(const float* a, int lda, float* b, int ldb, int rows, int cols)",
     copy_cases,
-    [*COPY_MISTAKES, WORK_NOT_SHARED],
+    [common.AXES_SWAPPED, *COPY_MISTAKES, WORK_NOT_SHARED],
     [
         "How far is it from `a`'s element (0, 0) to its element (0, 1)? And in `b`?",
         "Element (row, col) is at `row + col * ld`. Which ld goes with each pointer? Does the guard change?",
@@ -253,7 +253,7 @@ BLOCKS = Exercise(
     "void multiply_block(cublasHandle_t handle, const float* a, int lda, const float* b, int ldb, "
     "float* c, int ldc, int m, int n, int k, int top, int left)",
     block_cases,
-    GEMM_MISTAKES,
+    [A_FIRST, *GEMM_MISTAKES],
     [
         "At which row and column does each of the three blocks start?",
         "They start at (top, 0), (0, left) and (top, left). How did exercise 1 turn those into offsets?",
@@ -367,7 +367,7 @@ TRANSPOSED = Exercise(
     "void multiply_transposed(cublasHandle_t handle, const float* a, const float* b, float* c, "
     "int m, int n, int k, int height, int top)",
     transposed_cases,
-    GEMM_MISTAKES,
+    [A_FIRST, *GEMM_MISTAKES],
     [
         "Forget the ops for a moment. How far apart are the columns of `a` in memory? And those of `b`?",
         "The least legal lda is k. Is that the true step, when the view has k of `height` rows?",
@@ -404,6 +404,7 @@ UPLOAD = Exercise(
     "void upload(const float* a, int lda, float* d_b, size_t pitch, int rows, int cols)",
     upload_cases,
     [
+        common.HOST_USES_DEVICE,
         finds(
             "wrong-direction",
             "The source and the destination are swapped",
@@ -471,6 +472,11 @@ HEAD = Exercise(
             "`c` is row-major, so cuBLAS sees its transpose, which is n by m. Ask for Cᵀ = B·Aᵀ: swap the "
             "two operands, each with its ld, and swap m with n.",
             leaves_sizes_unswapped,
+        ),
+        common.operands_exchanged(
+            "b",
+            "a",
+            "`c` is row-major, so cuBLAS has to compute Cᵀ = B·Aᵀ. Its first matrix is from `b`.",
         ),
         *GEMM_MISTAKES,
     ],

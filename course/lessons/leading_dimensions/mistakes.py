@@ -15,6 +15,7 @@ from course.authoring import (
     places,
     wrong_outputs,
 )
+from course.authoring.diagnoses import common
 
 FLOAT = 4  # bytes
 
@@ -89,7 +90,11 @@ IN_BYTES = (
     "cuBLAS counts elements, so each step is four times too long. Divide the pitch by `sizeof(float)`.",
 )
 
+A_FIRST = common.operands_exchanged(
+    "a", "b", "The first pointer is the left factor of the product, and here that comes from `a`."
+)
 GEMM_MISTAKES = [
+    common.HOST_USES_DEVICE,
     Misconception(
         "wrong-op",
         "A transpose is missing, or is on the wrong operand",

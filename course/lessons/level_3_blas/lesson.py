@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from course.authoring import Exercise, Lesson, Misconception, Trial, finds, gives
-from course.authoring.diagnoses import products
+from course.authoring.diagnoses import common, products
 
 from . import cases, mistakes
 from .cases import triangle
@@ -99,8 +99,10 @@ SIDE = Exercise(
     f"void times_lower{TRMM_PARAMETERS}",
     lambda rng: list(cases.side_cases(rng)),
     [
+        common.HOST_USES_DEVICE,
         mistakes.OVER_BUDGET,
         mistakes.WHOLE_MATRIX_READ,
+        mistakes.SQUARE_FIRST,
         mistakes.WRONG_SIDE,
         mistakes.OTHER_TRIANGLE_READ,
         mistakes.WRONG_DIAGONAL,
@@ -125,8 +127,10 @@ ROW_MAJOR = Exercise(
     f"void lower_times{TRMM_PARAMETERS}",
     lambda rng: list(cases.row_major_cases(rng)),
     [
+        common.HOST_USES_DEVICE,
         mistakes.OVER_BUDGET,
         mistakes.WHOLE_MATRIX_READ,
+        mistakes.SQUARE_FIRST,
         replace(
             mistakes.WRONG_SIDE,
             explanation="cuBLAS sees Bᵀ and writes Cᵀ, and no op can transpose those two. "
@@ -171,6 +175,7 @@ SOLVE = Exercise(
     "void lu_solve(cublasHandle_t handle, const float* lu, const float* b, float* x, int m, int n)",
     lambda rng: list(cases.solve_cases(rng)),
     [
+        common.HOST_USES_DEVICE,
         mistakes.OVER_BUDGET,
         finds(
             "input-overwritten",
@@ -226,8 +231,10 @@ HEMM = Exercise(
     "int m, int n, float dt)",
     lambda rng: list(cases.hemm_cases(rng)),
     [
+        common.HOST_USES_DEVICE,
         mistakes.OVER_BUDGET,
         mistakes.WHOLE_MATRIX_READ,
+        mistakes.SQUARE_FIRST,
         mistakes.SYMMETRIC_ROUTINE,
         mistakes.WRONG_SIDE,
         mistakes.OTHER_TRIANGLE_READ,
@@ -262,6 +269,7 @@ HERK = Exercise(
     "void covariance(cublasHandle_t handle, const cuComplex* a, cuComplex* c, int n, int k)",
     lambda rng: list(cases.herk_cases(rng)),
     [
+        common.HOST_USES_DEVICE,
         mistakes.OVER_BUDGET,
         Misconception(
             "complex-scalar",
@@ -327,6 +335,7 @@ HER2K = Exercise(
     "int n, int k, const cuComplex* alpha, float beta)",
     lambda rng: list(cases.her2k_cases(rng)),
     [
+        common.HOST_USES_DEVICE,
         mistakes.OVER_BUDGET,
         mistakes.SYMMETRIC_ROUTINE,
         Misconception(

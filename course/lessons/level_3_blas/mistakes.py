@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from course.authoring import Cell, Misconception, Trial, is_right_but_over_budget, output_cells
-from course.authoring.diagnoses import products
+from course.authoring.diagnoses import common, products
 
 
 def calls_to(trial: Trial, *routines: str) -> list[dict[str, Any]]:
@@ -58,6 +58,12 @@ WHOLE_MATRIX_READ = Misconception(
     "The other half of the array holds unrelated numbers, and gemm multiplies them in. Use a routine "
     "that takes a fill mode.",
     lambda trial: calls_to(trial, "gemm") and not structured_calls(trial),
+)
+SQUARE_FIRST = common.operands_exchanged(
+    "a",
+    "b",
+    "The square matrix is always the first pointer, whichever side of the product it stands on. Only "
+    "`side` moves it.",
 )
 WRONG_SIDE = Misconception(
     "wrong-side",

@@ -1,5 +1,7 @@
 """The exercises of "Making it fast" that only move data: wide loads, alignment and banks."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from course.authoring import (
@@ -80,6 +82,7 @@ FLOAT4 = Exercise(
     "__global__ void scale(const float* x, float* y, float alpha, int n)",
     scale_cases,
     [
+        common.AXES_SWAPPED,
         MISALIGNED,
         finds(
             "vector-past-end",
@@ -146,12 +149,30 @@ def is_wrong_only_at_zeros(trial: Trial, of: np.ndarray) -> bool:
     return bool(wrong.any() and np.all(of[wrong] == 0))
 
 
+def takes_columns_from_y(trial: Trial) -> bool | None:
+    """The row length comes from the grid here, so a run with another grid would show nothing."""
+    across, down = trial.case.grid
+    if across <= down:
+        return None
+    is_unwritten = output_cells(trial) == Cell.UNWRITTEN
+    covered = is_unwritten.shape[1] // across * down
+    stops_there = is_unwritten[:, covered:].all() and not is_unwritten[:, :covered].any()
+    return bool(stops_there) and trial.found("out-of-bounds", action="writes")
+
+
 ALIGNMENT = Exercise(
     "fast-alignment",
     "Load from ragged rows",
     "__global__ void pad(const float* a, float* padded, int m, int k)",
     pad_cases,
     [
+        common.AXES_SWAPPED,
+        replace(
+            common.AXES_SWAPPED,
+            explanation="The columns stop where the blocks along y run out, and the rows go on past the "
+            "end. In this launch x runs across the columns, and y down the rows.",
+            shows_in=takes_columns_from_y,
+        ),
         MISALIGNED,
         finds(*LOAD_PAST_EDGE, "out-of-bounds", action="reads"),
         Misconception(
@@ -231,6 +252,7 @@ BANKS = Exercise(
     "__global__ void transpose(const float* b, float* bt, int k, int n)",
     transpose_cases,
     [
+        common.AXES_SWAPPED,
         common.DIVERGENT_BARRIER,
         common.NO_BARRIER_AFTER_LOAD,
         SCATTERED_LOADS,

@@ -80,6 +80,7 @@ COALESCE = Exercise(
     MATMUL,
     coalesce_cases,
     [
+        common.AXES_SWAPPED,
         products.OTHER_ORDER,
         common.UNGUARDED_STORE,
         common.OUTPUTS_COLLIDE,

@@ -21,7 +21,7 @@ from course.authoring import (
     unwritten,
     wrong_outputs,
 )
-from course.authoring.diagnoses import products
+from course.authoring.diagnoses import common, products
 
 OPPOSITE = {"C": "F", "F": "C"}  # the order in which the same memory holds the transpose
 # (m, n, k), and the orders of A and B where an exercise varies them.
@@ -95,9 +95,12 @@ def mixes_types(trial: Trial) -> bool:
     return trial["m"] == trial["n"] == trial["k"] == 1 and trial.found("type-mismatch")
 
 
-def gemm_mistakes(ops: str, sizes: str, *special: Misconception) -> list[Misconception]:
+def gemm_mistakes(
+    ops: str, sizes: str, exchanged: Misconception, *special: Misconception
+) -> list[Misconception]:
     """What can go wrong in one call. `ops` and `sizes` explain those arguments for the exercise."""
     return [
+        common.HOST_USES_DEVICE,
         Misconception(
             "not-doubles", "A float stands where a double belongs, or the reverse",
             "These matrices hold doubles. The routine is `cublasDgemm`, and alpha and beta are doubles.",
@@ -112,6 +115,7 @@ def gemm_mistakes(ops: str, sizes: str, *special: Misconception) -> list[Misconc
         ),
         passes_wrong("wrong-ops", "An op does not suit the way its matrix is stored", ops, "transa", "transb"),
         passes_wrong("wrong-sizes", "The three sizes are not the right ones", sizes, "m", "n", "k"),
+        exchanged,
         passes_wrong(
             "ld-not-as-stored", "A leading dimension does not match the memory",
             "The ops and sizes are right. A leading dimension is the length of one stored line: a column "
@@ -119,9 +123,9 @@ def gemm_mistakes(ops: str, sizes: str, *special: Misconception) -> list[Misconc
             "lda", "ldb", "ldc",
         ),
         Misconception(
-            "wrong-pointers", "The numbers are right, so look at the pointers",
-            "The ops, sizes and leading dimensions all fit. Is each pointer in front of its own "
-            "leading dimension?",
+            "wrong-pointers", "A pointer is not the right one",
+            "The ops, sizes and leading dimensions all fit, which leaves the pointers. Each of `a`, `b` "
+            "and `c` goes in once, just as it is, in front of its own leading dimension.",
             lambda trial: wrong_arguments(trial) == set() and wrong_outputs(trial),
         ),
         Misconception(
@@ -145,6 +149,12 @@ SIZES_OF_TRANSPOSE = (
     "A row-major m by n result is a column-major n by m one. So cuBLAS has to compute n rows and m "
     "columns, from B and then A. The length of each sum is still k."
 )
+A_FIRST = common.operands_exchanged(
+    "a", "b", "C is column-major, so cuBLAS is to compute A·B itself. Its first matrix is `a`."
+)
+B_FIRST = common.operands_exchanged(
+    "b", "a", "C is row-major, so cuBLAS has to compute Cᵀ = Bᵀ·Aᵀ. Its first matrix is `b`."
+)
 RESULT_BY_COLUMNS = replace(
     products.TRANSPOSED,
     explanation="The product is right, but it is stored by columns. No op applies to C. To get it by "
@@ -159,6 +169,7 @@ GEMM = Exercise(
     gemm_mistakes(
         "These matrices are column-major, so cuBLAS already sees them as they are: use `CUBLAS_OP_N`.",
         SIZES_OF_C,
+        A_FIRST,
     ),
     [
         "The first program passed `N` six times. Which of those are sizes, and which leading dimensions?",
@@ -178,6 +189,7 @@ TRANSPOSE = Exercise(
     gemm_mistakes(
         "cuBLAS sees each row-major input as its transpose. Both need `CUBLAS_OP_T` to turn them back.",
         SIZES_OF_C,
+        A_FIRST,
         replace(
             products.TRANSPOSED,
             explanation="The product is right, but it is stored by rows, and this exercise wants it by "
@@ -203,6 +215,7 @@ SWAP = Exercise(
         "cuBLAS already sees Bᵀ and Aᵀ in this memory, and those are the factors of Cᵀ. Neither needs "
         "transposing again.",
         SIZES_OF_TRANSPOSE,
+        B_FIRST,
         products.OTHER_ORDER,
         RESULT_BY_COLUMNS,
     ),
@@ -225,6 +238,7 @@ ANY_ORDER = Exercise(
         "For a row-major C the factors are Bᵀ, then Aᵀ, and the first op belongs to the first factor. "
         "Row-major memory already looks transposed to cuBLAS. Column-major memory does not.",
         SIZES_OF_TRANSPOSE,
+        B_FIRST,
         RESULT_BY_COLUMNS,
     ),
     [

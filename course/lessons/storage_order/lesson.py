@@ -200,6 +200,7 @@ REORDER = Exercise(
     "__global__ void to_column_major(const double* src, double* dst, int rows, int cols)",
     reorder_cases,
     [
+        common.AXES_SWAPPED,
         gives(
             "plain-copy", "The memory is copied as it is",
             "Each element lands at the position that it came from. The two arrays need different "

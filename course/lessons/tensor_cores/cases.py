@@ -262,6 +262,7 @@ ORDINARY_ARITHMETIC = Misconception(
     everywhere=True,
 )
 KERNEL_FINDINGS = [
+    common.AXES_SWAPPED,
     common.UNSET_VARIABLE,
     PART_OF_WARP,
     common.UNGUARDED_STORE,

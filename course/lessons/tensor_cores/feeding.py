@@ -138,6 +138,7 @@ PIPELINE = Exercise(
     HALF_PRODUCT,
     pipeline_cases,
     [
+        common.AXES_SWAPPED,
         finds(
             "fetch-past-end",
             "A step that does not exist is fetched",
