@@ -107,7 +107,8 @@ def test_verdicts(exercise, old, new, diagnosis):
 
 def test_each_general_diagnosis_is_tried_above():
     offered = {idea.name for each in (TOTAL, HALF) for idea in general.suited_to(each)}
-    assert offered <= {slip[3] for slip in SLIPS}
+    needing_a_grid = {"axes-swapped", "z-swapped"}  # tests/simulator/test_axes.py tries these
+    assert offered <= {slip[3] for slip in SLIPS} | needing_a_grid
 
 
 def test_a_maximum_that_starts_from_zero_fails():
