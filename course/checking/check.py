@@ -100,7 +100,7 @@ def judge(
         verdict = replace(verdict, status=Status.PARTLY_PASSED)
     if strict:
         try_every_diagnosis(exercise, failing)
-    diagnosis, evidence = diagnose(exercise, failing)
+    diagnosis, evidence = diagnose(exercise.misconceptions, failing)
     shown = min(evidence, key=lambda trial: (trial.case.is_graders, trial.case.size))
     lines = {n for f in shown.findings if f.file == source.name for n in (f.line, *f.related_lines)}
     source_lines = {number: source.line(number) for number in lines}

@@ -1,5 +1,7 @@
 """Finds the misconception that explains an answer's failing cases."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from course.checking import compare
@@ -9,16 +11,19 @@ from course.checking.verdict import Diagnosis
 from course.errors import PackError
 
 
-def diagnose(exercise: Exercise, failing: list[Trial]) -> tuple[Diagnosis | None, list[Trial]]:
+def diagnose(
+    ideas: Sequence[Misconception], failing: list[Trial]
+) -> tuple[Diagnosis | None, list[Trial]]:
     """The first misconception that fits, and the cases that show it."""
-    for idea in exercise.misconceptions:
+    for position, idea in enumerate(ideas):
         answers = [(trial, shows_if_it_can(idea, trial)) for trial in failing]
         evidence = [trial for trial, shown in answers if shown]
         if evidence and not (
             idea.everywhere and any(shown is not None and not shown for _, shown in answers)
         ):
             is_alone = explains_everything(failing, [shown for _, shown in answers])
-            return Diagnosis(idea.name, idea.title, idea.explanation, is_alone), evidence
+            broader = diagnose(ideas[position + 1 :], failing)[0] if idea.narrows else None
+            return Diagnosis(idea.name, idea.title, idea.explanation, is_alone, broader), evidence
     return None, failing
 
 

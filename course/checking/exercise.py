@@ -149,6 +149,7 @@ class Misconception:
     shows_in: Callable[[Trial], Any]  # None where a case cannot tell
     everywhere: bool = False  # it must account for every failing case, not just one
     declared_at: Place | None = field(default_factory=authors_line, compare=False)
+    narrows: bool = False  # it is a closer name for a later one, whose part credit still applies
 
     def __post_init__(self) -> None:
         require_id(self.name)

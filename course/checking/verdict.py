@@ -28,6 +28,7 @@ class Diagnosis:
     title: str
     explanation: str
     is_alone: bool = True  # nothing in the run points to a second mistake
+    broader: "Diagnosis | None" = None  # the one that it narrows
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ def attempts(student: Student, exercise: Exercise, pack: Pack) -> list[Answer]:
 def credit(mark: Mark, assignment: Assignment) -> float:
     if mark.status == ERROR:
         return 0
-    part = assignment.part_credit(mark.name) if mark.is_only_mistake else 0
+    part = max(map(assignment.part_credit, mark.credited_as), default=0)
     return max(CREDIT.get(Status(mark.status), 0), part)
 
 

@@ -3,6 +3,7 @@
 import functools
 import shutil
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from course.authoring.freezing import thaw
@@ -27,7 +28,7 @@ class Mark:
     status: str  # a verdict's, or ERROR
     name: str = ""  # of its diagnosis
     cause: str = ""  # in words that other students with the same mistake share
-    is_only_mistake: bool = False
+    credited_as: Sequence[str] = ()  # the diagnoses under which it shows no second mistake
     html: str = ""
 
 
@@ -87,8 +88,12 @@ def mark(answer: Answer, frozen: bytes, rules: Rules) -> Mark:
     if rules.hides_graders_cases:
         shown = shown.without_graders_case()
     html = render.fragment("verdict", verdict=shown, without_points=True)
-    is_only_mistake = bool(verdict.diagnosis and verdict.diagnosis.is_alone)
-    return Mark(verdict.status, *cause_of(verdict), is_only_mistake, html)
+    credited_as, diagnosis = [], verdict.diagnosis
+    while diagnosis:
+        if diagnosis.is_alone:
+            credited_as.append(diagnosis.name)
+        diagnosis = diagnosis.broader
+    return Mark(verdict.status, *cause_of(verdict), credited_as, html)
 
 
 def cause_of(verdict: Verdict) -> tuple[str, str]:

@@ -39,6 +39,15 @@ def pointers_among(launch: Launch, packed: bytes) -> Iterator[tuple[str, int, Ty
             yield name, int.from_bytes(packed[at : at + 8], "little"), element
 
 
+def integers_among(launch: Launch, packed: bytes) -> list[int]:
+    places = launch.module.ptx.entries[launch.kernel.symbol].parameters.values()
+    return [
+        int.from_bytes(packed[place], "little", signed=True)
+        for parameter, place in zip(launch.kernel.parameters, places, strict=False)
+        if not parameter.type.target and np.dtype(parameter.type.dtype or "V1").kind in "iu"
+    ]
+
+
 def type_findings(launch: Launch, arguments: Sequence[Any]) -> list[Finding]:
     """Nothing converts an array on its way to a kernel, which just reads its bytes."""
     return [

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from course.device.arguments import lost_writes, type_findings
+from course.device.arguments import integers_among, lost_writes, type_findings
 from course.device.launch import BLOCK_BUDGET, Dim3, Launch
 from course.device.memory import upload_arguments
 from course.device.report import Access, Counts, Report
@@ -50,7 +50,7 @@ def run(
     trace: Dim3 | None = None,
 ) -> tuple[Report, int]:
     """Run a kernel on what is already in `memory`. It also gives the instructions that it ran."""
-    if refusal := launch.refusal():
+    if refusal := launch.refusal(integers_among(launch, packed)):
         return Report([refusal]), 0
     execution = Execution(memory, launch, packed, budget, is_traced=trace is not None)
     accesses = []

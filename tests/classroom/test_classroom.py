@@ -204,3 +204,18 @@ def test_a_table_that_is_not_a_worksheet_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text("name,mark\nAnn,3\n")
     with pytest.raises(CourseError, match="not a Moodle"):
         Worksheet(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("credited", ["axes-swapped", "edges-unwritten"])
+def test_a_closer_diagnosis_also_earns_the_credit_of_the_broader_one(tmp_path, credited):
+    right = COURSE.solution(COURSE.find("shape-guard"))
+    swapped = right.replace("blockIdx.x", "@").replace("blockIdx.y", "blockIdx.x").replace("@", "blockIdx.y")  # fmt: skip
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "ada.ipynb").write_bytes(classes.notebook([f"%%exercise shape-guard\n{swapped}"]))  # fmt: skip
+    settings = (
+        f'exercises = ["shape-guard"]\n[points]\nshape-guard = 4\n[credit]\n{credited} = 0.25'
+    )
+    (tmp_path / "a.toml").write_text(settings)
+    words = ["grade", tmp_path / "in", "--out", tmp_path / "out", "--settings", tmp_path / "a.toml"]
+    assert main(list(map(str, words))) == 0
+    assert table(tmp_path / "out" / "grades.csv")[0]["total"] == "1"

@@ -42,7 +42,7 @@ def operands_exchanged(first: str, second: str, explanation: str) -> Misconcepti
         return (second, first) in passed and (first, second) not in passed and not is_right(trial)
 
     title = f"`{first}` and `{second}` are passed in the wrong order"
-    return Misconception("operands-exchanged", title, explanation, shows_in)
+    return Misconception("operands-exchanged", title, explanation, shows_in, narrows=True)
 
 
 AXES_SWAPPED = Misconception(
@@ -53,6 +53,7 @@ AXES_SWAPPED = Misconception(
     "grid is x first: compare what the kernel takes from each axis with the grid's size along it.",
     lambda trial: swaps(trial, "xy"),
     everywhere=True,
+    narrows=True,
 )
 Z_SWAPPED = Misconception(
     "z-swapped",
@@ -61,14 +62,15 @@ Z_SWAPPED = Misconception(
     "thread. Compare what the kernel takes from x, y and z with the grid's size along each.",
     lambda trial: swaps(trial, "xz", "yz"),
     everywhere=True,
+    narrows=True,
 )
-HOST_USES_DEVICE = finds(
+HOST_USES_DEVICE = Misconception(
     "host-uses-device",
     "The host follows a device pointer",
     "Host code may keep a device pointer, add to it and pass it on, but `p[i]` and `*p` crash there. "
     "Let a kernel use the elements, or work on a host array and copy it with `cudaMemcpy`.",
-    "pointer-space",
-    cause="host-uses-device",
+    lambda trial: trial.found("pointer-space", cause="host-uses-device"),
+    narrows=True,
 )
 ENDLESS_LOOP = finds(
     "endless-loop",

@@ -81,6 +81,7 @@ POINTERS = [
             or trial.found("out-of-bounds", cause="pointer-array-short", array=name)
             for name in trial.case.on_device
         ),
+        narrows=True,
     ),
     A_FIRST,
     finds(

@@ -425,6 +425,7 @@ SOLVE = hunt(
             "cuBLAS sees Bᵀ in the row-major `b`, and no op applies to it. In Xᵀ·Lᵀ = Bᵀ the triangle "
             "is on the right.",
             solves_from_the_left,
+            narrows=True,
         ),
     ],
     [

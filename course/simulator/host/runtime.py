@@ -7,7 +7,7 @@ import numpy as np
 
 from course.cuda.compiler import SIMULATED_ARCHITECTURE
 from course.cuda.constants import ATTRIBUTES, ERROR_TEXTS, MAX_OPT_IN_SHARED, Error
-from course.device.arguments import pointers_among
+from course.device.arguments import integers_among, pointers_among
 from course.device.findings import Cause, Finding, Kind
 from course.device.launch import MAX_SHARED_BYTES, MAX_THREADS, Launch
 from course.device.report import Report
@@ -86,11 +86,11 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
     s.trace(f"line {s.site.line}: {s.function}<<<{launch.grid}, {launch.block}, {shared}>>>")
     places = list(launch.module.ptx.entries[launch.kernel.symbol].parameters.values())
     values = read_arguments(s, arguments, [place.stop - place.start for place in places])
-    if refusal := launch.refusal(integers_among(launch, values)):
-        raise s.refuse(Error.InvalidValue, refusal.cause, refusal.message, refusal.advice)
     packed = bytearray(places[-1].stop if places else 0)
     for place, value in zip(places, values, strict=True):
         packed[place] = value
+    if refusal := launch.refusal(integers_among(launch, bytes(packed))):
+        raise s.refuse(Error.InvalidValue, refusal.cause, refusal.message, refusal.advice)
 
     pointers = pointer_arguments(s, launch, bytes(packed))
     # What each array holds now, and the line that wrote it: the kernel may overwrite both.
@@ -148,14 +148,6 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
         if finding.kind in (Kind.ENDLESS_LOOP, Kind.OUTPUT):
             raise Halt
         s.fault = s.fault or fault_of(finding)
-
-
-def integers_among(launch: Launch, values: list[bytes]) -> list[int]:
-    return [
-        int.from_bytes(value, "little", signed=True)
-        for parameter, value in zip(launch.kernel.parameters, values, strict=False)
-        if not parameter.type.target and np.dtype(parameter.type.dtype or "V1").kind in "iu"
-    ]
 
 
 def try_other_axes(s: Session, launch: Launch, packed: bytes, report: Report) -> None:
