@@ -17,6 +17,7 @@ from course.cuda.source import Source
 from course.device.launch import MAX_SHARED_BYTES, Launch
 from course.gpu.device import require_instructions
 
+END_OF_HEADER = ".address_size 64"
 LIBRARY_CALL = re.compile(
     r"\.extern \.func\s+\(\.param \.b(\d+) \w+\) __library_(\w+)\s*\(([^)]*)\)\s*;"
 )
@@ -45,8 +46,11 @@ def with_maths_library(ptx: str) -> str:
     nvrtc.compileProgram(program, (f"-arch=compute_{architecture()}", "-rdc=true"))
     library: str = nvrtc.getPTX(program).decode().rstrip("\0")
     nvrtc.destroyProgram(program)
-    _header, _, body = ptx.partition(".address_size 64")  # the library has a header of its own
-    return library + LIBRARY_CALL.sub("", body)
+    # NVRTC labels its PTX with its own version, which an older driver refuses unread. The
+    # instructions are only those of our architecture, so our own header covers them.
+    header, _, body = ptx.partition(END_OF_HEADER)
+    _, _, functions = library.partition(END_OF_HEADER)
+    return header + END_OF_HEADER + functions + LIBRARY_CALL.sub("", body)
 
 
 def ptx_of(source: Source) -> str:

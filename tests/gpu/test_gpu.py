@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 
 import course
+from course.cuda.source import Source
 from course.gpu import device as gpu
+from course.jupyter import programs
+from course.system.child import Settings
 
 pytestmark = pytest.mark.gpu
 
@@ -35,6 +38,27 @@ def test_default_is_to_simulate_and_then_time():
     result = code.scale[1, 4](x, 0)
     assert (x.tolist(), code.calls[0], result.counts.global_stores) == ([2] * 4, 1, 5)
     assert result.gpu in repr(result)
+
+
+@pytest.mark.parametrize("name", ["exp", "log", "sin", "tanh", "erf", "tgamma", "cbrt", "rsqrt"])
+def test_maths_library_agrees_with_the_simulator(name):
+    code = course.compile(f"""__global__ void apply(float* x, double* y) {{
+        int i = threadIdx.x;
+        x[i] = {name}f(x[i]) + powf(x[i], 1.5f), y[i] = {name}(y[i]) + fmod(y[i], 0.3);
+    }}""")
+    results = {}
+    for device in ("simulator", "gpu"):
+        results[device] = np.linspace(1, 9, 32, dtype="f4"), np.linspace(1, 9, 32)
+        assert not code.apply[1, 32](*results[device], device=device).findings
+    np.testing.assert_allclose(results["gpu"][0], results["simulator"][0], rtol=1e-5)
+    np.testing.assert_allclose(results["gpu"][1], results["simulator"][1], rtol=1e-13)
+
+
+def test_a_whole_program_can_use_the_maths_library():
+    text = """__global__ void show(float x) { printf("%.3f", expf(x)); }
+    int main() { show<<<1, 1>>>(1); return cudaDeviceSynchronize(); }"""
+    outcome, _ = programs.run_on("gpu", Source(text), Settings())
+    assert (outcome.exit_status, outcome.stdout) == (0, "2.718")
 
 
 def test_fault_costs_nothing():
