@@ -17,7 +17,9 @@ from course.errors import CourseError, OldCardError, UnsupportedError
 from course.gpu import device as gpu
 from course.jupyter.lessons import lessons_folder
 from course.rendering import render
-from course.system import material
+from course.system import material, waiting
+
+FEW_LINES, FEW_CHARACTERS = 40, 4000  # of output, which can be printed as it is
 
 
 class Program:
@@ -108,10 +110,20 @@ class Launcher:
         if device not in devices:
             raise CourseError(f"device is one of {', '.join(devices)}, not {device!r}.")
         report, source = devices[device](*arguments), self.program.module.source
-        print(report.stdout, end="")
-        if report.findings:  # shown even where the result is thrown away
-            render.show("findings", findings=report.findings, source=source)
+        show_run(report, source)
         return Result(**vars(report), source=source)
+
+
+def show_run(report: Report, source: Source) -> None:
+    """Even where the result is thrown away. A notebook is read from the top, a terminal from the end."""
+    is_short = report.stdout.count("\n") <= FEW_LINES and len(report.stdout) <= FEW_CHARACTERS
+    needs_box = not is_short and waiting.notebook_shell()
+    if not needs_box:
+        print(report.stdout, end="")
+    if report.findings:
+        render.show("findings", findings=report.findings, source=source)
+    if needs_box:
+        render.show("printed", printed=report.stdout)
 
 
 @dataclass(repr=False, kw_only=True)

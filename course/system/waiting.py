@@ -5,7 +5,9 @@ import itertools
 import signal
 import sys
 import threading
+import uuid
 from collections.abc import Callable, Iterator
+from typing import Any
 
 PATIENCE = 2  # seconds
 
@@ -26,21 +28,47 @@ def uninterrupted() -> Iterator[None]:
             signal.raise_signal(signal.SIGINT)
 
 
+def notebook_shell() -> Any:
+    """IPython's shell where it is a notebook's kernel, and otherwise None."""
+    ipython = sys.modules.get("IPython")
+    shell = ipython and ipython.get_ipython()
+    return shell if hasattr(shell, "kernel") else None
+
+
+class StatusLine:
+    """One line that is rewritten in place, and that leaves nothing behind."""
+
+    def __init__(self) -> None:
+        self.shell, self.stream = notebook_shell(), sys.stderr
+        self.display_id, self.shown = uuid.uuid4().hex, ""
+
+    def show(self, text: str) -> None:
+        if self.shell:  # where standard error would be a red box
+            data = {"text/plain": text} if text else {}
+            place = {"display_id": self.display_id}
+            self.shell.display_pub.publish(data, transient=place, update=bool(self.shown))
+        elif self.stream.isatty():
+            print(f"\r{' ' * len(self.shown)}\r{text}", end="", file=self.stream, flush=True)
+        elif not self.shown:  # a log gets it just once
+            print(text, file=self.stream, flush=True)
+        self.shown = text
+
+    def clear(self) -> None:
+        if self.shown:
+            self.show("")
+
+
 @contextlib.contextmanager
 def building(what: str, usual_seconds: int, has_begun: Callable[[], object]) -> Iterator[None]:
     """Silent unless the work takes a while and `has_begun`: on a busy machine, cached work is slow too."""
-    finished, stream = threading.Event(), sys.stderr
+    finished, line = threading.Event(), StatusLine()
 
     def count_seconds() -> None:
-        waited = 0
-        while waited < PATIENCE or not has_begun():
-            if finished.wait(1):
-                return
-            waited += 1
-        from tqdm import tqdm
-
-        line = f"Building {what} for this computer, once (about {usual_seconds} s): {{n}} s so far"
-        for _ in tqdm(itertools.count(), initial=waited, bar_format=line, file=stream):
+        for waited in itertools.count():
+            if waited >= PATIENCE and has_begun():
+                line.show(
+                    f"Preparing {what} for this code: {waited} s (usually up to {usual_seconds} s)"
+                )
             if finished.wait(1):
                 return
 
@@ -51,4 +79,4 @@ def building(what: str, usual_seconds: int, has_begun: Callable[[], object]) -> 
     finally:
         finished.set()
         counter.join()
-        stream.flush()  # or a notebook shows the end of the line by itself, later
+        line.clear()

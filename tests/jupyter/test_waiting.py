@@ -1,4 +1,6 @@
+import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,7 +14,24 @@ def test_only_a_real_build_is_announced(begun, capsys, monkeypatch):
     monkeypatch.setattr(waiting, "PATIENCE", 0)
     with waiting.building("the thing", 9, lambda: begun):
         time.sleep(0.1)
-    assert ("Building the thing for this computer" in capsys.readouterr().err) == begun
+    assert ("Preparing the thing" in capsys.readouterr().err) == begun
+
+
+def test_a_notebook_gets_one_plain_line_that_is_then_emptied(capsys, monkeypatch):
+    sent, has_shown = [], threading.Event()
+
+    def publish(data, transient, update):
+        sent.append((data, transient["display_id"], update))
+        has_shown.set()
+
+    shell = SimpleNamespace(display_pub=SimpleNamespace(publish=publish))
+    monkeypatch.setattr(waiting, "notebook_shell", lambda: shell)
+    monkeypatch.setattr(waiting, "PATIENCE", 0)
+    with waiting.building("the thing", 9, lambda: True):
+        has_shown.wait()
+    (first, place, is_update), last = sent[0], sent[-1]
+    assert "the thing" in first["text/plain"] and not is_update
+    assert last == ({}, place, True) and not capsys.readouterr().err
 
 
 def test_one_warm_up_runs_at_a_time_and_ends_with_its_notebook(tmp_path, monkeypatch):
