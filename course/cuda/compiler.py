@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from course.cuda import alignment, headers, instrument, ir, toolchain
+from course.cuda import alignment, first_error, headers, instrument, ir, toolchain
 from course.cuda.debuginfo import DebugInfo, Kernel, Type, Variable
 from course.cuda.ptx import Ptx, parse
 from course.cuda.source import Source
-from course.errors import CourseError
-from course.system.cache import CACHE
+from course.errors import CompileError, CourseError, ToolError
+from course.system import cache
 
 SIMULATED_ARCHITECTURE = 80
 
@@ -54,27 +54,39 @@ def device_flags(architecture: int) -> list[str]:
 
 
 @functools.cache
-def precompiled_headers() -> Path:
-    """Reading the CUDA headers afresh would take longer than compiling a kernel."""
+def headers_version() -> str:
     flags = device_flags(SIMULATED_ARCHITECTURE)
     texts = [path.read_bytes() for path in sorted(headers.WRITTEN.rglob("*.h"))]
     version = repr((flags, texts, toolchain.zig_path(), toolchain.zig_path().stat().st_size))
-    path = CACHE / f"headers-{hashlib.sha256(version.encode()).hexdigest()[:16]}.pch"
-    if not path.exists():  # clang writes it whole or not at all
-        toolchain.zig([*flags, "-Xclang", "-emit-pch", "-", "-o", str(path)])
+    return hashlib.sha256(version.encode()).hexdigest()[:16]
+
+
+def precompiled_headers() -> Path:
+    """Reading the CUDA headers afresh would take longer than compiling a kernel."""
+    path = cache.CACHE / f"headers-{headers_version()}.pch"
+    seal = cache.Seal(path.with_suffix(".json"))
+    if seal.is_intact():
+        return path
+    with cache.rebuilding(path):
+        if not seal.is_intact():
+            flags = device_flags(SIMULATED_ARCHITECTURE)
+            try:
+                toolchain.zig([*flags, "-Xclang", "-emit-pch", "-", "-o", str(path)])
+            except CompileError as error:
+                raise ToolError(f"The course's headers could not be compiled.\n{error}") from None
+            seal.record([path])
     return path
 
 
 def front_end(source: Source, architecture: int) -> tuple[ir.Module, str]:
     """Unoptimised LLVM IR with full debug information, and the compiler's warnings."""
-    source.check_size()
-    flags = list(source.flags)
-    if "include" in source.text or "-include" in flags:
-        flags = [*toolchain.library_flags(), *flags]
-    elif not flags and architecture == SIMULATED_ARCHITECTURE:
-        flags = ["-Xclang", "-include-pch", "-Xclang", str(precompiled_headers())]
-        flags += ["-Xclang", "-fno-validate-pch"]  # its name already does
-    done = toolchain.zig([*device_flags(architecture), *flags, "-", "-o", "-"], source.numbered())
+    flags = device_flags(architecture)
+    if "include" in source.text or "-include" in source.flags:
+        flags += toolchain.library_flags()
+    elif not source.flags and architecture == SIMULATED_ARCHITECTURE:
+        flags += ["-Xclang", "-include-pch", "-Xclang", str(precompiled_headers())]
+        flags += ["-Xclang", "-fno-validate-pch"]  # its name and its seal already do
+    done = first_error.run_compiler(source, [*flags, "-", "-o", "-"])
     code = ir.Module(done.stdout)
     alignment.align_vectors(code)
     alignment.align_scalars(code)

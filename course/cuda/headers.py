@@ -1,15 +1,13 @@
 """The headers that are made from tables, so that each fact is written once."""
 
-import contextlib
 import functools
 import hashlib
 import re
-import tempfile
 from pathlib import Path
 
 from course.blas import header as blas
 from course.cuda.constants import ATTRIBUTES, Error, Status
-from course.system.cache import CACHE
+from course.system import cache
 
 WRITTEN = Path(__file__).parent / "include"
 # All that these declare is in cuda_runtime.h, which is always included.
@@ -21,6 +19,7 @@ PART_OF_THE_RUNTIME = (
 THRUST = "device_vector host_vector device_ptr fill copy execution_policy memory"
 
 
+@functools.cache
 def texts() -> dict[str, str]:
     parts = {
         "errors": "\n".join(f"{error.c_name} = {error}," for error in Error),
@@ -41,19 +40,15 @@ def texts() -> dict[str, str]:
 
 
 @functools.cache
+def generated_folder() -> Path:
+    return cache.CACHE / f"include-{hashlib.sha256(repr(texts()).encode()).hexdigest()[:16]}"
+
+
 def generated() -> Path:
-    """A folder that appears whole or not at all, since many learners may start at once."""
-    files = texts()
-    folder = CACHE / f"include-{hashlib.sha256(repr(files).encode()).hexdigest()[:16]}"
-    if not folder.is_dir():
-        CACHE.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-            for name, text in files.items():
-                path = Path(scratch, "include", name)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(text + "\n", encoding="utf-8")
-            with contextlib.suppress(OSError):  # another process got there first
-                Path(scratch, "include").rename(folder)
+    """Their folder, once any that is missing or damaged has been written."""
+    folder = generated_folder()
+    for name, text in texts().items():
+        cache.keep(folder / name, f"{text}\n".encode())
     return folder
 
 

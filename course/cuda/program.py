@@ -1,19 +1,16 @@
 """Builds a whole program: for the simulator, or against NVIDIA's libraries."""
 
-import contextlib
-import functools
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from course.cuda import forwarding, headers, ir, sites, toolchain
+from course.cuda import first_error, forwarding, ir, linking, scanning, sites, toolchain
 from course.cuda.compiler import SIMULATED_ARCHITECTURE, Module, compile_module
 from course.cuda.source import Source
-from course.errors import CompileError, ToolError
-from course.system import waiting
+from course.errors import CompileError
 
 RUNTIME = Path(__file__).with_name("runtime")
 HOST_FLAGS = [
@@ -42,7 +39,7 @@ class Executable:
 
 
 def has_main(text: str) -> bool:
-    code = re.sub(r'//.*|(?s:/\*.*?\*/)|"(?:\\.|[^"\\])*"', "", text)
+    code = re.sub(r'//.*|(?s:/\*.*?\*/)|"(?:\\.|[^"\\\n])*"', "", text)
     return bool(re.search(r"\bmain\s*\(", code))
 
 
@@ -51,15 +48,10 @@ def whole(source: Source) -> Source:
 
 
 def host_ir(source: Source, folder: Path, device_code: bytes, *flags: str) -> tuple[ir.Module, str]:
-    source.check_size()
     (folder / "device.bin").write_bytes(device_code)
     embed = ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", str(folder / "device.bin")]
-    common = [
-        *toolchain.cuda_flags(SIMULATED_ARCHITECTURE),
-        *toolchain.library_flags(),
-        *source.flags,
-    ]
-    done = toolchain.zig([*common, *embed, *flags, *HOST_FLAGS], source.numbered())
+    common = [*toolchain.cuda_flags(SIMULATED_ARCHITECTURE), *toolchain.library_flags()]
+    done = first_error.run_compiler(source, [*common, *embed, *flags, *HOST_FLAGS])
     code = ir.Module(done.stdout)
     if not any(function.name == "main" for function in code.definitions):
         raise CompileError(f"{source.name} has no main() function.")
@@ -80,53 +72,36 @@ def reads_clock(code: ir.Module) -> bool:
     )
 
 
-@contextlib.contextmanager
-def first_link(language: str, seconds: int) -> Iterator[None]:
-    """It builds the library. Others wait for it, or each would do the same work."""
-    built = toolchain.zig_cache() / f"built {language} for {toolchain.TARGET}"
-    if not built.exists():
-        from filelock import FileLock
-
-        showing = waiting.building(f"the {language} library", seconds, lambda: True)
-        with showing, FileLock(f"{built}.lock"):
-            if not built.exists():
-                yield
-                built.touch()
-                return
-    yield
-
-
-def link(code: ir.Module, folder: Path, inputs: Sequence[str]) -> Path:
+def link(source: Source, code: ir.Module, folder: Path, inputs: Sequence[str]) -> Path:
     code.set_debug_level("NoDebug")
     for function in code.definitions:
         function.drop_debug_records()
         function.drop_alias_tags()  # so that learners' casts between types do what they say
     compiled, program = folder / "host.o", folder / "program.exe"
-    flags = [*toolchain.clang_target(), "-O1", "-fPIC", "-w", "-c", "-x", "ir"]
-    toolchain.zig(["clang", *flags, "-", "-o", str(compiled)], str(code))
+    toolchain.compile_object(str(code), compiled)
     # The C++ library takes a while to build the first time, so do without it where we can.
-    uses_cxx = uses_cxx_library(code)
-    # Left to itself, zig builds that library on one of two cores.
-    options = ["-target", toolchain.TARGET, "-j8", "-OReleaseSmall", "-fstrip"]
-    options += ["-lc++" if uses_cxx else "-lc", f"-femit-bin={program}"]
+    library = linking.CXX if uses_cxx_library(code) else linking.C
     try:
-        with first_link("C++", 20) if uses_cxx else first_link("C", 5):
-            toolchain.zig(["build-exe", *options, str(compiled), *inputs], seconds=900)
+        linking.link(library, [str(compiled), *inputs], program)
     except CompileError as error:
-        missing = [each.symbol for each in error.diagnostics if each.symbol]
-        if not missing:  # not the program's fault, so it must not become a failed verdict
-            raise ToolError(f"The linker failed. Try `course doctor`.\n{error}") from None
-        raise CompileError(
-            f"Defined twice, or declared and never defined: {', '.join(missing)}.",
-            diagnostics=error.diagnostics,
-        ) from None
+        raise symbol_error(error, source.without_check()) from None
     return program
 
 
-@functools.cache
-def is_own_file(name: str) -> bool:
-    libraries = toolchain.zig_path().parent, headers.WRITTEN, headers.generated()
-    return bool(name) and not any(map(Path(name).is_relative_to, libraries))
+def symbol_error(error: CompileError, source: Source) -> CompileError:
+    """The linker knows no lines, so each symbol is placed where the source first names it."""
+    first_lines = {token.text: token.line for token in reversed(list(scanning.tokens(source)))}
+    places = []
+    for each in error.diagnostics:
+        if each.symbol:
+            name = re.split(r"[(<]", each.symbol)[0].split("::")[-1].split(" ")[-1]
+            reason = f"Defined twice, or declared and never defined: {each.symbol}."
+            places.append(
+                replace(each, reason=reason, file=source.name, line=first_lines.get(name, 0))
+            )
+    symbols = ", ".join(each.symbol for each in places)
+    reason = f"Defined twice, or declared and never defined: {symbols}."
+    return CompileError(reason, file=source.name, line=places[0].line, diagnostics=places)
 
 
 def build(source: Source, folder: Path) -> Executable:
@@ -139,9 +114,9 @@ def build(source: Source, folder: Path) -> Executable:
     with ThreadPoolExecutor(1) as pool:
         device = pool.submit(compile_module, source) if may_have_kernels else None
         code, warnings = host_ir(source, folder, b"", "-g")
-        all_sites = sites.mark_sites(code, is_own_file)
+        all_sites = sites.mark_sites(code, toolchain.is_own_file)
         forwarded = forwarding.forward_calls(code)
-        path = link(code, folder, [str(RUNTIME / "runtime.c")])
+        path = link(source, code, folder, [str(RUNTIME / "runtime.c")])
     return Executable(
         path,
         source,
@@ -176,4 +151,4 @@ def build_for_gpu(
 ) -> Path:
     code, _ = host_ir(whole(source), folder, fat_binary(ptx, architecture))
     search_paths = [word for path in libraries for word in ("-rpath", str(Path(path).parent))]
-    return link(code, folder, [*libraries, *search_paths])
+    return link(source, code, folder, [*libraries, *search_paths])

@@ -10,6 +10,8 @@ MAX_SOURCE_BYTES = 1_000_000
 
 
 CELL = "cell"  # the file name of code that comes from a notebook
+CHECK = "the check"  # and of the code that is added to an answer to call it
+START_OF_CHECK = f'\n#line 1 "{CHECK}"\n'
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,24 @@ class Source:
         if len(self.text.encode(errors="replace")) > MAX_SOURCE_BYTES:
             raise CompileError(f"The source is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
 
+    @property
+    def shown_name(self) -> str:
+        """As the compiler's messages have it."""
+        return self.name.replace("\\", "/").replace('"', "'")
+
+    @property
+    def last_line(self) -> int:
+        return self.first_line + self.text.rstrip().count("\n")
+
+    def without_check(self) -> "Source":
+        return replace(self, text=self.text.partition(START_OF_CHECK)[0])
+
     def numbered(self) -> str:
         """The text, told its name and first line so that messages use the learner's numbers."""
-        name = self.name.replace("\\", "/").replace('"', "'")
         text = re.sub(
             r'(?m)^([ \t]*#[ \t]*include[ \t]*)"([^"\n]{1,200})"', self.locate_header, self.text
         )
-        return f'#line {self.first_line} "{name}"\n{text}\n'
+        return f'#line {self.first_line} "{self.shown_name}"\n{text}\n'
 
     def locate_header(self, include: re.Match[str]) -> str:
         """clang reads the text from a pipe, so it would prefer a namesake in the current folder."""

@@ -1,4 +1,4 @@
-"""Runs the clang that ships in the `ziglang` wheel."""
+"""Runs the clang that ships in the `ziglang` wheel, and reads what it says."""
 
 import functools
 import hashlib
@@ -9,6 +9,8 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 
 from course.cuda import headers
@@ -22,23 +24,123 @@ TARGET = "native-native-none" if sys.platform == "darwin" else "native-native-gn
 # An installed CUDA toolkit must not change the result.
 NO_TOOLKIT = f"--cuda-path={headers.WRITTEN}"
 # "a.cu:3:7: error: ...", "clang: error: ..." or just "error: ..."
-ERROR_LINE = re.compile(
+REMARK = re.compile(
     r"""
-    (?!\s*\d*\ \|)  # not a quoted line of the source
-    (?: (?P<file>.+?):(?P<line>\d+):\d+:\  | \S+:\  )?
-    (?:fatal\ )?error:\ (?P<reason>.*)
+    (?: (?P<file>.+?):(?P<line>\d+):(?P<column>\d+):\  | \S+:\  )?
+    (?:fatal\ )?(?P<severity>error|warning|note):\ (?P<words>.*)
     """,
     re.VERBOSE,
 )
+QUOTED_SOURCE = re.compile(r"\s*\d* \|")
+INCLUDED_FROM = re.compile(r"In file included from (.+):(\d+):$")
 LINKER_SYMBOL = re.compile(r"(?:undefined|duplicate)(?: hidden)? symbol: (.*)")
-# Errors about names that belong to CUDA or its libraries.
-CUDA_NAME = re.compile(
-    r"(?:undeclared identifier|unknown type name) '((?i:cu|nv|wmma|__|atomic|tex|surf)\w+)'"
-)
-CUDA_HEADER = re.compile(
-    r"'((?:cu|nv|nccl|npp|mma|omp|thrust/|helper_|cooperative_)[\w./]+)' file not found"
-)
-CUDA_MEMBER = re.compile(r"named '(\w+)' in (?:namespace )?'(thrust|cooperative_groups)\b")
+
+
+class Trouble(Enum):
+    """The kinds of error that there is advice for."""
+
+    DEVICE_ONLY = auto()
+    HOST_FUNCTION = auto()
+    HOST_VARIABLE = auto()
+    KERNEL_DECLARATION = auto()
+    LAUNCH = auto()
+    MISSING_HEADER = auto()
+    NAME_TAKEN = auto()
+    NO_AXIS = auto()
+    ODD_CHARACTER = auto()
+    OTHER = auto()
+    OWN_HOST_FUNCTION = auto()
+    UNKNOWN_NAME = auto()
+    VARIABLE_SIZE = auto()
+
+
+SIGNS = {  # the first that fits counts
+    r"(name|identifier) '_?_?global_?_?'|kernel function type|non-global": Trouble.KERNEL_DECLARATION,
+    r"did you mean 'std::": Trouble.OTHER,  # which says it all
+    r"undeclared identifier|unknown type name|no template named": Trouble.UNKNOWN_NAME,
+    r"named '\w+' in (namespace )?'(std|thrust|cooperative_groups)\b": Trouble.UNKNOWN_NAME,
+    r"file not found": Trouble.MISSING_HEADER,
+    r"to __host__ function.* __(global|device)__ function": Trouble.HOST_FUNCTION,
+    r"reference to __host__ variable": Trouble.HOST_VARIABLE,
+    r"__(device|shared)__ .*(in|from) __host__ function": Trouble.DEVICE_ONLY,
+    r"global function .* not configured|binary expression \('void \(": Trouble.LAUNCH,
+    r"'(const )?__course_(threadIdx|blockIdx|blockDim|gridDim)'": Trouble.NO_AXIS,
+    r"variable.length array": Trouble.VARIABLE_SIZE,
+    r"character <U\+|non-ASCII character": Trouble.ODD_CHARACTER,
+    r"redefinition|conflicting types|differ only in their return type": Trouble.NAME_TAKEN,
+}
+
+
+@dataclass(frozen=True)
+class Remark:
+    file: str
+    line: int
+    column: int
+    words: str
+    quote: list[str] = field(default_factory=list)  # of the source, with a mark under the place
+
+    @property
+    def is_own(self) -> bool:
+        return is_own_file(self.file)
+
+
+@dataclass(frozen=True)
+class Complaint:
+    """One error, with the compiler's notes on it."""
+
+    error: Remark
+    notes: list[Remark]
+    includes: list[Remark]  # the #include lines that lead to it
+
+    def own_notes(self, pattern: str) -> list[Remark]:
+        return [note for note in self.notes if note.is_own and re.search(pattern, note.words)]
+
+    @property
+    def own_place(self) -> Remark | None:
+        """For an error inside a header, it is the learner's line that led there."""
+        uses = self.own_notes("requested here|required here|called by")
+        places = [self.error, *uses, *self.notes, *reversed(self.includes)]
+        return next((place for place in places if place.is_own), None)
+
+    @property
+    def macro(self) -> Remark | None:
+        """The learner's #define that the error is in."""
+        return next(iter(self.own_notes("expanded from macro")), None)
+
+    @property
+    def quoted_names(self) -> set[str]:
+        """Those on the line that the error is at."""
+        return set(re.findall(r"\w+", "".join(self.error.quote[:1])))
+
+    @property
+    def candidates(self) -> list[Remark]:
+        """Why each function of the name that was called does not fit."""
+        return [note for note in self.notes if note.words.startswith("candidate")]
+
+    @property
+    def is_about_cxx_library(self) -> bool:
+        files = [Path(remark.file) for remark in (self.error, *self.notes)]
+        is_unknown = self.trouble == Trouble.UNKNOWN_NAME and self.name.startswith("std")
+        return is_unknown or any("libcxx" in file.parts for file in files)
+
+    @property
+    def name(self) -> str:
+        """The first that the error quotes, with its namespace."""
+        if member := re.search(r"named '(\w+)' in (?:namespace )?'(\w+)", self.error.words):
+            return f"{member[2]}::{member[1]}"
+        return "".join(re.findall(r"'(.*?)'", self.error.words)[:1])
+
+    @property
+    def trouble(self) -> Trouble:
+        said = "\n".join(remark.words for remark in (self.error, *self.candidates))
+        if "no known conversion" in said:  # a function on the right side has other types
+            said = self.error.words
+        trouble = next((SIGNS[sign] for sign in SIGNS if re.search(sign, said)), Trouble.OTHER)
+        if trouble == Trouble.HOST_FUNCTION and self.own_notes("candidate|declared here"):
+            return Trouble.OWN_HOST_FUNCTION
+        if trouble == Trouble.NAME_TAKEN and all(each.is_own for each in (self.error, *self.notes)):
+            return Trouble.OTHER  # both are the learner's, and the compiler shows them
+        return trouble
 
 
 @functools.cache
@@ -50,7 +152,7 @@ def zig_path() -> Path:
 
 def zig_cache() -> Path:
     """One for each installation: two that shared it would keep rebuilding each other's C++ library."""
-    return CACHE / f"zig-{hashlib.sha256(bytes(zig_path())).hexdigest()[:8]}"
+    return CACHE / f"libraries-{hashlib.sha256(bytes(zig_path())).hexdigest()[:8]}"
 
 
 def zig(
@@ -58,9 +160,12 @@ def zig(
     text: str = "",
     seconds: int = COMPILE_SECONDS,
     folder: str | None = None,
+    cache: Path | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run zig with `text` as its input. A failure raises the compiler's own message."""
-    caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(zig_cache()))
+    caches = dict.fromkeys(
+        ["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(cache or zig_cache())
+    )
     role = "compiler" if arguments[0] == "clang" else "linker"
     streams = {
         "stdin": subprocess.PIPE,
@@ -80,25 +185,68 @@ def zig(
     if done.returncode < 0 and not done.stderr:
         raise CompileError("The compiler ran out of time or memory.")
     if done.returncode:
-        raise compile_error(tidy_messages(done.stderr))
+        raise compile_error(done.stderr)
     return done
+
+
+def library_folders() -> tuple[Path, ...]:
+    return headers.WRITTEN, headers.generated_folder(), zig_path().parent
+
+
+@functools.cache
+def is_own_file(name: str) -> bool:
+    """Is it the learner's, and not one of our headers or of the C and C++ libraries?"""
+    is_made_up = name in ("", "<built-in>", "<scratch space>")
+    return not is_made_up and not any(map(Path(name).is_relative_to, library_folders()))
 
 
 def tidy_messages(messages: str) -> str:
     """Without the paths of our own headers, and without the closing count."""
-    for folder in (headers.WRITTEN, headers.generated(), zig_path().parent):
+    for folder in library_folders():
         messages = messages.replace(f"{folder}{os.sep}", "")
     return re.sub(r"(?m)^\d+ (warning|error).* generated.*\n?", "", messages).rstrip()
 
 
-def parse_diagnostics(output: str) -> list[Diagnostic]:
+def read_complaints(output: str) -> list[Complaint]:
     """The errors in the compiler's or the linker's output. Nothing else reads that output."""
+    found: list[tuple[str, Remark]] = []
+    for text in output.split("\n"):
+        if QUOTED_SOURCE.match(text):
+            if found:
+                found[-1][1].quote.append(text)
+        elif said := REMARK.match(text):
+            line, column = int(said["line"] or 0), int(said["column"] or 0)
+            found.append(
+                (said["severity"], Remark(said["file"] or "", line, column, said["words"]))
+            )
+        elif include := INCLUDED_FROM.match(text):
+            found.append(("include", Remark(include[1], int(include[2]), 1, "")))
+
+    complaints, includes, notes = [], list[Remark](), list[Remark]()
+    for severity, remark in found:
+        if severity == "include":
+            includes.append(remark)
+        elif severity == "note":
+            notes.append(remark)
+        else:
+            notes = []  # those that follow a warning are dropped with it
+            if severity == "error":
+                complaints.append(Complaint(remark, notes, includes))
+                includes = []
+    return complaints
+
+
+def complaints(error: CompileError) -> list[Complaint]:
+    return read_complaints(error.text)
+
+
+def parse_diagnostics(output: str) -> list[Diagnostic]:
     diagnostics = []
-    for output_line in output.split("\n"):
-        if error := ERROR_LINE.match(output_line):
-            reason, file, line = error["reason"], error["file"] or "", int(error["line"] or 0)
-            symbol = LINKER_SYMBOL.search(reason)
-            diagnostics.append(Diagnostic(reason, file, line, symbol[1] if symbol else ""))
+    for error in (complaint.error for complaint in read_complaints(output)):
+        symbol = LINKER_SYMBOL.search(error.words)
+        diagnostics.append(
+            Diagnostic(error.words, error.file, error.line, symbol[1] if symbol else "")
+        )
     return diagnostics
 
 
@@ -106,22 +254,13 @@ def compile_error(output: str) -> CompileError:
     """It shows the whole output, and has the reason and the place of the first error."""
     diagnostics = parse_diagnostics(output)
     first = diagnostics[0] if diagnostics else Diagnostic(output)
-    text = output
-    homes = {name: headers.header_declaring(name) for name in unsupported_names(output)}
-    for header in dict.fromkeys(filter(None, homes.values())):
-        text += f"\nIs the line `#include <{header}>` missing?"
-    if names := [name for name, header in homes.items() if not header]:
-        text += f"\nIf it is spelt right, the course does not support {', '.join(names)}."
     return CompileError(
-        first.reason, file=first.file, line=first.line, text=text, diagnostics=diagnostics
+        first.reason,
+        file=first.file,
+        line=first.line,
+        text=output.rstrip(),
+        diagnostics=diagnostics,
     )
-
-
-def unsupported_names(output: str) -> list[str]:
-    """The unknown names that may be the course's gap, and not the learner's mistake."""
-    names = CUDA_NAME.findall(output) + CUDA_HEADER.findall(output)
-    names += [f"{namespace}::{name}" for name, namespace in CUDA_MEMBER.findall(output)]
-    return list(dict.fromkeys(names))
 
 
 @functools.cache
@@ -131,7 +270,11 @@ def library_flags() -> tuple[str, ...]:
     with tempfile.TemporaryDirectory() as folder:
         empty = Path(folder, "empty.cpp")
         empty.touch()
-        command = zig(["c++", "-target", TARGET, "-###", "-E", str(empty)], folder=top).stderr
+        ask = ["c++", "-target", TARGET, "-###", "-E", str(empty)]
+        try:  # with a cache of its own, which cannot be damaged
+            command = zig(ask, folder=top, cache=Path(folder)).stderr
+        except CompileError as error:
+            raise ToolError(f"The compiler does not start. Try `course doctor`.\n{error}") from None
     pairs = re.findall(r'"(-isystem|-D)" "([^"]*)"', command)
     return tuple(
         flag + (value if flag == "-D" else str(Path(top, value).resolve())) for flag, value in pairs
@@ -162,6 +305,12 @@ def cuda_flags(architecture: int) -> list[str]:
         # Otherwise an endless loop, or the use of a null pointer, may simply be deleted.
         *["-fno-finite-loops", "-fno-delete-null-pointer-checks"],
     ]
+
+
+def compile_object(ir: str, path: Path) -> None:
+    """From LLVM IR for the host."""
+    flags = [*clang_target(), "-O1", "-fPIC", "-w", "-c", "-x", "ir"]
+    zig(["clang", *flags, "-", "-o", str(path)], ir)
 
 
 def lower(ir: str, architecture: int, *flags: str) -> str:

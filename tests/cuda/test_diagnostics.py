@@ -33,7 +33,7 @@ def test_error_has_the_place_of_the_first_diagnostic(errors):
     output = "\n".join(f"a.cu:{line}:1: error: {reason}\n{WARNING}" for reason, line in errors)
     error = compile_error(output)
     assert [(each.reason, each.line) for each in error.diagnostics] == errors
-    assert ((error.reason, error.line), str(error)) == (errors[0], output)
+    assert ((error.reason, error.line), str(error)) == (errors[0], output.rstrip())
 
 
 def test_output_with_no_error_line_is_the_reason():

@@ -6,7 +6,8 @@ struct __half_raw { unsigned short x; };
 struct __half {
   _Float16 value;
   __half() = default;
-  template <class T, int (*)[__is_arithmetic(T) ? 1 : -1] = nullptr> COURSE_BOTH __half(T x) : value((_Float16)x) {}
+  template <class CourseNumber, int (*)[__is_arithmetic(CourseNumber) ? 1 : -1] = nullptr>
+  COURSE_BOTH __half(CourseNumber x) : value((_Float16)x) {}
   COURSE_BOTH __half(__half_raw raw) : value(__builtin_bit_cast(_Float16, raw.x)) {}
   COURSE_BOTH operator __half_raw() const { return {__builtin_bit_cast(unsigned short, value)}; }
   COURSE_BOTH operator float() const { return value; }
