@@ -6,11 +6,12 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
+  - anywidget>=0.9
   - cupy>=13.4
-  - ipywidgets>=8.1
+  - ipywidgets>=7.7
   - jupyterlab>=4.2
   - matplotlib-base>=3.8
-  - numba>=0.61
+  - numba>=0.61,<0.63  # or on an Intel Mac pip would have to replace it
   - numpy>=2.0
   - psutil>=5.9
   - scipy>=1.13

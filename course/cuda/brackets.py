@@ -30,7 +30,11 @@ class Unmatched:
 class Opener:
     token: Token
     indent: int  # of the line where its statement starts, which its closer should share
-    may_hold_semicolons: bool
+    follows: str  # the token before it
+
+    @property
+    def may_hold_semicolons(self) -> bool:
+        return self.token.text == "{" or self.follows in ("for", "if", "switch", "constexpr")
 
 
 def find_unmatched(source: Source) -> Unmatched | None:
@@ -51,13 +55,12 @@ def is_even(text: str) -> bool:
 def match_brackets(code: Sequence[Token]) -> Unmatched | None:
     still_open: list[Opener] = []
     closed_late: list[Opener] = []  # by a brace that is indented less than they are
-    closed_early: list[Token] = []  # braces that are indented more than what they close
+    closed_early: list[Token] = []  # braces that were hardly meant for what they close
     previous, statement_indent = "", 0
     for token in code:
         if token.text in CLOSERS:
             indent = statement_indent if previous == ")" else token.indent
-            holds_statements = token.text == "{" or previous in ("for", "if", "switch", "constexpr")
-            still_open.append(Opener(token, indent, holds_statements))
+            still_open.append(Opener(token, indent, previous))
         elif token.text == ";" and still_open and not still_open[-1].may_hold_semicolons:
             return unclosed(still_open[-1], code)
         elif token.text in OPENERS:
@@ -71,7 +74,7 @@ def match_brackets(code: Sequence[Token]) -> Unmatched | None:
             statement_indent = opener.indent
             if token.text == "}" and token.starts_line and token.indent < opener.indent:
                 closed_late.append(opener)
-            if token.text == "}" and token.starts_line and token.indent > opener.indent:
+            if token.text == "}" and closes_early(token, opener, previous):
                 closed_early.append(token)
         previous = token.text
     if not still_open:
@@ -80,6 +83,13 @@ def match_brackets(code: Sequence[Token]) -> Unmatched | None:
     # What was closed before the open brace began cannot be to blame for it.
     suspects = [each for each in closed_late if each.token.line > last.token.line]
     return unclosed(suspects[0] if suspects and last.token.text == "{" else last, code)
+
+
+def closes_early(closer: Token, opener: Opener, previous: str) -> bool:
+    """Is it indented more than its opener, or in the middle of a statement, as in `x[2] = 1, 2};`?"""
+    if closer.starts_line:
+        return closer.indent > opener.indent
+    return opener.follows == ")" and previous not in (";", "{", "}")
 
 
 def unclosed(opener: Opener, code: Sequence[Token]) -> Unmatched:

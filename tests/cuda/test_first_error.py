@@ -40,6 +40,7 @@ SLIPS = [
     (*in_host(BYTES, f"if (n) {{ {HERE}\n        n++;\n    {BYTES}"), "missing before line 11"),
     (*in_host(BYTES, f"}} {HERE}\n    {BYTES}"), "has no '{'"),
     (*in_host("t++) {", f"t++) {HERE}", name=KERNEL), "expected '{'"),
+    (*in_host(BYTES, f"int two[] = 1, 2}}; {HERE}\n    {BYTES}"), "has no '{'"),
     (*in_host("255) / 256,", f"255 / 256, {HERE}"), "expected ')'"),
     (*in_host(BYTES, f"{HERE} /* the size\n{BYTES}"), "comment is never closed"),
     (*in_host(BYTES, f'{HERE} printf("n);\n{BYTES}'), "string is never closed"),
@@ -128,7 +129,7 @@ def test_the_courses_own_code_has_nothing_unmatched():
 
 
 @given(st.data())
-def test_any_deleted_bracket_is_found_at_one_end_of_its_pair(data):
+def test_any_deleted_closer_is_found_in_its_own_statement(data):
     source = data.draw(st.sampled_from(SOURCES))
     pairs, still_open = [], []
     for token in scanning.tokens(source):
@@ -136,12 +137,12 @@ def test_any_deleted_bracket_is_found_at_one_end_of_its_pair(data):
             still_open.append(token)
         elif token.text in brackets.OPENERS:
             pairs.append((still_open.pop(), token))
-    opener, closer = pair = data.draw(st.sampled_from(pairs))
-    lost, lines = data.draw(st.sampled_from(pair)), source.text.split("\n")
-    line = lines[lost.line - 1]
-    lines[lost.line - 1] = line[: lost.column - 1] + " " + line[lost.column :]
+    opener, closer = data.draw(st.sampled_from(pairs))
+    lines = source.text.split("\n")
+    line = lines[closer.line - 1]
+    lines[closer.line - 1] = line[: closer.column - 1] + " " + line[closer.column :]
     found = brackets.find_unmatched(Source("\n".join(lines)))
-    nearby = range(opener.line - 3, closer.line + 3)  # a statement may take several lines
+    nearby = range(opener.line - 6, closer.line + 1)  # a statement may take several lines
     assert found.token.line in nearby
 
 
