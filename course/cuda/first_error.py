@@ -115,8 +115,10 @@ def describe(severity: str, remark: Remark, source: Source) -> list[str]:
     is_in_source = remark.file == source.shown_name and source.line(remark.line)
     if is_in_source and not quote:
         code = source.text.split("\n")[remark.line - source.first_line]
-        margin = " " * len(code[: remark.column - 1].expandtabs())
-        quote = [f"{remark.line:5} | {code.expandtabs()}", f"      | {margin}^"]
+        quote = [f"{remark.line:5} | {code.expandtabs()}"]
+        if 1 < remark.column < len(code.rstrip()):  # the ends of a line need no mark
+            margin = " " * len(code[: remark.column - 1].expandtabs())
+            quote.append(f"      | {margin}^")
     return [f"{remark.file}:{remark.line}:{remark.column}: {severity}: {remark.words}", *quote]
 
 

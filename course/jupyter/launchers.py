@@ -116,14 +116,16 @@ class Launcher:
 
 def show_run(report: Report, source: Source) -> None:
     """Even where the result is thrown away. A notebook is read from the top, a terminal from the end."""
-    is_short = report.stdout.count("\n") <= FEW_LINES and len(report.stdout) <= FEW_CHARACTERS
-    needs_box = not is_short and waiting.notebook_shell()
-    if not needs_box:
-        print(report.stdout, end="")
+    printed = report.stdout
+    if not waiting.notebook_shell():
+        print(printed, end="")
+        printed = ""
     if report.findings:
         render.show("findings", findings=report.findings, source=source)
-    if needs_box:
-        render.show("printed", printed=report.stdout)
+    if printed.count("\n") > FEW_LINES or len(printed) > FEW_CHARACTERS:
+        render.show("printed", printed=printed)
+    else:
+        print(printed, end="")
 
 
 @dataclass(repr=False, kw_only=True)
