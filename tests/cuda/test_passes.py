@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import course
-from course.cuda import compiler, instrument, ir, program, sites
+from course.cuda import compiler, instrument, ir, program, sites, toolchain
 from course.cuda.debuginfo import DebugInfo
 from course.cuda.source import Source
 from course.errors import ToolError, UnsupportedError
@@ -60,7 +60,7 @@ def test_strings_that_look_like_ir_are_left_alone():
 
 def marked(text, folder):
     code, _ = program.host_ir(program.whole(Source(text)), folder, b"", "-g")
-    return code, sites.mark_sites(code, program.is_own_file)
+    return code, sites.mark_sites(code, toolchain.is_own_file)
 
 
 def test_every_kind_of_call_has_a_site(tmp_path):
