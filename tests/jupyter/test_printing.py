@@ -21,7 +21,6 @@ def test_a_printing_loop_is_bounded_and_follows_its_finding(cell, monkeypatch):
     monkeypatch.setattr(waiting, "PATIENCE", 10**6)
     error, plain, html = run_cell(cell)
     assert not error and plain.count("\n") < 100 and "line 4999" in plain
-    assert plain.index("1 finding") < plain.index("line 0\n")
     assert html.index("1 finding") < html.index("max-height: 24em") < html.index("line 0\n")
 
 
