@@ -1,12 +1,16 @@
 """Matrices as pictures and as characters."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from course.rendering import images
+
 MAX_READABLE = 8  # rows or columns
+MAX_TABLE_WIDTH = 64  # characters that fit in a verdict, in a small window
+MIN_SIDE = 12  # pixels, so that a long vector is more than a hairline
 
 
 class Shade(NamedTuple):
@@ -57,6 +61,25 @@ def paths(codes: np.ndarray) -> dict[int, str]:
     return {code: "".join(parts) for code, parts in sorted(drawn.items())}
 
 
+def present(codes: np.ndarray) -> list[int]:
+    return [int(code) for code in np.unique(codes)]
+
+
+class Image(NamedTuple):
+    address: str
+    width: int
+    height: int
+
+
+def image(
+    codes: np.ndarray, colours: Sequence[str] | Mapping[int, str], scale: float, lines: int
+) -> Image:
+    """`scale` is in pixels a cell. Every cell gets at least one, so that none is lost."""
+    codes = as_matrix(codes)
+    height, width = (max(round(side * scale), side, MIN_SIDE) for side in codes.shape)
+    return Image(images.map_address(codes, colours, width, height, lines), width, height)
+
+
 def shrunk(cells: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, int]:
     """A map that fits the given size, and its scale. A wrong cell is never lost."""
     cells = as_matrix(cells)
@@ -83,6 +106,14 @@ def is_readable(value: Any) -> bool:
 
 def numbers(array: np.ndarray) -> list[list[str]]:
     return [["-" if x is None else f"{x:.6g}" for x in row] for row in as_matrix(array).tolist()]
+
+
+def column_ranges(rows: list[list[str]]) -> list[range]:
+    """The columns of a table, in as few parts as will each fit the page."""
+    count = len(rows[0]) if rows else 0
+    width = max((len(number) for row in rows for number in row), default=0) + 2
+    most = max(MAX_TABLE_WIDTH // width, 1)
+    return [range(first, min(first + most, count)) for first in range(0, count, most)]
 
 
 def table(array: np.ndarray) -> str:

@@ -13,7 +13,7 @@ from course.rendering import grids, render
 from course.views.widgets import choice, explorer, slider
 
 MAX_BLOCKS, MAX_THREADS, MAX_ELEMENTS = 5, 6, 24
-SLOTS = MAX_BLOCKS * MAX_THREADS  # the picture has room for this many threads, and elements
+MAX_SLOTS = MAX_BLOCKS * MAX_THREADS  # the picture has room for this many threads, and elements
 ALONE, SHARED, OUTSIDE, IDLE, MISSED = range(5)
 SHADES = [
     grids.Shade("one thread, one element", grids.SKY, ""),
@@ -53,6 +53,11 @@ class Coverage:
             for thread, indices in self.writes.items()
         }
 
+    @property
+    def slots(self) -> int:
+        """How many places the picture needs, side by side."""
+        return min(max(len(self.writes), max(self.elements) + 1), MAX_SLOTS)
+
     def sentence(self) -> str:
         elements, threads = Counter(self.elements.values()), Counter(self.threads.values())
         counts = {
@@ -91,7 +96,6 @@ def threads_over_array(*kernels: Any) -> ipywidgets.Widget:
             launch=f"{name}<<<{blocks}, {threads}>>>",
             coverage=coverage(by_name[name], n, blocks, threads),
             size=threads,
-            slots=SLOTS,
             shades=SHADES,
         )
 

@@ -8,7 +8,7 @@ import ipywidgets
 from IPython.display import display
 
 from course.errors import CourseError
-from course.rendering import plain, render
+from course.rendering import images, plain, render
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -25,6 +25,7 @@ class BoxWithStill(ipywidgets.VBox):  # type: ignore[misc]
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         html, text = self.still()
+        html = images.drawings_as_images(html)
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
         return {WIDGET_VIEW: view, "text/html": html, "text/plain": text}
 

@@ -26,7 +26,8 @@ def test_the_output_holds_the_widget_and_its_first_picture():
     widget = explore_banks()
     data = displayed(widget)
     assert data[WIDGET_VIEW]["model_id"] == widget.model_id
-    assert widget.children[1].value in data["text/html"]
+    assert text_of(data["text/html"]).endswith(text_of(widget.children[1].value))
+    assert "<img" in data["text/html"] and "<svg" not in data["text/html"]
     assert data["text/plain"].startswith("A still picture, with stride = 8; padding = 0.")
     assert "8 passes: 7 bank conflicts" in data["text/plain"] and "<" not in data["text/plain"]
 
