@@ -7,6 +7,8 @@ import random
 import ipywidgets
 from IPython.display import display
 
+from course.views.widgets import BoxWithStill
+
 MOST = 16  # settings of one widget
 
 
@@ -29,8 +31,11 @@ def pictures_at_the_ends(explorer):
     return list(dict.fromkeys(pictures))
 
 
+def show(pictures):
+    display(BoxWithStill([*map(ipywidgets.HTML, pictures)], lambda: ("".join(pictures), "")))
+
+
 def show_every_widget_at_its_ends():
-    boxes = [each for each in gc.get_objects() if issubclass(type(each), ipywidgets.VBox)]
-    for box in boxes:
+    for box in [each for each in gc.get_objects() if type(each) is BoxWithStill]:
         if "course-explorer" in box._dom_classes:
-            display(ipywidgets.VBox([*map(ipywidgets.HTML, pictures_at_the_ends(box))]))
+            show(pictures_at_the_ends(box))
