@@ -81,7 +81,7 @@ def test_nothing_in_a_lesson_is_clipped(opened, lesson):
 
 
 def test_an_untrusted_verdict_keeps_its_map_and_its_colour(opened):
-    exercise = COURSE.find("shape-guard")
+    exercise = COURSE.find("fast-alignment")
     verdicts = (
         COURSE.judge(parse_cell(f"%%exercise {exercise.id}\n{each.text}"))
         for each in known_answers(COURSE, exercise)
