@@ -17,7 +17,7 @@ from course.checking.provenance import Provenance, scrambling
 from course.checking.run_kernel import block_budget, changed_inputs, fresh_arguments
 from course.checking.signatures import parameters_of
 from course.cuda.program import Executable, build
-from course.cuda.source import Source
+from course.cuda.source import CHECK, START_OF_CHECK, Source
 from course.device.arrays import as_bytes
 from course.device.findings import Cause, Finding
 from course.device.launch import BLOCK_BUDGET, Sabotage
@@ -31,7 +31,6 @@ from course.simulator.host.session import Pointer, Session
 from course.simulator.memory import Allocation
 from course.system.child import Settings
 
-CHECK = "the check"  # the file name that the compiler gives to the main() that we add
 SECONDS = 2  # of computing, for answers that need a millisecond
 ENUM = re.compile(r"(const )?(cublas|cuda)(?!Handle|Stream|Event)\w+")  # cublasOperation_t, say
 
@@ -65,9 +64,7 @@ def with_main(exercise: Exercise, source: Source) -> Source:
         else f"auto result = {call}; cudaCourseResult(&result);"
     )
     main = f"int main() {{ {result} (*answer)({', '.join(kinds)}) = {exercise.function}; {body} }}"
-    return replace(
-        source, text=f'{source.text}\n#line 1 "{CHECK}"\n#include <course/answer.h>\n{main}'
-    )
+    return replace(source, text=f"{source.text}{START_OF_CHECK}#include <course/answer.h>\n{main}")
 
 
 def holds_copy(allocation: Allocation, array: np.ndarray, dtype: str | None) -> bool:
@@ -199,9 +196,6 @@ def running(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[I
             executable = build(with_main(exercise, source), Path(folder))
         except CompileError as error:
             if error.file != CHECK:
-                if any(each.file == CHECK for each in error.diagnostics):
-                    # Fail again without our main(), whose errors only follow from the learner's.
-                    build(replace(source, text=f"{source.text}\nint main() {{}}"), Path(folder))
                 raise
             raise CourseError(
                 f"The check calls\n    {exercise.signature}\nand this cell does not define just that. "

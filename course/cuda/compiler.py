@@ -8,6 +8,7 @@ from pathlib import Path
 
 from course.cuda import alignment, first_error, headers, instrument, ir, toolchain
 from course.cuda.debuginfo import DebugInfo, Kernel, Type, Variable
+from course.cuda.marks import Mark, add_marks
 from course.cuda.ptx import Ptx, parse
 from course.cuda.source import Source
 from course.errors import CompileError, CourseError, ToolError
@@ -107,7 +108,18 @@ def generate(code: ir.Module, architecture: int) -> str:
 
 @functools.lru_cache(maxsize=64)
 def compile_module(source: Source) -> Module:
+    return finish(source, *front_end(source, SIMULATED_ARCHITECTURE))
+
+
+@functools.lru_cache(maxsize=16)
+def compile_with_marks(source: Source) -> tuple[Module, list[Mark]]:
+    """For the debugger."""
     code, warnings = front_end(source, SIMULATED_ARCHITECTURE)
+    marks = add_marks(code, DebugInfo(code), source)
+    return finish(source, code, warnings), marks
+
+
+def finish(source: Source, code: ir.Module, warnings: str) -> Module:
     debug = DebugInfo(code)
     kernels, variables = debug.kernels(), debug.variables()  # before the checks replace the records
     instrument.inline_everything(code)

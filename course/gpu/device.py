@@ -19,7 +19,14 @@ from typing import Any
 
 import numpy as np
 
-from course.device.arguments import distinct_arrays, pack, type_findings
+from course.device.arguments import (
+    distinct_arrays,
+    integers_among,
+    lost_writes,
+    pack,
+    type_findings,
+)
+from course.device.arrays import as_bytes
 from course.device.launch import Launch
 from course.device.report import Report
 from course.errors import CourseError, OldCardError
@@ -119,10 +126,10 @@ def run_on_gpu(
 ) -> Report:
     """Like `simulate`, with a time in place of checks and counts."""
     require()
-    if refusal := launch.refusal():
+    packed = pack(launch, arguments, lambda _: 0)  # refuse bad arguments before they are sent
+    if refusal := launch.refusal(integers_among(launch, packed)):
         return Report([refusal])
     variables = variables or {}
-    pack(launch, arguments, lambda _: 0)  # refuse bad arguments before they are sent anywhere
     arrays = distinct_arrays(arguments, launch.kernel)
     # Views of the same bytes become one object, so that they are still one array after pickling.
     sent = [
@@ -136,6 +143,7 @@ def run_on_gpu(
     # After a fault there are no results.
     for array, result in zip([*arrays.values(), *variables.values()], results, strict=False):
         if array.flags.writeable:
-            array[...] = result
+            as_bytes(array)[:] = result
+        report.findings += lost_writes(launch, arguments, array, result)
     report.findings = type_findings(launch, arguments) + report.findings
     return report

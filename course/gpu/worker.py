@@ -62,14 +62,13 @@ def run_kernel(
     if report.findings:
         return report, []
 
-    for mirror in mirrors:
-        mirror.download()
+    results = [mirror.buffer.read() for mirror in mirrors]
     # The first launch is slow for reasons of its own, so repeat it from the same memory.
     while len(times) <= REPEATS and sum(times) < REPEAT_MILLISECONDS and not report.stdout:
         memory.restore(originals)
         times.append(kernels.milliseconds(start, seconds))
     report.milliseconds = statistics.median(times[1:] or times)
-    return report, [mirror.array for mirror in mirrors]
+    return report, [each for each in results if each is not None]
 
 
 def prepare_program(source: Source) -> tuple[str, int, list[str]]:

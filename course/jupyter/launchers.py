@@ -111,6 +111,11 @@ class Launcher:
             raise CourseError(f"device is one of {', '.join(devices)}, not {device!r}.")
         report, source = devices[device](*arguments), self.program.module.source
         show_run(report, source)
+        if report.teamwork:  # it was simulated
+            from course.simulator.axes import advice_on_axes
+
+            if advice := advice_on_axes(self.launch(), arguments, self.program.variables):
+                render.show("note", text=advice)
         return Result(**vars(report), source=source)
 
 

@@ -11,7 +11,7 @@ import jinja2
 import numpy as np
 from markupsafe import Markup, escape
 
-from course.rendering import grids
+from course.rendering import durable, grids
 from course.system import material
 
 MAX_FINDINGS = 4
@@ -52,7 +52,8 @@ def environment() -> jinja2.Environment:
 
 
 def html(view: str, /, **data: Any) -> str:
-    return environment().get_template("page.html").render(view=f"{view}.html", **data)
+    page = environment().get_template("page.html").render(view=f"{view}.html", **data)
+    return durable.styled_in_place(page)
 
 
 def fragment(view: str, /, **data: Any) -> str:

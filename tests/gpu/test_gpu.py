@@ -99,3 +99,11 @@ def test_an_old_card_leaves_a_launch_to_the_simulator(monkeypatch, capsys):
         assert (c == 16).all() and result.milliseconds is None
         assert "too old" in capsys.readouterr().out
         assert_still_works()
+
+
+@pytest.mark.gpu
+def test_a_write_to_a_read_only_array_is_a_finding():
+    kernel = course.compile("__global__ void k(float* in, float* out) { *out = *in; }").k[1, 1]
+    fixed, free = np.frombuffer(bytes(4), "f4"), np.ones(1, "f4")
+    assert [finding.array for finding in kernel.on_gpu(free, fixed).findings] == ["out"]
+    assert kernel.on_gpu(fixed, free).findings == [] and free[0] == 0

@@ -11,7 +11,7 @@ from course.cuda.source import Source
 from course.errors import CourseError
 from course.jupyter import debugging
 from tests.built_in import COURSE, right_and_wrong
-from tests.jupyter import browser
+from tests.jupyter import browser, clipping
 
 EDGES = COURSE.find("tiled-edges")
 RIGHT = COURSE.solution(EDGES)
@@ -97,7 +97,7 @@ def test_in_a_browser(tmp_path):
         browser.lab(tmp_path) as address,
         browser.open_notebook(address, "05-tiled-kernels", height=2400) as notebook,
     ):
-        notebook.page.set_viewport_size({"width": 1000, "height": 2400})
+        notebook.page.set_viewport_size({"width": clipping.WIDTH, "height": 2400})
         notebook.run("%load_ext course")
 
         def debug(text):
@@ -110,6 +110,7 @@ def test_in_a_browser(tmp_path):
 
         output = debug(RACY)
         shows("Thread (1, 0) of block 0 is the other one. At line 15")
+        assert clipping.clipped(notebook.page) == []
         output.get_by_role("button", name="Go there").click()
         shows("After line 15")
         output.get_by_role("button", name="« Barrier").click()

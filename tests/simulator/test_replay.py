@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import course
-from course.cuda.debug_build import compile_with_marks
+from course.cuda.compiler import compile_with_marks
 from course.cuda.marks import LineMark
 from course.errors import CourseError
 from course.simulator.device import simulate

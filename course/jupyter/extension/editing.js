@@ -5,10 +5,11 @@ import { languageOf } from "./languages.js";
 import { libraries } from "./libraries.js";
 
 const { Compartment, EditorState, Prec, StateEffect, StateField } = libraries["@codemirror/state"];
-const { lineNumbers } = libraries["@codemirror/view"];
+const { EditorView, lineNumbers } = libraries["@codemirror/view"];
 
+const LAYOUT = [lineNumbers(), EditorView.lineWrapping];
 // The notebook keeps setting each cell's language to its kernel's. Ours comes ahead of that.
-const SETUPS = { cuda: [Prec.highest(cuda), lineNumbers()], python: lineNumbers(), null: [] };
+const SETUPS = { cuda: [Prec.highest(cuda), LAYOUT], python: LAYOUT, null: [] };
 const setup = new Compartment();
 
 const languagesCame = StateEffect.define();

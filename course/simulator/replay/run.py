@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from course.blas.datatypes import dtype_named
-from course.cuda.debug_build import compile_with_marks
+from course.cuda.compiler import compile_with_marks
 from course.cuda.debuginfo import Type
 from course.cuda.marks import AssignmentMark, LineMark
 from course.device.arguments import distinct_arrays, flatten, type_findings
