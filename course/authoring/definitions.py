@@ -103,8 +103,8 @@ def function_definition(code: types.CodeType) -> tuple[str, ast.stmt]:
     return node.name, Plain().visit(node)
 
 
-def class_definition(kind: type) -> ast.stmt:
-    tree: ast.stmt = Plain().visit(ast.parse(textwrap.dedent(inspect.getsource(kind))).body[0])
+def class_definition(kind: type) -> ast.ClassDef:
+    tree: ast.ClassDef = Plain().visit(ast.parse(textwrap.dedent(inspect.getsource(kind))).body[0])
     return tree
 
 

@@ -14,7 +14,7 @@ import io
 import pickle
 import sys
 import types
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from importlib import import_module
 from pathlib import PurePath
 from typing import Any
@@ -27,6 +27,8 @@ from course.device.arrays import Unwritten
 from course.errors import CourseError
 
 PROTOCOL = 5
+WITHHELD = "withheld"
+DECLARING = ("simple_exercise", "Exercise", "Lesson", "built_in_exercise")
 
 
 def define(source: str, name: str, values: Mapping[str, Any]) -> Any:
@@ -75,13 +77,41 @@ def values_for(tree: ast.AST, scope: Mapping[str, Any], own_name: str = "") -> d
     return {name: only_what_is_used(scope[name], name, tree) for name in names}
 
 
+class Withheld:
+    """Objects and texts that become None, wherever they are found."""
+
+    def __init__(self, objects: Sequence[Any] = (), texts: Collection[str] = ()) -> None:
+        self.objects, self.texts = {id(each): each for each in objects}, texts
+        self.was_met = False
+
+    def covers(self, value: Any) -> bool:
+        is_secret = id(value) in self.objects or (isinstance(value, str) and value in self.texts)
+        self.was_met |= is_secret
+        return is_secret
+
+    def is_within(self, value: Any) -> bool:
+        parts = value.values() if isinstance(value, dict) else value
+        is_table = isinstance(value, dict | list | tuple)
+        return self.covers(value) or (is_table and any(map(self.is_within, parts)))
+
+
 class Freezer(pickle.Pickler):
-    def __init__(self, file: io.BytesIO) -> None:
+    def __init__(self, file: io.BytesIO, withheld: Withheld) -> None:
         super().__init__(file, PROTOCOL)
-        self.names = {id(value): name for name, value in by_name().items()}
+        self.names, self.withheld = {id(value): name for name, value in by_name().items()}, withheld
 
     def persistent_id(self, value: Any) -> str | None:
-        return self.names.get(id(value))
+        return self.names.get(id(value)) or (WITHHELD if self.withheld.covers(value) else None)
+
+    def is_left_out_of(self, kind: type, statement: ast.stmt) -> bool:
+        """A method that declares an exercise has done its work, and may spell out its secrets."""
+        if isinstance(statement, ast.FunctionDef):
+            calls = [node.func for node in ast.walk(statement) if isinstance(node, ast.Call)]
+            declares = any(ast.unparse(call).rpartition(".")[2] in DECLARING for call in calls)
+            return declares or self.withheld.covers(vars(kind).get(statement.name))
+        targets = getattr(statement, "targets", [getattr(statement, "target", None)])
+        names = [target.id for target in targets if isinstance(target, ast.Name)]
+        return any(self.withheld.is_within(vars(kind).get(name)) for name in names)
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Place):  # a path on the author's computer
@@ -96,6 +126,7 @@ class Freezer(pickle.Pickler):
             return self.reduce_function(value)
         if isinstance(value, type) and is_copied(value.__module__):
             tree = definitions.class_definition(value)
+            tree.body = [ast.Pass() if self.is_left_out_of(value, s) else s for s in tree.body]
             values = values_for(tree, vars(sys.modules[value.__module__]), value.__name__)
             return define, (ast.unparse(tree), value.__name__, values)
         return NotImplemented
@@ -110,18 +141,20 @@ class Freezer(pickle.Pickler):
 
 class Thawer(pickle.Unpickler):
     def persistent_load(self, name: Any) -> Any:
-        return by_name()[name]
+        return None if name == WITHHELD else by_name()[name]
 
 
-def freeze(value: Any) -> bytes:
-    Freezer(file := io.BytesIO()).dump(value)
+def freeze(value: Any, withheld: Withheld | None = None) -> bytes:
+    Freezer(file := io.BytesIO(), withheld or Withheld()).dump(value)
     return file.getvalue()
 
 
-def freeze_exercise(exercise: Exercise) -> bytes:
+def freeze_exercise(exercise: Exercise, withheld: Withheld | None = None) -> bytes:
     """It is thawed once here, where a failure can still be traced to the author's line."""
     with authors_code(f"{exercise.id} cannot be copied out of its pack", exercise.declared_at):
-        thaw(data := freeze(exercise))
+        data = freeze(exercise, withheld)
+        if not (withheld and withheld.was_met):  # otherwise the caller tries it
+            thaw(data)
     return data
 
 

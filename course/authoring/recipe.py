@@ -23,6 +23,8 @@ Function = Callable[..., Any]
 
 def call_by_name(function: Function, what: str, known: Mapping[str, Any]) -> Any:
     """An author's function names what it wants, in any order."""
+    if isinstance(function, np.ufunc):
+        raise CourseError(f"{what} must name what it wants, as in `lambda x: np.exp(x)`.")
     wanted = inspect.signature(function).parameters.values()
     if any(each.kind == each.VAR_KEYWORD for each in wanted):
         return function(**known)
@@ -148,6 +150,10 @@ class Recipe:
             )
         for each in launch:
             dim3(each)
+        if min(dim3(launch[0]) + dim3(launch[1])) < 1:
+            raise CourseError(
+                f"`launch` gives {tuple(launch)}, which a GPU refuses. For a size of 0, use max(1, ...)."
+            )
         return tuple(launch)
 
     def make_inputs(

@@ -9,6 +9,7 @@ from course.authoring import attempts
 from course.authoring.freezing import freeze_exercise, thaw
 from course.authoring.known_answers import DODGE, RIGHT, WRONG, KnownAnswer, known_answers
 from course.authoring.pack import Pack
+from course.authoring.withholding import frozen_for_students
 from course.checking.blame import Place
 from course.checking.cells import parse_cell
 from course.checking.check import check
@@ -102,6 +103,7 @@ def exercise_faults(pack: Pack, exercise: Exercise) -> Iterator[Fault]:
         ).status != Status.PASSED:
             yield Place(str(path)), f"the solution must pass, but {summary(verdict)}"
             return
+    frozen_for_students(exercise, pack, released=[exercise.id])  # which refuses a leak
     yield from starter_faults(pack, exercise)
     for answer in known_answers(pack, exercise):
         if fault := known_answer_fault(exercise, answer):

@@ -1,6 +1,7 @@
 """What an author declares: exercises, their cases, and the misconceptions they can name."""
 
 import math
+import numbers
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -189,8 +190,13 @@ class Exercise:
         require_list("hints", self.hints, str)
         if not isinstance(self.title, str) or not isinstance(self.explanation, str):
             raise CourseError("A title and an explanation are strings.")
-        if type(self.points) not in (int, float) or not 0 <= self.points < 1e6:
+        is_number = isinstance(self.points, numbers.Real) and not isinstance(self.points, bool)
+        if not is_number or not 0 <= self.points < 1e6:
             raise CourseError(f"`points` must be a number from 0 up, not {self.points!r}.")
+        plain = (
+            int if isinstance(self.points, numbers.Integral) else float
+        )  # not an enum, or NumPy's
+        object.__setattr__(self, "points", plain(self.points))
 
     @property
     def language(self) -> Literal["python", "cuda"]:

@@ -1,30 +1,25 @@
 """What a release holds of one lesson: its notebook, the kernels that it names, and its exercises."""
 
-import functools
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import nbformat
-import numpy as np
 
 from course.authoring import copies
 from course.authoring.freezing import freeze_exercise
 from course.authoring.pack import Pack
-from course.checking.drawing import make_cases
-from course.checking.exercise import Case, Exercise, Lesson, no_cases
+from course.checking.exercise import Exercise, Lesson
 from course.checking.notebook import exercise_of
-from course.errors import CourseError, PackError
+from course.errors import CourseError
 from course.system import material
 from course.system.material import files_in
 
 OPTIONAL = "*The next exercise is optional, and earns no points.*"
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 TRACES_OF_A_RUN = ("execution", "executionInfo", "outputId", "colab", "ExecuteTime")
-DRAWS = 4
-SHORTEST_SECRET = 20  # characters; a shorter hint may be part of a title or a signature
 
 
 def clean_notebook(pack: Pack, name: str) -> Any:
@@ -98,32 +93,6 @@ def kernels_named_in(pack: Pack, book: Any) -> dict[Path, Path]:
     return found
 
 
-def one_of(draws: Sequence[Sequence[Case]], rng: np.random.Generator) -> Sequence[Case]:
-    return draws[int(rng.integers(len(draws)))]
-
-
 def frozen_for_a_grader(exercise: Exercise) -> bytes:
     hints = [] if exercise.is_exam else exercise.hints
     return freeze_exercise(replace(exercise, hints=hints, is_borrowed=False))
-
-
-def frozen_for_students(exercise: Exercise) -> bytes:
-    copy = replace(exercise, grader_cases=no_cases, is_borrowed=False)
-    if exercise.language == "python":  # the code that makes its cases would be an answer
-        draws = [make_cases(exercise, exercise.cases, seed) for seed in range(DRAWS)]
-        copy = replace(copy, cases=functools.partial(one_of, draws))
-    if not exercise.is_exam:
-        return freeze_exercise(copy)
-    data = freeze_exercise(replace(copy, misconceptions=[], hints=[], explanation=""))
-    secrets = [
-        *exercise.hints,
-        exercise.explanation,
-        *(each.explanation for each in exercise.misconceptions),
-    ]
-    for text in secrets:
-        if len(text) >= SHORTEST_SECRET and text != exercise.title and text.encode() in data:
-            raise PackError(
-                f"{exercise.declared_at}: the cases of {exercise.id} use a variable that also holds {text!r}, "
-                "which an exam must not give out. Keep the two apart."
-            )
-    return data

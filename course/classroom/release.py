@@ -3,13 +3,13 @@
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
 
 import nbformat
 
 from course.authoring import verify
 from course.authoring.checks_file import write_checks
+from course.authoring.withholding import frozen_for_students
 from course.checking.check import check
 from course.checking.exercise import Exercise
 from course.checking.verdict import CREDIT
@@ -37,9 +37,14 @@ def refuse_faults(assignment: Assignment) -> None:
                 )
 
 
-def write_lessons(
-    folder: Path, assignment: Assignment, frozen: Callable[[Exercise], bytes], form: str = ""
-) -> None:
+def frozen(exercise: Exercise, assignment: Assignment, is_graders: bool) -> bytes:
+    if is_graders:
+        return handouts.frozen_for_a_grader(exercise)
+    released = [each.id for lesson in assignment.lessons for each in lesson.exercises]
+    return frozen_for_students(exercise, assignment.pack, released)
+
+
+def write_lessons(folder: Path, assignment: Assignment, is_graders: bool, form: str = "") -> None:
     """Each lesson's .checks file and kernels, and its notebook if a `form` is given."""
     pack, pages = assignment.pack, {}
     folder.mkdir(parents=True, exist_ok=True)
@@ -50,8 +55,7 @@ def write_lessons(
     released = [lesson.id for lesson in assignment.lessons]
     for lesson in assignment.lessons:
         book = handouts.notebook(pack, lesson, "student", released)
-        exercises = [frozen(exercise) for exercise in lesson.exercises]
-        is_graders = frozen is handouts.frozen_for_a_grader
+        exercises = [frozen(exercise, assignment, is_graders) for exercise in lesson.exercises]
         write_checks(
             folder, lesson, exercises, pages | {lesson.id: nbformat.writes(book)}, is_graders
         )
@@ -68,18 +72,18 @@ def write_text(path: Path, view: str, **data: object) -> None:
 
 
 def write_for_students(folder: Path, assignment: Assignment) -> None:
-    write_lessons(folder, assignment, handouts.frozen_for_students, "student")
+    write_lessons(folder, assignment, is_graders=False, form="student")
     wheel = write_wheel(folder, assignment.is_exam)
     write_text(folder / "README.md", "handout", assignment=assignment, wheel=wheel.name)
 
 
 def write_key(folder: Path, assignment: Assignment) -> None:
-    write_lessons(folder, assignment, handouts.frozen_for_a_grader, "solved")
+    write_lessons(folder, assignment, is_graders=True, form="solved")
 
 
 def write_for_nbgrader(folder: Path, assignment: Assignment) -> None:
-    write_lessons(folder / "source" / "cuda", assignment, handouts.frozen_for_students, "nbgrader")
-    write_lessons(folder / "grader", assignment, handouts.frozen_for_a_grader)
+    write_lessons(folder / "source" / "cuda", assignment, is_graders=False, form="nbgrader")
+    write_lessons(folder / "grader", assignment, is_graders=True)
     wheel = write_wheel(folder, assignment.is_exam)
     write_text(folder / "nbgrader_config.py", "nbgrader_config")
     write_text(folder / "README.md", "nbgrader", assignment=assignment, wheel=wheel.name)
@@ -90,7 +94,7 @@ def write_autograder(folder: Path, assignment: Assignment) -> None:
         tempfile.TemporaryDirectory() as name,
         zipfile.ZipFile(folder / "autograder.zip", "w", zipfile.ZIP_DEFLATED) as archive,
     ):
-        write_lessons(source := Path(name), assignment, handouts.frozen_for_a_grader)
+        write_lessons(source := Path(name), assignment, is_graders=True)
         write_wheel(source, is_exam=False)
         (source / SETTINGS).write_text(assignment.as_toml(), encoding="utf-8")
         for path in files_in(source):

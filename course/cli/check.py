@@ -65,9 +65,11 @@ def main(options: argparse.Namespace) -> int:
         for verdict in verdicts:
             shown = {"hints": options.hints, "solutions": options.solutions}
             print(render.text("verdict", verdict=verdict, **shown), end="\n\n")
-        offers = ["--hints 1 for a first hint"] if any(each.hints for each in verdicts) else []
-        offers += (
-            ["--solutions for those you passed"] if any(each.solution for each in verdicts) else []
-        )
+        offers = []
+        if any(len(each.hints) > options.hints for each in verdicts):
+            which = "the next" if options.hints else "a first"
+            offers.append(f"--hints {options.hints + 1} for {which} hint")
+        if any(each.solution for each in verdicts) and not options.solutions:
+            offers.append("--solutions for those you passed")
         print(f"{score(verdicts)}." + (f" Add {', or '.join(offers)}." if offers else ""))
     return 2 if not readable else int(any(v.earned < v.points for v in verdicts))

@@ -127,14 +127,16 @@ def test_an_exam_withholds_help_from_files_and_screen(tmp_path, monkeypatch):
 def test_what_would_give_an_answer_away_is_refused(tmp_path, capsys):
     pack = packs.sums_pack(tmp_path / "pack")
     packs.edit(
-        pack / "lessons" / "sums.py", "ceil_div(n, 128), 128", "ceil_div(n, 128), 128 * len(ADVICE)"
+        pack / "lessons" / "sums.py",
+        "ceil_div(n, 128), 128",
+        "ceil_div(n, 128), 128 + 0 * len(ADVICE[0])",
     )
     (tmp_path / "exam.toml").write_text("exam = true")
     assert (
         course("release", tmp_path / "out", "--pack", pack, "--settings", tmp_path / "exam.toml")
         == 2
     )
-    assert "also holds 'Which half" in capsys.readouterr().err
+    assert "Give the usual cases values of their own" in capsys.readouterr().err
     save(pack / "notebooks" / "02-sums.ipynb", "%load_ext course", packs.STARTERS[0], RIGHT_COUNT)
     assert course("release", tmp_path / "out", "--pack", pack) == 2
     assert "Put the starter back" in capsys.readouterr().err and not (tmp_path / "out").exists()
