@@ -12,8 +12,9 @@ from course.errors import CourseError
 from course.rendering import render
 from course.simulator.naming import coordinates
 from course.simulator.replay.session import Session
-from course.views.debugger import scene
-from course.views.debugger.matrices import Map
+from course.views.debugger import maps
+from course.views.debugger.folding import fold_array, fold_threads
+from course.views.debugger.scene import scene_of
 from course.views.widgets import BoxWithStill
 
 MOVES = ("back", "forward", "previous_barrier", "next_barrier", "run_to")
@@ -32,14 +33,14 @@ class Debugger(Session):
     screen: Screen | None = None  # once it has been shown
 
     @functools.cached_property
-    def results(self) -> list[Map]:
-        return scene.result_maps(self)
+    def results(self) -> list[maps.Map]:
+        return maps.result_maps(self)
 
     def __repr__(self) -> str:
-        return render.text("debugger", debugger=self, scene=scene.Scene(self))
+        return render.text("debugger", debugger=self, scene=scene_of(self))
 
     def html(self) -> str:
-        return render.html("debugger", debugger=self, scene=scene.Scene(self))
+        return render.html("debugger", debugger=self, scene=scene_of(self))
 
     def inputs(self) -> dict[str, tuple[int, int]]:
         """The largest value of each control, and its present one."""
@@ -91,11 +92,11 @@ class Debugger(Session):
                 place["xyz".index(axis)] = index
                 self.select(**{kind: place})
             case ["thread", across, down]:
-                self.act(["follow", scene.folding_of_threads(self).element_at(across, down)])
+                self.act(["follow", fold_threads(self.run).element_at(across, down)])
             case ["follow", thread]:
                 self.select(thread=coordinates(thread, self.run.launch.block))
             case ["look", name, across, down]:
-                element = scene.folding_of(self, self.array_named(name)).element_at(across, down)
+                element = fold_array(self.run, self.array_named(name)).element_at(across, down)
                 self.watch(name, *self.index_of(name, element))
             case ["store", name, element]:
                 self.latest_store(name, *self.index_of(name, element))
@@ -108,10 +109,10 @@ class Debugger(Session):
     def result_at(self, name: str, across: float, down: float) -> int:
         """Where a cell of the map covers several elements, a wrong one is what was meant."""
         array = self.array_named(name)
-        folding = scene.folding_of(self, array)
+        folding = fold_array(self.run, array)
         element, wrong = (
             folding.element_at(across, down),
-            np.flatnonzero(scene.final_cells(self, array)),
+            np.flatnonzero(maps.final_cells(self, array)),
         )
         (row, column), (rows, columns) = (
             folding.cells_of(np.array(element)),
