@@ -37,7 +37,10 @@ def main(arguments: list[str]) -> int:
     # So that `course` also works in JupyterLab's terminals.
     os.environ["PATH"] = f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"
     if testing:
-        return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
+        return subprocess.call(
+            [PYTHON, "-m", "pytest", "-n", "auto", "--dist", "worksteal", *arguments[1:]],
+            cwd=ROOT,
+        )
     with subprocess.Popen([PYTHON, "-m", "course", "lab", *arguments]) as lab:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # JupyterLab handles it
         signal.signal(signal.SIGTERM, lambda *_: lab.terminate())

@@ -11,7 +11,6 @@ from tests.notebooks import lesson_notebook
 
 browser = pytest.importorskip("tests.jupyter.browser")
 pytestmark = pytest.mark.skipif(not browser.CHROMIUM, reason="needs Chromium")
-WITH_WIDGETS = [lesson.id for lesson in COURSE.lessons if lesson.id != "10-bug-hunt"]
 
 
 @pytest.fixture(scope="module")
@@ -95,20 +94,3 @@ def test_a_wrong_answer_then_a_right_one(address):
         output.locator(".noUi-handle").last.press("End")
         browser.expect(output).to_contain_text("Block (0, 0), step 6")
         browser.expect(output).to_contain_text("a: 64 elements read")
-
-
-@pytest.mark.parametrize("lesson", WITH_WIDGETS)
-def test_every_control_of_every_widget_changes_its_picture(address, lesson):
-    with browser.open_notebook(address, lesson, height=20_000) as notebook:
-        notebook.command("notebook:run-all-cells")
-        widgets = notebook.page.locator(".course-explorer")
-        browser.expect(widgets.first).to_be_visible()
-        for widget in widgets.all():
-            picture = widget.locator(".widget-html-content")
-            browser.expect(picture.locator("[aria-label]").first).to_be_attached()
-            for control in widget.locator(".noUi-handle, select").all():
-                before = picture.element_handle(), picture.inner_html()
-                browser.nudge(control)
-                notebook.page.wait_for_function(
-                    "([picture, html]) => picture.innerHTML != html", arg=list(before)
-                )

@@ -65,8 +65,22 @@ def wrong_answers(lesson):
         yield new_code_cell(f"%%exercise {exercise.id}\n{wrong.text}")
 
 
+def try_every_control(page):
+    """Each must change its widget's picture. Gives how many there were."""
+    tried = 0
+    for widget in page.locator(".course-explorer").all():
+        picture = widget.locator(".widget-html-content")
+        browser.expect(picture.locator("[aria-label]").first).to_be_attached()
+        for control in widget.locator(".noUi-handle, select").all():
+            before = [picture.element_handle(), picture.inner_html()]
+            browser.nudge(control)
+            page.wait_for_function("([picture, html]) => picture.innerHTML != html", arg=before)
+            tried += 1
+    return tried
+
+
 @pytest.mark.parametrize("lesson", COURSE.lessons, ids=lambda lesson: lesson.id)
-def test_nothing_in_a_lesson_is_clipped(opened, lesson):
+def test_a_lessons_controls_work_and_nothing_is_clipped(opened, lesson):
     cells = notebooks.lesson_notebook(lesson, solved=True).cells
     cells += [new_code_cell(AT_THE_ENDS), *wrong_answers(lesson)]
     notebook = opened(lesson.id, cells)
@@ -75,6 +89,7 @@ def test_nothing_in_a_lesson_is_clipped(opened, lesson):
     browser.expect(page.locator(".jp-Cell").last.locator(".card")).to_be_attached()
     browser.expect(page.get_by_text("Loading widget...")).to_have_count(0)
     assert clipping.clipped(page) == []
+    assert try_every_control(page) or lesson.id == "10-bug-hunt"
     page.evaluate(DISTRUST)
     browser.expect(page.locator(".jp-OutputArea style")).to_have_count(0)
     assert clipping.clipped(page) == []

@@ -1,5 +1,7 @@
 """Counting mma instructions, and those that overlap a background copy."""
 
+import re
+
 import pytest
 
 from course.cuda.source import Source
@@ -31,5 +33,6 @@ def test_counts(name):
 
     shown = Result(report.findings, lines=report.lines, source=Source(""))
     assert (f"{products} tensor products" in repr(shown)) == (products > 0)
-    assert ("tensor products" in shown._repr_html_()) == (products > 0)
-    assert ("overlapped products" in shown._repr_html_()) == (overlapped > 0)
+    table = shown._repr_html_().partition('<th style="width: 1px">overlapped products')[2]
+    rows = re.findall(r"<td>\d+</td><td>(\d+)</td><td>(\d+)</td>", table.partition("<th>line")[0])
+    assert [sum(int(row[at]) for row in rows) for at in (0, 1)] == [products, overlapped]

@@ -23,8 +23,8 @@ def pictures_at_the_ends(explorer):
     row, picture = explorer.children
     first, *others, last = [*itertools.product(*map(ends, row.children))] * 2
     chosen = random.Random(0).sample(others, min(MOST - 2, len(others)))
-    pictures = []
-    for setting in [first, *chosen, last]:
+    pictures, start = [], [("value", control.value) for control in row.children]
+    for setting in [first, *chosen, last, start]:
         for control, (name, value) in zip(row.children, setting, strict=True):
             setattr(control, name, value)
         pictures.append(picture.value)
