@@ -141,6 +141,14 @@ class DebugInfo:
             node.get("name", ""), self.type(node["type"], expand), int(node.get("line", 0))
         )
 
+    def referent(self, key: str) -> Type | None:
+        """What a variable refers to, if it is a reference."""
+        node = self.node(self.node(key)["type"])
+        while node.get("tag") in ("DW_TAG_typedef", "DW_TAG_restrict_type"):
+            node = self.node(node["baseType"])
+        is_reference = node.get("tag", "").endswith("reference_type")
+        return self.type(node["baseType"], expand=True) if is_reference else None
+
     def global_keys(self) -> dict[ir.Global, str]:
         """The key of each global variable that has one."""
         attached = {variable: variable.attachment("dbg") for variable in self.module.globals}

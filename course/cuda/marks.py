@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from course.cuda import ir
-from course.cuda.debuginfo import DebugInfo, Variable, flags_of
+from course.cuda.debuginfo import DebugInfo, Type, Variable, flags_of
 from course.cuda.instrument import MEMSET, escaping
 from course.cuda.source import Source, read_source
 
@@ -29,6 +29,7 @@ class Local:
     scope: str  # the key of the function or the braces that it belongs to
     is_parameter: bool
     is_in_memory: bool
+    referent: Type | None  # of a reference, whose own value is an address
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,13 @@ class Marker:
             kind = variable.type
             is_scalar = address in in_registers and kind.dtype and not kind.shape and kind.size <= 8
             scope = self.debug.node(key)["scope"]
-            local = Local(variable, scope, self.debug.is_parameter(key), not is_scalar)
+            local = Local(
+                variable,
+                scope,
+                self.debug.is_parameter(key),
+                not is_scalar,
+                self.debug.referent(key),
+            )
             if is_scalar:
                 scalars[address] = local
             lines = self.declare(function, address, local)

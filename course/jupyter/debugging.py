@@ -19,6 +19,7 @@ from course.jupyter.launchers import Launcher
 from course.jupyter.lessons import current_pack
 from course.rendering import render
 from course.simulator.replay.run import Run
+from course.simulator.replay.session import Judged
 from course.views.debugger.widget import Debugger
 from course.views.widgets import BoxWithStill
 
@@ -40,7 +41,8 @@ def debug_exercise(name: str) -> Debugger:
     exercise = resetting.find_here(name, pack)
     if not exercise.is_kernel:
         raise CourseError(
-            f"The debugger steps through kernels, and the answer to {name} is not one."
+            f"The debugger steps through kernels, and the answer to {name} is not one. If it has a kernel, "
+            "copy that to a %%cuda cell, and run course.debug(kernel[grid, block], ...) on NumPy arrays."
         )
     source = latest_source(name)
     verdict = pack.judge(Answer(name, source))
@@ -53,33 +55,34 @@ def debug_verdict(exercise: Exercise, source: Source, verdict: Verdict) -> Debug
     case = next((each for each in cases if each.label == label), cases[0])
     launch = run_kernel.launch_for(exercise, source, case)
     trial = run_kernel.run_case(exercise, source, case)
-    matrices, cells = {}, {}
+    cells = {name: compare.output_cells(trial, name) for name in case.expected}
     # The learner may have given the parameters other names.
-    for (name, value), parameter in zip(
-        case.arguments.items(), launch.kernel.parameters, strict=True
-    ):
-        if not isinstance(value, np.ndarray):
-            continue
-        matrices[parameter.name] = matrix_of(case, name, memory_indices(value))
-        if name in case.expected:
-            whole = compare.output_cells(trial, name)
-            cells[parameter.name] = whole, matrix_of(case, name, whole)
-            if np.count_nonzero(whole) > np.count_nonzero(cells[parameter.name][1]):
-                del matrices[parameter.name]  # some of the padding is wrong, so show that too
+    own_name = dict(
+        zip(case.arguments, (each.name for each in launch.kernel.parameters), strict=True)
+    )
+    matrices = {
+        own_name[name]: matrix_of(case, name, memory_indices(value))
+        for name, value in case.arguments.items()
+        if isinstance(value, np.ndarray)
+    }
+    for name, whole in cells.items():
+        if np.count_nonzero(whole) > np.count_nonzero(matrix_of(case, name, whole)):
+            del matrices[own_name[name]]  # some of the padding is wrong, so show that too
     budget = run_kernel.block_budget(case)
     run = Run(launch, list(case.arguments.values()), budget=budget, matrices=matrices)
-    wrong = {
-        name: matrix if run.arrays[name].layout.shape == matrix.shape else whole
-        for name, (whole, matrix) in cells.items()
-        if name in run.arrays
-    }
+    wrong = {}
+    for name, whole in cells.items():
+        judged = Judged(whole, case.expected[name].value)
+        if array := run.arrays.get(own_name[name]):
+            as_matrix = Judged(*(matrix_of(case, name, each) for each in judged))
+            wrong[array.name] = as_matrix if as_matrix.cells.shape == array.layout.shape else judged
     return at_first_fault(Debugger(run, wrong, gives_advice=not exercise.is_exam))
 
 
 def at_first_fault(debugger: Debugger) -> Debugger:
     if debugger.findings:
         return debugger.finding(1)
-    for name, cells in debugger.wrong.items():
+    for name, (cells, _) in debugger.wrong.items():
         if cells.any():
             return debugger.who_wrote(name, *map(int, np.argwhere(cells)[0]))
     return debugger

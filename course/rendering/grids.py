@@ -36,6 +36,7 @@ CELLS = [  # in the order of compare.Cell
     Shade("never written", GREY, "_"),
     Shade("should be left alone", "#7a3e00", "!"),
 ]
+NEVER_WRITTEN = 4  # its place among those
 
 
 def as_matrix(array: np.ndarray) -> np.ndarray:
@@ -104,8 +105,12 @@ def is_readable(value: Any) -> bool:
     )
 
 
-def numbers(array: np.ndarray) -> list[list[str]]:
-    return [["-" if x is None else f"{x:.6g}" for x in row] for row in as_matrix(array).tolist()]
+def numbers(array: np.ndarray, cells: np.ndarray | None = None) -> list[list[str]]:
+    """An element that `cells` says was never written holds no number, and shows as "?"."""
+    rows = [["-" if x is None else f"{x:.6g}" for x in row] for row in as_matrix(array).tolist()]
+    for y, x in [] if cells is None else np.argwhere(as_matrix(cells) == NEVER_WRITTEN):
+        rows[y][x] = "?"
+    return rows
 
 
 def column_ranges(rows: list[list[str]]) -> list[range]:
@@ -116,8 +121,8 @@ def column_ranges(rows: list[list[str]]) -> list[range]:
     return [range(first, min(first + most, count)) for first in range(0, count, most)]
 
 
-def table(array: np.ndarray) -> str:
-    rows = numbers(array)
+def table(array: np.ndarray, cells: np.ndarray | None = None) -> str:
+    rows = numbers(array, cells)
     width = max(len(number) for row in rows for number in row)
     return "\n".join("  ".join(number.rjust(width) for number in row) for row in rows)
 

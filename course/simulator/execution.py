@@ -24,6 +24,7 @@ MAX_BLOCKS = 2**26
 MAX_HISTORY = 4 * 2**30  # bytes of race records; only the pages that are used take memory
 MAX_LOCAL = 512 * 2**10
 MAX_OUTPUT = 2**20  # a GPU's printf buffer is about as large
+MAX_PRINTS = 2**16  # so that printing nothing, for ever, ends too
 SLICE = 5 * 10**7  # between chances for an interrupt to get through
 WEIGHTS = np.random.default_rng(0).integers(2**63, size=1024) | 1  # to hash a block's addresses
 
@@ -266,7 +267,7 @@ class Execution:
             text, used = printf.format_call(read, text_address, arguments_address)
             self.registers[ins["results"][: len(step.results)], thread] = used
             self.output.append(Printed(int(self.machine["steps"]), thread, text))
-            self.output_size += max(len(text), 16)  # so that printing nothing, for ever, ends too
-            if self.output_size > MAX_OUTPUT:
+            self.output_size += len(text)
+            if self.output_size > MAX_OUTPUT or len(self.output) > MAX_PRINTS:
                 self.stopped = (Kind.OUTPUT, thread, "")
                 return

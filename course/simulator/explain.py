@@ -10,7 +10,7 @@ from course.cuda.debuginfo import local_symbol
 from course.cuda.instrument import UNNAMED
 from course.device.findings import Action, Cause, Finding, Kind, Space, other_lines
 from course.simulator.engine import state
-from course.simulator.execution import MAX_OUTPUT, Execution
+from course.simulator.execution import MAX_OUTPUT, MAX_PRINTS, Execution
 from course.simulator.naming import Array, array_at, block_running_at, position, subscript
 from course.simulator.sizes import amount, partly_filled_advice
 
@@ -362,7 +362,8 @@ def early_stop(e: Event, kind: Kind, condition: str) -> Finding:
     if kind == Kind.OUTPUT:
         return e.finding(
             Cause.KERNEL_FLOODS,
-            f"The kernel has printed more than {MAX_OUTPUT:,} characters, and was stopped.",
+            f"The kernel has printed more than {MAX_PRINTS:,} times or {MAX_OUTPUT:,} characters, "
+            "and was stopped.",
             "Print from one thread only, and check that its loops end.",
         )
     # The outermost loop that is still turning is the one that never ends. The optimiser may have

@@ -33,10 +33,13 @@ class ProductCall:
     def __str__(self) -> str:
         parts = []
         for role, value in zip(self.roles, self.arguments, strict=True):
-            meaning = (
-                f"{role.upper()}, {value.shape[0]} by {value.shape[1]}" if np.ndim(value) else value
+            name, meaning = self.name_of(role), " by ".join(map(str, np.shape(value) or [value]))
+            which = (
+                ""
+                if role_by_name(name) == role
+                else f" ({role.upper() if np.ndim(value) else role})"
             )
-            parts.append(f"`{self.name_of(role)}` is {meaning}")
+            parts.append(f"`{name}`{which} is {meaning}")
         return f"{'; '.join(parts)}; {'column' if self.is_column_major else 'row'}-major"
 
 

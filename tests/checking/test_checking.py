@@ -192,3 +192,8 @@ def test_sizes_follow_the_code_and_the_seed_while_fixed_cases_hold_still():
     assert labels(EDGES) == labels(f"// mine\n{EDGES}  ")
     assert labels(EDGES) != labels(EDGES + ";") and labels(EDGES) != labels(EDGES, 7)
     assert cases(EDGES)[0] is cases(EDGES + ";")[0]
+
+
+def test_an_element_that_was_never_written_is_not_shown_as_a_number():
+    _, text, html = run_cell(f"%%exercise tiled-edges\n{EDGES.replace('if (row < m && col < n) c', 'if (0) c')}")  # fmt: skip
+    assert ">?</td>" in html and "nan" not in text and "never written" in text

@@ -46,8 +46,8 @@ def test_it_finds_what_the_verdict_found(exercise):
 
 def test_it_opens_at_the_writer_of_a_wrong_element_whatever_the_output_is_called():
     _, debugger = opened(EDGES, ONE_WRONG.replace("* c,", "* out,").replace(" c[", " out["))
-    assert debugger["col"] == 18 and "wrote `out[18]`" in debugger.note
-    assert np.flatnonzero(debugger.wrong["out"][0]).tolist() == [18]
+    assert debugger["col"] == 18 and re.search(r"wrote `out.18.`.*should be -?\d", debugger.note)
+    assert np.flatnonzero(debugger.wrong["out"].cells[0]).tolist() == [18]
 
 
 def test_an_exam_gets_no_advice():
@@ -55,6 +55,14 @@ def test_an_exam_gets_no_advice():
     _, debugger = opened(replace(EDGES, is_exam=True), RACY)
     assert "no barrier between" in debugger.html()
     assert "Put __syncthreads" not in debugger.html() + repr(debugger)
+
+
+def test_a_copy_of_a_struct_is_told_member_by_member():
+    text = "struct __align__(8) P { float x; int id; };\n__global__ void k(P* p) { if (!threadIdx.x) p[0] = p[1]; }"  # fmt: skip
+    points = np.array([(0, 0), (2, -2)], [("x", "f4"), ("id", "i4")])
+    shown = repr(course.debug(course.compile(text).k[1, 32], points))
+    assert "writes `p.x[0]`: 2.0\n  writes `p.id[0]`: -2\n" in shown
+    assert "32 of 32 threads ran it, and 1 used an array" in shown
 
 
 def test_a_kernels_own_text_stays_text():

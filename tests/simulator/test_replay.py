@@ -173,18 +173,18 @@ def summing(text=SUM, x=None):
 
 def test_memory_is_shown_as_it_was_in_any_block():
     debugger = summing().select(block=2)
-    assert debugger["bytes"].mask.all() and debugger["total"].tolist() == [28]
-    assert debugger.next_barrier()["bytes"].tolist() == [8, 9, 10, 11] and debugger.line == 7
-    assert debugger.next_barrier()["bytes"].tolist() == [18, 20, 10, 11]
+    assert debugger["part"].mask.all() and debugger["total"].tolist() == [28]
+    assert debugger.next_barrier()["part"].tolist() == [8, 9, 10, 11] and debugger.line == 7
+    assert debugger.next_barrier()["part"].tolist() == [18, 20, 10, 11]
     assert debugger.next_barrier()["total"].tolist() == [66]
-    assert debugger.previous_barrier().previous_barrier()["bytes"].tolist() == [8, 9, 10, 11]
+    assert debugger.previous_barrier().previous_barrier()["part"].tolist() == [8, 9, 10, 11]
     assert debugger.previous_barrier()["total"].tolist() == [28]
 
 
 def test_a_store_is_found():
-    debugger = summing().go_to(99).who_wrote("bytes", 1)
+    debugger = summing().go_to(99).who_wrote("part", 1)
     assert (debugger.line, debugger.thread, debugger["half"]) == (8, (1, 0, 0), 2)
-    assert debugger.back().who_wrote("bytes", 1).line == 5
+    assert debugger.back().who_wrote("part", 1).line == 5
     assert "updated `total[0]`" in debugger.who_wrote("total", 0).note and debugger.line == 10
     assert "No thread of any block writes `x[3]`" in debugger.who_wrote("x", 3).note
 
@@ -217,7 +217,7 @@ def test_the_first_nan_or_infinity_is_found():
     assert debugger.note == "The first NaN: thread 1 of block 2 reads it from `x[9]`."
     x[4:8] = 1e38
     debugger = summing(x=x).first_nan()
-    assert "infinity: thread 0 of block 1 puts it in `bytes[0]`" in debugger.note
+    assert "infinity: thread 0 of block 1 puts it in `part[0]`" in debugger.note
     assert debugger["half"] == 1
 
 
@@ -268,7 +268,7 @@ def test_a_header_beside_the_source_is_stepped_into(tmp_path):
         (lambda d: d.finding(1), "no finding 1"),
         (lambda d: d.other_thread(), "race"),
         (lambda d: d.who_wrote("x", 12), r"shape \(12,\)"),
-        (lambda d: d.watch("nothing"), "the arrays x, total, bytes"),
+        (lambda d: d.watch("nothing"), "the arrays x, total, part"),
     ],
 )
 def test_a_bad_move_is_explained(move, words):
@@ -302,3 +302,34 @@ def test_a_layout_finds_each_element_and_no_gap(shape, gap, rng):
     assert np.array_equal(layout.view(storage.view("u1")), view)
     assert np.array_equal(layout.elements_at(4 * np.arange(storage.size)), wanted)
     assert next(layouts_of_array("a", storage)).offset_of(storage.size - 1) == storage.nbytes - 4
+
+
+def test_a_reference_shows_what_it_refers_to():
+    text = """__device__ void add(float& sum, const float& x, float (&both)[2]) {
+    sum += x;
+    both[1] = sum;
+}
+__global__ void k(float* x) {
+    float sum = 2, pair[2] = {};
+    add(sum, x[threadIdx.x], pair);
+}"""
+    debugger = session(text, 1, 2, np.array([3, 4], "f4")).select(thread=1).run_to(3)
+    assert (debugger["sum"], debugger["x"], debugger["both"].tolist()) == (6, 4, [0, 6])
+    assert debugger.back(2).over_block("sum").tolist() == [2, 2]
+
+
+def test_the_parts_of_an_extern_array_have_their_own_types():
+    text = """__global__ void k() {
+    extern __shared__ float values[];
+    int* keys = (int*)(values + 2);
+    values[threadIdx.x] = 0.5f, keys[threadIdx.x] = -2;
+}"""
+    debugger = session(text, 1, 2, shared=16).go_to(99)
+    assert (debugger["values"].tolist(), debugger["keys"].tolist()) == ([0.5, 0.5], [-2, -2])
+    assert "No thread meets" in debugger.first_nan().note
+
+
+def test_the_first_nan_is_found_beyond_a_mask_of_infinities():
+    text = "__global__ void k(float* x) {\nfloat v = threadIdx.x ? -INFINITY : *x;\nx[threadIdx.x] = v - v;\n}"  # fmt: skip
+    debugger = session(text, 1, 2, np.ones(2, "f4"))
+    assert [debugger.first_nan().line for _ in range(3)] == [2, 3, 2]

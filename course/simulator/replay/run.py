@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,8 +12,7 @@ import numpy as np
 
 from course.blas.datatypes import dtype_named
 from course.cuda.compiler import compile_with_marks
-from course.cuda.debuginfo import Type
-from course.cuda.marks import AssignmentMark, LineMark
+from course.cuda.marks import LineMark
 from course.device.arguments import distinct_arrays, flatten, type_findings
 from course.device.findings import Kind
 from course.device.launch import BLOCK_BUDGET, Launch
@@ -173,7 +173,7 @@ class Run:
         for allocation in self.finished.memory.slots.values():
             is_for_all = allocation.space in (state.SHARED, state.GLOBAL, state.CONSTANT)
             if is_for_all and allocation.variable and allocation.variable.name:
-                layouts = layouts_of_type(allocation.variable.name, self.type_of(allocation))
+                layouts = self.layouts_in(allocation)
                 arrays += [Array(layout, allocation) for layout in layouts]
         named: dict[str, Array] = {}
         for array in (array for array in arrays if array.layout.size):
@@ -183,28 +183,33 @@ class Run:
             named[name] = replace(array, layout=replace(array.layout, name=name))
         return named
 
-    def type_of(self, allocation: Allocation) -> Type:
-        """The compiler says little of an `extern __shared__` array, and the launch gives its size."""
+    def layouts_in(self, allocation: Allocation) -> Iterator[Layout]:
+        """An `extern __shared__` array is often cast, and shared out, as in `int* keys = (int*)rest`."""
         assert allocation.variable
-        kind = allocation.variable.type
+        name, kind = allocation.variable.name, allocation.variable.type
         if kind.dtype or kind.members:
-            return kind
-        if kind.size == 1:
-            kind = self.type_pointed_at(allocation) or kind
-        if (dtype := dtype_named(kind.name)) is not None:
-            kind = replace(kind, dtype=dtype.str[1:])
-        elif not kind.dtype:  # such as float4
-            kind = Type("float", 4, "f4")
-        return replace(kind, shape=(allocation.size // kind.size,))
+            yield from layouts_of_type(name, kind)
+            return
+        # The compiler says no more of such an array than the name of its type.
+        dtype = dtype_named(kind.name)
+        own = np.dtype("f4") if dtype is None else dtype  # such as float4
+        parts: dict[int, tuple[str, np.dtype[Any]]] = {}
+        pointers = list(self.pointers_into(allocation))
+        if any(other != own for _, _, other in pointers):
+            for offset, other_name, other in pointers:
+                parts.setdefault(offset, (other_name, other))
+        parts.setdefault(0, (name, own))
+        for start, end in itertools.pairwise([*sorted(parts), allocation.size]):
+            name, dtype = parts[start]
+            yield Layout(name, dtype, start, ((end - start) // dtype.itemsize,), (dtype.itemsize,))
 
-    def type_pointed_at(self, allocation: Allocation) -> Type | None:
-        """Bytes are usually there to be cast, as in `float* tile = (float*)bytes`."""
-        recording = self.block(0).recording
-        for event in recording.events_where(lambda mark: isinstance(mark, AssignmentMark)):
-            mark = recording.marks[recording.events["site"][event]]
-            assert isinstance(mark, AssignmentMark)
-            target, value = mark.local.variable.type.target, recording.entries["value"]
-            is_number = target and target.dtype and target.size > 1
-            if is_number and lies_in(allocation, value[recording.bounds[event]]):
-                return target
-        return None
+    def pointers_into(self, allocation: Allocation) -> Iterator[tuple[int, str, np.dtype[Any]]]:
+        """The offset, name and type of each that always has the same value in the first block."""
+        block = self.block(0)
+        for local, contents in block.in_registers.items():
+            target = local.variable.type.target
+            if target and target.dtype and not local.referent:
+                values = np.unique(contents.values).astype(np.int64)
+                if len(values) == 1 and lies_in(allocation, values).all():
+                    offset = int(values[0]) - allocation.address
+                    yield offset, local.variable.name, np.dtype(target.dtype)

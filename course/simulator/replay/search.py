@@ -1,6 +1,6 @@
 """Finds places in a run: a finding, the other side of a race, a store, or the first NaN."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,8 @@ from course.simulator.naming import block_running_at
 from course.simulator.replay.layouts import OUTSIDE, Layout, layouts_of_type
 from course.simulator.replay.recording import Recording
 from course.simulator.replay.run import Array, Run
+
+Test = Callable[[np.ndarray], np.ndarray]
 
 
 class Spot(NamedTuple):
@@ -89,7 +91,7 @@ def as_floats(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return np.ascontiguousarray(values).view(real).reshape(len(values), 8 // real.itemsize)
 
 
-def not_finite_in_scalars(recording: Recording) -> Iterator[NotFinite]:
+def not_finite_in_scalars(recording: Recording, is_sought: Test) -> Iterator[NotFinite]:
     """The first for each assignment. One such as `float most = -INFINITY` is meant."""
     for mark in dict.fromkeys(recording.marks):
         if not isinstance(mark, AssignmentMark) or mark.is_constant:
@@ -98,7 +100,7 @@ def not_finite_in_scalars(recording: Recording) -> Iterator[NotFinite]:
         if (dtype := np.dtype(variable.type.dtype)).kind == "f":
             times = recording.times_of(recording.events_of(mark))
             numbers = as_floats(recording.entries["value"][times], dtype)[:, 0]
-            for at in np.flatnonzero(~np.isfinite(numbers))[:1]:
+            for at in np.flatnonzero(is_sought(numbers))[:1]:
                 yield NotFinite(int(times[at]), variable.name, float(numbers[at]))
 
 
@@ -114,14 +116,14 @@ def local_layouts(recording: Recording) -> Iterator[tuple[int, Layout]]:
                 )
 
 
-def not_finite_in_memory(run: Run, recording: Recording) -> Iterator[NotFinite]:
+def not_finite_in_memory(run: Run, recording: Recording, is_sought: Test) -> Iterator[NotFinite]:
     """The first that is read from, or written to, each array."""
     layouts = [(array.allocation.address, array.layout) for array in run.arrays.values()]
     layouts += local_layouts(recording)
     accesses = recording.accesses_among(np.arange(len(recording.events)))
     for dtype in {layout.dtype for _, layout in layouts if layout.dtype.kind in "fc"}:
         numbers = as_floats(accesses["value"], dtype)
-        which, lane = np.nonzero(~np.isfinite(numbers))
+        which, lane = np.nonzero(is_sought(numbers))
         suspects, within = accesses[which], lane * numbers.itemsize
         for start, layout in (each for each in layouts if each[1].dtype == dtype):
             is_inside = layout.elements_at(suspects["address"] + within - start) != OUTSIDE
@@ -135,11 +137,18 @@ def not_finite_in_memory(run: Run, recording: Recording) -> Iterator[NotFinite]:
                 )
 
 
-def first_not_finite(run: Run) -> tuple[tuple[Spot, NotFinite] | None, bool]:
+def first_not_finite(run: Run, only_nan: bool) -> tuple[tuple[Spot, NotFinite] | None, bool]:
     """The first NaN or infinity of the launch, and whether all that came before was recorded."""
+
+    def is_sought(numbers: np.ndarray) -> np.ndarray:
+        return np.asarray(np.isnan(numbers) if only_nan else ~np.isfinite(numbers))
+
     is_sure = True
     for block, recording in enumerate(run.each_recording()):
-        found = [*not_finite_in_scalars(recording), *not_finite_in_memory(run, recording)]
+        found = [
+            *not_finite_in_scalars(recording, is_sought),
+            *not_finite_in_memory(run, recording, is_sought),
+        ]
         if first := min(found, key=lambda each: each.time, default=None):
             thread = int(recording.entries["thread"][first.time])
             return (Spot(block, recording.step_at_time(first.time), thread), first), is_sure

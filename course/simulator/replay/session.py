@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -39,11 +39,17 @@ def number_in(size: Dim3, given: Any, what: str) -> int:
     return number
 
 
+class Judged(NamedTuple):
+    """An output that a check has compared with what it expected."""
+
+    cells: np.ndarray  # a checking.Cell for each element, which is 0 where it is right
+    expected: np.ndarray  # masked where it should be left alone
+
+
 class Session:
     def __init__(
-        self, run: Run, wrong: Mapping[str, np.ndarray] | None = None, gives_advice: bool = True
+        self, run: Run, wrong: Mapping[str, Judged] | None = None, gives_advice: bool = True
     ) -> None:
-        """`wrong` has, for some outputs, a checking.Cell for each element."""
         self.run, self.wrong = run, dict(wrong or {})
         self.findings = [finding for finding, _ in run.findings] + run.argument_findings
         if not gives_advice:
@@ -52,6 +58,7 @@ class Session:
         self.rival: Spot | None = None  # the other thread of a race
         self.shown_finding: Finding | None = None
         self.note = ""  # on how it came here
+        self.is_at_infinity = False  # `first_nan` has just found one
         self.watched = ""  # the variable or the array whose numbers are shown
         self.element: int | None = None  # of that array; otherwise it follows the thread
 
@@ -125,9 +132,16 @@ class Session:
         return self.run.arrays[name]
 
     def unknown(self, name: str) -> CourseError:
+        names = [*self.variables_at(self.spot), *self.run.arrays]
+        if members := [each for each in names if each.startswith(f"{name}.")]:
+            return CourseError(f"{name} is a struct. Name one of {', '.join(members)}.")
+        if name in self.run.arrays:
+            return CourseError(f"{name} is an array that all threads share, and not a variable.")
+        if name in names:
+            return CourseError(f"{name} is a thread's own. This needs a shared or a global array.")
         return CourseError(
             f"Line {self.line} has the variables {', '.join(self.variables_at(self.spot)) or 'none'}, "
-            f"and the arrays {', '.join(self.run.arrays) or 'none'}. That does not fit {name!r}."
+            f"and the arrays {', '.join(self.run.arrays) or 'none'}. None is called {name!r}."
         )
 
     def element_at(self, address: int) -> tuple[Array, int] | None:
@@ -164,6 +178,7 @@ class Session:
         last = len(self.run.block(spot.block).recording) - 1
         self.spot = spot._replace(step=min(max(spot.step, 0), last))
         self.note, self.rival, self.shown_finding = note, None, None
+        self.is_at_infinity = False
         if address is not None and (found := self.element_at(address)):
             self.watched, self.element = found[0].name, found[1]
         return self
@@ -260,17 +275,25 @@ class Session:
         element = self.element_of(array, index)
         if array.allocation.space == state.SHARED:
             return self.latest_store(name, *index)
-        address = array.address_of(element)
+        address, remark = array.address_of(element), self.what_was_expected(name, element)
         block = search.last_writing_block(self.run, array, element)
         if block is None:
-            note = f"No thread of any block writes {self.name_of(address)}."
+            note = f"No thread of any block writes {self.name_of(address)}.{remark}"
             return self.arrive(self.spot, note, address).moved()
         found = search.last_store_in_block(self.run, block, address)
         if not found or not self.run.block(block).recording.trace.is_whole:
             return self.arrive(
                 found.spot if found else Spot(block, 0, 0), TOO_LONG, address
             ).moved()
-        return self.arrive_at_store(found, address)
+        return self.arrive_at_store(found, address, remark)
+
+    def what_was_expected(self, name: str, element: int) -> str:
+        if name not in self.wrong or not self.wrong[name].cells.flat[element]:
+            return ""
+        expected = self.wrong[name].expected.ravel()[element]
+        if expected is np.ma.masked:
+            return " It should have been left alone."
+        return f" It should be {expected:.7g}."
 
     def latest_store(self, name: str, *index: int) -> Self:
         """Go back to this block's latest store to an element."""
@@ -284,7 +307,7 @@ class Session:
         note = f"No thread has written {self.name_of(address)} yet."
         return self.arrive(self.spot, note, address).moved()
 
-    def arrive_at_store(self, found: search.Found, address: int) -> Self:
+    def arrive_at_store(self, found: search.Found, address: int, remark: str = "") -> Self:
         who, line = self.who(found.spot).capitalize(), self.step_at(found.spot).line.line
         if found.access["action"] == state.WRITE:
             note = f"{who} wrote {self.name_of(address)} here, at line {line}."
@@ -292,17 +315,21 @@ class Session:
             note = (
                 f"{who} updated {self.name_of(address)} here, at line {line}, as others may have."
             )
-        return self.arrive(found.spot, note, address).moved()
+        return self.arrive(found.spot, note + remark, address).moved()
 
     def first_nan(self) -> Self:
-        """Go to the launch's first NaN or infinity, in the order in which the simulator runs it."""
-        found, is_sure = search.first_not_finite(self.run)
+        """Go to the launch's first NaN or infinity. From an infinity, go on to the first NaN."""
+        only_nan = self.is_at_infinity
+        found, is_sure = search.first_not_finite(self.run, only_nan)
         doubt = "" if is_sure else " But some blocks ran for too long to be recorded whole."
         if not found:
-            return self.arrive(self.spot, f"No thread meets a NaN or an infinity.{doubt}").moved()
+            what = "a NaN" if only_nan else "a NaN or an infinity"
+            return self.arrive(self.spot, f"No thread meets {what}.{doubt}").moved()
         spot, first = found
-        what = "NaN" if np.isnan(first.value) else "infinity"
+        is_nan = bool(np.isnan(first.value))
         place = f"`{first.name}`" if first.address is None else self.name_of(first.address)
         how = f"reads it from {place}" if first.is_read else f"puts it in {place}"
-        self.arrive(spot, f"The first {what}: {self.who(spot)} {how}.{doubt}", first.address)
+        note = f"The first {'NaN' if is_nan else 'infinity'}: {self.who(spot)} {how}.{doubt}"
+        self.arrive(spot, note if is_nan else f"{note} Ask again for the first NaN.", first.address)
+        self.is_at_infinity = not is_nan
         return self.moved()

@@ -1,7 +1,7 @@
 """The variables and the arrays of a recorded block, after any of its steps."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -101,30 +101,43 @@ class BlockState:
             entries["value"],
         )
 
-    def variable(self, local: Local, time: int) -> list[Values]:
-        """For every thread. A struct gives one for each member."""
-        size, declared = local.variable.size, self.declared_at(local, time)
-        # A parameter gets its value before its declaration, and any other variable starts afresh.
-        since = None if local.is_parameter else declared
+    def read(
+        self, addresses: np.ndarray, size: int, time: int, since: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The bytes at each thread's address, and which of them are set."""
         data, is_set = (
             np.zeros((self.threads, size), np.uint8),
             np.zeros((self.threads, size), bool),
         )
-        addresses = np.where(declared == NEVER, NEVER, self.recording.entries["value"][declared])
-        # Each call of a function may keep its variables in a different place.
-        for address in np.unique(addresses[declared != NEVER]).tolist():
-            if not local.is_in_memory:
-                contents, start = self.in_registers[local], 0
-            elif (home := self.memory.find(address)) and home.space == state.LOCAL:
-                contents, start = self.contents_of(home), address - home.address
-            else:
-                continue
-            owners = addresses == address
-            for result, found in zip((data, is_set), contents.before(time, since), strict=True):
-                result[owners] = found.reshape(self.threads, -1)[owners, start : start + size]
-        parts = layouts_of_type(local.variable.name, local.variable.type)
-        layouts = [part.for_each_thread(self.threads, size) for part in parts]
-        return [Values(each, each.view(data), each.flags(is_set)) for each in layouts]
+        for home in self.memory.slots.values():
+            (owners,) = np.nonzero(lies_in(home, addresses) & lies_in(home, addresses + size - 1))
+            if len(owners):
+                starts = addresses[owners] - home.address
+                if home.space == state.LOCAL:
+                    starts += owners * home.size
+                places = starts[:, None] + np.arange(size)
+                all_data, all_set = self.contents_of(home).before(time, since)
+                data[owners], is_set[owners] = all_data[places], all_set[places]
+        return data, is_set
+
+    def variable(self, local: Local, time: int) -> list[Values]:
+        """For every thread. A struct gives one for each member, and a reference what it refers to."""
+        variable, declared = local.variable, self.declared_at(local, time)
+        # A parameter gets its value before its declaration, and any other variable starts afresh.
+        since = None if local.is_parameter else declared
+        if local.is_in_memory:
+            addresses = np.where(declared == NEVER, 0, self.recording.entries["value"][declared])
+            data, is_set = self.read(addresses, variable.size, time, since)
+        else:
+            found = self.in_registers[local].before(time, since)
+            data, is_set = (each.reshape(self.threads, -1).copy() for each in found)
+        if local.referent:
+            variable = replace(variable, type=local.referent)
+            addresses = np.where(is_set[:, 0], data.view(np.int64)[:, 0], 0)
+            data, is_set = self.read(addresses, variable.size, time)
+        parts = layouts_of_type(variable.name, variable.type)
+        layouts = [part.for_each_thread(self.threads, variable.size) for part in parts]
+        return [Values(each, each.view(data), each.flags(is_set)) for each in layouts if each.size]
 
     def in_scope(self, step: Step) -> list[Local]:
         """Of two with one name, the inner one hides the outer."""

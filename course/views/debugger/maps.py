@@ -23,10 +23,11 @@ ARRAY_SHADES = [
     grids.Shade("read by this thread", grids.BLUE, ""),
     grids.Shade("written by this thread", grids.RED, ""),
 ]
-IDLE, RUNNING, CHOSEN, RIVAL = range(4)
+IDLE, RUNNING, USING, CHOSEN, RIVAL = range(5)
 THREAD_SHADES = [
     grids.Shade("", FAINT, ""),
     grids.Shade("runs this line", grids.SKY, ""),
+    grids.Shade("uses an array in it", grids.YELLOW, ""),
     grids.Shade("this thread", grids.BLUE, ""),
     grids.Shade("the other thread", grids.PINK, ""),
 ]
@@ -76,8 +77,17 @@ def array_map(session: Session, step: Step, array: Array) -> Map:
     return Map(f"`{array.name}`", ["look", array.name], codes, ARRAY_SHADES, remark)
 
 
+def threads_using_arrays(session: Session, step: Step) -> np.ndarray:
+    """On a line such as `if (t == 0) *total = sum;`, they are those that pass the test."""
+    is_aimed = np.zeros(len(step.accesses), bool)
+    for array in session.run.arrays.values():
+        is_aimed |= array.is_aimed_at(step.accesses["address"])
+    return np.unique(step.accesses["thread"][is_aimed])
+
+
 def thread_codes(session: Session, step: Step) -> np.ndarray:
     codes = np.where(step.is_running, RUNNING, IDLE)
+    codes[threads_using_arrays(session, step)] = USING
     if session.rival and session.rival.block == session.spot.block:
         codes[session.rival.thread] = RIVAL
     codes[session.spot.thread] = CHOSEN
@@ -86,7 +96,7 @@ def thread_codes(session: Session, step: Step) -> np.ndarray:
 
 def thread_map(session: Session, step: Step) -> Map:
     codes = thread_codes(session, step)
-    layers = [(code, np.flatnonzero(codes == code)) for code in (RUNNING, RIVAL, CHOSEN)]
+    layers = [(code, np.flatnonzero(codes == code)) for code in (RUNNING, USING, RIVAL, CHOSEN)]
     return Map(
         "Threads", ["thread"], paint(fold_threads(session.run), codes, *layers), THREAD_SHADES
     )
@@ -94,8 +104,8 @@ def thread_map(session: Session, step: Step) -> Map:
 
 def final_cells(session: Session, array: Array) -> np.ndarray:
     """What became of each element of an output. Without a check, only NaN and gaps are known."""
-    if (cells := session.wrong.get(array.name)) is not None:
-        return cells
+    if array.name in session.wrong:
+        return session.wrong[array.name].cells
     numbers, tags = array.layout.view(array.allocation.data), array.allocation.written
     cells = np.where(np.isfinite(numbers), Cell.RIGHT, Cell.NOT_A_NUMBER)
     return np.where(array.layout.flags(tags != 0), cells, Cell.UNWRITTEN).astype("i1")

@@ -40,6 +40,7 @@ class Thread(NamedTuple):
 @dataclass(frozen=True)
 class Scene:
     step: Step
+    users: int  # the threads that use an array in it
     lines: list[Line]
     threads: list[Thread]
     array_maps: list[maps.Map]
@@ -54,7 +55,7 @@ def accesses_of(session: Session, step: Step, thread: int) -> list[str]:
         home = session.run.finished.memory.find(int(access["address"]))
         if access["is_faulty"] or (home and home.space not in (state.LOCAL, state.PARAMETER)):
             shown.append(access)
-    sentences = [spelling.access(session, access) for access in shown[:ACCESSES_SHOWN]]
+    sentences = [each for made in shown[:ACCESSES_SHOWN] for each in spelling.access(session, made)]
     if len(shown) > ACCESSES_SHOWN:
         sentences.append(f"makes {len(shown) - ACCESSES_SHOWN:,} more accesses")
     return sentences
@@ -102,6 +103,7 @@ def scene_of(session: Session) -> Scene:
         related |= {finding.line, *finding.related_lines}
     return Scene(
         step,
+        len(maps.threads_using_arrays(session, step)),
         lines_at(step, related),
         threads,
         [maps.array_map(session, step, array) for array in session.run.arrays.values()],

@@ -16,6 +16,8 @@ def pointer(run: Run, address: int) -> str:
     array = array_at(run.finished, address)
     if not array or not array.name:
         return f"{address % 2**64:#x}" if address else "nullptr"
+    if array.is_scalar_at(address):
+        return f"&{array.name}"
     index, bytes_over = divmod(address - array.start, array.type.size)
     if bytes_over:
         return f"(char*){array.name} + {address - array.start}"
@@ -28,6 +30,8 @@ def number(run: Run, value: np.generic, is_pointer: bool, is_short: bool = False
         return pointer(run, int(value.astype("i8")))
     if isinstance(value, np.bool_):
         return "true" if value else "false"
+    if isinstance(value, np.float16):  # NumPy would write 2048 as 2.048e+03
+        return f"{value:.5g}"
     return f"{value:.{FEW_DIGITS}g}" if is_short and isinstance(value, np.inexact) else str(value)
 
 
@@ -46,16 +50,22 @@ def variable(run: Run, values: Values, thread: int) -> str:
     return f"{{{', '.join(first)}{', …' if length > FEW_ELEMENTS else ''}}}"
 
 
-def access(session: Session, made: np.void) -> str:
-    address, size = int(made["address"]), int(made["size"])
-    words = f"{VERBS[made['action']]} {session.name_of(address)}"
+def access(session: Session, made: np.void) -> list[str]:
+    """One for each element that it covers, which may be several members of a struct."""
+    verb, start = VERBS[made["action"]], int(made["address"])
     if made["is_faulty"]:
-        return f"{words}, which it may not"
-    found = session.element_at(address)
-    if not found or size % found[0].layout.dtype.itemsize:
-        return words
-    layout = found[0].layout
-    numbers = np.frombuffer(made["value"].tobytes()[:size], layout.dtype)
-    text = " and ".join(number(session.run, each, layout.is_pointer) for each in numbers)
-    is_atomic = made["action"] in (state.ATOMIC, state.SWAP)
-    return f"{words}: now {text}" if is_atomic else f"{words}: {text}"
+        return [f"{verb} {session.name_of(start)}, which it may not"]
+    now = "now " if made["action"] in (state.ATOMIC, state.SWAP) else ""
+    sentences = {}
+    for array in session.run.arrays.values():
+        layout = array.layout
+        for covered in array.elements_in(np.array([made]))[1].tolist():
+            address = array.address_of(covered)
+            words, at = f"{verb} {session.name_of(address)}", address - start
+            if (
+                0 <= at <= made["size"] - layout.dtype.itemsize
+            ):  # otherwise it has only a part of it
+                value = np.frombuffer(made["value"].tobytes(), layout.dtype, 1, at)[0]
+                words += f": {now}{number(session.run, value, layout.is_pointer)}"
+            sentences[address] = words
+    return [sentences[at] for at in sorted(sentences)] or [f"{verb} {session.name_of(start)}"]

@@ -45,7 +45,10 @@ function render({ model, el }) {
   el.addEventListener("input", ({ target }) => {
     if (target.value !== "") send(["set", target.name, Math.trunc(target.value)]);
   });
-  el.addEventListener("keydown", (event) => event.stopPropagation());
+  // In a notebook, digits and arrows are shortcuts.
+  el.addEventListener("keydown", (event) => {
+    if (event.target.tagName === "INPUT" && event.key !== "Escape") event.stopPropagation();
+  });
   model.on("change:scene", draw);
   draw();
 }
