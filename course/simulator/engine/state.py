@@ -126,7 +126,7 @@ STOPPED = 1 << 40  # the machine's pc once the active threads have been parked
 FINISHED, BREATHER, OVER_BUDGET, HOST_CALL, OUT_OF_HISTORY, AT_BLOCK = range(6)
 
 NO_BLOCK = -1
-MAX_EVENTS, MAX_ENTRIES = 500_000, 10_000_000  # in one trace
+MAX_EVENTS, MAX_ENTRIES = 300_000, 5_000_000  # in one trace
 
 # These are NumPy's integers for the same reason as NOTHING.
 FINDING_KINDS = 11

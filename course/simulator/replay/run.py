@@ -111,7 +111,6 @@ class Run:
         self.blocks_run = int(self.finished.machine["block"]) + 1
         self.argument_findings = type_findings(launch, arguments)
         self.findings = explain_events(self.finished)
-        self.block = functools.lru_cache(maxsize=2)(self.record)  # a race may need two
 
     def copies_of(self, arguments: Sequence[Any]) -> list[Any]:
         """Two views of the same bytes still share them."""
@@ -141,7 +140,9 @@ class Run:
         trace = execution.trace_next_block()
         return Recording(trace, execution.program.steps, self.marks, self.threads)
 
-    def record(self, block: int) -> BlockState:
+    # One cache serves all runs, because a notebook keeps each widget that it ever showed.
+    @functools.lru_cache(maxsize=4)  # noqa: B019
+    def block(self, block: int) -> BlockState:
         if block >= self.blocks_run:
             raise CourseError("That block never ran, since an earlier one stopped the launch.")
         execution, _ = self.start()
