@@ -1,7 +1,8 @@
 """The frame that every widget shares: controls above a picture."""
 
+import contextlib
 import gc
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import ipywidgets
@@ -34,6 +35,16 @@ class BoxWithStill(ipywidgets.VBox):  # type: ignore[misc]
         display(self._repr_mimebundle_(), raw=True)
 
 
+@contextlib.contextmanager
+def without_collection() -> Iterator[None]:
+    """A picture is many short-lived objects, and a garbage collection would make a slider stutter."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 def slider(value: int, low: int, high: int) -> Any:
     return ipywidgets.IntSlider(value, low, high, layout={"width": "250px"})
 
@@ -46,14 +57,12 @@ def explorer(draw: Callable[..., str], controls: Mapping[str, Any]) -> Any:
     """`draw` gets each control's value under its label, and returns HTML."""
     picture = ipywidgets.HTML()
 
+    @without_collection()
     def redraw(_: Any = None) -> None:
-        gc.disable()  # a trace is many short-lived objects, and a collection would make the slider stutter
         try:
             picture.value = draw(**{label: control.value for label, control in controls.items()})
         except CourseError as error:
             picture.value = render.html("note", text=str(error))
-        finally:
-            gc.enable()
 
     def still() -> tuple[str, str]:
         settings = {

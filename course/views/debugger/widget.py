@@ -15,7 +15,7 @@ from course.simulator.replay.session import Session
 from course.views.debugger import maps
 from course.views.debugger.folding import fold_array, fold_threads
 from course.views.debugger.scene import scene_of
-from course.views.widgets import BoxWithStill
+from course.views.widgets import BoxWithStill, without_collection
 
 MOVES = ("back", "forward", "previous_barrier", "next_barrier", "run_to")
 JUMPS = ("finding", "other_thread", "first_nan", "watch")
@@ -54,6 +54,7 @@ class Debugger(Session):
                     inputs[f"{name}.{axis}"] = (size - 1, index)
         return inputs
 
+    @without_collection()
     def moved(self) -> Self:
         if self.screen:
             # The page waits for a change, which the count makes sure of.
