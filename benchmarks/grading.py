@@ -19,7 +19,7 @@ from tests.built_in import COURSE
 from tests.classroom import classes
 
 LESSON = COURSE.lesson_of["tiled-edges"]
-COURSE = [sys.executable, "-m", "course"]
+COMMAND = [sys.executable, "-m", "course"]
 
 
 def measure(command: list[Any], folder: Path) -> tuple[float, float]:
@@ -52,7 +52,7 @@ def messy_class(folder: Path, size: int, names: list[str], output: int = 0) -> N
     (folder / "chosen.toml").write_text(f"exercises = {names}")
     out = tempfile.mkdtemp(dir=folder)
     seconds, peak = measure(
-        [*COURSE, "grade", "class.zip", "--out", out, "--settings", "chosen.toml"], folder
+        [*COMMAND, "grade", "class.zip", "--out", out, "--settings", "chosen.toml"], folder
     )
     surprises = classes.surprises(Path(out), expected)
     planted = [{each.id, each.copied_from} for each in expected if each.copied_from]
@@ -67,7 +67,7 @@ def messy_class(folder: Path, size: int, names: list[str], output: int = 0) -> N
 
 
 def beside_nbgrader(folder: Path, size: int) -> None:
-    measure([*COURSE, "release", "nb", "--lessons", LESSON.id, "--format", "nbgrader"], folder)
+    measure([*COMMAND, "release", "nb", "--lessons", LESSON.id, "--format", "nbgrader"], folder)
     root, nbgrader, expected = folder / "nb", [sys.executable, "-m", "nbgrader"], []
     measure([*nbgrader, "generate_assignment", "cuda"], root)
     for number in range(size):
@@ -81,7 +81,7 @@ def beside_nbgrader(folder: Path, size: int) -> None:
         nbformat.write(book, own / f"{LESSON.id}.ipynb")
         expected.append(sum(scores.values()))
     theirs, _ = measure([*nbgrader, "autograde", "cuda"], root)
-    ours, _ = measure([*COURSE, "grade", "submitted", "--out", "out"], root)
+    ours, _ = measure([*COMMAND, "grade", "submitted", "--out", "out"], root)
     query = """select sum(auto_score) from grade join submitted_notebook n on n.id = grade.notebook_id
         join submitted_assignment a on a.id = n.assignment_id group by student_id order by student_id + 0"""
     scored = [total for (total,) in sqlite3.connect(root / "gradebook.db").execute(query)]
