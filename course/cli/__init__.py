@@ -65,18 +65,18 @@ def parser() -> argparse.ArgumentParser:
         "build and run a CUDA program, and say what is wrong with it",
         with_json=True,
     )
-    sub.add_argument(
-        "file",
-        nargs="?",
-        default="-",
-        metavar="FILE",
-        help="a .cu or .cpp file (default: standard input)",
-    )
+    sub.usage = "course run [OPTIONS] [NVCC OPTIONS] FILE... [-- ARGUMENTS]"
+    sub.allow_abbrev = False  # nvcc's options pass through
     programs.add_options(sub)
     sub.epilog = (
-        "Arguments after -- go to the program. Exits with 0 for a clean run, 1 for findings or a "
-        "failing program, and 2 where it could not be built or run."
+        "It takes nvcc's files and options, such as -I, -D, -O3, -arch and -lcublas. With no file "
+        "it reads standard input. Arguments after -- go to the program. Exits with 0 for a clean "
+        "run, 1 for findings or a failing program, and 2 where it could not be built or run."
     )
+    sub = command("nvcc", "stand in for nvcc, and build a program that runs on the simulator")
+    sub.usage = "course nvcc [NVCC OPTIONS] FILE..."
+    sub.allow_abbrev = False
+    sub.epilog = 'It takes -c, -dc, -lib and -o. For a Makefile, use make NVCC="course nvcc".'
     command("list", "list the exercises", with_json=True, with_pack=True)
     command("doctor", "say which device is in use, and how to get a GPU working")
     sub = command("bench", "time the course's kernels beside cuBLAS", with_json=True)
@@ -119,7 +119,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     ours, theirs = programs.split_at_dashes(sys.argv[1:] if arguments is None else arguments)
     options, extra = top.parse_known_args(ours)
     options.extra, options.arguments = extra, theirs
-    if options.extra and options.command != "lab":
+    if options.extra and options.command not in ("lab", "run", "nvcc"):
         top.error(f"unrecognized arguments: {' '.join(options.extra)}")
     try:
         return int(importlib.import_module(f"course.cli.{options.command}").main(options))

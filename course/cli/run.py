@@ -5,9 +5,10 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from course.cuda.source import decode_source, read_source
+from course.cli.nvcc import main as compile_only
+from course.cuda import nvcc
+from course.cuda.source import Source
 from course.device.findings import Cause, Finding
 from course.errors import CompileError, CourseError, UnsupportedError
 from course.jupyter import programs
@@ -43,14 +44,19 @@ def as_finding(error: CourseError, file: str) -> Finding:
 def main(options: argparse.Namespace) -> int:
     from course.rendering import render
 
-    piped = options.file == "-"
-    name = "<stdin>" if piped else options.file
+    name = ""
     echo = None if options.json else lambda text: print(text, end="", flush=True)
     try:
-        source = decode_source(sys.stdin.buffer.read(), name) if piped else read_source(Path(name))
+        command = nvcc.parse(options.extra)
+        if command.product != nvcc.Product.PROGRAM or command.asks_version:
+            return compile_only(options)
+        command.files = command.files or ["-"]
+        piped = "-" in command.files
+        name = "<stdin>" if piped else command.files[0]
+        inputs = command.inputs()
         merge = options.trace and not options.json  # so that calls and output keep their order
         outcome, warnings = programs.run(
-            source, options, inherit_input=not piped, echo=echo, merge_errors=merge
+            inputs, command, options, inherit_input=not piped, echo=echo, merge_errors=merge
         )
     except CourseError as error:
         if options.json:
@@ -60,6 +66,7 @@ def main(options: argparse.Namespace) -> int:
         print_json(outcome.exit_status, outcome.stdout, outcome.findings)
         remarks = outcome.notes
     elif outcome.findings or outcome.notes or outcome.exit_status:
+        source = inputs[0] if isinstance(inputs[0], Source) else Source("")
         remarks = [
             warnings,
             render.text(

@@ -2,60 +2,48 @@
 
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from course.cuda import first_error, forwarding, ir, linking, scanning, sites, toolchain
-from course.cuda.compiler import SIMULATED_ARCHITECTURE, Module, compile_module
+from course.cuda import (
+    compiler,
+    forwarding,
+    ir,
+    joining,
+    linking,
+    objects,
+    scanning,
+    sites,
+    toolchain,
+)
+from course.cuda.compiler import Module
+from course.cuda.debuginfo import DebugInfo
 from course.cuda.source import Source
-from course.errors import CompileError
+from course.cuda.units import compile_units, host_code
+from course.errors import CompileError, CourseError, Diagnostic
 
 RUNTIME = Path(__file__).with_name("runtime")
-HOST_FLAGS = [
-    *["--cuda-host-only", "-O1", "-Xclang", "-disable-llvm-passes", "-fPIC", "-ffp-contract=off"],
-    # Programs with these slips work when nvcc builds them, which is without optimisation.
-    *[
-        "-fno-strict-return",
-        "-fwrapv",
-        "-ftrivial-auto-var-init=zero",
-        "-ftrivial-auto-var-init-max-size=8",
-    ],
-    *["-fno-discard-value-names", "-fdebug-compilation-dir=.", "-S", "-emit-llvm", "-", "-o", "-"],
-]
+Input = Source | Path  # a path leads to an object file or a static library
 
 
 @dataclass(frozen=True)
 class Executable:
     path: Path
-    source: Source
+    source: Source  # the one with main()
     module: Module | None  # None where there is no device code
     sites: list[sites.Site]
     functions: list[str]  # that are forwarded, by number
     arities: list[int]
     warnings: str
     reads_clock: bool
+    sources: tuple[Source, ...]
 
 
 def has_main(text: str) -> bool:
     code = re.sub(r'//.*|(?s:/\*.*?\*/)|"(?:\\.|[^"\\\n])*"', "", text)
     return bool(re.search(r"\bmain\s*\(", code))
-
-
-def whole(source: Source) -> Source:
-    return replace(source, flags=(*source.flags, "-include", "course/host.h"))
-
-
-def host_ir(source: Source, folder: Path, device_code: bytes, *flags: str) -> tuple[ir.Module, str]:
-    (folder / "device.bin").write_bytes(device_code)
-    embed = ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", str(folder / "device.bin")]
-    common = [*toolchain.cuda_flags(SIMULATED_ARCHITECTURE), *toolchain.library_flags()]
-    done = first_error.run_compiler(source, [*common, *embed, *flags, *HOST_FLAGS])
-    code = ir.Module(done.stdout)
-    if not any(function.name == "main" for function in code.definitions):
-        raise CompileError(f"{source.name} has no main() function.")
-    return code, toolchain.tidy_messages(done.stderr)
 
 
 def uses_cxx_library(code: ir.Module) -> bool:
@@ -72,7 +60,7 @@ def reads_clock(code: ir.Module) -> bool:
     )
 
 
-def link(source: Source, code: ir.Module, folder: Path, inputs: Sequence[str]) -> Path:
+def link(sources: Sequence[Source], code: ir.Module, folder: Path, inputs: Sequence[str]) -> Path:
     code.set_debug_level("NoDebug")
     for function in code.definitions:
         function.drop_debug_records()
@@ -84,39 +72,63 @@ def link(source: Source, code: ir.Module, folder: Path, inputs: Sequence[str]) -
     try:
         linking.link(library, [str(compiled), *inputs], program)
     except CompileError as error:
-        raise symbol_error(error, source.without_check()) from None
+        raise symbol_error(error, sources) from None
     return program
 
 
-def symbol_error(error: CompileError, source: Source) -> CompileError:
-    """The linker knows no lines, so each symbol is placed where the source first names it."""
-    first_lines = {token.text: token.line for token in reversed(list(scanning.tokens(source)))}
+def symbol_error(error: CompileError, sources: Sequence[Source]) -> CompileError:
+    """The linker knows no lines, so each symbol is placed where a source first names it."""
+    first_places: dict[str, tuple[str, int]] = {}
+    for source in sources:
+        for token in scanning.tokens(source.without_check()):
+            first_places.setdefault(token.text, (source.name, token.line))
     places = []
     for each in error.diagnostics:
-        if each.symbol:
-            name = re.split(r"[(<]", each.symbol)[0].split("::")[-1].split(" ")[-1]
-            reason = f"Defined twice, or declared and never defined: {each.symbol}."
-            places.append(
-                replace(each, reason=reason, file=source.name, line=first_lines.get(name, 0))
-            )
+        if symbol := each.symbol.replace(joining.STUB, ""):
+            name = re.split(r"[(<]", symbol)[0].split("::")[-1].split(" ")[-1]
+            file, line = first_places.get(name, (sources[0].name, 0))
+            reason = f"Defined twice, or declared and never defined: {symbol}."
+            places.append(Diagnostic(reason, file, line, symbol))
     symbols = ", ".join(each.symbol for each in places)
     reason = f"Defined twice, or declared and never defined: {symbols}."
-    return CompileError(reason, file=source.name, line=places[0].line, diagnostics=places)
+    first = places[0]
+    text = ""
+    if sources[0].folder:  # they are files, and not a cell
+        text = f"{first.file}:{first.line}: error: {reason}\nIs a source missing from the command?"
+    return CompileError(reason, file=first.file, line=first.line, text=text, diagnostics=places)
 
 
-def build(source: Source, folder: Path) -> Executable:
-    """For the simulator. The two sides compile at the same time."""
-    source = whole(source)
-    signs = r'__global__|__device__|__constant__|#\s*include\s*"(?!cublas|cuda_runtime)'
-    may_have_kernels = re.search(signs, source.text) or any(
-        f[:2] in ("-I", "-D") for f in source.flags
-    )
+def gather(inputs: Sequence[Input], folder: Path) -> objects.Compiled:
+    """Compile the sources, and add what is wanted of the object files and libraries."""
+    found = objects.read([each for each in inputs if isinstance(each, Path)], folder)
+    fresh = compile_units([each for each in inputs if isinstance(each, Source)])
+    kept = [replace(unit, warnings="") for unit in found.units]  # those were shown when it was made
+    found.units = objects.with_needed([*fresh, *kept], found.spare)
+    return found
+
+
+def source_of_main(code: ir.Module, sources: Sequence[Source]) -> Source:
+    debug = DebugInfo(code)
+    if "main" not in debug.subprograms:
+        names = " and ".join(source.name for source in sources) or "This program"
+        raise CompileError(f"{names} {'have' if sources[1:] else 'has'} no main() function.")
+    file = debug.file(debug.subprograms["main"])
+    return next((source for source in sources if source.shown_name == file), sources[0])
+
+
+def build(first: Input, folder: Path, others: Sequence[Input] = ()) -> Executable:
+    """For the simulator."""
+    found = gather([first, *others], folder)
+    if not found.units:
+        raise CourseError("None of these files was compiled by `course nvcc`. Give the sources.")
+    sources = [unit.source for unit in found.units]
+    code, device_code = joining.join(found.units)
+    source = source_of_main(code, sources)
     with ThreadPoolExecutor(1) as pool:
-        device = pool.submit(compile_module, source) if may_have_kernels else None
-        code, warnings = host_ir(source, folder, b"", "-g")
+        device = pool.submit(compiler.finish, source, device_code, "") if device_code else None
         all_sites = sites.mark_sites(code, toolchain.is_own_file)
         forwarded = forwarding.forward_calls(code)
-        path = link(source, code, folder, [str(RUNTIME / "runtime.c")])
+        path = link(sources, code, folder, [*map(str, found.native), str(RUNTIME / "runtime.c")])
     return Executable(
         path,
         source,
@@ -124,8 +136,9 @@ def build(source: Source, folder: Path) -> Executable:
         all_sites,
         [function.name for function in forwarded],
         [len(function.parameter_types) for function in forwarded],
-        warnings,
+        "\n".join(unit.warnings for unit in found.units if unit.warnings),
         reads_clock(code),
+        tuple(sources),
     )
 
 
@@ -146,9 +159,11 @@ def fat_binary(ptx: str, architecture: int) -> bytes:
     return struct.pack("<IHHQ", magic, container_version, container_header_size, len(entry)) + entry
 
 
-def build_for_gpu(
-    source: Source, folder: Path, ptx: str, architecture: int, libraries: Sequence[str]
-) -> Path:
-    code, _ = host_ir(whole(source), folder, fat_binary(ptx, architecture))
+def build_for_gpu(binaries: Mapping[Source, bytes], folder: Path, libraries: Sequence[str]) -> Path:
+    """Each source comes with its own device code, as nvcc has it by default."""
+    sources = list(binaries)
+    hosts = [host_code(source, binary)[0] for source, binary in binaries.items()]
+    code = joining.join_hosts(hosts, [source.name for source in sources])
+    source_of_main(code, sources)
     search_paths = [word for path in libraries for word in ("-rpath", str(Path(path).parent))]
-    return link(source, code, folder, [*libraries, *search_paths])
+    return link(sources, code, folder, [*libraries, *search_paths])

@@ -11,6 +11,7 @@ MAX_SOURCE_BYTES = 1_000_000
 
 CELL = "cell"  # the file name of code that comes from a notebook
 CHECK = "the check"  # and of the code that is added to an answer to call it
+RELAXED_CONSTEXPR = "-D__CUDACC_RELAXED_CONSTEXPR__"  # as nvcc's --expt-relaxed-constexpr defines
 START_OF_CHECK = f'\n#line 1 "{CHECK}"\n'
 
 
@@ -19,8 +20,9 @@ class Source:
     text: str
     name: str = CELL
     first_line: int = 1  # 2 in a notebook, where line 1 holds the magic
-    flags: tuple[str, ...] = ()  # -I and -D
+    flags: tuple[str, ...] = ()  # for clang, such as -I and -D
     folder: Path | None = None  # of its file
+    host_flags: tuple[str, ...] = ()  # for the host's side alone
 
     def check_size(self) -> None:
         if len(self.text.encode(errors="replace")) > MAX_SOURCE_BYTES:

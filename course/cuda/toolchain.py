@@ -21,8 +21,19 @@ from course.system.cache import CACHE
 COMPILE_SECONDS = 120  # only a runaway template gets near this
 # Zig's own C library headers, so that nothing depends on what the system has installed.
 TARGET = "native-native-none" if sys.platform == "darwin" else "native-native-gnu"
+DEVICE_TARGET = ["--target=nvptx64-nvidia-cuda", "--cuda-feature=+ptx80"]
 # An installed CUDA toolkit must not change the result.
 NO_TOOLKIT = f"--cuda-path={headers.WRITTEN}"
+SHARED_FLAGS = [
+    *["-fno-color-diagnostics", "-ferror-limit=5", "-Qunused-arguments"],
+    # gcc, which nvcc uses, takes all these.
+    *["-Wno-c++11-narrowing", "-Wno-register", "-Wno-dynamic-exception-spec"],
+    *["-Wno-reserved-user-defined-literal", "-Wno-vla-cxx-extension", "-Wno-unknown-pragmas"],
+    "-D_LIBCPP_ENABLE_CXX17_REMOVED_UNARY_BINARY_FUNCTION",
+    "-D_LIBCPP_ENABLE_CXX17_REMOVED_RANDOM_SHUFFLE",
+    # Otherwise an endless loop, or the use of a null pointer, may simply be deleted.
+    *["-fno-finite-loops", "-fno-delete-null-pointer-checks"],
+]
 # "a.cu:3:7: error: ...", "clang: error: ..." or just "error: ..."
 REMARK = re.compile(
     r"""
@@ -294,16 +305,18 @@ def cuda_flags(architecture: int) -> list[str]:
         *[f"--cuda-gpu-arch=sm_{architecture}", "--cuda-feature=+ptx80"],
         *["-Xclang", "-target-sdk-version=12.0", "-isystem", str(headers.WRITTEN)],
         *["-isystem", str(headers.generated())],
-        *["-include", "cuda_runtime.h", "-fno-color-diagnostics", "-ferror-limit=5"],
-        *[
-            "-Wno-c++11-narrowing",
-            "-Wno-register",
-            "-Qunused-arguments",
-            "-fdeclspec",
-            "-fno-jump-tables",
-        ],
-        # Otherwise an endless loop, or the use of a null pointer, may simply be deleted.
-        *["-fno-finite-loops", "-fno-delete-null-pointer-checks"],
+        *["-include", "cuda_runtime.h", "-fdeclspec", "-fno-jump-tables", *SHARED_FLAGS],
+    ]
+
+
+def plain_flags(language: str) -> list[str]:
+    """For C or C++ that knows nothing of CUDA."""
+    standard = "-std=gnu17" if language == "c" else "-std=c++17"
+    libraries = [flag for flag in library_flags() if language != "c" or "libcxx" not in flag]
+    return [
+        *["clang", "-x", language, standard, "-nostdinc", *clang_target(), *libraries],
+        *["-idirafter", str(headers.WRITTEN), "-idirafter", str(headers.generated())],
+        *SHARED_FLAGS,
     ]
 
 
@@ -315,6 +328,6 @@ def compile_object(ir: str, path: Path) -> None:
 
 def lower(ir: str, architecture: int, *flags: str) -> str:
     """Run clang on LLVM IR: to optimise it, or to turn it into PTX."""
-    target = ["--target=nvptx64-nvidia-cuda", f"-march=sm_{architecture}", "--cuda-feature=+ptx80"]
+    target = [*DEVICE_TARGET, f"-march=sm_{architecture}"]
     options = ["-O3", "-ffp-contract=fast", "-fno-discard-value-names", NO_TOOLKIT, *flags]
     return zig(["clang", *target, *options, "-S", "-x", "ir", "-", "-o", "-"], ir).stdout

@@ -9,8 +9,9 @@ import numpy as np
 
 from course.cuda.compiler import Module, compile_module
 from course.cuda.debuginfo import Kernel
-from course.cuda.program import has_main, whole
+from course.cuda.program import has_main
 from course.cuda.source import Source, read_source
+from course.cuda.units import whole
 from course.device.launch import Dim3, Launch, dim3
 from course.device.report import Report
 from course.errors import CourseError, OldCardError, UnsupportedError

@@ -4,13 +4,14 @@ import argparse
 import shlex
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from course.errors import CourseError
 
 if TYPE_CHECKING:
+    from course.cuda.nvcc import Command
+    from course.cuda.program import Input
     from course.cuda.source import Source
     from course.device.report import Outcome
     from course.system.child import Settings
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("-I", action="append", default=[], metavar="DIR", help="look for headers here")
-    add("-D", action="append", default=[], metavar="X", help="define a macro")
     add("--device", choices=["simulator", "gpu"], default="simulator")
     add("--trace", action="store_true", help="list each call, and matrices as cuBLAS reads them")
     add("--seconds", type=int, default=20, metavar="N", help="the host code's time (default 20)")
@@ -31,44 +30,55 @@ def split_at_dashes(words: Sequence[str]) -> tuple[list[str], list[str]]:
     return list(words[:end]), list(words[end + 1 :])
 
 
-def run_on(device: str, source: "Source", settings: "Settings") -> tuple["Outcome", str]:
+def run_on(
+    device: str,
+    first: "Input",
+    settings: "Settings",
+    others: Sequence["Input"] = (),
+    keep_as: Path | None = None,
+) -> tuple["Outcome", str]:
     """What happened, and the compiler's warnings."""
     if device == "simulator":
         from course.simulator.host import programs
 
-        return programs.run(source, settings)
+        return programs.run(first, settings, others, keep_as)
     from course.gpu.program import run_program_on_gpu
 
+    sources = [each for each in (first, *others) if not isinstance(each, Path)]
+    if keep_as or len(sources) <= len(others):
+        raise CourseError("--device gpu takes only sources, and no -o. Use nvcc to keep a build.")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        return run_program_on_gpu(source, Path(folder), settings), ""
+        return run_program_on_gpu(sources, Path(folder), settings), ""
 
 
-def run(source: "Source", options: argparse.Namespace, **more: Any) -> tuple["Outcome", str]:
+def run(
+    inputs: Sequence["Input"], command: "Command", options: argparse.Namespace, **more: Any
+) -> tuple["Outcome", str]:
     from course.system.child import Settings
 
     if not 1 <= options.seconds <= 10**5:
         raise CourseError("--seconds must be from 1 to 100,000.")
     if options.trace and options.device == "gpu":
         raise CourseError("--trace needs the simulator.")
-    flags = [*(f"-I{folder}" for folder in options.I), *(f"-D{macro}" for macro in options.D)]
-    settings = Settings(options.arguments, options.seconds, options.trace, **more)
-    return run_on(options.device, replace(source, flags=(*source.flags, *flags)), settings)
+    arguments = [*command.arguments, *options.arguments]
+    settings = Settings(arguments, options.seconds, options.trace, **more)
+    return run_on(options.device, inputs[0], settings, inputs[1:], command.output)
 
 
 def in_cell(source: "Source", line: str) -> None:
+    from course.cuda import nvcc
     from course.rendering import render
 
-    parser = argparse.ArgumentParser(add_help=False, exit_on_error=False)
+    parser = argparse.ArgumentParser(add_help=False, exit_on_error=False, allow_abbrev=False)
     add_options(parser)
     try:
         ours, arguments = split_at_dashes(shlex.split(line))
-        options, unknown = parser.parse_known_args(ours, argparse.Namespace(arguments=arguments))
+        options, for_nvcc = parser.parse_known_args(ours, argparse.Namespace(arguments=arguments))
     except (ValueError, argparse.ArgumentError) as error:
         raise CourseError(f"Cannot read the program's options: {error}.") from None
-    if unknown:
-        raise CourseError(
-            f"{unknown[0]} is not one of --trace, --device, --seconds, -I, -D and --."
-        )
-    outcome, warnings = run(source, options)
+    command = nvcc.parse(for_nvcc)
+    if command.product != nvcc.Product.PROGRAM or "-" in command.files:
+        raise CourseError("A cell builds and runs a whole program. For more, use `!course nvcc`.")
+    outcome, warnings = run([command.with_flags(source), *command.inputs()], command, options)
     checked = options.device == "simulator"
     render.show("outcome", outcome=outcome, source=source, warnings=warnings, checked=checked)

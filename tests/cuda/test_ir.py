@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course.cuda import compiler, ir, program, toolchain
+from course.cuda import compiler, ir, toolchain, units
 from course.cuda.ir.syntax import split
 from course.cuda.source import Source
 from course.errors import ToolError
@@ -48,9 +48,9 @@ def real(request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(toolchain, "zig", record)
         if request.param == "host":
-            program.host_ir(program.whole(SOURCE), tmp_path_factory.mktemp("host"), b"", "-g")
+            units.host_ir(units.whole(SOURCE), tmp_path_factory.mktemp("host"), b"", "-g")
         else:
-            code, _ = compiler.front_end(program.whole(SOURCE), 80)
+            code, _ = compiler.front_end(units.whole(SOURCE), 80)
         if request.param == "optimised":
             compiler.optimise(code, 80)
     return printed[-1].stdout

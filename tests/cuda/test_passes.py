@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import course
-from course.cuda import compiler, instrument, ir, program, sites, toolchain
+from course.cuda import compiler, instrument, ir, sites, toolchain, units
 from course.cuda.debuginfo import DebugInfo
 from course.cuda.source import Source
 from course.errors import ToolError, UnsupportedError
@@ -59,7 +59,7 @@ def test_strings_that_look_like_ir_are_left_alone():
 
 
 def marked(text, folder):
-    code, _ = program.host_ir(program.whole(Source(text)), folder, b"", "-g")
+    code, _ = units.host_ir(units.whole(Source(text)), folder, b"", "-g")
     return code, sites.mark_sites(code, toolchain.is_own_file)
 
 
@@ -91,7 +91,7 @@ def test_targets_behind_constant_addresses(pointer, dtype, tmp_path):
 
 def test_library_memory_is_reported_after_an_invoke(tmp_path):
     text = "struct Guard { ~Guard(); }; int main() { Guard guard; new float[4]; }"
-    code, _ = program.host_ir(program.whole(Source(text)), tmp_path, b"", "-g")
+    code, _ = units.host_ir(units.whole(Source(text)), tmp_path, b"", "-g")
     sites.mark_sites(code, is_own_file=lambda _: False)
     main = next(function for function in code.definitions if function.name == "main")
     (new,) = main.calls("_Zna")

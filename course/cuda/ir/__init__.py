@@ -6,7 +6,7 @@ costs little, and `str(module)` gives back every untouched line as it came. A pa
 and cannot be read raises `ToolError`.
 """
 
-from course.cuda.ir.functions import Block, Edits, Function
+from course.cuda.ir.functions import Block, Edits, Function, Symbol
 from course.cuda.ir.instructions import Instruction
 from course.cuda.ir.metadata import Metadata
 from course.cuda.ir.module import AttributeGroup, Global, Module
@@ -22,5 +22,6 @@ __all__ = [
     "Metadata",
     "Module",
     "Operand",
+    "Symbol",
     "array_shape",
 ]

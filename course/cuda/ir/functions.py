@@ -49,7 +49,26 @@ def read_blocks(body: str) -> list[Block]:
     return blocks
 
 
-class Function:
+class Symbol:
+    """What a linker sees of a function or a global variable."""
+
+    name: str
+    is_definition: bool
+    qualifiers: list[str]  # such as `internal` and `addrspace(3)`
+
+    @property
+    def is_local(self) -> bool:
+        """Is it hidden from other modules?"""
+        return "internal" in self.qualifiers or "private" in self.qualifiers
+
+    @property
+    def is_unique(self) -> bool:
+        """Is it not one of those, such as inline functions, of which a linker keeps any one copy?"""
+        shared = ("linkonce", "weak", "common", "appending", "available_externally")
+        return not any(word.startswith(shared) for word in self.qualifiers)
+
+
+class Function(Symbol):
     """A definition, or a declaration, which has no body."""
 
     def __init__(self, text: str) -> None:
@@ -66,6 +85,7 @@ class Function:
         self.name = syntax.unquote(found[2])
         self.is_definition = text.startswith("define")
         self._before_name, self._parameters_start = found[1], found.end()
+        self.qualifiers = found[1].split()
         self._body = body.removesuffix("\n}")  # as it was read
         self._blocks: list[Block] | None = None
 
@@ -77,7 +97,7 @@ class Function:
 
     @property
     def is_kernel(self) -> bool:
-        return "ptx_kernel" in split(self._before_name, " ")
+        return "ptx_kernel" in self.qualifiers
 
     @property
     def return_type(self) -> str:

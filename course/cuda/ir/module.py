@@ -3,16 +3,18 @@
 import re
 
 from course.cuda.ir import syntax
-from course.cuda.ir.functions import Function
+from course.cuda.ir.functions import Function, Symbol
 from course.cuda.ir.metadata import Metadata
-from course.cuda.ir.syntax import NAME, split, unreadable
+from course.cuda.ir.syntax import NAME, STRING, split, unreadable
 
 GLOBAL = re.compile(rf"(@{NAME}) = ((?:\S+ )*?)(?:global|constant|alias|ifunc) ")
 GLOBAL_ALIGN = re.compile(r', align (\d+)(?=[^"]*$)')
+C_STRING = re.compile(r'\[\d+ x i8\] c("[^"]*")')
+STRING_OR_SYMBOL = re.compile(rf"(?<![\w.$])([@$])({NAME})|{STRING}")  # a $ names a comdat
 ATTRIBUTE_GROUP = re.compile(r"attributes (#\d+) = \{ (.*) \}")
 
 
-class Global:
+class Global(Symbol):
     """A global variable, or an alias."""
 
     def __init__(self, text: str) -> None:
@@ -21,7 +23,8 @@ class Global:
             raise unreadable(text)
         self.value = found[1]  # as an operand names it, with its @
         self.name = syntax.unquote(self.value.removeprefix("@"))
-        self.qualifiers = found[2].split()  # such as `internal` and `addrspace(3)`
+        self.qualifiers = found[2].split()
+        self.is_definition = not {"external", "extern_weak"} & set(self.qualifiers)
         self._keyword, self._rest = text[found.end(2) : found.end()], text[found.end() :]
 
     def __str__(self) -> str:
@@ -49,6 +52,19 @@ class Global:
         self._rest, count = GLOBAL_ALIGN.subn(f", align {align}", self._rest)
         if not count:
             raise unreadable(str(self))
+
+    @property
+    def string(self) -> str:
+        """Of a string constant."""
+        found = C_STRING.match(self._rest)
+        if not found:
+            raise unreadable(str(self))
+        return syntax.unquote(found[1]).removesuffix("\0")
+
+    def set_string(self, text: str) -> None:
+        data = text.encode() + b"\0"
+        constant = f"[{len(data)} x i8] c{syntax.quote(data)}"
+        self._rest = C_STRING.sub(lambda _: constant, self._rest, count=1)
 
     def attachment(self, kind: str) -> str | None:
         return syntax.attachment(self._rest, kind)
@@ -114,6 +130,19 @@ class Module:
             self.attribute_groups.append(AttributeGroup(text))
             return self.attribute_groups[-1]
         return text
+
+    @property
+    def symbols(self) -> list[Symbol]:
+        return [*self.globals, *self.functions]
+
+    def renamed(self, new_names: dict[str, str]) -> "Module":
+        """A copy in which these functions and globals have other names."""
+
+        def rename(found: re.Match[str]) -> str:
+            name = new_names.get(syntax.unquote(found[2])) if found[1] else None
+            return found[1] + syntax.quote(name.encode()) if name else found[0]
+
+        return Module(STRING_OR_SYMBOL.sub(rename, str(self))) if new_names else self
 
     @property
     def definitions(self) -> list[Function]:

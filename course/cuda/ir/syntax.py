@@ -59,6 +59,10 @@ def split(text: str, separator: str = ", ") -> list[str]:
     return [*items, text[start:end]] if end else []
 
 
+def quote(data: bytes) -> str:
+    return '"' + "".join(f"\\{byte:02X}" for byte in data) + '"'
+
+
 def unquote(text: str) -> str:
     """What a name or string says. LLVM writes bytes outside ASCII as \\XX, and doubles a backslash."""
     if "\\" not in text:

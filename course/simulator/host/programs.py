@@ -1,23 +1,35 @@
 """Builds a whole program and runs it on the simulator."""
 
 import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from course.cuda.program import build
+from course.cuda import products, saving
+from course.cuda.program import Executable, Input, build
 from course.cuda.source import Source
 from course.device.report import Outcome
 from course.system.child import Settings
 
 
-def run(source: Source, settings: Settings) -> tuple[Outcome, str]:
+def prepare(first: Input, folder: Path, others: Sequence[Input]) -> Executable:
+    if isinstance(first, Path) and saving.is_saved(first):
+        return saving.load(first, folder)
+    return build(first, folder, others)
+
+
+def run(
+    first: Input, settings: Settings, others: Sequence[Input] = (), keep_as: Path | None = None
+) -> tuple[Outcome, str]:
     """What happened, and the compiler's warnings."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         with ThreadPoolExecutor(1) as pool:  # load the simulator while the compiler works
-            building = pool.submit(build, source, Path(folder))
+            building = pool.submit(prepare, first, Path(folder), others)
             from course.simulator.host.run import run_program
 
-            if "__global__" in source.text:
+            if others or (isinstance(first, Source) and "__global__" in first.text):
                 import course.simulator.device  # noqa: F401
         executable = building.result()
+        if keep_as:
+            products.write_program(executable, keep_as)
         return run_program(executable, settings), executable.warnings

@@ -1,0 +1,105 @@
+"""Compiles each source of a program by itself, as far as LLVM IR for the host and for the device."""
+
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from course.cuda import compiler, first_error, ir, toolchain
+from course.cuda.compiler import SIMULATED_ARCHITECTURE
+from course.cuda.source import Source
+from course.errors import CompileError
+
+HOST_FLAGS = [
+    *["-O1", "-Xclang", "-disable-llvm-passes", "-fPIC", "-ffp-contract=off"],
+    # Programs with these slips work when nvcc builds them, which is without optimisation.
+    *["-fno-strict-return", "-fwrapv"],
+    *["-ftrivial-auto-var-init=zero", "-ftrivial-auto-var-init-max-size=8"],
+    *["-fno-discard-value-names", "-fdebug-compilation-dir=.", "-S", "-emit-llvm", "-", "-o", "-"],
+]
+DEVICE_WORDS = re.compile("__(global|device|constant|managed)__")
+REGISTRATION = "__cudaRegisterFunction"  # clang declares it if there is anything on the device
+
+
+@dataclass(frozen=True)
+class Unit:
+    """What a compiler keeps in an object file."""
+
+    source: Source
+    host: str
+    device: str  # empty where there is no device code
+    warnings: str
+
+
+def whole(source: Source) -> Source:
+    return replace(source, flags=("-include", "course/host.h", *source.flags))
+
+
+def host_ir(source: Source, folder: Path, device_code: bytes, *flags: str) -> tuple[ir.Module, str]:
+    (folder / "device.bin").write_bytes(device_code)
+    embed = ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", str(folder / "device.bin")]
+    cuda = [*toolchain.cuda_flags(SIMULATED_ARCHITECTURE), "--cuda-host-only", *embed]
+    return compile_host(source, [*cuda, *toolchain.library_flags(), *flags])
+
+
+def compile_host(source: Source, flags: Sequence[str]) -> tuple[ir.Module, str]:
+    done = first_error.run_compiler(source, [*flags, *source.host_flags, *HOST_FLAGS])
+    return ir.Module(done.stdout), toolchain.tidy_messages(done.stderr)
+
+
+def host_code(source: Source, device_code: bytes = b"") -> tuple[ir.Module, str]:
+    """A .c or .cpp file may hold CUDA, or else use CUDA's names for things of its own."""
+    language = {".c": "c", ".cc": "c++", ".cpp": "c++", ".cxx": "c++"}.get(Path(source.name).suffix)
+
+    def as_cuda() -> tuple[ir.Module, str]:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            return host_ir(whole(source), Path(folder), device_code, "-g")
+
+    def as_plain() -> tuple[ir.Module, str]:
+        assert language
+        flags = tuple(flag for flag in source.flags if language != "c" or "=c++" not in flag)
+        return compile_host(replace(source, flags=flags), [*toolchain.plain_flags(language), "-g"])
+
+    if not language or DEVICE_WORDS.search(source.text):
+        return as_cuda()
+    first_choice, second_choice = (as_plain, as_cuda) if language == "c" else (as_cuda, as_plain)
+    try:
+        return first_choice()
+    except CompileError as error:
+        try:
+            return second_choice()
+        except CompileError:
+            raise error from None
+
+
+def registers_device_code(host: ir.Module) -> bool:
+    return any(function.name == REGISTRATION for function in host.declarations)
+
+
+def device_code(source: Source) -> str:
+    return str(compiler.front_end(whole(source), SIMULATED_ARCHITECTURE)[0])
+
+
+def compile_unit(source: Source) -> Unit:
+    """The two sides compile at the same time, if there is likely to be device code."""
+    has_own_headers = source.name.endswith(".cu") and re.search(
+        r'#\s*include\s*"(?!cu)', source.text
+    )
+    is_likely = has_own_headers or DEVICE_WORDS.search(source.text)
+    with ThreadPoolExecutor(1) as pool:
+        device = pool.submit(device_code, source) if is_likely else None
+        host, warnings = host_code(source)
+        if not device and registers_device_code(host):
+            device = pool.submit(device_code, source)
+        return Unit(source, str(host), device.result() if device else "", warnings)
+
+
+def compile_units(sources: Sequence[Source]) -> list[Unit]:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        try:
+            return list(pool.map(compile_unit, sources))
+        finally:
+            pool.shutdown(cancel_futures=True)  # after an error, the rest are not needed
