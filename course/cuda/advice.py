@@ -2,17 +2,17 @@
 
 import re
 
-from course.cuda import headers, scanning
+from course.cuda import headers, left_out, scanning
 from course.cuda.source import Source
 from course.cuda.toolchain import Complaint, Remark, Trouble
 
 PRINTING = re.compile(r"\b(?:cout|cerr|clog)\s*<<|\b(?:fprintf|puts|print|println)\s*\(")
 CONTAINER = re.compile(r"\b(vector|map|set|list|deque)\s*<\s*\w[\w :,*<]*>|\b(string)\s+\w")
 CUDA_NAME = re.compile(
-    r"(?:cu(?:[A-Z]|da|blas|rand|sparse|solver|fft|dnn)|CU|nv|NV|wmma|__|atomic|tex\d|surf\d)\w*"
+    r"(?:cu(?:[A-Z]|da|blas|rand)|CU|nv|NV|wmma|__|atomic)\w*"
     r"|(?:thrust|cooperative_groups)::\w+"
 )
-CUDA_HEADER = re.compile(r"(?:cu|nv|nccl|npp|mma|omp|thrust/|helper_|cooperative_)[\w./]+")
+CUDA_HEADER = re.compile(r"(?:cu|nv|thrust/|cooperative_)[\w./]+")
 C_HOST_FUNCTIONS = (
     "rand",
     "srand",
@@ -74,6 +74,9 @@ def advise(complaint: Complaint, place: Remark, source: Source) -> str:
     is_in_source = place.file == source.shown_name
     code = source.line(place.line).partition("//")[0] if is_in_source else ""
     is_in_kernel = is_in_source and scanning.is_in_device_code(source, place.line, place.column)
+    is_unknown = complaint.trouble in (Trouble.UNKNOWN_NAME, Trouble.MISSING_HEADER)
+    if is_unknown and (refusal := left_out.refusal(complaint.name)):
+        return refusal
     if is_in_kernel and (advice := about_host_code_in_a_kernel(complaint, code)):
         return advice
     if re.match(r"__global__\s+(?!__launch_bounds__)\w+\s*\(", code):  # it has no `void`
@@ -135,6 +138,8 @@ def about_unknown_name(name: str) -> str:
 def about_missing_header(name: str) -> str:
     if (headers.WRITTEN / f"{name}.h").is_file():
         return f"Its name is `{name}.h`."
+    if name.startswith("helper_"):
+        return "That is in the folder Common of NVIDIA's samples. Name that folder with -I."
     return not_supported(name) if CUDA_HEADER.fullmatch(name) else ""
 
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from course.cuda import alignment, first_error, headers, instrument, ir, toolchain
+from course.cuda import alignment, first_error, headers, instrument, ir, portability, toolchain
 from course.cuda.debuginfo import DebugInfo, Kernel, Type, Variable
 from course.cuda.marks import Mark, add_marks
 from course.cuda.ptx import Ptx, parse
@@ -79,12 +79,19 @@ def precompiled_headers() -> Path:
     return path
 
 
+def flags_for(source: Source, architecture: int) -> list[str]:
+    has_includes = "include" in source.text or "-include" in source.flags
+    return [*device_flags(architecture), *(toolchain.library_flags() if has_includes else ())]
+
+
+def nvcc_warnings(source: Source, code: ir.Module) -> str:
+    return portability.warnings(source, code, flags_for(source, SIMULATED_ARCHITECTURE))
+
+
 def front_end(source: Source, architecture: int) -> tuple[ir.Module, str]:
     """Unoptimised LLVM IR with full debug information, and the compiler's warnings."""
-    flags = device_flags(architecture)
-    if "include" in source.text or "-include" in source.flags:
-        flags += toolchain.library_flags()
-    elif not source.flags and architecture == SIMULATED_ARCHITECTURE:
+    flags = flags_for(source, architecture)
+    if not (source.flags or "include" in source.text) and architecture == SIMULATED_ARCHITECTURE:
         flags += ["-Xclang", "-include-pch", "-Xclang", str(precompiled_headers())]
         flags += ["-Xclang", "-fno-validate-pch"]  # its name and its seal already do
     done = first_error.run_compiler(source, [*flags, "-", "-o", "-"])
@@ -108,7 +115,8 @@ def generate(code: ir.Module, architecture: int) -> str:
 
 @functools.lru_cache(maxsize=64)
 def compile_module(source: Source) -> Module:
-    return finish(source, *front_end(source, SIMULATED_ARCHITECTURE))
+    code, warnings = front_end(source, SIMULATED_ARCHITECTURE)
+    return finish(source, code, f"{nvcc_warnings(source, code)}\n{warnings}".strip("\n"))
 
 
 @functools.lru_cache(maxsize=16)

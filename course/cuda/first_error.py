@@ -6,14 +6,17 @@ The rest of the compiler's errors mostly follow from the first, and hide it.
 import itertools
 import re
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from course.cuda import brackets, toolchain
+from course.cuda import brackets, expansion, toolchain
 from course.cuda.advice import advise
-from course.cuda.source import Source
+from course.cuda.source import Source, close_launches, read_source
 from course.cuda.toolchain import Complaint, Remark, Trouble
 from course.errors import CompileError, Diagnostic, ToolError
+from course.system import isolation
 
 MAX_NOTES = 2
 MAX_WIDTH = 300  # the names of templates' types can fill a page
@@ -22,10 +25,19 @@ MAX_WIDTH = 300  # the names of templates' types can fill a page
 def run_compiler(source: Source, flags: Sequence[str]) -> subprocess.CompletedProcess[str]:
     """`flags` are the course's, and say to read from standard input."""
     source.check_size()
+    expansion.check_macros(source)
     try:
         return toolchain.zig([*flags, *source.flags], source.numbered())
     except CompileError as error:
         failure = error
+    if not toolchain.complaints(failure):  # it was stopped, and a second try would be too
+        raise failure
+    if header := header_with_spaced_launch(failure, flags):
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            mended = Path(folder, "header")
+            mended.write_text(close_launches(read_source(header).text), encoding="utf-8")
+            swap = ["-Xclang", "-remap-file", "-Xclang", f"{header};{mended}"]
+            return run_compiler(source, [*flags, *swap])
     own = source.without_check()
     if own != source:  # what the cell leaves unfinished would otherwise be blamed on the check
         failure = failure_of([*flags, *source.flags], own.numbered()) or failure
@@ -35,6 +47,15 @@ def run_compiler(source: Source, flags: Sequence[str]) -> subprocess.CompletedPr
     if broken := failure_of(flags, ""):
         raise ToolError(f"The compiler fails even with no code. Try `course doctor`.\n{broken}")
     raise failure
+
+
+def header_with_spaced_launch(failure: CompileError, flags: Sequence[str]) -> Path | None:
+    """clang reads headers for itself, so one in Visual Studio's format shows only by its error."""
+    complaint = toolchain.complaints(failure)[0]
+    header, line = Path(complaint.error.file), "".join(complaint.error.quote[:1])
+    is_mended = any(flag.startswith(f"{header};") for flag in flags)
+    is_readable = complaint.includes and not isolation.ACTIVE  # an answer may name any file
+    return header if is_readable and not is_mended and re.search(r"<<\s+<", line) else None
 
 
 def failure_of(flags: Sequence[str], text: str) -> CompileError | None:

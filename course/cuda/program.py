@@ -25,6 +25,7 @@ from course.cuda.units import compile_units, host_code
 from course.errors import CompileError, CourseError, Diagnostic
 
 RUNTIME = Path(__file__).with_name("runtime")
+GNU_CXX_LIBRARY = ("std::ios_base", "std::cout", "std::__cxx11", "std::__throw_", "std::basic_")
 Input = Source | Path  # a path leads to an object file or a static library
 
 
@@ -54,7 +55,7 @@ def uses_cxx_library(code: ir.Module) -> bool:
 
 def reads_clock(code: ir.Module) -> bool:
     return any(
-        function.name in ("clock", "clock_gettime", "gettimeofday")
+        function.name in ("clock", "clock_gettime", "gettimeofday", "omp_get_wtime")
         or "now" in function.name.partition("chrono")[2]
         for function in code.declarations
     )
@@ -69,6 +70,8 @@ def link(sources: Sequence[Source], code: ir.Module, folder: Path, inputs: Seque
     toolchain.compile_object(str(code), compiled)
     # The C++ library takes a while to build the first time, so do without it where we can.
     library = linking.CXX if uses_cxx_library(code) else linking.C
+    if any(function.name.startswith(("__kmpc_", "omp_")) for function in code.declarations):
+        inputs = [*inputs, str(RUNTIME / "openmp.c")]
     try:
         linking.link(library, [str(compiled), *inputs], program)
     except CompileError as error:
@@ -82,6 +85,14 @@ def symbol_error(error: CompileError, sources: Sequence[Source]) -> CompileError
     for source in sources:
         for token in scanning.tokens(source.without_check()):
             first_places.setdefault(token.text, (source.name, token.line))
+    if any(each.symbol.startswith("__kmpc_") for each in error.diagnostics):
+        reason = "Of OpenMP, the course does not support tasks, `ordered`, `threadprivate` or offloading."
+        return CompileError(reason)
+    if any(each.symbol.startswith(GNU_CXX_LIBRARY) for each in error.diagnostics):
+        return CompileError(
+            "An object file from g++ needs g++'s own C++ library. Compile its source with "
+            '`course nvcc` too, as in make CXX="course nvcc".'
+        )
     places = []
     for each in error.diagnostics:
         if symbol := each.symbol.replace(joining.STUB, ""):

@@ -12,6 +12,13 @@ MAX_SOURCE_BYTES = 1_000_000
 CELL = "cell"  # the file name of code that comes from a notebook
 CHECK = "the check"  # and of the code that is added to an answer to call it
 RELAXED_CONSTEXPR = "-D__CUDACC_RELAXED_CONSTEXPR__"  # as nvcc's --expt-relaxed-constexpr defines
+STRING_OR_LAUNCH = re.compile(
+    r"""
+    //.* | '(?:\\.|[^'\\\n])' | "(?:\\.|[^"\\\n])*" | \boperator\s*<<
+    | <<(?P<gap>\s*)<(?P<settings>[^;]{1,500}?)>(?P<gaps>\s*)>(?P<more>\s*)>(?=\s*\()
+    """,
+    re.VERBOSE,
+)
 START_OF_CHECK = f'\n#line 1 "{CHECK}"\n'
 
 
@@ -45,7 +52,7 @@ class Source:
         text = re.sub(
             r'(?m)^([ \t]*#[ \t]*include[ \t]*)"([^"\n]{1,200})"', self.locate_header, self.text
         )
-        return f'#line {self.first_line} "{self.shown_name}"\n{text}\n'
+        return f'#line {self.first_line} "{self.shown_name}"\n{close_launches(text)}\n'
 
     def locate_header(self, include: re.Match[str]) -> str:
         """clang reads the text from a pipe, so it would prefer a namesake in the current folder."""
@@ -57,6 +64,17 @@ class Source:
         lines = self.text.split("\n")
         index = number - self.first_line
         return lines[index].strip() if 0 <= index < len(lines) else ""
+
+
+def close_launches(text: str) -> str:
+    """Visual Studio formats a launch as `<< <1, 4 >> >`, which nvcc takes and clang does not."""
+
+    def close(found: re.Match[str]) -> str:
+        if not found["settings"]:
+            return found[0]
+        return f"<<<{found['gap']}{found['settings']}{found['gaps']}{found['more']}>>>"
+
+    return STRING_OR_LAUNCH.sub(close, text) if re.search(r"<<\s+<|>\s+>\s*>?\s*\(", text) else text
 
 
 def read_source(path: Path) -> Source:

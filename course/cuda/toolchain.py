@@ -1,5 +1,6 @@
 """Runs the clang that ships in the `ziglang` wheel, and reads what it says."""
 
+import contextlib
 import functools
 import hashlib
 import importlib.util
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -19,6 +21,7 @@ from course.system import isolation
 from course.system.cache import CACHE
 
 COMPILE_SECONDS = 120  # only a runaway template gets near this
+COMPILE_BYTES = 2 * 2**30
 # Zig's own C library headers, so that nothing depends on what the system has installed.
 TARGET = "native-native-none" if sys.platform == "darwin" else "native-native-gnu"
 DEVICE_TARGET = ["--target=nvptx64-nvidia-cuda", "--cuda-feature=+ptx80"]
@@ -166,6 +169,25 @@ def zig_cache() -> Path:
     return CACHE / f"libraries-{hashlib.sha256(bytes(zig_path())).hexdigest()[:8]}"
 
 
+def wait_for(child: "subprocess.Popen[str]", text: str, seconds: int) -> tuple[str, str]:
+    """Its memory is watched from outside, since not every system can cap it."""
+    with ThreadPoolExecutor(1) as pool:
+        talking = pool.submit(child.communicate, text)
+        try:
+            for _ in range(int(seconds / isolation.TICK)):
+                with contextlib.suppress(TimeoutError):
+                    return talking.result(isolation.TICK)
+                if isolation.memory_of(child) > COMPILE_BYTES:
+                    raise CompileError(
+                        f"Compiling this takes over the limit of {COMPILE_BYTES >> 30} GiB of "
+                        "memory. Look for macros or templates that multiply each other."
+                    )
+        finally:
+            if not talking.done():
+                child.kill()
+    raise ToolError(f"The compiler gave up after {seconds} seconds.")
+
+
 def zig(
     arguments: Sequence[str],
     text: str = "",
@@ -187,9 +209,7 @@ def zig(
     }
     with isolation.start(role, [zig_path(), *arguments], caches, cwd=folder, **streams) as child:
         try:
-            output, errors = child.communicate(text, seconds)
-        except subprocess.TimeoutExpired:
-            raise ToolError(f"The compiler gave up after {seconds} seconds.") from None
+            output, errors = wait_for(child, text, seconds)
         finally:
             child.kill()
     done = subprocess.CompletedProcess(arguments, child.returncode, output, errors)

@@ -79,8 +79,10 @@ def registers_device_code(host: ir.Module) -> bool:
     return any(function.name == REGISTRATION for function in host.declarations)
 
 
-def device_code(source: Source) -> str:
-    return str(compiler.front_end(whole(source), SIMULATED_ARCHITECTURE)[0])
+def device_code(source: Source) -> tuple[str, str]:
+    """Its IR, and what nvcc would reject. The host's side gives the compiler's other warnings."""
+    code, _ = compiler.front_end(whole(source), SIMULATED_ARCHITECTURE)
+    return str(code), compiler.nvcc_warnings(whole(source), code)
 
 
 def compile_unit(source: Source) -> Unit:
@@ -94,7 +96,8 @@ def compile_unit(source: Source) -> Unit:
         host, warnings = host_code(source)
         if not device and registers_device_code(host):
             device = pool.submit(device_code, source)
-        return Unit(source, str(host), device.result() if device else "", warnings)
+        code, rejected = device.result() if device else ("", "")
+    return Unit(source, str(host), code, f"{rejected}\n{warnings}".strip("\n"))
 
 
 def compile_units(sources: Sequence[Source]) -> list[Unit]:

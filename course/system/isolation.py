@@ -40,6 +40,13 @@ def lifted() -> Iterator[None]:
         ACTIVE.update(held)
 
 
+def memory_of(child: subprocess.Popen[Any]) -> int:
+    try:
+        return int(psutil.Process(child.pid).memory_info().rss)
+    except psutil.Error:  # it has just ended
+        return 0
+
+
 def overstays(
     child: subprocess.Popen[bytes], seconds: float, sleep_counts: Callable[[], bool] = lambda: True
 ) -> bool:

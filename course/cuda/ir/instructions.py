@@ -131,6 +131,10 @@ class Instruction:
         """Every %name after the opcode, whatever the opcode: values, labels and types."""
         return [name for name in LOCAL_NAME.findall(self.text, self._rest) if name]
 
+    @property
+    def global_names(self) -> list[str]:
+        return re.findall(f"@{NAME}", self.text)
+
     def annotate(self, label: str) -> None:
         """Attach a string that the optimiser will keep with the instruction."""
         self.text += f', !annotation !{{!"{label}"}}'

@@ -2,6 +2,8 @@
 #pragma once
 
 #define __CUDACC__ 1
+#define __CUDACC_VER_MAJOR__ 13
+#define __CUDACC_VER_MINOR__ 0
 #define __global__ __attribute__((global))
 #define __device__ __attribute__((device))
 #define __host__ __attribute__((host))
@@ -77,7 +79,11 @@ COURSE_BUILT_IN(threadIdx, tid)
 COURSE_BUILT_IN(blockIdx, ctaid)
 COURSE_BUILT_IN(blockDim, ntid)
 COURSE_BUILT_IN(gridDim, nctaid)
+#ifdef COURSE_AS_STRICT_AS_NVCC
+extern const __device__ int warpSize;
+#else
 constexpr int warpSize = 32;
+#endif
 
 extern "C" {
 __device__ int printf(const char*, ...);
