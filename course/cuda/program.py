@@ -20,7 +20,7 @@ from course.cuda import (
 )
 from course.cuda.compiler import Module
 from course.cuda.debuginfo import DebugInfo
-from course.cuda.source import Source
+from course.cuda.source import LineIn, Source
 from course.cuda.units import compile_units, host_code
 from course.errors import CompileError, CourseError, Diagnostic
 
@@ -127,6 +127,15 @@ def source_of_main(code: ir.Module, sources: Sequence[Source]) -> Source:
     return next((source for source in sources if source.shown_name == file), sources[0])
 
 
+def naming_files(all_sites: list[sites.Site], module: Module | None) -> list[sites.Site]:
+    """Where a program's code is in several files, a bare number would not say which line is meant."""
+    files = {site.file for site in all_sites if site.line}
+    files |= {kernel.file for kernel in module.kernels} if module else set()
+    if len(set(filter(toolchain.is_own_file, files))) < 2:
+        return all_sites
+    return [replace(site, line=LineIn.of(site.line, site.file)) for site in all_sites]
+
+
 def build(first: Input, folder: Path, others: Sequence[Input] = ()) -> Executable:
     """For the simulator."""
     found = gather([first, *others], folder)
@@ -140,11 +149,12 @@ def build(first: Input, folder: Path, others: Sequence[Input] = ()) -> Executabl
         all_sites = sites.mark_sites(code, toolchain.is_own_file)
         forwarded = forwarding.forward_calls(code)
         path = link(sources, code, folder, [*map(str, found.native), str(RUNTIME / "runtime.c")])
+    module = device.result() if device else None
     return Executable(
         path,
         source,
-        device.result() if device else None,
-        all_sites,
+        module,
+        naming_files(all_sites, module) if source.folder or sources[1:] else all_sites,
         [function.name for function in forwarded],
         [len(function.parameter_types) for function in forwarded],
         "\n".join(unit.warnings for unit in found.units if unit.warnings),

@@ -22,6 +22,21 @@ STRING_OR_LAUNCH = re.compile(
 START_OF_CHECK = f'\n#line 1 "{CHECK}"\n'
 
 
+class LineIn(int):
+    """A line's number in a program of several files. A message shows it as "12 of main.cu"."""
+
+    file: str
+
+    @classmethod
+    def of(cls, number: int, file: str) -> "LineIn":
+        line = cls(number)
+        line.file = file
+        return line
+
+    def __format__(self, style: str) -> str:
+        return f"{int(self):{style}} of {Path(self.file).name}"
+
+
 @dataclass(frozen=True)
 class Source:
     text: str

@@ -6,7 +6,7 @@ people alone, so that they can be reworded freely.
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 
 class Term(StrEnum):
@@ -335,6 +335,12 @@ class Cause(StrEnum):
     # fmt: on
 
 
+class Quote(NamedTuple):
+    file: str
+    line: int
+    text: str
+
+
 @dataclass(frozen=True)
 class Finding:
     kind: Kind = field(init=False)  # that of the cause
@@ -362,6 +368,9 @@ class Finding:
     needed: int = 0  # bytes that the call uses, where the array has too few
     # Of a Python answer
     exception: str = ""  # such as "IndexError"
+
+    # Of a whole program: the line and those related to it, which may be in other files
+    quotes: tuple[Quote, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", self.cause.kind)  # the class is frozen
