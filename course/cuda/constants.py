@@ -10,31 +10,143 @@ class Error(IntEnum):
     InvalidValue = 1
     MemoryAllocation = 2
     InitializationError = 3
+    CudartUnloading = 4
+    ProfilerDisabled = 5
+    ProfilerNotInitialized = 6
+    ProfilerAlreadyStarted = 7
+    ProfilerAlreadyStopped = 8
     InvalidConfiguration = 9
     InvalidPitchValue = 12
     InvalidSymbol = 13
+    InvalidHostPointer = 16
     InvalidDevicePointer = 17
+    InvalidTexture = 18
+    InvalidTextureBinding = 19
+    InvalidChannelDescriptor = 20
     InvalidMemcpyDirection = 21
+    AddressOfConstant = 22
+    TextureFetchFailed = 23
+    TextureNotBound = 24
+    SynchronizationError = 25
+    InvalidFilterSetting = 26
+    InvalidNormSetting = 27
+    MixedDeviceExecution = 28
+    NotYetImplemented = 31
+    MemoryValueTooLarge = 32
+    StubLibrary = 34
     InsufficientDriver = 35
+    CallRequiresNewerDriver = 36
+    InvalidSurface = 37
+    DuplicateVariableName = 43
+    DuplicateTextureName = 44
+    DuplicateSurfaceName = 45
+    DevicesUnavailable = 46
+    IncompatibleDriverContext = 49
+    MissingConfiguration = 52
+    PriorLaunchFailure = 53
+    LaunchMaxDepthExceeded = 65
+    LaunchFileScopedTex = 66
+    LaunchFileScopedSurf = 67
+    SyncDepthExceeded = 68
+    LaunchPendingCountExceeded = 69
     InvalidDeviceFunction = 98
     NoDevice = 100
     InvalidDevice = 101
+    DeviceNotLicensed = 102
+    SoftwareValidityNotEstablished = 103
+    StartupFailure = 127
+    InvalidKernelImage = 200
+    DeviceUninitialized = 201
+    MapBufferObjectFailed = 205
+    UnmapBufferObjectFailed = 206
+    ArrayIsMapped = 207
+    AlreadyMapped = 208
+    NoKernelImageForDevice = 209
+    AlreadyAcquired = 210
+    NotMapped = 211
+    NotMappedAsArray = 212
+    NotMappedAsPointer = 213
+    ECCUncorrectable = 214
+    UnsupportedLimit = 215
+    DeviceAlreadyInUse = 216
+    PeerAccessUnsupported = 217
+    InvalidPtx = 218
+    InvalidGraphicsContext = 219
+    NvlinkUncorrectable = 220
+    JitCompilerNotFound = 221
+    UnsupportedPtxVersion = 222
+    JitCompilationDisabled = 223
+    UnsupportedExecAffinity = 224
+    UnsupportedDevSideSync = 225
+    Contained = 226
+    InvalidSource = 300
+    FileNotFound = 301
+    SharedObjectSymbolNotFound = 302
+    SharedObjectInitFailed = 303
+    OperatingSystem = 304
     InvalidResourceHandle = 400
+    IllegalState = 401
+    LossyQuery = 402
+    SymbolNotFound = 500
     NotReady = 600
     IllegalAddress = 700
     LaunchOutOfResources = 701
     LaunchTimeout = 702
+    LaunchIncompatibleTexturing = 703
+    PeerAccessAlreadyEnabled = 704
+    PeerAccessNotEnabled = 705
+    SetOnActiveProcess = 708
+    ContextIsDestroyed = 709
     Assert = 710
+    TooManyPeers = 711
+    HostMemoryAlreadyRegistered = 712
+    HostMemoryNotRegistered = 713
+    HardwareStackError = 714
+    IllegalInstruction = 715
     MisalignedAddress = 716
+    InvalidAddressSpace = 717
+    InvalidPc = 718
     LaunchFailure = 719
+    CooperativeLaunchTooLarge = 720
+    TensorMemoryLeak = 721
+    NotPermitted = 800
     NotSupported = 801
+    SystemNotReady = 802
+    SystemDriverMismatch = 803
+    CompatNotSupportedOnDevice = 804
+    MpsConnectionFailed = 805
+    MpsRpcFailure = 806
+    MpsServerNotReady = 807
+    MpsMaxClientsReached = 808
+    MpsMaxConnectionsReached = 809
+    MpsClientTerminated = 810
+    CdpNotSupported = 811
+    CdpVersionMismatch = 812
+    StreamCaptureUnsupported = 900
+    StreamCaptureInvalidated = 901
+    StreamCaptureMerge = 902
+    StreamCaptureUnmatched = 903
+    StreamCaptureUnjoined = 904
+    StreamCaptureIsolation = 905
+    StreamCaptureImplicit = 906
+    CapturedEvent = 907
+    StreamCaptureWrongThread = 908
+    Timeout = 909
+    GraphExecUpdateFailure = 910
+    ExternalDevice = 911
+    InvalidClusterSize = 912
+    FunctionNotLoaded = 913
+    InvalidResourceType = 914
+    InvalidResourceConfiguration = 915
     Unknown = 999
+    ApiFailureBase = 10000
 
     @property
     def c_name(self) -> str:
         return f"cudaError{self.name}" if self else "cudaSuccess"
 
 
+# Of the errors that the simulator gives, and of others that programs often print.
 ERROR_TEXTS = {
     0: "no error",
     1: "invalid argument",
@@ -49,15 +161,32 @@ ERROR_TEXTS = {
     98: "invalid device function",
     100: "no CUDA-capable device is detected",
     101: "invalid device ordinal",
+    215: "limit is not supported on this architecture",
     400: "invalid resource handle",
+    401: "the operation cannot be performed in the present state",
     600: "device not ready",
     700: "an illegal memory access was encountered",
     701: "too many resources requested for launch",
     702: "the launch timed out and was terminated",
     710: "device-side assert triggered",
+    712: "part or all of the requested memory range is already mapped",
+    713: "pointer does not correspond to a registered memory region",
     716: "misaligned address",
     719: "unspecified launch failure",
+    720: "too many blocks in cooperative launch",
+    800: "operation not permitted",
     801: "operation not supported",
+    900: "operation not permitted when stream is capturing",
+    901: "operation failed due to a previous error during capture",
+    902: "operation would result in a merge of separate capture sequences",
+    903: "capture was not ended in the same stream as it began",
+    904: "capturing stream has unjoined work",
+    905: "dependency created on uncaptured work in another stream",
+    906: "operation would make the legacy stream depend on a capturing blocking stream",
+    907: "operation not permitted on an event last recorded in a capturing stream",
+    908: "attempt to terminate a thread-local capture sequence from another thread",
+    910: "the graph update was not performed because it included changes which "
+    "violated constraints specific to instantiated graph update",
     999: "unknown error",
 }
 
@@ -91,48 +220,4 @@ STATUS_TEXTS = {
     13: "the function failed to launch on the GPU",
     14: "an internal operation failed",
     15: "the requested functionality is not supported",
-}
-
-MAX_OPT_IN_SHARED = 166912
-# number: (its name after cudaDevAttr, its field of cudaDeviceProp, the simulator's answer).
-# The limits are those of compute capability 8.0. The simulator has no clocks, bus or cache.
-ATTRIBUTES = {
-    1: ("MaxThreadsPerBlock", "maxThreadsPerBlock", 1024),
-    2: ("MaxBlockDimX", "maxThreadsDim[0]", 1024),
-    3: ("MaxBlockDimY", "maxThreadsDim[1]", 1024),
-    4: ("MaxBlockDimZ", "maxThreadsDim[2]", 64),
-    5: ("MaxGridDimX", "maxGridSize[0]", 2**31 - 1),
-    6: ("MaxGridDimY", "maxGridSize[1]", 65535),
-    7: ("MaxGridDimZ", "maxGridSize[2]", 65535),
-    8: ("MaxSharedMemoryPerBlock", "sharedMemPerBlock", 49152),
-    9: ("TotalConstantMemory", "totalConstMem", 65536),
-    10: ("WarpSize", "warpSize", 32),
-    11: ("MaxPitch", "memPitch", 2**31 - 1),
-    12: ("MaxRegistersPerBlock", "regsPerBlock", 65536),
-    13: ("ClockRate", "clockRate", 0),
-    14: ("TextureAlignment", "textureAlignment", 512),
-    15: ("GpuOverlap", "deviceOverlap", 1),
-    16: ("MultiProcessorCount", "multiProcessorCount", 4),
-    17: ("KernelExecTimeout", "kernelExecTimeoutEnabled", 0),
-    18: ("Integrated", "integrated", 0),
-    19: ("CanMapHostMemory", "canMapHostMemory", 1),
-    20: ("ComputeMode", "computeMode", 0),
-    31: ("ConcurrentKernels", "concurrentKernels", 1),
-    32: ("EccEnabled", "ECCEnabled", 0),
-    33: ("PciBusId", "pciBusID", 0),
-    34: ("PciDeviceId", "pciDeviceID", 0),
-    36: ("MemoryClockRate", "memoryClockRate", 0),
-    37: ("GlobalMemoryBusWidth", "memoryBusWidth", 0),
-    38: ("L2CacheSize", "l2CacheSize", 0),
-    39: ("MaxThreadsPerMultiProcessor", "maxThreadsPerMultiProcessor", 2048),
-    40: ("AsyncEngineCount", "asyncEngineCount", 2),
-    41: ("UnifiedAddressing", "unifiedAddressing", 1),
-    75: ("ComputeCapabilityMajor", "major", 8),
-    76: ("ComputeCapabilityMinor", "minor", 0),
-    81: ("MaxSharedMemoryPerMultiprocessor", "sharedMemPerMultiprocessor", 167936),
-    82: ("MaxRegistersPerMultiprocessor", "regsPerMultiprocessor", 65536),
-    83: ("ManagedMemory", "managedMemory", 1),
-    89: ("ConcurrentManagedAccess", "concurrentManagedAccess", 1),
-    97: ("MaxSharedMemoryPerBlockOptin", "sharedMemPerBlockOptin", MAX_OPT_IN_SHARED),
-    106: ("MaxBlocksPerMultiprocessor", "maxBlocksPerMultiProcessor", 32),
 }

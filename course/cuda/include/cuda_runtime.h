@@ -5,4 +5,4 @@
 #include "course/maths.h"
 #include "course/atomics.h"
 #include "course/warp.h"
-#include "course/runtime_api.h"
+#include "course/runtime_forms.h"

@@ -1,26 +1,30 @@
-"""Launches, streams, events, errors and device queries."""
+"""Launches, streams and events."""
 
 import math
+import struct
 from dataclasses import replace
 
 import numpy as np
 
-from course.cuda.compiler import SIMULATED_ARCHITECTURE
-from course.cuda.constants import ATTRIBUTES, ERROR_TEXTS, MAX_OPT_IN_SHARED, Error
+from course.cuda.constants import Error
 from course.device.arguments import integers_among, pointers_among
 from course.device.findings import Cause, Finding, Kind
-from course.device.launch import MAX_SHARED_BYTES, MAX_THREADS, Launch
+from course.device.launch import Launch
 from course.device.report import Report
 from course.errors import UnsupportedError
 from course.simulator.engine import state
+from course.simulator.host import queries  # noqa: F401  (it provides calls)
+from course.simulator.host.kernels import check_resident, kernel_at
 from course.simulator.host.ordering import Clock, Touch, merge
 from course.simulator.host.rectangles import FLOATS
 from course.simulator.host.session import Pointer, Session, provides
-from course.simulator.memory import MAX_TOTAL, TAG_NAMES, UNTYPED
+from course.simulator.memory import TAG_NAMES, UNTYPED
 
 NON_BLOCKING = 1  # cudaStreamNonBlocking
-MAX_DYNAMIC_SHARED = 8  # cudaFuncAttributeMaxDynamicSharedMemorySize
-VERSION = 13000
+LAUNCH_CONFIG = "6IQQQI"  # cudaLaunchConfig_t
+LAUNCH_ATTRIBUTE = "i4x3i52x"  # cudaLaunchAttribute: its kind, and the start of its value
+COOPERATIVE, CLUSTER_DIMENSION = 2, 4  # those kinds that are more than hints
+MAX_LAUNCH_ATTRIBUTES = 64
 MAX_TRIED_LAUNCHES = 8
 MAX_TRIED_INSTRUCTIONS = 10**8  # of one launch, over all its threads
 FAULTS = {
@@ -52,20 +56,6 @@ def register(s: Session, binary: int, twin: int, name: int) -> None:
     s.registered[twin] = s.string_at(name)
 
 
-def kernel_at(s: Session, address: int) -> Launch:
-    module, symbol = s.executable.module, s.registered.get(address)
-    kernel = next((k for k in module.kernels if k.symbol == symbol), None) if module else None
-    if not module or not kernel:
-        raise s.refuse(
-            Error.InvalidDeviceFunction,
-            Cause.NOT_A_KERNEL,
-            f"{s.function} needs a __global__ function.",
-        )
-    return Launch(
-        module, kernel, (1, 1, 1), (1, 1, 1), 0, s.shared_limits.get(address, MAX_SHARED_BYTES)
-    )
-
-
 def pointer_arguments(s: Session, launch: Launch, packed: bytes) -> list[Pointer]:
     pointers = []
     for name, address, element in pointers_among(launch, packed):
@@ -75,13 +65,28 @@ def pointer_arguments(s: Session, launch: Launch, packed: bytes) -> list[Pointer
     return pointers
 
 
-def launch_kernel(s: Session, function: int, *words: int) -> None:
+@provides("cudaLaunchKernelExC")
+def launch_with_attributes(s: Session, config: int, function: int, arguments: int) -> None:
+    *sizes, shared, stream, attributes, count = s.load(config, LAUNCH_CONFIG)
+    cooperative = False
+    for index in range(min(count, MAX_LAUNCH_ATTRIBUTES)):
+        address = attributes + index * struct.calcsize(LAUNCH_ATTRIBUTE)
+        kind, *values = s.load(address, LAUNCH_ATTRIBUTE)
+        if kind == CLUSTER_DIMENSION and math.prod(values) > 1:
+            raise UnsupportedError("The simulator does not support clusters of blocks.")
+        if kind == COOPERATIVE:
+            cooperative = bool(values[0])
+    if not s.fault and not s.sabotage.idle_kernels:
+        with s.computing():
+            launch_kernel(s, function, *sizes, arguments, shared, stream, cooperative=cooperative)
+
+
+def launch_kernel(s: Session, function: int, *words: int, cooperative: bool = False) -> None:
     from course.simulator.device import run
 
     gx, gy, gz, bx, by, bz, arguments, shared, stream = words[:9]
-    launch = replace(
-        kernel_at(s, function), grid=(gx, gy, gz), block=(bx, by, bz), shared_bytes=shared
-    )
+    launch = replace(kernel_at(s, function), grid=(gx, gy, gz), block=(bx, by, bz))
+    launch = replace(launch, shared_bytes=shared, cooperative=cooperative)
     s.function, queue = launch.kernel.name, s.stream(stream)
     s.trace(f"line {s.site.line}: {s.function}<<<{launch.grid}, {launch.block}, {shared}>>>")
     places = list(launch.module.ptx.entries[launch.kernel.symbol].parameters.values())
@@ -91,6 +96,8 @@ def launch_kernel(s: Session, function: int, *words: int) -> None:
         packed[place] = value
     if refusal := launch.refusal(integers_among(launch, bytes(packed))):
         raise s.refuse(Error.InvalidValue, refusal.cause, refusal.message, refusal.advice)
+    if cooperative:
+        check_resident(s, launch)
 
     pointers = pointer_arguments(s, launch, bytes(packed))
     # What each array holds now, and the line that wrote it: the kernel may overwrite both.
@@ -179,48 +186,13 @@ def read_arguments(s: Session, array: int, sizes: list[int]) -> list[bytes]:
     return [value.tobytes() for value in values if value is not None]
 
 
-def static_shared(launch: Launch) -> int:
-    data = launch.module.ptx.data
-    return sum(
-        data[n].size
-        for n in launch.module.ptx.entries[launch.kernel.symbol].symbols
-        if data[n].space == "shared"
-    )
+@provides("cudaDeviceGetStreamPriorityRange")
+def priority_range(s: Session, least: int, greatest: int) -> None:
+    s.store(least, "i", 0)
+    s.store(greatest, "i", 0)
 
 
-@provides("cudaFuncSetAttribute")
-def set_attribute(s: Session, function: int, attribute: int, value: int) -> None:
-    total = static_shared(kernel_at(s, function)) + value
-    if attribute != MAX_DYNAMIC_SHARED:
-        return  # the others are only hints
-    if not 0 <= total <= MAX_OPT_IN_SHARED:
-        raise s.refuse(
-            Error.InvalidValue,
-            Cause.TOO_MUCH_SHARED,
-            f"A block can have at most {MAX_OPT_IN_SHARED:,} bytes of shared memory, not {total:,}.",
-        )
-    s.shared_limits[function] = total
-
-
-@provides("cudaFuncGetAttributes")
-def get_attributes(s: Session, attributes: int, function: int) -> None:
-    launch = kernel_at(s, function)
-    shared, threads = (
-        static_shared(launch),
-        launch.module.ptx.entries[launch.kernel.symbol].max_threads,
-    )
-    s.notes[
-        "The simulator has no registers or local frames to count, so cudaFuncGetAttributes gives 0 for them."
-    ] = None
-    constant_bytes = local_bytes = registers = cache_mode = 0
-    sizes = shared, constant_bytes, local_bytes
-    versions = SIMULATED_ARCHITECTURE, SIMULATED_ARCHITECTURE  # of the PTX and of the binary
-    max_dynamic_shared = launch.shared_limit - shared
-    numbers = threads or MAX_THREADS, registers, *versions, cache_mode, max_dynamic_shared
-    s.store(attributes, "3Q6i", *sizes, *numbers)  # the start of a cudaFuncAttributes
-
-
-@provides("cudaStreamCreate", "cudaStreamCreateWithFlags")
+@provides("cudaStreamCreate", "cudaStreamCreateWithFlags", "cudaStreamCreateWithPriority")
 def create_stream(s: Session, stream: int, flags: int = 0) -> None:
     number = next(s.numbers)
     s.store(stream, "Q", number)
@@ -317,49 +289,3 @@ def elapsed_time(s: Session, milliseconds: int, start: int, end: int) -> None:
         "The simulator cannot tell how long a GPU would take, so cudaEventElapsedTime gives NaN."
     ] = None
     s.store(milliseconds, "f", math.nan)
-
-
-@provides("cudaGetLastError", "cudaPeekAtLastError")
-def last_error(s: Session) -> int:
-    error = s.last_error
-    s.last_error = Error.Success if s.function == "cudaGetLastError" else error
-    return error
-
-
-@provides("cudaGetErrorName")
-def error_name(s: Session, error: int) -> int:
-    return s.string(Error(error).c_name if error in ERROR_TEXTS else "unrecognized error code")
-
-
-@provides("cudaGetErrorString")
-def error_text(s: Session, error: int) -> int:
-    return s.string(ERROR_TEXTS.get(error, "unrecognized error code"))
-
-
-@provides("cudaGetDeviceCount", "cudaGetDevice", "cudaDriverGetVersion", "cudaRuntimeGetVersion")
-def query(s: Session, result: int) -> None:
-    s.store(result, "i", {"cudaGetDeviceCount": 1, "cudaGetDevice": 0}.get(s.function, VERSION))
-
-
-@provides("cudaSetDevice")
-def check_device(s: Session, device: int) -> None:
-    if device:
-        raise s.refuse(
-            Error.InvalidDevice,
-            Cause.BAD_DEVICE,
-            f"There is no device {device}: the simulator is the only one, number 0.",
-        )
-
-
-@provides("cudaDeviceGetAttribute")
-def attribute(s: Session, result: int, number: int, device: int) -> None:
-    check_device(s, device)
-    if number not in ATTRIBUTES:
-        raise UnsupportedError(f"The simulator does not support device attribute {number}.")
-    s.store(result, "i", ATTRIBUTES[number][2])
-
-
-@provides("cudaGetDeviceProperties")
-def properties(s: Session, result: int, device: int) -> None:
-    check_device(s, device)
-    s.store(result, "288sQ", b"CUDA simulator (not a GPU)", MAX_TOTAL)

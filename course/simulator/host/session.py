@@ -137,7 +137,8 @@ class Session:
         self.calls: list[tuple[str, dict[str, Any]]] = []
         self.launches: list[Teamwork] = []
         self.registered: dict[int, str] = {}  # PTX symbols, by the address of their host twins
-        self.shared_limits: dict[int, int] = {}
+        # What the program has set, by the setting's name and the kernel or the number that it is for.
+        self.preferences: dict[tuple[str, int], int] = {}
         self.pitches: dict[Allocation, int] = {}
         self.handles: dict[int, Any] = {}  # of cuBLAS
         self.destroyed_handles: dict[int, int] = {}  # the line that destroyed each
@@ -270,6 +271,19 @@ class Session:
             return self.process.read(address, size)
         data = self.memory.read(address, size) if allocation.mapped else b""
         return np.frombuffer(data, np.uint8) if len(data) == size else None
+
+    def load(self, address: int, layout: str) -> tuple[Any, ...]:
+        """Read the fields of a struct that a call takes by its address."""
+        data = self.read(address, struct.calcsize(layout))
+        if data is None:
+            raise self.refuse(
+                Error.InvalidValue,
+                Cause.BAD_HOST_POINTER,
+                f"{self.function} must read its settings through a pointer, and that pointer "
+                f"({address:#x}) does not lead to host memory.",
+                "Pass the address of a host variable, with &.",
+            )
+        return struct.unpack(layout, data.tobytes())
 
     def store(self, address: int, layout: str, *values: Any) -> None:
         """Write through an output parameter."""
