@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 from course.blas import header as blas
-from course.cuda.constants import ATTRIBUTES, Error, Status
+from course.cuda import properties
+from course.cuda.constants import Error, Status
 from course.system import cache
 
 WRITTEN = Path(__file__).parent / "include"
@@ -24,10 +25,7 @@ def texts() -> dict[str, str]:
     parts = {
         "errors": "\n".join(f"{error.c_name} = {error}," for error in Error),
         "statuses": "\n".join(f"{status.c_name} = {status}," for status in Status),
-        "attributes": "\n".join(f"cudaDevAttr{row[0]} = {n}," for n, row in ATTRIBUTES.items()),
-        "properties": "\n".join(
-            f"p->{field} = ask(cudaDevAttr{name});" for name, field, _ in ATTRIBUTES.values()
-        ),
+        **properties.header_parts(),
         "routines": blas.declarations(),
         "v2": blas.v2_names(),
         "legacy": blas.legacy_wrappers(),

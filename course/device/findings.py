@@ -247,6 +247,8 @@ class Cause(StrEnum):
         "A function that is not __global__ is used as a kernel.")
     BAD_ARGUMENT_ARRAY = ("bad-argument-array", Kind.LAUNCH, "routine",
         "cudaLaunchKernel cannot read the kernel's arguments.")
+    GRID_NOT_RESIDENT = ("grid-not-resident", Kind.LAUNCH, "routine",
+        "A cooperative launch has more blocks than the device holds at once.")
 
     BAD_SIZE = ("bad-size", Kind.INVALID_ARGUMENT, "routine",
         "A size is negative, or larger than any GPU's memory.")
@@ -262,6 +264,8 @@ class Cause(StrEnum):
         "An event does not exist, or was never recorded.")
     BAD_DEVICE = ("bad-device", Kind.INVALID_ARGUMENT, "routine",
         "There is no device of that number.")
+    BAD_SETTING = ("bad-setting", Kind.INVALID_ARGUMENT, "routine",
+        "A flag, limit, attribute or memory pool does not exist, or does not apply.")
     INTERIOR_FREE = ("interior-free", Kind.INVALID_ARGUMENT, "routine array offset",
         "A pointer into an allocation, not to its start, is freed.")
 

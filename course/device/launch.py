@@ -52,6 +52,9 @@ class Launch:
     block: Dim3
     shared_bytes: int = 0
     shared_limit: int = MAX_SHARED_BYTES
+    cooperative: bool = (
+        False  # all its blocks are resident at once, so they may wait for each other
+    )
 
     @property
     def threads(self) -> int:
