@@ -51,6 +51,10 @@ ALWAYS = {
     Trouble.HOST_VARIABLE: (
         "A kernel cannot see the host's variables. Pass the value as a parameter, or make it `constexpr`."
     ),
+    Trouble.DEVICE_LAUNCH: (
+        "The course does not support dynamic parallelism, in which one kernel launches another. "
+        "Launch both from the host."
+    ),
     Trouble.DEVICE_ONLY: (
         "Only code on the device can use that. A kernel starts with `__global__ void`, "
         "and a function that kernels call starts with `__device__`."
@@ -128,6 +132,8 @@ def about_unknown_name(name: str) -> str:
     if homes and is_librarys:
         prefix = "" if name != bare_name or name.isupper() else f" Its full name is `std::{name}`."
         return f"Is the line `#include <{homes[0]}>` missing?{prefix}"
+    if re.fullmatch(r"__(shfl(_up|_down|_xor)?|ballot|any|all)", name):
+        return f"CUDA has removed it. Use `{name}_sync`, with the mask `0xffffffff` first."
     if not CUDA_NAME.fullmatch(name):
         return ""
     if header := headers.header_declaring(name):

@@ -57,12 +57,15 @@ def match_brackets(code: Sequence[Token]) -> Unmatched | None:
     closed_late: list[Opener] = []  # by a brace that is indented less than they are
     closed_early: list[Token] = []  # braces that were hardly meant for what they close
     previous, statement_indent = "", 0
+    # Where these are even, a semicolon between them is in the argument of a macro.
+    lacks_a_bracket = not is_even("".join(t.text for t in code if t.text in ("(", ")", "[", "]")))
     for token in code:
         if token.text in CLOSERS:
             indent = statement_indent if previous == ")" else token.indent
             still_open.append(Opener(token, indent, previous))
         elif token.text == ";" and still_open and not still_open[-1].may_hold_semicolons:
-            return unclosed(still_open[-1], code)
+            if lacks_a_bracket:
+                return unclosed(still_open[-1], code)
         elif token.text in OPENERS:
             if not any(each.token.text == OPENERS[token.text] for each in reversed(still_open)):
                 return unopened(

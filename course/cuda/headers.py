@@ -15,6 +15,8 @@ WRITTEN = Path(__file__).parent / "include"
 PART_OF_THE_RUNTIME = (
     "cuda cuda_runtime_api cuda_profiler_api cuda_device_runtime_api device_launch_parameters "
     "device_functions device_atomic_functions driver_types builtin_types vector_types "
+    "sm_20_atomic_functions sm_20_intrinsics sm_30_intrinsics sm_32_intrinsics sm_35_intrinsics "
+    "sm_60_atomic_functions sm_61_intrinsics device_types driver_functions math_functions "
     "vector_functions library_types host_defines"
 )
 THRUST = "device_vector host_vector device_ptr fill copy execution_policy memory"

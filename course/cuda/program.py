@@ -14,18 +14,17 @@ from course.cuda import (
     joining,
     linking,
     objects,
-    scanning,
     sites,
     toolchain,
 )
 from course.cuda.compiler import Module
 from course.cuda.debuginfo import DebugInfo
+from course.cuda.link_errors import symbol_error
 from course.cuda.source import LineIn, Source
 from course.cuda.units import compile_units, host_code
-from course.errors import CompileError, CourseError, Diagnostic
+from course.errors import CompileError, CourseError
 
 RUNTIME = Path(__file__).with_name("runtime")
-GNU_CXX_LIBRARY = ("std::ios_base", "std::cout", "std::__cxx11", "std::__throw_", "std::basic_")
 Input = Source | Path  # a path leads to an object file or a static library
 
 
@@ -77,36 +76,6 @@ def link(sources: Sequence[Source], code: ir.Module, folder: Path, inputs: Seque
     except CompileError as error:
         raise symbol_error(error, sources) from None
     return program
-
-
-def symbol_error(error: CompileError, sources: Sequence[Source]) -> CompileError:
-    """The linker knows no lines, so each symbol is placed where a source first names it."""
-    first_places: dict[str, tuple[str, int]] = {}
-    for source in sources:
-        for token in scanning.tokens(source.without_check()):
-            first_places.setdefault(token.text, (source.name, token.line))
-    if any(each.symbol.startswith("__kmpc_") for each in error.diagnostics):
-        reason = "Of OpenMP, the course does not support tasks, `ordered`, `threadprivate` or offloading."
-        return CompileError(reason)
-    if any(each.symbol.startswith(GNU_CXX_LIBRARY) for each in error.diagnostics):
-        return CompileError(
-            "An object file from g++ needs g++'s own C++ library. Compile its source with "
-            '`course nvcc` too, as in make CXX="course nvcc".'
-        )
-    places = []
-    for each in error.diagnostics:
-        if symbol := each.symbol.replace(joining.STUB, ""):
-            name = re.split(r"[(<]", symbol)[0].split("::")[-1].split(" ")[-1]
-            file, line = first_places.get(name, (sources[0].name, 0))
-            reason = f"Defined twice, or declared and never defined: {symbol}."
-            places.append(Diagnostic(reason, file, line, symbol))
-    symbols = ", ".join(each.symbol for each in places)
-    reason = f"Defined twice, or declared and never defined: {symbols}."
-    first = places[0]
-    text = ""
-    if sources[0].folder:  # they are files, and not a cell
-        text = f"{first.file}:{first.line}: error: {reason}\nIs a source missing from the command?"
-    return CompileError(reason, file=first.file, line=first.line, text=text, diagnostics=places)
 
 
 def gather(inputs: Sequence[Input], folder: Path) -> objects.Compiled:

@@ -53,6 +53,7 @@ LINKER_SYMBOL = re.compile(r"(?:undefined|duplicate)(?: hidden)? symbol: (.*)")
 class Trouble(Enum):
     """The kinds of error that there is advice for."""
 
+    DEVICE_LAUNCH = auto()
     DEVICE_ONLY = auto()
     HOST_FUNCTION = auto()
     HOST_VARIABLE = auto()
@@ -69,6 +70,7 @@ class Trouble(Enum):
 
 
 SIGNS = {  # the first that fits counts
+    r"kernel launch from __device__": Trouble.DEVICE_LAUNCH,
     r"(name|identifier) '_?_?global_?_?'|kernel function type|non-global": Trouble.KERNEL_DECLARATION,
     r"did you mean 'std::": Trouble.OTHER,  # which says it all
     r"undeclared identifier|unknown type name|no template named": Trouble.UNKNOWN_NAME,

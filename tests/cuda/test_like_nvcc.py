@@ -69,12 +69,20 @@ def test_a_sized_integer_needs_its_header(start, lines):
         ("#include <mpi.h>", "MPI"),
         ("void f() { cudaDeviceEnablePeerAccess(1, 0); }", "several GPUs"),
         ("__global__ void k(cudaTextureObject_t t) {}", "textures"),
+        ("__global__ void k() { k<<<1, 1>>>(); }", "dynamic parallelism"),
         ("#include <cuda.h>\nCUmodule module;", "CUDA's driver API"),
     ],
 )
 def test_what_is_left_out_is_refused_by_name(text, part):
     with pytest.raises(CompileError, match=f"does not support {part}"):
         compile_module(Source(text))
+
+
+def test_a_semicolon_in_a_macros_argument_does_not_hide_the_error():
+    text = "#define DO(x) x\n__global__ void k(int x) {\n    __shfl_down(x, 1);\n    DO(x++;);\n}"
+    with pytest.raises(CompileError, match="Use `__shfl_down_sync`") as error:
+        compile_module(Source(text))
+    assert error.value.line == 3
 
 
 GAP = st.sampled_from(["", " ", "\n", " \t"])

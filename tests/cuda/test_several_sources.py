@@ -124,6 +124,7 @@ def test_make_learns_which_headers_an_object_needs(project):
     [
         ("main.o unused.o", "`main` is defined in both main.cu and unused.cu"),
         ("unused.o", "never defined: missing().\nIs a source missing"),
+        ("main.o plain.o sevens.o", "Try adding second.cu."),
         ("plain.o", "plain.cpp has no main()"),
         ("unused.o -bogus", "-bogus is not an option"),
         ("unused.o -o", "-o needs a value"),
