@@ -9,7 +9,7 @@ from dataclasses import replace
 from course.cli.nvcc import main as compile_only
 from course.cuda import nvcc
 from course.cuda.source import Source
-from course.device.findings import Cause, Finding
+from course.device.findings import Cause, Finding, Kind
 from course.errors import CompileError, CourseError, UnsupportedError
 from course.jupyter import programs
 
@@ -77,4 +77,6 @@ def main(options: argparse.Namespace) -> int:
         remarks = [warnings]
     for remark in filter(None, remarks):
         print(remark, file=sys.stderr)
+    if outcome.findings and all(each.kind == Kind.UNSUPPORTED for each in outcome.findings):
+        return NOT_RUN
     return int(bool(outcome.findings or outcome.exit_status))

@@ -1,16 +1,22 @@
-"""Gives each finding the text of its lines, in whichever of a program's files they are."""
+"""Finishes a program's findings with what its source files say."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from course.cuda import loops
 from course.cuda.source import LineIn, Source, read_source
-from course.device.findings import Finding, Quote
+from course.device.findings import Cause, Finding, Quote
 from course.errors import CourseError
 
+TOO_LONG = (
+    "This loop counts its way to an end, so the program is probably just too long for the "
+    "simulator. Use smaller sizes or fewer repeats, or allow more with --seconds."
+)
 
-def with_quotes(findings: Sequence[Finding], sources: Sequence[Source]) -> list[Finding]:
+
+def with_sources(findings: Sequence[Finding], sources: Sequence[Source]) -> list[Finding]:
     @functools.cache
     def source_named(file: str) -> Source:
         compiled = next((source for source in sources if source.shown_name == file), None)
@@ -19,19 +25,27 @@ def with_quotes(findings: Sequence[Finding], sources: Sequence[Source]) -> list[
         except CourseError:  # a header has gone since the build
             return Source("")
 
-    quoted = []
-    for finding in findings:
-        places = {(finding.file, int(finding.line))}
-        for line in finding.related_lines:
-            places.add((line.file if isinstance(line, LineIn) else finding.file, int(line)))
-        quotes = [Quote(file, line, source_named(file).line(line)) for file, line in sorted(places)]
-        related = [line for line in finding.related_lines if (finding.file, line) in places]
-        quoted.append(
-            replace(
-                finding,
-                line=int(finding.line),
-                related_lines=tuple(map(int, related)),
-                quotes=tuple(quote for quote in quotes if quote.text),
-            )
-        )
-    return quoted
+    return [quoted(long_or_endless(each, source_named), source_named) for each in findings]
+
+
+def long_or_endless(finding: Finding, source_named: Callable[[str], Source]) -> Finding:
+    """A program that had to be stopped has a mistake only if its loop may have no end."""
+    was_stopped = finding.cause in (Cause.ENDLESS_HOST, Cause.ENDLESS_CALLS)
+    if was_stopped and loops.has_an_end(source_named(finding.file), finding.line):
+        return replace(finding, cause=Cause.NOT_SIMULATED, advice=TOO_LONG)
+    return finding
+
+
+def quoted(finding: Finding, source_named: Callable[[str], Source]) -> Finding:
+    """With the text of its lines. Only those of its own file remain as bare numbers."""
+    places = {(finding.file, int(finding.line))}
+    for line in finding.related_lines:
+        places.add((line.file if isinstance(line, LineIn) else finding.file, int(line)))
+    quotes = [Quote(file, line, source_named(file).line(line)) for file, line in sorted(places)]
+    related = [int(line) for line in finding.related_lines if (finding.file, line) in places]
+    return replace(
+        finding,
+        line=int(finding.line),
+        related_lines=tuple(related),
+        quotes=tuple(quote for quote in quotes if quote.text),
+    )

@@ -11,7 +11,7 @@ from course.errors import UnsupportedError
 from course.simulator.host import allocations, cublas, process, runtime, tracing
 from course.simulator.host.crashes import explain_signal
 from course.simulator.host.process import LAUNCH, SIGNAL, Request, Stopped
-from course.simulator.host.quoting import with_quotes
+from course.simulator.host.quoting import with_sources
 from course.simulator.host.session import HANDLERS, Refused, Session
 from course.system.child import Settings
 
@@ -141,5 +141,5 @@ def run_program(
         notes.append(CLOCK_NOTE)
     findings = [*s.findings.values(), *s.at_exit.values()]
     if not settings.is_check:
-        findings = with_quotes(findings, executable.sources)
+        findings = with_sources(findings, executable.sources)
     return Outcome(status, stdout, findings, s.counts, notes, s.calls, s.launches)

@@ -1,0 +1,39 @@
+"""A program that runs too long is called endless only where its loop may have no end."""
+
+import pytest
+
+from course.cuda.loops import has_an_end
+from course.cuda.source import Source
+from course.simulator.host import programs
+from course.system.child import Settings
+
+
+@pytest.mark.parametrize(
+    ("loops", "ends"),
+    [
+        ("for (int i = 0; i < n; i++)", True),
+        ("for (long i = 0; i <= n && ok; i += 2) for (auto x : xs)", True),
+        ("for (int i = n; i >= 0; --i)", True),
+        ("for (int i = 0, j = 0; i < n; j++, i = i + 1)", True),
+        ("while (a) {} for (int i = 0; i < f(n); ++i)", True),
+        ("for (int i = 0; i < n; j++)", False),
+        ("for (int i = 0; i < n; i--)", False),
+        ("for (int i = 0; i < n; ++ii)", False),
+        ("for (size_t i = n; i >= 0; i--)", False),
+        ("for (int s = 0; s < n; s *= 2)", False),
+        ("for (;;)", False),
+        ("while (error > limit)\nfor (int i = 0; i < n; i++)", False),
+        ("", False),
+    ],
+)
+@pytest.mark.parametrize("body", ["\nwork();", "{ a();\nwork();\n}"])
+def test_which_loops_have_an_end(loops, ends, body):
+    text = f"void f() {{\n{loops} {body}\n}}"
+    line = text[: text.index("work")].count("\n") + 1
+    assert has_an_end(Source(text), line) == ends
+
+
+def test_a_long_loop_of_calls_is_past_a_limit_and_no_mistake():
+    text = "int main() {\nfor (int i = 0; i < 1000000; i++) cudaDeviceSynchronize();\n}"
+    (finding,) = programs.run(Source(text), Settings(seconds=1))[0].findings
+    assert (finding.kind, finding.line) == ("unsupported", 2)
