@@ -1,5 +1,6 @@
 // Copies from global to shared memory that run in the background.
 #pragma once
+#include <cuda_awbarrier_primitives.h>
 
 #if __CUDA_ARCH__ >= 800
 #define COURSE_COPY_ASYNC(bytes)                                                                  \
@@ -20,6 +21,10 @@ COURSE_DEVICE void __pipeline_wait_prior(size_t pending) {
   COURSE_WAIT_IF(0) COURSE_WAIT_IF(1) COURSE_WAIT_IF(2) COURSE_WAIT_IF(3)
   COURSE_WAIT_IF(4) COURSE_WAIT_IF(5) COURSE_WAIT_IF(6) COURSE_WAIT_IF(7) COURSE_WAIT(8);
 }
+// The barrier's phase will not end until this thread's copies so far have.
+COURSE_DEVICE void __pipeline_arrive_on(__mbarrier_t* barrier) {
+  asm volatile("cp.async.mbarrier.arrive.b64 [%0];" :: "l"(barrier) : "memory");
+}
 #else  // older cards copy at once
 COURSE_DEVICE void __pipeline_memcpy_async(void* to, const void* from, size_t size, size_t zeros = 0) {
   memcpy(to, from, size - zeros);
@@ -27,4 +32,5 @@ COURSE_DEVICE void __pipeline_memcpy_async(void* to, const void* from, size_t si
 }
 COURSE_DEVICE void __pipeline_commit() {}
 COURSE_DEVICE void __pipeline_wait_prior(size_t) {}
+COURSE_DEVICE void __pipeline_arrive_on(__mbarrier_t*) {}
 #endif
