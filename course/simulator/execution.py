@@ -13,15 +13,17 @@ from course.device.arrays import POISON
 from course.device.findings import Kind
 from course.device.launch import BLOCK_BUDGET, Dim3, Launch
 from course.errors import UnsupportedError
-from course.simulator import printf
-from course.simulator.engine import control, native, state
+from course.simulator import clocks, printf
+from course.simulator.engine import control, native, phases, state
 from course.simulator.memory import UNWRITTEN, Allocation, Memory
 from course.simulator.program import assemble
 from course.simulator.steps import HostRequest
+from course.simulator.turns import Turns
 
 LAUNCH_LIMIT = 10**11
 MAX_BLOCKS = 2**26
 MAX_HISTORY = 4 * 2**30  # bytes of race records; only the pages that are used take memory
+MAX_PARKED = 2**30  # bytes kept for the blocks that wait at a barrier for the whole grid
 MAX_LOCAL = 512 * 2**10
 MAX_OUTPUT = 2**20  # a GPU's printf buffer is about as large
 MAX_PRINTS = 2**16  # so that printing nothing, for ever, ends too
@@ -101,6 +103,7 @@ class Execution:
 
         stride = len(thread_registers(launch.block)["%laneid"])
         wipes: list[tuple[int, int, int]] = []
+        self.block_memory: list[np.ndarray] = []  # all that each block has of its own
         addresses = self.place_arrays(wipes)
         self.registers = np.zeros((self.program.rows, stride), np.int64)
         self.registers[state.RESUME] = state.EXITED
@@ -112,12 +115,17 @@ class Execution:
         self.entries = np.zeros(state.MAX_ENTRIES if is_traced else 0, state.ENTRY)
         self.block_starts = np.zeros(blocks, np.int64)
         self.history = history = np.zeros(self.history_bytes(), np.uint8)
-        clocks = stride * state.WARP_SIZE if self.program.settings["has_warp_sync"] else 0
+        has_phases = self.program.has_phases
+        span = 2 ** math.ceil(math.log2(stride)) if has_phases else state.WARP_SIZE
+        clock_count = stride * span if self.program.settings["has_warp_sync"] else 0
+        self.barriers = np.zeros(phases.MAX_BARRIERS if has_phases else 0, phases.BARRIER)
+        self.block_memory.append(self.barriers.view(np.int64))
         self.tables = {  # kept here, because the engine holds only their addresses
             "code": self.code, "registers": self.registers, "regions": memory.regions,
             "findings": self.findings, "wipes": np.array(wipes, state.WIPE), "history": history,
             "block_starts": self.block_starts, "fences": np.zeros(blocks, np.int64),
-            "warp_clocks": np.zeros(clocks, np.int64),
+            "thread_clocks": np.zeros(clock_count, np.int64), "barriers": self.barriers,
+            "barrier_lists": np.zeros((len(self.barriers), phases.LISTS, self.threads), np.int64),
             "poison": np.full(8, -1), "sink": np.full(8, -1), "scratch": np.zeros(1024, np.int64),
             "events": self.events, "entries": self.entries, "weights": WEIGHTS,
         }  # fmt: skip
@@ -129,12 +137,14 @@ class Execution:
             "threads": self.threads, "stride": stride, "blocks": blocks, "block": state.NO_BLOCK,
             "grid_x": launch.grid[0], "grid_y": launch.grid[1], "wipe_count": len(wipes),
             "number": memory.launches, "budget": budget, "pc": state.STOPPED,
-            "pause": state.BREATHER,
+            "pause": state.BREATHER, "clock_span": span,
+            "clock_lead": memory.launches * clocks.TICKS_A_LAUNCH,
             "traced_block": state.NO_BLOCK,
         }  # fmt: skip
         fields = state.MACHINE.names or ()
         self.record = np.array([tuple(settings.get(name, 0) for name in fields)], state.MACHINE)
         self.machine = self.record[0]
+        self.turns = Turns(self.machine, self.program, self.registers, self.block_memory)
 
     def place_arrays(self, wipes: list[tuple[int, int, int]]) -> dict[str, int]:
         """Make the kernel's shared and local arrays, and return the address of every symbol."""
@@ -158,6 +168,7 @@ class Execution:
             if space != state.PARAMETER:
                 wipes.append((data.ctypes.data, total, POISON))
                 wipes.append((written.ctypes.data, total, UNWRITTEN))
+                self.block_memory += [data, written]
             allocation = Allocation(slot, space, size, data, written, variable)
             return memory.place(allocation, complete=space == state.PARAMETER)
 
@@ -192,7 +203,12 @@ class Execution:
             return self.launch.grid["xyz".index(name[-1])]
         if name in thread_registers(self.launch.block):
             return thread_registers(self.launch.block)[name]
-        return as_signed(number(name) or 0)
+        of_launch = {
+            "%envreg2": int(self.launch.cooperative),  # see course/grid_barrier.h
+            "%nsmid": clocks.MULTIPROCESSORS,
+            "%dynamic_smem_size": self.launch.shared_bytes,
+        }
+        return of_launch[name] if name in of_launch else as_signed(number(name) or 0)
 
     def history_bytes(self) -> int:
         settings = self.program.settings
@@ -214,9 +230,14 @@ class Execution:
         while not self.has_ended:
             machine["pause_at"] = machine["work"] + SLICE
             resume(self.record.ctypes.data)
+            if machine["pause"] == state.AT_BLOCK and self.turns.released:
+                self.turns.resume()
+            elif machine["pause"] == state.FINISHED and self.turns.arrived:
+                self.end_round()
             # Whole blocks so far tell what the rest will cost, so the refusal comes early.
-            finished = max(int(machine["block"]), 1)
-            expected = int(machine["block_work"]) * int(machine["blocks"]) // finished
+            earlier = len(self.turns.earlier_starts) * int(machine["blocks"])
+            finished = max(earlier + int(machine["block"]), 1)
+            expected = int(machine["block_work"]) * (earlier + int(machine["blocks"])) // finished
             if machine["pause"] in (state.FINISHED, state.AT_BLOCK):
                 return
             if machine["pause"] == state.OUT_OF_HISTORY or expected > LAUNCH_LIMIT:
@@ -225,6 +246,36 @@ class Execution:
                 self.stopped = (Kind.ENDLESS_LOOP, int(machine["first"]), "")
             elif machine["pause"] == state.HOST_CALL:
                 self.host_call(int(machine["pc"]) - 1)
+            elif machine["pause"] == state.AT_GRID_BARRIER:
+                self.end_turn()
+            elif machine["pause"] == state.BARRIER_FAULT:
+                self.stop_at_faulty_barrier()
+
+    def end_turn(self) -> None:
+        if not self.launch.cooperative:
+            self.stopped = (Kind.BARRIER, int(self.machine["first"]), "")
+        elif self.turns.bytes_a_block * int(self.machine["blocks"]) > MAX_PARKED:
+            raise self.too_large()
+        else:
+            self.turns.park()
+
+    def end_round(self) -> None:
+        if len(self.turns.arrived) == self.machine["blocks"]:
+            self.turns.start_round(self.block_starts)
+        else:
+            self.stopped = (Kind.BARRIER, 0, "")
+
+    def stop_at_faulty_barrier(self) -> None:
+        if self.machine["barrier_fault"] == phases.TOO_MANY:
+            raise UnsupportedError(f"The simulator holds {phases.MAX_BARRIERS} barriers a block.")
+        self.stopped = (Kind.BARRIER, int(self.machine["user_thread"]), "")
+
+    def block_at(self, time: int) -> int:
+        """The block that was running then."""
+        this_round = self.block_starts[: self.machine["block"] + 1]
+        starts = np.concatenate([*self.turns.earlier_starts, this_round])
+        turn = int(np.searchsorted(starts, time, side="right")) - 1
+        return turn % len(self.block_starts)
 
     @property
     def has_ended(self) -> bool:

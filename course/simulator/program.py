@@ -1,6 +1,7 @@
 """Assembles a kernel's steps into the table of instructions that the engine runs."""
 
 import functools
+import operator
 import re
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,18 +12,22 @@ from numba.core import event
 from course.cuda.compiler import Module
 from course.cuda.ptx import number
 from course.errors import UnsupportedError
+from course.simulator import spinning
+from course.simulator.clocks import with_readings
 from course.simulator.engine import (
     access,
     arithmetic,
     background,
+    clocks,
     control,
     native,
+    phases,
     state,
     tensor,
     tracing,
     warps,
 )
-from course.simulator.steps import JUMPS, Step, is_load, move
+from course.simulator.steps import JUMPS, Step, move
 from course.simulator.translate import refusal, translate
 from course.simulator.unset import follow_unset_values
 from course.system import waiting
@@ -34,10 +39,13 @@ FUNCTIONS = {
         *(control.jump, control.branch, control.loop, control.barrier, control.leave),
         *(control.fence, control.acquire, control.require, control.host_call),
         *(tensor.mma, tensor.deal_rows, background.wait_for_copies),
+        *(phases.set_up_barrier, phases.arrive, phases.tie_copies, phases.test_phase),
+        *(control.end_turn, clocks.read_clock, clocks.sleep),
     )
 }
 SPECIAL = re.compile(
     r"%(tid|ntid|nctaid)\.[xyz]|%laneid|%warpid|%lanemask_(eq|lt|le|gt|ge)|WARP_SZ"
+    r"|%envreg[12]|%nsmid|%dynamic_smem_size"
 )
 
 
@@ -68,24 +76,53 @@ class Program:
             "has_atomic": any(step.atomic for step in self.steps),
             "has_background": bool(self.accesses["background"].any()),
             "has_fence": any(step.name == "fence" for step in self.steps),
-            "has_warp_sync": any(
-                step.name == "meet" and step.meeting == warps.SYNC for step in self.steps
-            ),
+            "has_warp_sync": self.has_phases
+            or any(step.name == "meet" and step.meeting == warps.SYNC for step in self.steps),
         }
+
+    @functools.cached_property
+    def has_phases(self) -> bool:
+        """Does it use barriers for part of a block?"""
+        names = ("set_up_barrier", "arrive", "tie_copies", "test_phase")
+        return any(step.name in names for step in self.steps)
+
+    def successors(self, site: int) -> list[int]:
+        name = self.steps[site].name
+        following = [] if name in ("jump", "loop", "leave") else [site + 1]
+        if name in JUMPS:
+            following.append(int(self.code["target"][site]))
+        return [each for each in following if each < len(self.steps)]
 
     def reaches(self, start: int, goal: int) -> bool:
         """Is there a path from one site to another?"""
         seen, pending = set(), [start]
         while pending:
             site = pending.pop()
-            if site not in seen and site < len(self.steps):
+            if site not in seen:
                 seen.add(site)
-                name = self.steps[site].name
-                if name in JUMPS:
-                    pending.append(int(self.code["target"][site]))
-                if name not in ("jump", "loop", "leave"):
-                    pending.append(site + 1)
+                pending += self.successors(site)
         return goal in seen
+
+    @functools.cached_property
+    def lasting_rows(self) -> np.ndarray:
+        """The engine's own, and those whose values may be read after a barrier for the whole grid."""
+
+        def bits(rows: np.ndarray) -> int:
+            return sum(1 << row for row in set(rows.tolist()))
+
+        reads, writes = ([bits(rows) for rows in self.code[key]] for key in ("sources", "results"))
+        successors = [self.successors(site) for site in range(len(self.steps))]
+        needed, earlier = [0] * len(self.steps), None  # at each site, a bit for each row
+        while needed != earlier:
+            earlier = list(needed)
+            for site in reversed(range(len(needed))):
+                later = functools.reduce(operator.or_, (needed[at] for at in successors[site]), 0)
+                needed[site] = reads[site] | (later & ~writes[site])
+        lasting = 2 ** len(state.ROW_NAMES) - 1
+        for site, step in enumerate(self.steps):
+            lasting |= needed[site] if step.name == "end_turn" else 0
+        changing = set(range(self.rows)) - set(self.constants.values())
+        return np.array([row for row in sorted(changing) if lasting >> row & 1])
 
 
 @functools.cache
@@ -96,12 +133,14 @@ def compiled(name: str, types: tuple[str, ...], atomic: bool) -> Any:
 
 
 def treat_flags_as_atomic(steps: list[Step]) -> None:
-    """With a fence in the kernel, volatile accesses to global memory are deliberate signals."""
+    """With a fence in the kernel, volatile accesses are deliberate signals, as atomic ones always are."""
+    signs = {"relaxed", "acquire", "release"}
     if any(step.name == "fence" for step in steps):
-        for step in steps:
-            parts = set(step.statement.opcode.split("."))
-            if step.name == "access" and parts & {"volatile", "relaxed", "acquire", "release"}:
-                step.signal = step.action in (state.READ, state.WRITE)
+        signs.add("volatile")
+    for step in steps:
+        name, *parts = step.statement.opcode.split(".")
+        if step.name == "access" and name in ("ld", "st") and signs.intersection(parts):
+            step.signal = True
 
 
 def with_tracing(steps: list[Step]) -> list[Step]:
@@ -125,13 +164,20 @@ def assemble(module: Module, symbol: str, is_traced: bool = False) -> Program:
     treat_flags_as_atomic(steps)
     labels: dict[str, int] = {}
     body: list[Step] = []
-    for step in with_tracing(steps) if is_traced else steps:
+    for step in with_readings(with_tracing(steps) if is_traced else steps):
         if step.name == "label":
             labels[step.label] = len(body)
         else:
             body.append(step)
     if len(body) >= state.MAX_SITES:
         raise UnsupportedError(f"The simulator runs kernels of up to {state.MAX_SITES:,} steps.")
+    loops = {
+        site: body[labels[step.jumps_to] : site]
+        for site, step in enumerate(body)
+        if step.name == "loop" and step.jumps_to in labels
+    }
+    for loop in loops.values():
+        spinning.hurry_clock(loop)
 
     rows = {name: index for index, name in enumerate(state.ROW_NAMES)}
     for step in body:
@@ -161,22 +207,11 @@ def assemble(module: Module, symbol: str, is_traced: bool = False) -> Program:
                 raise refusal(step.statement, "a jump to nowhere")
             ins["target"] = labels[step.jumps_to]
         if step.name == "loop":
-            step.may_spin = may_spin(body[labels[step.jumps_to] : site])
+            step.may_spin = spinning.may_spin(loops[site])
+            ins["only_waits"] = spinning.only_waits(loops[site])
     for field in state.STEP_FIELDS:
         code[field] = [getattr(step, field) for step in body]
     return Program(body, code, len(rows), constants, origins)
-
-
-def may_spin(loop: list[Step]) -> bool:
-    """Does this loop branch on an atomic or volatile read, as one that waits for a flag does?"""
-    polled: set[str] = set()
-    for step in loop:
-        volatile = is_load(step) and re.search("volatile|relaxed|acquire", step.statement.opcode)
-        if step.atomic or volatile or polled.intersection(step.sources):
-            if step.name == "branch":
-                return True
-            polled.update(step.results)
-    return False
 
 
 def check_constant(name: str, step: Step, module: Module, parameters: dict[str, slice]) -> None:
@@ -189,5 +224,4 @@ def check_constant(name: str, step: Step, module: Module, parameters: dict[str, 
         or re.fullmatch(r"%(p|r|rs|rd|f|fd|param|retval)\d+", name)  # a value that does not matter
     )
     if not known:
-        what = "the GPU's clock" if "clock" in name or "timer" in name else f"the value of `{name}`"
-        raise refusal(step.statement, what)
+        raise refusal(step.statement, f"the value of `{name}`")

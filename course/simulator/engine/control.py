@@ -4,7 +4,7 @@ Threads at the same instruction run together, and those at the lowest one go fir
 out so that this makes them join again as early as they can.
 """
 
-from course.simulator.engine import state
+from course.simulator.engine import phases, state
 from course.simulator.engine.background import land
 from course.simulator.engine.native import (
     bytes_at,
@@ -20,6 +20,7 @@ from course.simulator.engine.native import (
 )
 from course.simulator.engine.state import (
     AT_BARRIER,
+    AT_PHASE,
     EXITED,
     NO,
     NOTHING,
@@ -89,7 +90,10 @@ def loop(machine: Machine, ins: Instruction) -> None:
             ins.site,
         )
     machine.pc = ins.target
-    if ins.may_spin:
+    if ins.only_waits:
+        machine.has_yielded = 1
+        park(machine, ins.target + AT_PHASE)
+    elif ins.may_spin:
         machine.spins += 1
         if machine.spins >= PATIENCE:
             machine.spins, machine.has_yielded = 0, 1
@@ -115,6 +119,11 @@ def barrier(machine: Machine, ins: Instruction) -> None:
     machine.waiting += machine.count
     machine.barrier = ins.site
     park(machine, machine.pc + AT_BARRIER)
+
+
+def end_turn(machine: Machine, ins: Instruction) -> None:
+    """The block has reached a barrier for the whole grid: see turns.py."""
+    machine.pause, machine.pause_at = state.AT_GRID_BARRIER, 0
 
 
 def leave(machine: Machine, ins: Instruction) -> None:
@@ -185,6 +194,7 @@ def start_block(machine: Machine) -> None:
     machine.waiting = machine.spins = machine.has_yielded = machine.acquired = (
         machine.acquired_fence
     ) = 0
+    machine.barrier_count = machine.readings = 0
     rest, x = divmod(machine.block, machine.grid_x)
     z, y = divmod(rest, machine.grid_y)
     for index, value in (
@@ -218,9 +228,15 @@ def unblock(machine: Machine, lowest: int) -> None:
         for warp in range(0, machine.threads, WARP_SIZE):
             hold_meetings(machine, warp, force=NO)
         for thread in range(machine.threads):
-            if reason_of(resume[thread]) == YIELDED:
-                resume[thread] -= YIELDED
-        if lowest_pc(machine) >= YIELDED:  # still nobody can run, which on a GPU is a deadlock
+            reason = reason_of(resume[thread])
+            if reason == YIELDED or (reason == AT_PHASE and machine.a_phase_has_ended):
+                resume[thread] -= reason
+        machine.a_phase_has_ended = 0
+        reason = reason_of(lowest_pc(machine))  # if still nobody can run, a GPU has a deadlock
+        if reason == AT_PHASE:
+            machine.barrier_fault = phases.NEVER_ENDS
+            machine.pause, machine.pause_at = state.BARRIER_FAULT, 0
+        elif reason:
             for warp in range(0, machine.threads, WARP_SIZE):
                 hold_meetings(machine, warp, force=YES)
     elif lowest < EXITED:

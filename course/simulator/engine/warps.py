@@ -4,6 +4,8 @@ All three are a meeting: each thread offers a value and waits for the others in 
 with its partner's value and the tally of the vote, from which arithmetic makes the result.
 """
 
+from typing import Any
+
 from course.simulator.engine import state
 from course.simulator.engine.native import (
     active_warps,
@@ -47,22 +49,33 @@ def meeting_of(machine: Machine, resume: int) -> Instruction:
     return code(machine, (resume & PC_BITS) - 1)
 
 
+@inlined
+def clock_of(machine: Machine, thread: int) -> Any:
+    """For each thread in its span, the time up to which `thread` has seen that one's accesses."""
+    return longs_at(machine.thread_clocks + thread * machine.clock_span * state.WORD_BYTES)
+
+
+@inlined
+def merge(clock: Any, other: Any, length: int) -> None:
+    for at in range(length):
+        clock[at] = max(clock[at], other[at])
+
+
 @compiled
 def order_memory(machine: Machine, warp: int, members: int) -> None:
     """After __syncwarp, each member has seen all that any member did or had seen."""
+    span, joint = machine.clock_span, longs_at(machine.scratch)
     machine.now += 1
-    clocks = longs_at(machine.warp_clocks + warp * WARP_SIZE * state.WORD_BYTES)
-    for other in range(WARP_SIZE):
-        latest = 0
-        if has(members, other):
-            latest = machine.now
-        else:
-            for lane in range(WARP_SIZE):
-                if has(members, lane):
-                    latest = max(latest, clocks[lane * WARP_SIZE + other])
-        for lane in range(WARP_SIZE):
-            if has(members, lane):
-                clocks[lane * WARP_SIZE + other] = latest
+    machine.work += span - WARP_SIZE
+    for at in range(span):
+        joint[at] = 0
+    for lane in range(WARP_SIZE):
+        if has(members, lane):
+            merge(joint, clock_of(machine, warp + lane), span)
+            joint[(warp + lane) & (span - 1)] = machine.now
+    for lane in range(WARP_SIZE):
+        if has(members, lane):
+            merge(clock_of(machine, warp + lane), joint, span)
 
 
 @compiled
