@@ -1,12 +1,11 @@
 """The special registers that say when and where a thread runs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from course.cuda.compiler import Module
-from course.cuda.constants import ATTRIBUTES
 from course.simulator.steps import Step, calculate
 
-MULTIPROCESSORS = next(row[2] for row in ATTRIBUTES.values() if row[0] == "MultiProcessorCount")
 CLOCKS = {  # and how far each is shifted down
     "%clock": 0, "%clock64": 0, "%clock_hi": 32,
     "%globaltimer": 0, "%globaltimer_lo": 0, "%globaltimer_hi": 32,
@@ -20,11 +19,11 @@ def reads_clock(module: Module) -> bool:
 
 
 def reading(register: str) -> Iterator[Step]:
-    """The steps that give one of these registers its value. There are none for any other."""
+    """The steps that give a clock, or %smid, its value."""
     if register in CLOCKS:
         yield Step("read_clock", [register], ["0"])
         yield calculate("shr", "b64", register, register, str(CLOCKS[register]))
-    elif register == "%smid":  # the blocks are dealt out in turn
+    else:  # the blocks are dealt out in turn
         yield calculate("mad.lo", "s64", register, "%ctaid.z", "%nctaid.y", "%ctaid.y")
         yield calculate("mad.lo", "s64", register, register, "%nctaid.x", "%ctaid.x")
         yield calculate("rem", "s64", register, register, "%nsmid")
@@ -34,8 +33,7 @@ def with_readings(steps: list[Step]) -> list[Step]:
     complete = []
     for step in steps:
         for source in step.sources:
-            for new in reading(source):
-                new.statement = step.statement
-                complete.append(new)
+            if source in CLOCKS or source == "%smid":
+                complete += [replace(new, statement=step.statement) for new in reading(source)]
         complete.append(step)
     return complete

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from course.cuda.debuginfo import Type, Variable
+from course.cuda.properties import SIMULATED
 from course.cuda.ptx import number
 from course.device.arrays import POISON
 from course.device.findings import Kind
@@ -205,7 +206,7 @@ class Execution:
             return thread_registers(self.launch.block)[name]
         of_launch = {
             "%envreg2": int(self.launch.cooperative),  # see course/grid_barrier.h
-            "%nsmid": clocks.MULTIPROCESSORS,
+            "%nsmid": SIMULATED["MultiProcessorCount"],
             "%dynamic_smem_size": self.launch.shared_bytes,
         }
         return of_launch[name] if name in of_launch else as_signed(number(name) or 0)
@@ -243,13 +244,23 @@ class Execution:
             if machine["pause"] == state.OUT_OF_HISTORY or expected > LAUNCH_LIMIT:
                 raise self.too_large()
             if machine["pause"] == state.OVER_BUDGET:
-                self.stopped = (Kind.ENDLESS_LOOP, int(machine["first"]), "")
+                self.stop_in_endless_loop()
             elif machine["pause"] == state.HOST_CALL:
                 self.host_call(int(machine["pc"]) - 1)
             elif machine["pause"] == state.AT_GRID_BARRIER:
                 self.end_turn()
             elif machine["pause"] == state.BARRIER_FAULT:
                 self.stop_at_faulty_barrier()
+
+    def stop_in_endless_loop(self) -> None:
+        machine = self.machine
+        is_spinning = machine["has_yielded"] and machine["block"] + 1 < machine["blocks"]
+        if self.launch.cooperative and is_spinning:
+            raise UnsupportedError(
+                f"A block of {self.launch.kernel.name} keeps waiting, perhaps for a later block. "
+                "On the simulator, blocks can wait for each other only at grid.sync()."
+            )
+        self.stopped = (Kind.ENDLESS_LOOP, int(machine["first"]), "")
 
     def end_turn(self) -> None:
         if not self.launch.cooperative:

@@ -35,8 +35,10 @@ def only_waits(loop: list[Step]) -> bool:
     from_last_turn = {result for step in loop for result in step.results}
     for step in loop:
         is_formula = step.types and not step.atomic
-        is_part_of_test = is_load(step) and step.statement.opcode.startswith("mbarrier")
-        is_idle = step.name in ("test_phase", "branch", "jump", "sleep", "require")
+        is_part_of_test = step.statement.opcode.startswith(
+            ("mbarrier.test_wait", "mbarrier.try_wait")
+        )
+        is_idle = step.name in ("test_phase", "branch", "jump", "sleep", "require", "trace")
         if not (is_formula or is_part_of_test or is_idle) or from_last_turn & set(step.sources):
             return False
         from_last_turn -= set(step.results)
