@@ -1,4 +1,4 @@
-"""Translates the barriers for part of a block and for a whole grid, and what their headers need."""
+"""Translates the barriers for part of a block and for a whole grid, and sleep."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from course.cuda.ptx import number
 from course.simulator.engine import phases, state, warps
 from course.simulator.parts import Parts, Steps, UnknownError, access, address
-from course.simulator.steps import Step, branch, calculate, compare, convert, label
+from course.simulator.steps import Step, branch, calculate, convert, label
 
 NAMED_BARRIERS = 16
 ANY_MBARRIER = ("shared", "shared::cta", "cta", "acquire", "release")
@@ -98,17 +98,8 @@ def nanosleep(parts: Parts) -> Steps:
     yield Step("sleep", [], ["%t0"])
 
 
-def isspacep(parts: Parts) -> Steps:
-    result, pointer = parts.operands
-    parts.allow("shared", "shared::cta", "global")
-    if parts.modifiers == ["global"]:
-        yield compare("ge", "u64", result, pointer, str(state.GLOBAL_START))
-    else:
-        yield compare("lt", "u64", result, pointer, str(state.SHARED_END))
-
-
 TRANSLATORS: dict[str, Callable[[Parts], Steps]] = {
-    function.__name__: function for function in (mbarrier, sync_grid, nanosleep, isspacep)
+    function.__name__: function for function in (mbarrier, sync_grid, nanosleep)
 }
 
 

@@ -38,7 +38,7 @@ class Turns:
     @property
     def bytes_a_block(self) -> int:
         registers = len(self.program.lasting_rows) * self.registers[0].nbytes
-        return registers + sum(array.nbytes for array in self.memory)
+        return int(registers + sum(array.nbytes for array in self.memory))
 
     def park(self) -> None:
         machine, resume = self.machine, self.registers[state.RESUME]

@@ -15,6 +15,7 @@ from course.errors import CompileError, UnsupportedError
 from course.jupyter.programs import run_on
 from course.simulator.device import simulate
 from course.simulator.host.run import CLOCK_NOTE
+from course.simulator.replay.run import Run
 from course.system.child import Settings
 from tests import RECORDED
 from tests.simulator import cooperation
@@ -174,6 +175,26 @@ def test_refusals(body, error, words):
         run(Source(f"{PRELUDE} KERNEL(k) {body} }}"), "k", [*np.zeros((2, 384), "f4"), 0])
 
 
+@pytest.mark.parametrize(
+    ("use", "words"),
+    [
+        ("cooperative_groups::reduce(1);", "<cooperative_groups/reduce.h>"),
+        ("cuda::make_pipeline();", "<cuda/pipeline>"),
+        ("cooperative_groups::this_cluster();", "does not support"),
+    ],
+)
+def test_a_missing_include_is_told_from_a_missing_feature(use, words):
+    with pytest.raises(CompileError, match=words):
+        compile_module(Source(f"#include <cooperative_groups.h>\n__global__ void k() {{ {use} }}"))
+
+
+def test_the_debugger_ends_at_an_endless_wait():
+    module = compile_module(Source(f"{PRELUDE} KERNEL(k) {BODIES['count too large']} }}"))
+    launch = Launch(module, module.kernel("k"), (1, 1, 1), (128, 1, 1))
+    ((finding, _),) = Run(launch, [*np.zeros((2, 128), "f4"), 0]).findings
+    assert finding.cause == Cause.ENDLESS_WAIT
+
+
 # Each of four threads follows its own lines of a script. A barrier is used for one phase.
 SCRIPTED = Source(r"""
 #include <cuda/barrier>
@@ -239,11 +260,12 @@ def test_races_are_just_the_accesses_that_no_chain_of_barriers_orders(script):
 def test_in_a_whole_program():
     """The status after an ordinary launch is an H100's."""
     text = r"""#include <cooperative_groups.h>
+#include <cuda/std/limits>
 __device__ long long times[2];
 __global__ void k(int at) {
   if (blockIdx.x == 1 && threadIdx.x == 0) times[at] = clock64();
   cooperative_groups::this_grid().sync();
-  if (at && blockIdx.x == 0 && threadIdx.x == 0) printf("%d\n", times[1] > times[0]);
+  if (at && blockIdx.x == 0 && threadIdx.x == 0) printf("%d\n", times[1] > times[0] + cuda::std::numeric_limits<bool>::max());
 }
 int main() {
   for (int at = 0; at < 2; at++) {
@@ -254,7 +276,8 @@ int main() {
   k<<<1, 32>>>(0);
   printf("%d\n", cudaDeviceSynchronize());
 }"""
-    result, _ = run_on("simulator", Source(text), Settings())
+    result, warnings = run_on("simulator", Source(text), Settings())
     assert result.stdout.split() == ["1", "719"]
-    assert [(each.cause, each.line) for each in result.findings] == [(Cause.NOT_COOPERATIVE, 5)]
+    assert [(each.cause, each.line) for each in result.findings] == [(Cause.NOT_COOPERATIVE, 6)]
     assert CLOCK_NOTE in result.notes
+    assert not warnings
