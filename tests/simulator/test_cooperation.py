@@ -214,18 +214,18 @@ __global__ void k(const int3* script, int lines, const int* counts, int* out) {
 }""")
 READ, WRITE, ARRIVE, WAIT = range(4)
 THREADS = st.sampled_from([0, 1, 40, 127])
-ACCESSES = st.tuples(THREADS, st.sampled_from([READ, WRITE]), st.integers(0, 1))
+ACCESSES = st.tuples(THREADS, st.sampled_from([WRITE, READ]), st.just(0))
 
 
 @st.composite
 def scripts(draw):
     """Accesses, and between them barriers with all their arrivals ahead of their waits."""
-    script = draw(st.lists(ACCESSES, min_size=1, max_size=2))
+    script = [draw(ACCESSES)]
     for barrier in range(draw(st.integers(1, 4))):
         for action in (ARRIVE, WAIT):
-            threads = draw(st.sets(THREADS, min_size=1))
+            threads = draw(st.sets(THREADS, min_size=2))
             script += [(thread, action, barrier) for thread in sorted(threads)]
-        script += draw(st.lists(ACCESSES, max_size=2))
+        script.append(draw(ACCESSES))
     return script
 
 

@@ -228,15 +228,15 @@ def unblock(machine: Machine, lowest: int) -> None:
         for warp in range(0, machine.threads, WARP_SIZE):
             hold_meetings(machine, warp, force=NO)
         for thread in range(machine.threads):
-            reason = reason_of(resume[thread])
-            if reason == YIELDED or (reason == AT_PHASE and machine.a_phase_has_ended):
-                resume[thread] -= reason
+            waiting_for = reason_of(resume[thread])
+            if waiting_for == YIELDED or (waiting_for == AT_PHASE and machine.a_phase_has_ended):
+                resume[thread] -= waiting_for
         machine.a_phase_has_ended = 0
-        reason = reason_of(lowest_pc(machine))  # if still nobody can run, a GPU has a deadlock
-        if reason == AT_PHASE:
+        waiting_for = reason_of(lowest_pc(machine))  # if still nobody can run, a GPU has a deadlock
+        if waiting_for == AT_PHASE:
             machine.barrier_fault = phases.NEVER_ENDS
             machine.pause, machine.pause_at = state.BARRIER_FAULT, 0
-        elif reason:
+        elif waiting_for:
             for warp in range(0, machine.threads, WARP_SIZE):
                 hold_meetings(machine, warp, force=YES)
     elif lowest < EXITED:
