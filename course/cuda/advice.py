@@ -40,6 +40,11 @@ LIBRARY_HEADERS = {
     "limits": "numeric_limits",
     "cfloat": "FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON",
 }
+GROUPS_HEADERS = {
+    "reduce": "reduce plus less greater bit_and bit_or bit_xor",
+    "scan": "inclusive_scan exclusive_scan",
+    "memcpy_async": "memcpy_async wait wait_prior",
+}
 USE_PRINTF = 'A kernel can print only with printf, as in `printf("%d: %f\\n", i, x[i]);`. It needs no #include.'
 HOST_ONLY = (
     "That function runs only on the host, so a kernel cannot call it. "
@@ -134,6 +139,11 @@ def about_unknown_name(name: str) -> str:
         return f"Is the line `#include <{homes[0]}>` missing?{prefix}"
     if re.fullmatch(r"__(shfl(_up|_down|_xor)?|ballot|any|all)", name):
         return f"CUDA has removed it. Use `{name}_sync`, with the mask `0xffffffff` first."
+    if name == "cuda":
+        return "Is the #include of <cuda/barrier>, <cuda/pipeline> or <cuda/atomic> missing?"
+    for part, names in GROUPS_HEADERS.items():
+        if name in (f"cooperative_groups::{each}" for each in names.split()):
+            return f"Is the line `#include <cooperative_groups/{part}.h>` missing?"
     if not CUDA_NAME.fullmatch(name):
         return ""
     if header := headers.header_declaring(name):

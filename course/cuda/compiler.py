@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from course.cuda import alignment, first_error, headers, instrument, ir, portability, toolchain
@@ -140,7 +140,8 @@ def finish(source: Source, code: ir.Module, warnings: str) -> Module:
 
 def ptx_for_gpu(source: Source, architecture: int) -> str:
     """Plain PTX for a real card."""
-    code, _ = front_end(source, architecture)
+    for_gpu = replace(source, flags=(*source.flags, "-DCOURSE_REAL_GPU"))
+    code, _ = front_end(for_gpu, architecture)
     instrument.inline_everything(code)
     ptx = generate(optimise(code, architecture), architecture)
     # An explicit rounding stops the driver fusing more than the simulator did.

@@ -142,7 +142,7 @@ def escaping(function: ir.Function) -> set[str]:
 
 def offered_to_shuffles(function: ir.Function) -> set[str]:
     """It is usual for all lanes to offer a variable to a shuffle when only one has set it."""
-    shuffles = [call for call in function.instructions("call") if "__shfl" in call.callee]
+    shuffles = [call for call in function.instructions("call") if "shfl" in call.callee]
     offered = {argument.value for call in shuffles for argument in call.operands[1:2]}
     return {load.address for load in function.instructions("load") if load.result in offered}
 

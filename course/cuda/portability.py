@@ -64,7 +64,8 @@ def calls_cxx_library(code: ir.Module, debug: DebugInfo) -> bool:
 
 
 def strict_errors(source: Source, flags: Sequence[str]) -> Iterator[Remark]:
-    relaxed = RELAXED_CONSTEXPR in source.flags
+    # Our cuda::std is the C++ library under another name, and nvcc lets a kernel call its own.
+    relaxed = RELAXED_CONSTEXPR in source.flags or re.search("cuda(/|::)std", source.text)
     strict = [*flags, *source.flags, *STRICT[2 if relaxed else 0 :], "-ferror-limit=0"]
     failure = first_error.failure_of([*strict, "-fsyntax-only", "-"], source.numbered())
     for complaint in toolchain.complaints(failure) if failure else []:

@@ -219,6 +219,10 @@ class Cause(StrEnum):
         "A warp's mask does not name just the lanes that make the call.")
     PART_OF_WARP = ("part-of-warp", Kind.BARRIER, "",
         "An instruction that needs a whole warp has only part of one.")
+    ENDLESS_WAIT = ("endless-wait", Kind.BARRIER, "",
+        "A barrier for part of a block, or for the grid, never gets all its arrivals.")
+    BAD_BARRIER = ("bad-barrier", Kind.BARRIER, "",
+        "A barrier for part of a block is not set up, or has the wrong count.")
 
     OUTPUT_OVERLAPS_INPUT = ("output-overlaps-input", Kind.ALIASING, CALL,
         "An output shares memory with an input.")
@@ -243,6 +247,8 @@ class Cause(StrEnum):
         "One dimension of the grid or the block is over its limit.")
     TOO_MUCH_SHARED = ("too-much-shared", Kind.LAUNCH, "routine",
         "A block asks for too much shared memory.")
+    NOT_COOPERATIVE = ("not-cooperative", Kind.LAUNCH, "",
+        "A kernel waits for its whole grid after an ordinary launch.")
     NOT_A_KERNEL = ("not-a-kernel", Kind.LAUNCH, "routine",
         "A function that is not __global__ is used as a kernel.")
     BAD_ARGUMENT_ARRAY = ("bad-argument-array", Kind.LAUNCH, "routine",

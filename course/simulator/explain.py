@@ -11,6 +11,7 @@ from course.cuda.instrument import UNNAMED
 from course.device.findings import Action, Cause, Finding, Kind, Space, other_lines
 from course.simulator.engine import state
 from course.simulator.execution import MAX_OUTPUT, MAX_PRINTS, Execution
+from course.simulator.explain_barriers import stop_at_barrier
 from course.simulator.naming import Array, array_at, block_running_at, position, subscript
 from course.simulator.sizes import amount, partly_filled_advice
 
@@ -359,6 +360,8 @@ def early_stop(e: Event, kind: Kind, condition: str) -> Finding:
         return e.finding(Cause.FAILED_ASSERT, f"{e.who} fails the assertion `{condition}`.", "")
     if kind == Kind.ASSERTION:
         return e.finding(Cause.TRAP, f"{e.who} stops the kernel with a trap.", "")
+    if kind == Kind.BARRIER:
+        return stop_at_barrier(e)
     if kind == Kind.OUTPUT:
         return e.finding(
             Cause.KERNEL_FLOODS,

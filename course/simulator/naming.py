@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from course.cuda.debuginfo import Type
 from course.device.arguments import pointers_among
 from course.device.launch import Dim3
@@ -107,5 +105,4 @@ def array_at(execution: Execution, address: int) -> Array | None:
 
 
 def block_running_at(execution: Execution, stamp: int) -> int:
-    starts = execution.block_starts[: execution.machine["block"] + 1]
-    return int(np.searchsorted(starts, stamp >> state.TIME_SHIFT, side="right")) - 1
+    return execution.block_at(stamp >> state.TIME_SHIFT)

@@ -23,6 +23,7 @@ from course.simulator.steps import (
     move,
     require,
 )
+from course.simulator.translate_groups import translator_for
 from course.simulator.translate_tensor import copy_async, ldmatrix, mma
 
 APPROXIMATIONS = {
@@ -227,7 +228,7 @@ def barrier(parts: Parts) -> Steps:
     elif len(parts.operands) == 1:
         yield Step("barrier", [], ["0"])
     else:
-        raise UnknownError  # a second operand makes it a barrier for part of the block
+        raise UnknownError
 
 
 def tally(parts: Parts, result: str) -> Step:
@@ -347,7 +348,8 @@ def translate_statement(statement: Statement, entry: Entry, number: int) -> list
         raise UnsupportedError("a PTX register whose name the simulator keeps for itself")
     parts = Parts(name, modifiers, types, statement.operands, entry, number)
     carries = "cc" in modifiers and name in ("add", "sub")
-    steps = list(TRANSLATORS.get(name, with_carry if carries else arithmetic)(parts))
+    usual = TRANSLATORS.get(name, with_carry if carries else arithmetic)
+    steps = list((translator_for(parts) or usual)(parts))
     writes_to_literal = any(
         literal(result) is not None for step in steps for result in step.results
     )

@@ -17,6 +17,7 @@ from course.jupyter.programs import run_on
 from course.system.child import Settings
 from tests.built_in import COURSE
 from tests.checking import test_host_exercise as host_exercise
+from tests.simulator import test_cooperation as cooperation
 from tests.simulator import test_findings as kernels
 from tests.simulator import test_programs as programs
 from tests.simulator import test_tensor_findings as tensors
@@ -120,6 +121,9 @@ EXAMPLES = {
     "split-barrier": (kernel("two barriers"), {}),
     "skipped-barrier": (kernel("barrier in an if"), {}),
     "wrong-mask": (kernel("mask without self"), {}),
+    "endless-wait": (lambda: cooperation.findings("count too large"), {}),
+    "bad-barrier": (lambda: cooperation.findings("no init"), {}),
+    "not-cooperative": (lambda: cooperation.findings("ordinary launch"), {}),
     "part-of-warp": (tensor("lanes that left"), {}),
     "output-overlaps-input": (program("output is an input"), {"argument": "C", "array": "A"}),
     "outputs-overlap": (program("one output twice"), {"argument": "C"}),

@@ -150,11 +150,11 @@ def test_launch_that_a_gpu_refuses(settings, words):
 @pytest.mark.parametrize(
     ("body", "prelude", "words"),
     [
-        ('asm volatile("nanosleep.u32 5;");', "", "nanosleep.u32"),
+        ('asm volatile("pmevent 5;");', "", "pmevent"),
         ("out[t] = __fadd_rz(x[t], 1);", "", "add.rz.f32"),
         ('asm volatile("mov.b64 %places, 8;");', "", "keeps for itself"),
         ('asm volatile("st.param.b64 [resume], 8;");', "", "st.param.b64"),
-        ("out[t] = clock64();", "", "clock"),
+        ('asm volatile("mov.u32 %0, %%pm0;" : "=r"(n));', "", "%pm0"),
         (
             "out[t] = f(n);",
             "__device__ int f(int n) { return n < 2 ? n : f(n - 1) * f(n - 2) + 1; }",

@@ -2,7 +2,7 @@
 
 Each cell of memory remembers its last write, two reads and two atomic updates. Two of each are
 enough, because no thread can be both. A new access races with a remembered one unless something
-orders them: the same thread, a barrier, a __syncwarp, or a fence followed by an atomic.
+orders them: the same thread, a barrier of any sort, a __syncwarp, or a fence followed by an atomic.
 """
 
 from typing import Any
@@ -61,7 +61,7 @@ def fenced_off(machine: Machine, when: int) -> bool:
 def races(machine: Machine, earlier: int, thread: int, oldest: int) -> bool:
     """Is the `earlier` access unordered with what `thread` does now? Not if it is before `oldest`."""
     when, other = time_of(earlier), thread_of(earlier)
-    if when < oldest or earlier == SETTLED:
+    if when < oldest or when < machine.round_start or earlier == SETTLED:
         return False
     if when >= state.IN_FLIGHT:
         return True
@@ -69,9 +69,10 @@ def races(machine: Machine, earlier: int, thread: int, oldest: int) -> bool:
         return not (machine.acquired and fenced_off(machine, when))
     if when < machine.epoch_start or other == thread or when < machine.acquired_fence:
         return False
-    if not machine.has_warp_sync or warp_of(earlier) != thread // WARP_SIZE:
+    span = machine.clock_span
+    if not machine.has_warp_sync or other ^ thread >= span:  # they are in different spans
         return True
-    last_synchronised = longs_at(machine.warp_clocks)[thread * WARP_SIZE + other % WARP_SIZE]
+    last_synchronised = longs_at(machine.thread_clocks)[thread * span + (other & (span - 1))]
     return bool(last_synchronised <= when)
 
 

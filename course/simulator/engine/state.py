@@ -42,7 +42,8 @@ MACHINE = record(
     # Addresses of tables
     "code", "registers", "regions", "findings", "wipes", "scratch",
     "block_starts", "fences",  # for each block: when it began, and when it last passed a fence
-    "warp_clocks",  # for each thread and each lane of its warp: when they last synchronised
+    "thread_clocks",  # for each thread and each other in its span: how much of it has been seen
+    "barriers", "barrier_lists",  # see phases.py
     "poison", "sink",  # what a bad load reads, and where a bad store goes
     "weights",  # a random number for each thread, to hash addresses with
     # The launch
@@ -50,6 +51,7 @@ MACHINE = record(
     "stride",  # the length of a register's row: the threads, rounded up to whole warps
     "number",  # of this launch, among those that have used the memory
     "global_cell", "shared_cell",  # log2 of the bytes that one race record covers
+    "clock_span",  # a warp, or with barriers for part of a block, a power of two that holds it all
     "history", "history_end",  # room for race records, handed out at an array's first use
     "has_warp_sync", "has_fence", "has_atomic", "has_background",
     # The threads that run now: `count` of those from `first` up to `last`
@@ -58,8 +60,13 @@ MACHINE = record(
     "waiting", "barrier",  # how many threads wait at a barrier, and where
     "spins", "has_yielded",  # turns of a spin loop; whether one has let other threads run
     "absent_thread", "absent_barrier",  # a thread that returned and so missed a barrier
+    # Barriers for part of a block, and the latest use of one that could not go on
+    "barrier_count", "a_phase_has_ended",
+    "user_site", "user_thread", "used_barrier", "barrier_fault",
+    "clock_lead", "readings",  # see clocks.py
     # A logical clock. An epoch is the time between two barriers.
     "now", "block_start", "epoch_start",
+    "round_start",  # when the latest barrier for the whole grid opened, or 0
     "acquired", "acquired_fence",  # whether the block has read a signal, and its last fence by then
     # Work done, in thread-instructions
     "work", "block_work", "budget",  # so far; when this block began; the most for one block
@@ -75,6 +82,7 @@ INSTRUCTION = record(
     ("results", 8), ("sources", 10),  # rows of registers
     "in_place",  # a result is also a source
     "target",  # the site that it jumps to
+    "only_waits",  # a loop that does nothing until a barrier's phase ends
     *STEP_FIELDS,
     # What it has done so far
     "last_taken",  # the work done when a loop last went round
@@ -119,11 +127,12 @@ OFFERED, MASK, PARTNER, RECEIVED, BALLOT, MEMBERS, MATCHES, GROUPS = range(9, 17
 # Added to a thread's pc in the RESUME row, so that the minimum is always a thread that can run.
 PC_WIDTH = 32
 PC_BITS = (1 << PC_WIDTH) - 1
-YIELDED, AT_MEETING, AT_BARRIER, EXITED = (rank << PC_WIDTH for rank in (1, 2, 3, 4))
+YIELDED, AT_PHASE, AT_MEETING, AT_BARRIER, EXITED = (rank << PC_WIDTH for rank in range(1, 6))
 STOPPED = 1 << 40  # the machine's pc once the active threads have been parked
 
 # Why the engine hands control back to Python.
 FINISHED, BREATHER, OVER_BUDGET, HOST_CALL, OUT_OF_HISTORY, AT_BLOCK = range(6)
+AT_GRID_BARRIER, BARRIER_FAULT = range(6, 8)
 
 NO_BLOCK = -1
 MAX_EVENTS, MAX_ENTRIES = 300_000, 5_000_000  # in one trace

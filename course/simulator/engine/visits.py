@@ -74,7 +74,7 @@ def note_quiet_reads(
     quiet_since = machine.epoch_start if shared else state.LAUNCH_START
     if region.last_change >= quiet_since or machine.has_fence or machine.has_warp_sync:
         return False
-    if shared and machine.has_background:
+    if machine.has_background if shared else machine.round_start:
         return False
     active = row(machine, state.ACTIVE)
     base = row(machine, ins.sources[0])

@@ -8,6 +8,7 @@ from course.device.findings import Cause, Kind
 from course.device.limits import limit_reached
 from course.device.report import Outcome
 from course.errors import UnsupportedError
+from course.simulator.clocks import reads_clock
 from course.simulator.host import allocations, cublas, process, runtime, tracing
 from course.simulator.host.crashes import explain_signal
 from course.simulator.host.process import LAUNCH, SIGNAL, Request, Stopped
@@ -137,7 +138,7 @@ def run_program(
     s.counts.bytes_leaked = sum(allocation.size for allocation in allocations.live(s))
     notes = [f"Line {line}: {advice}" for line, advice in s.advice_on_axes.items()]
     notes += s.notes
-    if executable.reads_clock:
+    if executable.reads_clock or (executable.module and reads_clock(executable.module)):
         notes.append(CLOCK_NOTE)
     findings = [*s.findings.values(), *s.at_exit.values()]
     if not settings.is_check:

@@ -41,7 +41,7 @@ class Halt(Exception):
 
 def fault_of(finding: Finding) -> Error:
     """The error with which a real GPU would stop. A small overrun usually goes unnoticed there."""
-    if finding.cause == Cause.TRAP:
+    if finding.cause in (Cause.TRAP, Cause.NOT_COOPERATIVE):
         return Error.LaunchFailure
     return FAULTS.get(finding.kind, Error.Success)
 
@@ -152,7 +152,8 @@ def launch_kernel(s: Session, function: int, *words: int, cooperative: bool = Fa
             ),
             finding.related_lines,
         )
-        if finding.kind in (Kind.ENDLESS_LOOP, Kind.OUTPUT):
+        hangs = finding.cause in (Cause.ENDLESS_WAIT, Cause.BAD_BARRIER)
+        if hangs or finding.kind in (Kind.ENDLESS_LOOP, Kind.OUTPUT):
             raise Halt
         s.fault = s.fault or fault_of(finding)
 
