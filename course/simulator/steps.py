@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from course.cuda.ptx import Statement
 from course.simulator.engine import state
+from course.simulator.engine.numbers import TO_NEAREST
 
 JUMPS = ("jump", "branch", "loop")
 
@@ -31,7 +32,7 @@ class Step:
     # access, and the trace of one
     action: int = state.READ
     space: int = state.ANYWHERE
-    size: int = 0  # in bytes, of one element; an atomic formula and an mma have it too
+    size: int = 0  # in bytes, of one element; an atomic formula has it too
     count: int = 0  # of the elements that each thread moves
     offset: int = 0  # added to the address
     alignment: int = 0  # in bytes, where that is more than the size of the access
@@ -50,8 +51,15 @@ class Step:
     # meet
     meeting: int = 0  # such as warps.SHUFFLE
     unset_mark: int = 0  # what a shuffle gives for a lane that took no part: see unset.py
+    # a formula
+    rounding: int = TO_NEAREST  # its place in numbers.ROUNDINGS
     # mma
+    m: int = 0
     k: int = 0
+    a_format: int = 0  # each of these is a place in tensor.FORMATS
+    b_format: int = 0
+    sum_format: int = 0
+    saturates: bool = False  # a sum of integers stops at the ends of their range
     # deal_rows
     matrices: int = 0
     transposed: bool = False

@@ -10,7 +10,14 @@ from course.errors import UnsupportedError
 from course.simulator import layout
 from course.simulator.engine import state, warps
 from course.simulator.engine.formulas import LIBRARY, formula
-from course.simulator.engine.numbers import DECODE, SHUFFLE_MODES, width
+from course.simulator.engine.numbers import (
+    DECODE,
+    ROUNDINGS,
+    SHUFFLE_MODES,
+    TO_NEAREST,
+    is_float,
+    width,
+)
 from course.simulator.parts import ORDERINGS, Parts, Steps, UnknownError, access, address
 from course.simulator.steps import (
     HostRequest,
@@ -24,7 +31,8 @@ from course.simulator.steps import (
     require,
 )
 from course.simulator.translate_groups import translator_for
-from course.simulator.translate_tensor import copy_async, ldmatrix, mma
+from course.simulator.translate_tensor import copy_async, ldmatrix, mma, movmatrix
+from course.simulator.translate_wmma import wmma
 
 APPROXIMATIONS = {
     "ex2": "exp2",
@@ -38,7 +46,16 @@ SYNONYMS = {"setp.lo": "setp.lt", "setp.ls": "setp.le", "setp.hi": "setp.gt", "s
 # Operand types that differ from the instruction's own, T. W is twice as wide.
 SIGNATURES = {
     "mul.wide": "W T T", "mad.wide": "W T T W", "shl": "T T u32", "shr": "T T u32",
-    "popc": "u32 T", "clz": "u32 T", "bfe": "T T u32 u32", "bfi": "T T T u32 u32",
+    "popc": "u32 T", "clz": "u32 T", "bfind": "u32 T",
+    "bfe": "T T u32 u32", "bfi": "T T T u32 u32",
+}  # fmt: skip
+PAIRS = {"f16x2": "f16", "bf16x2": "bf16"}
+CONSTANT_END, PRIVATE_END = (
+    slot << state.SMALL_BITS for slot in (state.PRIVATE_START, state.SMALL_SLOTS)
+)
+ADDRESS_RANGES = {
+    "shared": (1, state.SHARED_END), "const": (state.SHARED_END, CONSTANT_END),
+    "local": (CONSTANT_END, PRIVATE_END), "global": (state.GLOBAL_START, 2**63),
 }  # fmt: skip
 HOST_FUNCTIONS = {"vprintf": HostRequest.PRINTF, "__assertfail": HostRequest.STOP}
 NOT_INLINED = (
@@ -52,12 +69,19 @@ ENGINE_ROWS = re.compile(
 )
 
 
+def rounding_of(parts: Parts) -> int:
+    return next(
+        (ROUNDINGS.index(word) for word in parts.modifiers if word in ROUNDINGS), TO_NEAREST
+    )
+
+
 def arithmetic(parts: Parts) -> Steps:
     (kind,), (result, *sources) = parts.types, parts.operands
-    if kind == "f16x2":
+    if kind in PAIRS:
         yield from pair_of_halves(parts)
         return
-    exact = [word for word in parts.modifiers if word not in ("rn", "approx", "full", "ftz", "sat")]
+    manners = (*ROUNDINGS, "approx", "full", "ftz", "sat", "relu")
+    exact = [word for word in parts.modifiers if word not in manners]
     name = ".".join([parts.name, *exact])
     name = f"library.{APPROXIMATIONS[name]}" if name in APPROXIMATIONS else SYNONYMS.get(name, name)
     usual = ("pred" if parts.name == "setp" else "T") + " T" * len(sources)
@@ -66,7 +90,7 @@ def arithmetic(parts: Parts) -> Steps:
     if (
         "|" in result
         or len(types) != len(parts.operands)
-        or ("sat" in parts.modifiers and kind[0] != "f")
+        or ({"sat", "relu"} & set(parts.modifiers) and not is_float(kind))
     ):
         raise UnknownError
     flush = "ftz" in parts.modifiers and kind == "f32"
@@ -74,14 +98,28 @@ def arithmetic(parts: Parts) -> Steps:
         for index, source in enumerate(sources):
             sources[index] = f"%t{index}"
             yield calculate("ftz", kind, sources[index], source)
-    if name in ("div", "rem") and kind[0] != "f":
+    if name in ("div", "rem") and not is_float(kind):
         yield compare("eq", kind, "%t0", sources[1], "0")
         yield require(state.ZERO_DIVISOR, "%t0")
-    yield Step(name, [result], sources, types)
+    yield Step(name, [result], sources, types, rounding=rounding_of(parts))
     if flush and types[0] == kind:
         yield calculate("ftz", kind, result, result)
+    yield from limited(parts, kind, result)
+
+
+def limited(parts: Parts, kind: str, result: str) -> Steps:
     if "sat" in parts.modifiers:
         yield calculate("sat", kind, result, result)
+    if "relu" in parts.modifiers:
+        yield calculate("max.NaN", kind, result, result, "0")
+
+
+def dp4a(parts: Parts) -> Steps:
+    parts.allow()
+    result, a, b, c = parts.operands
+    is_a_signed, is_b_signed = (str(["u32", "s32"].index(kind)) for kind in parts.types)
+    yield calculate("dp4a", "b32", "%t0", a, b, is_a_signed, is_b_signed)
+    yield calculate("add", "s32", result, "%t0", c)
 
 
 def with_carry(parts: Parts) -> Steps:
@@ -106,7 +144,9 @@ def pair_of_halves(parts: Parts) -> Steps:
     for index, source in enumerate(sources):
         yield calculate("shr", "u32", f"%high{index}", source, "16")
     for operands in ([low, *sources], [high, *(f"%high{i}" for i in range(len(sources)))]):
-        yield from arithmetic(replace(parts, types=["f16"], operands=tuple(operands)))
+        yield from arithmetic(
+            replace(parts, types=[PAIRS[parts.types[0]]], operands=tuple(operands))
+        )
     if "|" not in result:
         yield calculate("join", "b64", result, low, high, "16")
 
@@ -136,29 +176,42 @@ def cvta(parts: Parts) -> Steps:
     yield move(*parts.operands)  # all spaces share one range of addresses
 
 
+def is_in_space(parts: Parts) -> Steps:
+    (space,), (result, pointer) = parts.modifiers, parts.operands
+    if space not in ADDRESS_RANGES:
+        raise UnknownError
+    start, end = ADDRESS_RANGES[space]
+    yield calculate("add", "s64", "%t0", pointer, str(-start))
+    yield compare("lt", "u64", result, "%t0", str(end - start))
+
+
 def cvt(parts: Parts) -> Steps:
     (to, source_type), (result, source, *rest) = parts.types, parts.operands
     if (parts.modifiers, parts.types) == (["rna"], ["tf32", "f32"]):
         yield calculate("tf32", "b32", result, source)
         return
-    parts.allow("rn", "rni", "rzi", "rmi", "rpi", "ftz", "sat")
-    if to == "f16x2":
-        yield convert("f16", source_type, "%high", source)
-        yield convert("f16", source_type, "%low", rest[0])
+    parts.allow(*ROUNDINGS, "rni", "rzi", "rmi", "rpi", "ftz", "sat", "relu")
+    if to in PAIRS:
+        for operands in (("%high", source), ("%low", rest[0])):
+            yield from cvt(replace(parts, types=[PAIRS[to], source_type], operands=operands))
         yield calculate("join", "b64", result, "%low", "%high", "16")
         return
-    if "sat" in parts.modifiers and to[0] != "f" and source_type[0] != "f":
+    if "sat" in parts.modifiers and not is_float(to) and not is_float(source_type):
         raise UnknownError
-    for name in sorted(set(parts.modifiers) - {"rn", "sat"}):
+    if to == "bf16" and source_type in ("s64", "u64"):
+        raise UnknownError  # it would be rounded twice, first to a double
+    for name in sorted(set(parts.modifiers) - {*ROUNDINGS, "sat", "relu"}):
         if name != "ftz" or source_type == "f32":
             yield calculate(name, source_type, "%t0", source)
             source = "%t0"
-    to_integer = source_type[0] == "f" and to[0] != "f"
-    yield Step("clamp" if to_integer else "mov", [result], [source], (to, source_type))
+    name = "clamp" if is_float(source_type) and not is_float(to) else "mov"
+    yield Step(name, [result], [source], (to, source_type), rounding=rounding_of(parts))
+    if (to, source_type) == ("f64", "u64") and "rm" in parts.modifiers:
+        yield calculate("abs", to, result, result)  # some processors subtract, and so get -0
     if "ftz" in parts.modifiers and to == "f32":
         yield calculate("ftz", to, result, result)
-    if "sat" in parts.modifiers and to[0] == "f":
-        yield calculate("sat", to, result, result)
+    if is_float(to):
+        yield from limited(parts, to, result)
 
 
 def passed(name: str) -> str:
@@ -201,6 +254,9 @@ def atomic(parts: Parts) -> Steps:
     result, where, *values = parts.operands if parts.name == "atom" else ("%t0", *parts.operands)
     names = {"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"}
     (name,), (kind,) = names & set(parts.modifiers), parts.types
+    if kind in PAIRS:
+        yield from atomic_on_pair(parts, result, where, *values)
+        return
     if {"release", "acq_rel"} & set(parts.modifiers):
         yield Step("fence")
     others = [modifier for modifier in parts.modifiers if modifier != name]
@@ -211,6 +267,17 @@ def atomic(parts: Parts) -> Steps:
     types = (kind,) * (2 + len(values))
     yield Step(name, [result], values, types, atomic=True, size=checks.size)
     yield Step("acquire")
+
+
+def atomic_on_pair(parts: Parts, result: str, where: str, pair: str) -> Steps:
+    """Each half is an atomic of its own, but the two are aligned as one word."""
+    base, offset = address(where)
+    single = replace(parts, name="atom", types=[PAIRS[parts.types[0]]])
+    for step in atomic(replace(single, operands=("%low", where, pair))):
+        yield replace(step, alignment=4) if step.name == "access" else step
+    yield calculate("shr", "u32", "%high0", pair, "16")
+    yield from atomic(replace(single, operands=("%high", f"[{base}+{offset + 2}]", "%high0")))
+    yield calculate("join", "b64", result, "%low", "%high", "16")
 
 
 def meet(meeting: int, mask: str, value: str = "0", partner: str = "0") -> Step:
@@ -316,7 +383,8 @@ TRANSLATORS: dict[str, Callable[[Parts], Steps]] = {
     "ld": load, "ldu": load, "st": store, "atom": atomic, "red": atomic,
     "bar": barrier, "barrier": barrier, "membar": fence, "fence": fence,
     "shfl": shuffle, "vote": vote, "match": match, "redux": reduce_warp,
-    "mma": mma, "ldmatrix": ldmatrix, "cp": copy_async,
+    "mma": mma, "wmma": wmma, "ldmatrix": ldmatrix, "movmatrix": movmatrix, "cp": copy_async,
+    "dp4a": dp4a, "isspacep": is_in_space,
     "ret": leave, "exit": leave, "call": call,
     "activemask": one_step(lambda result: Step("active_mask", [result])),
     "trap": one_step(lambda: Step("host_call", request=HostRequest.STOP)),

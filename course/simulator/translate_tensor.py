@@ -1,10 +1,12 @@
-"""Translates the instructions of tensor-core kernels: mma, ldmatrix and cp.async."""
+"""Translates the instructions of tensor-core kernels: mma, ldmatrix, movmatrix and cp.async."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from course.cuda.ptx import items, number
 from course.simulator.engine import state
+from course.simulator.engine.tensor import FORMATS
 from course.simulator.parts import Parts, Steps, UnknownError, access, address
 from course.simulator.steps import (
     HostRequest,
@@ -18,24 +20,80 @@ from course.simulator.steps import (
 )
 
 WORDS = ["%word0", "%word1", "%word2", "%word3"]
-SHAPES = {  # k, and the bytes of an element
-    ("m16n8k16", "f16"): (16, 2), ("m16n8k8", "f16"): (8, 2),
-    ("m16n8k8", "tf32"): (8, 4), ("m16n8k4", "tf32"): (4, 4),
+ELEMENT_BYTES = {"s8": 1, "u8": 1, "f16": 2, "bf16": 2, "tf32": 4, "f32": 4, "s32": 4, "f64": 8}
+SHAPES = {  # m and k
+    "m16n8k32": (16, 32), "m16n8k16": (16, 16), "m16n8k8": (16, 8), "m16n8k4": (16, 4),
+    "m8n8k16": (8, 16), "m8n8k4": (8, 4),
 }  # fmt: skip
+FORMS = {  # the shapes for each type of A, of B and of the sums
+    ("f16", "f16", "f32"): ("m16n8k16", "m16n8k8"),
+    ("f16", "f16", "f16"): ("m16n8k16", "m16n8k8"),
+    ("bf16", "bf16", "f32"): ("m16n8k16", "m16n8k8"),
+    ("tf32", "tf32", "f32"): ("m16n8k8", "m16n8k4"),
+    ("f64", "f64", "f64"): ("m8n8k4",),
+    **{
+        (a, b, "s32"): ("m16n8k32", "m16n8k16", "m8n8k16")
+        for a in ("s8", "u8")
+        for b in ("s8", "u8")
+    },
+}
+
+
+def per_register(kind: str) -> int:
+    return max(4 // ELEMENT_BYTES[kind], 1)
+
+
+def split_halves(pairs: Sequence[str], halves: Sequence[str]) -> Steps:
+    for pair, low, high in zip(pairs, halves[::2], halves[1::2], strict=True):
+        yield move(low, pair)
+        yield calculate("shr", "u32", high, pair, "16")
+
+
+def join_halves(halves: Sequence[str], pairs: Sequence[str]) -> Steps:
+    for pair, low, high in zip(pairs, halves[::2], halves[1::2], strict=True):
+        yield calculate("join", "b64", pair, low, high, "16")
+
+
+def product(
+    shape: str, types: tuple[str, str, str], operands: Sequence[Sequence[str]], saturates: bool
+) -> Step:
+    """D = A * B + C, where each element of C and of D has a register to itself."""
+    if shape not in FORMS.get(types, ()) or (saturates and types[2] != "s32"):
+        raise UnknownError
+    (m, k), (d, a, b, c) = SHAPES[shape], operands
+    in_warp = state.WARP_SIZE * per_register(types[0])  # the factors that one register holds
+    if [len(d), len(a), len(b), len(c)] != [m // 4, m * k // in_warp, 8 * k // in_warp, m // 4]:
+        raise UnknownError
+    a_format, b_format, sum_format = map(FORMATS.index, types)
+    # C always takes four places and B two, so that each operand starts where the engine expects it.
+    sources = [*c[:2], *c[-2:], b[0], b[-1], *a]
+    return Step(
+        "mma", d, sources, m=m, k=k, saturates=saturates,
+        a_format=a_format, b_format=b_format, sum_format=sum_format,
+    )  # fmt: skip
 
 
 def mma(parts: Parts) -> Steps:
-    sync, aligned, shape, *layouts = parts.modifiers
-    kind = parts.types[1]
-    usual = [sync, aligned, *layouts] == ["sync", "aligned", "row", "col"]
-    if not usual or parts.types != ["f32", kind, kind, "f32"] or (shape, kind) not in SHAPES:
+    sync, aligned, shape, *layouts = (
+        word for word in parts.modifiers if word not in ("satfinite", "rn")
+    )
+    d_type, a_type, b_type, c_type = parts.types
+    if [sync, aligned, *layouts] != ["sync", "aligned", "row", "col"] or d_type != c_type:
         raise UnknownError
-    k, size = SHAPES[shape, kind]
-    d, a, b, c = map(items, parts.operands)  # the registers of D = A * B + C
-    if [len(d), len(a), len(b), len(c)] != [4, k * size // 8, k * size // 16, 4]:
-        raise UnknownError
-    # B always takes two places, so that A starts where the engine expects it.
-    yield Step("mma", d, [*c, b[0], b[-1], *a], k=k, size=size)
+    d, a, b, c = map(items, parts.operands)
+    types, saturates = (a_type, b_type, c_type), "satfinite" in parts.modifiers
+    if c_type == "f16":
+        yield from split_halves(c, WORDS)
+        yield product(shape, types, [WORDS, a, b, WORDS], saturates)
+        yield from join_halves(WORDS, d)
+    else:
+        yield product(shape, types, [d, a, b, c], saturates)
+
+
+def movmatrix(parts: Parts) -> Steps:
+    parts.allow("sync", "aligned", "m8n8", "trans")
+    result, source = parts.operands
+    yield Step("transpose", [result], [source])
 
 
 def words(action: int, space: str, where: str, values: list[str], **options: Any) -> Steps:
@@ -53,11 +111,14 @@ def ldmatrix(parts: Parts) -> Steps:
     in_shared = any(modifier.startswith("shared") for modifier in parts.modifiers)
     if f"x{len(results)}" not in parts.modifiers or parts.types != ["b16"] or not in_shared:
         raise UnknownError
+    yield from load_matrices(results, where, "trans" in parts.modifiers, parts.unique_label("read"))
+
+
+def load_matrices(results: Sequence[str], where: str, transposed: bool, new_label: str) -> Steps:
     yield compare("ge", "u32", "%t0", "%laneid", str(8 * len(results)))  # eight lanes a matrix
-    yield branch("%t0", parts.unique_label("read"))
+    yield branch("%t0", new_label)
     yield from words(state.READ, "shared", where, WORDS, by_eights=True)
-    yield label(parts.unique_label("read"))
-    transposed = "trans" in parts.modifiers
+    yield label(new_label)
     yield Step("deal_rows", results, WORDS, matrices=len(results), transposed=transposed)
 
 

@@ -43,3 +43,13 @@ def test_a_stamp_gives_back_its_parts(time, site, thread):
     assert on_arrays(races.thread_of)(stamp) == thread
     assert on_arrays(races.warp_of)(stamp) == thread // 32
     assert on_arrays(races.is_swap)(stamp)
+
+
+def test_bfloats_and_the_ties_between_them_round_to_even():
+    bits = np.arange(0x7F80)  # every finite one, without its sign
+    finite = on_arrays(numbers.from_bfloat)(bits)
+    assert np.array_equal(finite, (bits << 16).astype("u4").view("f4"))
+    ties = (finite + np.append(finite[1:], 2.0**128)) / 2
+    values = np.concatenate([finite, np.nextafter(ties, 0), ties, np.nextafter(ties, np.inf)])
+    expected = np.concatenate([bits, bits, bits + bits % 2, bits + 1])
+    assert np.array_equal(on_arrays(numbers.to_bfloat)(-values), expected | numbers.HALF_SIGN)

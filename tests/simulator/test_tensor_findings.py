@@ -65,7 +65,7 @@ def test_part_of_a_warp():
     ("body", "words"),
     [
         ("SOME(s, x, n - 2);", "multiple of 4"),
-        ('asm volatile("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%0}, {%0}, {%0}, {%0,%0};" : "+r"(n));', "m8n8k16"),
+        ('asm volatile("mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {%0,%0}, {%0}, {%0}, {%0,%0};" : "+r"(n));', "m8n8k32"),
         ('asm volatile("cp.async.bulk.commit_group;");', "bulk"),
     ],
 )  # fmt: skip

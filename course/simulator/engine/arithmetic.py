@@ -4,8 +4,8 @@ from typing import Any
 
 from course.simulator.engine import state
 from course.simulator.engine.formulas import formula
-from course.simulator.engine.native import inlined, instruction, row
-from course.simulator.engine.numbers import DECODE, ENCODE, from_double
+from course.simulator.engine.native import inlined, instruction, row, set_rounding
+from course.simulator.engine.numbers import DECODE, ENCODE, TO_NEAREST, from_double
 from course.simulator.engine.regions import peek, poke
 from course.simulator.engine.state import Instruction, Machine
 
@@ -28,9 +28,13 @@ def calculate(machine: Machine, ins: Instruction) -> None:
     # Two plain loops vectorise; one loop with a mask or an overlap does not.
     direct = machine.count == last - first and not ins.in_place
     computed = row(machine, ins.results[0] if direct else state.TEMPORARY)
+    if ins.rounding != TO_NEAREST:
+        set_rounding(ins.rounding)
     for thread in range(first, last):
         operands = (READ_A(a[thread]), READ_B(b[thread]), READ_C(c[thread]), READ_D(d[thread]))
         computed[thread] = WRITE(FORMULA(*operands[:ARITY]))
+    if ins.rounding != TO_NEAREST:
+        set_rounding(TO_NEAREST)
     if not direct:
         result = row(machine, ins.results[0])
         active = row(machine, state.ACTIVE)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from course.simulator.engine import special
 from course.simulator.engine.native import (
     count_ones,
     fma_double,
@@ -15,8 +16,11 @@ from course.simulator.engine.native import (
     reverse_bits,
 )
 from course.simulator.engine.numbers import (
+    dot_of_bytes,
     flushed,
     high_product,
+    is_float,
+    look_up_bits,
     low_bits,
     permute,
     quotient,
@@ -24,6 +28,7 @@ from course.simulator.engine.numbers import (
     shift_in_zeros,
     shuffle_partner,
     smaller,
+    sum_to_odd,
     width,
 )
 
@@ -65,6 +70,7 @@ def mark_or(a: int, b: int, a_mark: int, b_mark: int) -> int:
 # Not PTX: the steps that larger instructions are made of.
 PIECES: Table = {
     "join": lambda low, high, bits: (low & low_bits(bits)) | (high << bits),
+    "dp4a": lambda a, b, is_a_signed, is_b_signed: dot_of_bytes(a, b, is_a_signed, is_b_signed),
     "tf32": lambda a: round_to_tf32(a),
     "partner": lambda lane, operand, control, mode: shuffle_partner(lane, operand, control, mode),
     # These follow values that were never set. A mark is 0, or says where such a value came from.
@@ -99,6 +105,16 @@ LIBRARY: Table = {
     "atan2": lambda a, b: math.atan2(a, b),
     "hypot": lambda a, b: math.hypot(a, b),
     "fmod": lambda a, b: np.fmod(a, b),
+    "remainder": lambda a, b: special.remainder(a, b),
+    "sinpi": lambda a: special.sinpi(a),
+    "cospi": lambda a: special.cospi(a),
+    "erfcx": lambda a: special.erfcx(a),
+    "erfinv": lambda a: special.erfinv(a),
+    "erfcinv": lambda a: special.erfcinv(a),
+    "normcdf": lambda a: special.normcdf(a),
+    "normcdfinv": lambda a: -math.sqrt(2) * special.erfcinv(2 * a) + 0.0,
+    "rcbrt": lambda a: 1 / np.cbrt(a),
+    "rhypot": lambda a, b: special.rhypot(a, b),
 }
 
 
@@ -142,6 +158,8 @@ def integer_formulas(kind: str) -> Table:
         "shr": (lambda a, n: a >> min(n, 63)) if signed else (lambda a, n: shift_in_zeros(a, n)),
         "popc": lambda a: count_ones(a),
         "clz": lambda a: leading_zeros(a) - (64 - bits),
+        "bfind": lambda a: 63 - leading_zeros(~a if signed and a < 0 else a),
+        "lop3": lambda a, b, c, table: look_up_bits(a, b, c, table),
         "brev": lambda a: shift_in_zeros(reverse_bits(a), 64 - bits),
         "bfe": extract,
         "bfi": insert,
@@ -164,8 +182,13 @@ def integer_formulas(kind: str) -> Table:
     return table
 
 
+@inlined
+def fma_of_bfloats(a: float, b: float, c: float) -> float:
+    return sum_to_odd(a * b, c)
+
+
 def float_formulas(kind: str) -> Table:
-    fma = fma_float if kind == "f32" else fma_double
+    fma = {"f32": fma_float, "bf16": fma_of_bfloats}.get(kind, fma_double)
     return {
         "mul": lambda a, b: a * b,
         "fma": lambda a, b, c: fma(a, b, c),
@@ -174,6 +197,8 @@ def float_formulas(kind: str) -> Table:
         "sqrt": lambda a: np.sqrt(a),
         "min": lambda a, b: smaller(a, b),
         "max": lambda a, b: -smaller(-a, -b),
+        "min.NaN": lambda a, b: a + b if math.isnan(a) or math.isnan(b) else smaller(a, b),
+        "max.NaN": lambda a, b: a + b if math.isnan(a) or math.isnan(b) else -smaller(-a, -b),
         "copysign": lambda sign, a: math.copysign(a, sign),
         "sat": lambda a: min(a, 1) if a > 0 else 0,
         "ftz": lambda a: flushed(a),
@@ -227,5 +252,5 @@ def clamp(result: str, source: str) -> Callable[..., Any]:
 def formula(name: str, result: str, source: str) -> Callable[..., Any] | None:
     if name == "clamp":
         return clamp(result, source)
-    typed = float_formulas(source) if source[0] == "f" else integer_formulas(source)
+    typed = float_formulas(source) if is_float(source) else integer_formulas(source)
     return typed.get(name) or ANY_TYPE.get(name) or PIECES.get(name)

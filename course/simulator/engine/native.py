@@ -98,6 +98,13 @@ def emit_call(builder: Any, nothing: Any, address: Any, *arguments: Any) -> Any:
     return nothing(None)
 
 
+def emit_set_rounding(builder: Any, nothing: Any, mode: Any) -> Any:
+    """It holds for all the floating-point arithmetic of this processor, until it is set again."""
+    kind = ir.FunctionType(ir.VoidType(), [mode.type])
+    builder.call(builder.module.declare_intrinsic("llvm.set.rounding", fnty=kind), [mode])
+    return nothing(None)
+
+
 def fused_multiply_add(kind: Any) -> Any:
     return primitive(kind, [kind] * 3, lambda builder, _, a, b, c: builder.fma(a, b, c))
 
@@ -114,6 +121,7 @@ reverse_bits = primitive(types.int64, [types.int64], lambda builder, _, x: build
 leading_zeros = primitive(
     types.int64, [types.int64], lambda builder, _, x: builder.ctlz(x, ir.IntType(1)(0))
 )
+set_rounding = primitive(types.void, [types.int32], emit_set_rounding)
 call = primitive(types.void, [types.int64, MACHINE, INSTRUCTION], emit_call)
 
 INSTRUCTION_BYTES, FINDING_BYTES = state.INSTRUCTION.itemsize, state.FINDING.itemsize

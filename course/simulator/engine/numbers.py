@@ -13,13 +13,16 @@ Number = Any
 
 # A floating-point number is a sign bit, then an exponent plus a bias, then a fraction.
 HALF_FRACTION_BITS, HALF_EXPONENT_BITS, HALF_BIAS = 10, 5, 15
-FLOAT_FRACTION_BITS, FLOAT_EXPONENT_BITS = 23, 8
+BFLOAT_FRACTION_BITS = 7  # a bfloat16 is the first half of a float
+FLOAT_FRACTION_BITS, FLOAT_EXPONENT_BITS, FLOAT_BIAS = 23, 8, 127
 DOUBLE_FRACTION_BITS, DOUBLE_EXPONENT_BITS, DOUBLE_BIAS = 52, 11, 1023
 HALF_MIN_EXPONENT, FLOAT_MIN_EXPONENT = -14, -126  # smaller numbers are subnormal
 HALF_SIGN, HALF_INFINITY = 0x8000, 0x7C00
-HALF_OVERFLOW = 65520  # the least that rounds to infinity
-HALF_NAN, FLOAT_NAN = 0x7FFF, 0x7FFFFFFF  # a GPU has one NaN for all results of each type
+HALF_NAN, FLOAT_NAN = 0x7FFF, 0x7FFFFFFF  # a GPU has one NaN for all results of each size
 TF32_IGNORED = (1 << 13) - 1  # TF32 is a float whose last 13 bits are ignored
+
+ROUNDINGS = ("rz", "rn", "rp", "rm")  # PTX's names, in the order of LLVM's numbers
+TO_NEAREST = ROUNDINGS.index("rn")
 
 SHUFFLE_MODES = ("up", "down", "bfly", "idx")
 UP, DOWN, BUTTERFLY, INDEX = range(len(SHUFFLE_MODES))
@@ -61,18 +64,36 @@ def from_half(register: int) -> float:
 
 
 @inlined
-def to_half(number: Number) -> int:
-    """Round to nearest, ties to even."""
-    value = np.float64(number)
+def from_bfloat(register: int) -> float:
+    return float(np.float64(as_float(np.uint32(register << 16))))
+
+
+@inlined
+def to_16_bits(value: float, fraction_bits: int, bias: int) -> int:
+    """It rounds as the processor is set to, which is usually to nearest with ties to even."""
     if math.isnan(value):
         return HALF_NAN
     sign = HALF_SIGN if math.copysign(1, value) < 0 else 0
-    if abs(value) >= HALF_OVERFLOW:
-        return sign | HALF_INFINITY
-    exponent = max(double_exponent(value), HALF_MIN_EXPONENT)
-    units = int(np.rint(abs(value) * power_of_two(HALF_FRACTION_BITS - exponent)))
+    if math.isinf(value):
+        return sign | ((2 * bias + 1) << fraction_bits)
+    # This is most of the way from the largest number to the next, and anything larger rounds alike.
+    limit = (2 - power_of_two(-fraction_bits - 2)) * power_of_two(bias)
+    value = max(-limit, min(value, limit))
+    min_exponent = 1 - bias
+    exponent = max(double_exponent(value), min_exponent)
+    units = abs(int(np.rint(value * power_of_two(fraction_bits - exponent))))
     # The leading one of `units`, and any carry from rounding, are added to the exponent's field.
-    return sign | (((exponent - HALF_MIN_EXPONENT) << HALF_FRACTION_BITS) + units)
+    return sign | (((exponent - min_exponent) << fraction_bits) + units)
+
+
+@inlined
+def to_half(number: Number) -> int:
+    return to_16_bits(np.float64(number), HALF_FRACTION_BITS, HALF_BIAS)
+
+
+@inlined
+def to_bfloat(number: Number) -> int:
+    return to_16_bits(np.float64(number), BFLOAT_FRACTION_BITS, FLOAT_BIAS)
 
 
 @inlined
@@ -103,15 +124,17 @@ INTEGERS = {row.ptx: narrow(row.dtype.type) for row in DATA_TYPES if row.is_inte
 INTEGERS |= {f"b{bits}": INTEGERS[f"u{bits}"] for bits in (8, 16, 32, 64)}  # untyped bits
 INTEGERS["pred"] = inlined(lambda x: 1 if x else 0)
 
-# Narrow integers widen to int64, and halves to double, where their arithmetic is exact.
+# Narrow integers widen to int64, and 16-bit floats to double, where their arithmetic is exact.
 DECODE: dict[str, Callable[[Number], Number]] = INTEGERS | {
     "u64": inlined(lambda x: np.uint64(x)),
     "f16": from_half,
+    "bf16": from_bfloat,
     "f32": inlined(lambda x: as_float(np.uint32(x))),
     "f64": inlined(lambda x: as_double(x)),
 }
 ENCODE: dict[str, Callable[[Number], Number]] = INTEGERS | {
     "f16": to_half,
+    "bf16": to_bfloat,
     "f32": to_float,
     "f64": inlined(lambda x: double_bits(np.float64(x))),
 }
@@ -119,7 +142,11 @@ ENCODE: dict[str, Callable[[Number], Number]] = INTEGERS | {
 
 def width(kind: str) -> int:
     """The bits in a PTX type."""
-    return 1 if kind == "pred" else int(kind[1:])
+    return 1 if kind == "pred" else int(kind.removeprefix("bf").lstrip("bsuf"))
+
+
+def is_float(kind: str) -> bool:
+    return kind.startswith(("f", "bf"))
 
 
 @inlined
@@ -158,6 +185,42 @@ def permute(a: int, b: int, selector: int) -> int:
             byte = 0xFF if byte >= 0x80 else 0
         result |= byte << (8 * place)
     return result
+
+
+@inlined
+def byte_of(word: int, index: int, is_signed: bool) -> int:
+    byte = bit_field(word, 8 * index, 8)
+    return byte - 256 if is_signed and byte >= 128 else byte
+
+
+@inlined
+def dot_of_bytes(a: int, b: int, is_a_signed: bool, is_b_signed: bool) -> int:
+    total = 0
+    for index in range(4):
+        total += byte_of(a, index, is_a_signed) * byte_of(b, index, is_b_signed)
+    return total
+
+
+@inlined
+def look_up_bits(a: int, b: int, c: int, table: int) -> int:
+    """At each place, the bits of `a`, `b` and `c` make a number, which picks a bit of the table."""
+    result = 0
+    for entry in range(8):
+        if bit_field(table, entry, 1):
+            result |= (a if entry & 4 else ~a) & (b if entry & 2 else ~b) & (c if entry & 1 else ~c)
+    return result
+
+
+@inlined
+def sum_to_odd(a: float, b: float) -> float:
+    """An inexact sum gets an odd last bit, so that rounding it again cannot take it for a tie."""
+    total = a + b
+    b_taken = total - a
+    lost = (a - (total - b_taken)) + (b - b_taken)
+    bits = double_bits(total)
+    if lost != 0 and math.isfinite(total) and bits % 2 == 0:
+        bits += 1 if (lost > 0) == (total > 0) else -1
+    return float(as_double(bits))
 
 
 @inlined

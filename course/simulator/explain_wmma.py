@@ -1,0 +1,64 @@
+"""Puts findings at WMMA calls in the terms of those calls, and not of the accesses that they become."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from course.device.findings import Cause, Finding
+from course.simulator.fragments import SHAPES, Fragment
+from course.simulator.sizes import amount
+
+if TYPE_CHECKING:
+    from course.simulator.explain import Event
+
+FUNCTIONS = {"load": "load_matrix_sync", "store": "store_matrix_sync", "mma": "mma_sync"}
+
+
+def opcode_of(e: "Event") -> str:
+    return e.run.program.steps[e.site].statement.opcode
+
+
+def function_of(opcode: str) -> str:
+    """Empty for any instruction but WMMA's."""
+    name, _, rest = opcode.partition(".")
+    return FUNCTIONS[rest.partition(".")[0]] if name == "wmma" else ""
+
+
+def lanes_differ(e: "Event") -> Finding:
+    first_lane = e.other
+    return e.finding(
+        Cause.LANES_DIFFER,
+        f"{e.who} gives {function_of(opcode_of(e))} another pointer or `ldm` than "
+        f"{e.name_thread(first_lane)} does, though they are in one warp.",
+        "A warp shares one tile, so all 32 of its threads must pass the same arguments. Choose the "
+        "tile by the number of the warp, such as `threadIdx.x / warpSize`, and not of the thread.",
+    )
+
+
+def reworded(finding: Finding, e: "Event") -> Finding:
+    function = function_of(opcode_of(e))
+    if not function or finding.cause not in (Cause.MISALIGNED_ACCESS, Cause.INDEX_OUTSIDE):
+        return finding
+    _, _, matrix, *words = opcode_of(e).split(".")
+    (shape,) = SHAPES.keys() & words
+    fragment = Fragment(matrix, shape, kind="")
+    line = "row" if "row" in words else "column"
+    if finding.cause == Cause.INDEX_OUTSIDE:
+        rows, columns = fragment.rows_and_columns
+        advice = (
+            f"{function} takes a whole {rows} by {columns} tile, whose {line}s are `ldm` elements apart. "
+            f"Check the tile's start, and that `ldm` is the length of a {line} of the whole matrix. "
+            "A matrix that is not made of whole tiles must be padded."
+        )
+        return replace(finding, advice=advice)
+    ins = e.run.code[e.site]
+    needed = int(ins["size"] * ins["count"])
+    message = (
+        f"{e.access} for {function}, in a {line} of the tile that starts "
+        f"{amount(e.address % needed, 'byte')} past a multiple of {needed}. "
+        "A GPU stops the kernel here, or uses the wrong elements."
+    )
+    advice = (
+        f"Keep the tile's start on a multiple of 32 bytes, and `ldm` a multiple of 16 bytes, "
+        f"padding each {line} if need be. That is what CUDA asks for on any card."
+    )
+    return replace(finding, message=message, advice=advice)
