@@ -29,3 +29,15 @@ COURSE_DEVICE float atomicExch(float* p, float value) {
 }
 COURSE_DEVICE unsigned atomicInc(unsigned* p, unsigned limit) { return __nvvm_atom_inc_gen_ui(p, limit); }
 COURSE_DEVICE unsigned atomicDec(unsigned* p, unsigned limit) { return __nvvm_atom_dec_gen_ui(p, limit); }
+template <class = void> COURSE_DEVICE unsigned short atomicCAS(unsigned short* p, unsigned short expected, unsigned short value) {
+  asm volatile("atom.cas.b16 %0, [%1], %0, %2;" : "+h"(expected) : "l"(p), "h"(value) : "memory");
+  return expected;
+}
+
+// The functions above are atomic for the whole system, which serves for any smaller scope.
+#define COURSE_SCOPE(name, scope) \
+  template <class T, class... Values> COURSE_DEVICE T name##scope(T* p, Values... values) { return name(p, T(values)...); }
+#define COURSE_SCOPES(name) COURSE_SCOPE(name, _block) COURSE_SCOPE(name, _system)
+COURSE_SCOPES(atomicAdd) COURSE_SCOPES(atomicSub) COURSE_SCOPES(atomicExch) COURSE_SCOPES(atomicCAS)
+COURSE_SCOPES(atomicMin) COURSE_SCOPES(atomicMax) COURSE_SCOPES(atomicInc) COURSE_SCOPES(atomicDec)
+COURSE_SCOPES(atomicAnd) COURSE_SCOPES(atomicOr) COURSE_SCOPES(atomicXor)

@@ -73,6 +73,53 @@ COURSE_DEVICE int ilogb(double x) {
 }
 COURSE_DEVICE int ilogbf(float x) { return ilogb(x); }
 
+// The rarer functions are templates, which give way to a program's own of the same name.
+#define COURSE_RARE template <class = void> COURSE_DEVICE
+#define COURSE_RARE1(name)                                                   \
+  COURSE_LIBRARY(float, name##f, float) COURSE_LIBRARY(double, name, double) \
+  COURSE_RARE float name##f(float x) { return __library_##name##f(x); }      \
+  template <class T> COURSE_DEVICE auto name(T x) {                          \
+    if constexpr (__is_same(T, float)) return __library_##name##f(x);        \
+    else return __library_##name(x);                                         \
+  }
+#define COURSE_RARE2(name)                                                                  \
+  COURSE_LIBRARY(float, name##f, float, float) COURSE_LIBRARY(double, name, double, double) \
+  COURSE_RARE float name##f(float x, float y) { return __library_##name##f(x, y); }         \
+  template <class T, class U> COURSE_DEVICE auto name(T x, U y) {                           \
+    if constexpr (__is_same(T, float) && __is_same(U, float)) return __library_##name##f(x, y); \
+    else return __library_##name(x, y);                                                     \
+  }
+COURSE_RARE1(sinpi) COURSE_RARE1(cospi) COURSE_RARE1(rcbrt) COURSE_RARE1(normcdf) COURSE_RARE1(normcdfinv)
+COURSE_RARE1(erfcx) COURSE_RARE1(erfinv) COURSE_RARE1(erfcinv)
+COURSE_RARE2(rhypot) COURSE_RARE2(remainder)
+#define COURSE_RARE_FOR(T, f, Bits)                                                                       \
+  COURSE_RARE void sincospi##f(T x, T* s, T* c) { *s = __library_sinpi##f(x); *c = __library_cospi##f(x); } \
+  COURSE_RARE T norm3d##f(T a, T b, T c) { return hypot(hypot(double(a), b), c); }                        \
+  COURSE_RARE T norm4d##f(T a, T b, T c, T d) { return hypot(hypot(double(a), b), hypot(double(c), d)); } \
+  COURSE_RARE T rnorm4d##f(T a, T b, T c, T d) {                                                          \
+    const double scale = fabs(a) + fabs(b) + fabs(c) + fabs(d) > 1 ? 0.5 : 1;  /* against overflow */     \
+    return scale * __library_rhypot(hypot(scale * a, scale * b), hypot(scale * c, scale * d));            \
+  }                                                                                                       \
+  COURSE_RARE T rnorm3d##f(T a, T b, T c) { return rnorm4d##f(a, b, c, T(0)); }                           \
+  COURSE_RARE T fdim##f(T x, T y) { return x <= y ? 0 : x - y; }                                          \
+  COURSE_RARE T logb##f(T x) { return x == 0 ? -__builtin_inf() : __builtin_isfinite(x) ? ilogb(x) : x * x; } \
+  COURSE_RARE T modf##f(T x, T* whole) { *whole = trunc(x); return copysign(__builtin_isinf(x) ? 0 : x - *whole, x); } \
+  COURSE_RARE long long llround##f(T x) { return round(x); }                                              \
+  COURSE_RARE T nextafter##f(T x, T y) {                                                                  \
+    if (!__builtin_islessgreater(x, y)) return x == y ? y : x + y;                                        \
+    if (x == 0) return copysign(__builtin_bit_cast(T, (Bits)1), y);                                       \
+    return __builtin_bit_cast(T, __builtin_bit_cast(Bits, x) + ((x < y) == (x > 0) ? 1 : -1));            \
+  }
+COURSE_RARE_FOR(float, f, int)
+COURSE_RARE_FOR(float, , int)
+COURSE_RARE_FOR(double, , long long)
+COURSE_RARE long long llrintf(float x) { return __float2ll_rn(x); }
+COURSE_RARE long long llrint(double x) { return __double2ll_rn(x); }
+COURSE_RARE float nanf(const char*) { return __builtin_nanf(""); }
+COURSE_RARE float ldexp(float x, int n) { return ldexpf(x, n); }
+COURSE_RARE float scalbn(float x, int n) { return ldexpf(x, n); }
+COURSE_RARE void sincos(float x, float* s, float* c) { sincosf(x, s, c); }
+
 // The fast, less accurate forms.
 COURSE_DEVICE float __expf(float x) { return __nvvm_ex2_approx_f(x * 1.442695041f); }
 COURSE_DEVICE float __log2f(float x) { return __nvvm_lg2_approx_f(x); }
@@ -80,6 +127,11 @@ COURSE_DEVICE float __logf(float x) { return __log2f(x) * 0.6931471806f; }
 COURSE_DEVICE float __powf(float x, float y) { return __nvvm_ex2_approx_f(y * __log2f(x)); }
 COURSE_DEVICE float __sinf(float x) { return __nvvm_sin_approx_f(x); }
 COURSE_DEVICE float __cosf(float x) { return __nvvm_cos_approx_f(x); }
+COURSE_DEVICE void __sincosf(float x, float* s, float* c) { *s = __sinf(x); *c = __cosf(x); }
+COURSE_DEVICE float __tanf(float x) { return __nvvm_div_approx_f(__sinf(x), __cosf(x)); }
+COURSE_DEVICE float __tanhf(float x) { return tanhf(x); }
+COURSE_DEVICE float __exp10f(float x) { return __nvvm_ex2_approx_f(x * 3.321928095f); }
+COURSE_DEVICE float __log10f(float x) { return __log2f(x) * 0.3010299957f; }
 COURSE_DEVICE float __fdividef(float x, float y) { return __nvvm_div_approx_f(x, y); }
 COURSE_DEVICE float fdividef(float x, float y) { return x / y; }
 COURSE_DEVICE float __frsqrt_rn(float x) { return 1 / sqrt((double)x); }
@@ -110,6 +162,11 @@ COURSE_MIN_MAX_PAIR(long long, unsigned long long)
 COURSE_MIN_MAX_PAIR(float, double)
 COURSE_BOTH unsigned umin(unsigned a, unsigned b) { return min(a, b); }
 COURSE_BOTH unsigned umax(unsigned a, unsigned b) { return max(a, b); }
+#define COURSE_NAMED_MIN_MAX(prefix, T)                                                \
+  template <class = void> COURSE_BOTH T prefix##min(T a, T b) { return min(a, b); }    \
+  template <class = void> COURSE_BOTH T prefix##max(T a, T b) { return max(a, b); }
+COURSE_NAMED_MIN_MAX(ll, long long)
+COURSE_NAMED_MIN_MAX(ull, unsigned long long)
 
 // nvcc includes math.h by itself, so kernels use these without asking for them.
 #define INFINITY (__builtin_inff())
