@@ -19,8 +19,8 @@ def opcode_of(e: "Event") -> str:
 
 def function_of(opcode: str) -> str:
     """Empty for any instruction but WMMA's."""
-    name, _, rest = opcode.partition(".")
-    return FUNCTIONS[rest.partition(".")[0]] if name == "wmma" else ""
+    name, *words = opcode.split(".")
+    return next((FUNCTIONS[word] for word in words if name == "wmma" and word in FUNCTIONS), "")
 
 
 def lanes_differ(e: "Event") -> Finding:
@@ -36,9 +36,16 @@ def lanes_differ(e: "Event") -> Finding:
 
 def reworded(finding: Finding, e: "Event") -> Finding:
     function = function_of(opcode_of(e))
-    if not function or finding.cause not in (Cause.MISALIGNED_ACCESS, Cause.INDEX_OUTSIDE):
+    if function and finding.cause == Cause.UNSET_VARIABLE:
+        advice = "A fragment starts out as garbage. Set it first, with fill_fragment or load_matrix_sync."
+        return replace(finding, advice=advice)
+    if function in ("", "mma_sync") or finding.cause not in (
+        Cause.MISALIGNED_ACCESS,
+        Cause.INDEX_OUTSIDE,
+    ):
         return finding
-    _, _, matrix, *words = opcode_of(e).split(".")
+    words = opcode_of(e).split(".")
+    matrix = next(word for word in words if word in ("a", "b", "c", "d"))
     (shape,) = SHAPES.keys() & words
     fragment = Fragment(matrix, shape, kind="")
     line = "row" if "row" in words else "column"

@@ -119,6 +119,7 @@ MISTAKES = {
     "no barrier": ("A; for (int i = t; i < 384; i += 64) s[i / 24][i % 24] = 0;\nload_matrix_sync(a, s[0], 24); USE;", "race-in-block", "no barrier"),
     "two warps, one tile": ("C; fill_fragment(c, t);\nstore_matrix_sync(sums, c, 16, mem_row_major);", "race-in-block", "`sums[0]`"),
     "a tile for each thread": ("A;\nload_matrix_sync(a, h + t % 2 * 16, 0); USE;", "lanes-differ", "Thread 1 of block 0 gives load_matrix_sync"),
+    "sums never set": ("A; B; C; fill_fragment(a, 1); float start[8]; for (int i = 0; i < 8; i++) c.x[i] = start[i];\nmma_sync(c, a, b, c); out[t] = c.x[0];", "unset-variable", "fill_fragment"),
     "one lane loads": ("A;\nif (t == 0) { load_matrix_sync(a, h, 16); USE; }", "part-of-warp", "runs load_matrix_sync"),
     "some lanes multiply": ("A; B; C; fill_fragment(a, 1); fill_fragment(c, 0);\nif (t < 40) mma_sync(c, a, b, c); out[t] = c.x[0];", "part-of-warp", "runs mma_sync"),
 }  # fmt: skip
