@@ -11,6 +11,11 @@ from course.cuda.constants import Error, Status
 from course.system import cache
 
 WRITTEN = Path(__file__).parent / "include"
+NAME_FORMS = {  # for names that a search of the header's text would not find, or not alone
+    "mma.h": r"nvcuda|wmma",
+    "cuda_bf16.h": r"(__|make_)\w*bfloat16\w*",
+    "cuda_fp16.h": r"(__|make_)\w*half\w*|__h[a-z]+2?(_rn|_sat)?",
+}
 # All that these declare is in cuda_runtime.h, which is always included.
 PART_OF_THE_RUNTIME = (
     "cuda cuda_runtime_api cuda_profiler_api cuda_device_runtime_api device_launch_parameters "
@@ -57,6 +62,7 @@ def header_declaring(name: str) -> str | None:
     parts = {
         "cuComplex.h": [],
         "cuda_fp16.h": [],
+        "cuda_bf16.h": [],
         "cuda_pipeline.h": [],
         "cublas_v2.h": [WRITTEN / "cublas_api.h", generated() / "course/generated/v2.inc"],
     }
@@ -67,4 +73,4 @@ def header_declaring(name: str) -> str | None:
         text = "".join(path.read_text(encoding="utf-8") for path in [WRITTEN / header, *more])
         if re.search(rf"\b{re.escape(name)}\b", re.sub("//.*", "", text)):
             return header
-    return None
+    return next((header for header, form in NAME_FORMS.items() if re.fullmatch(form, name)), None)

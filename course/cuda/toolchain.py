@@ -72,7 +72,7 @@ class Trouble(Enum):
 SIGNS = {  # the first that fits counts
     r"kernel launch from __device__": Trouble.DEVICE_LAUNCH,
     r"(name|identifier) '_?_?global_?_?'|kernel function type|non-global": Trouble.KERNEL_DECLARATION,
-    r"did you mean 'std::": Trouble.OTHER,  # which says it all
+    r"did you mean '(std|nvcuda)::": Trouble.OTHER,  # which says it all
     r"undeclared identifier|unknown type name|no template named": Trouble.UNKNOWN_NAME,
     r"named '\w+' in (namespace )?'(std|thrust|cooperative_groups)\b": Trouble.UNKNOWN_NAME,
     r"file not found": Trouble.MISSING_HEADER,

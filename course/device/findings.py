@@ -223,6 +223,8 @@ class Cause(StrEnum):
         "A barrier for part of a block, or for the grid, never gets all its arrivals.")
     BAD_BARRIER = ("bad-barrier", Kind.BARRIER, "",
         "A barrier for part of a block is not set up, or has the wrong count.")
+    LANES_DIFFER = ("lanes-differ", Kind.BARRIER, "",
+        "The lanes of a warp load or store a fragment with different pointers or strides.")
 
     OUTPUT_OVERLAPS_INPUT = ("output-overlaps-input", Kind.ALIASING, CALL,
         "An output shares memory with an input.")

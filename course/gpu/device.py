@@ -33,8 +33,8 @@ from course.errors import CourseError, OldCardError
 
 HANG_SECONDS = 10.0
 NEEDS = {  # the compute capability, times ten, that brought each instruction
-    r"cp\.async|redux|cvt\.rna|mma\.sync\S*(?:m16n8k16|tf32)": 80,
-    r"ldmatrix|mma\.sync": 75,
+    r"cp\.async|redux|cvt\.rna|w?mma\.\S*(?:m16n8k(?:16|32)|tf32|bf16|f64)": 80,
+    r"ldmatrix|movmatrix|mma\.sync": 75,
 }
 INSTALL = (
     'In the course\'s folder, run: pip install ".[gpu]"  (it needs an NVIDIA driver for CUDA 13).'

@@ -9,6 +9,7 @@ import numpy as np
 from course.cuda.debuginfo import local_symbol
 from course.cuda.instrument import UNNAMED
 from course.device.findings import Action, Cause, Finding, Kind, Space, other_lines
+from course.simulator import explain_wmma
 from course.simulator.engine import state
 from course.simulator.execution import MAX_OUTPUT, MAX_PRINTS, Execution
 from course.simulator.explain_barriers import stop_at_barrier
@@ -342,7 +343,8 @@ def bad_mask(e: Event) -> Finding:
 
 def part_of_warp(e: Event) -> Finding:
     absent_thread = e.other
-    name = e.run.program.steps[e.site].statement.opcode.partition(".")[0]
+    opcode = e.run.program.steps[e.site].statement.opcode
+    name = explain_wmma.function_of(opcode) or opcode.partition(".")[0]
     if absent_thread < e.run.threads:
         absent = f"{e.name_thread(absent_thread)} does not"
     else:
@@ -384,6 +386,7 @@ def early_stop(e: Event, kind: Kind, condition: str) -> Finding:
 
 
 EXPLAINERS: dict[int, Callable[[Event], Finding | None]] = {
+    state.LANES_DIFFER: explain_wmma.lanes_differ,
     state.OVERRUN: overrun, state.BAD_ADDRESS: bad_address, state.MISALIGNED: misaligned,
     state.SPLIT_BARRIER: split_barrier, state.SKIPPED_BARRIER: skipped_barrier,
     state.BAD_MASK: bad_mask, state.PART_OF_WARP: part_of_warp,
@@ -415,6 +418,7 @@ def explain_events(run: Execution) -> list[tuple[Finding, Event]]:
             event = Event(run, site, *run.findings[site, column].item())
             if not (finding := explainer(event)):
                 continue
+            finding = explain_wmma.reworded(finding, event)
             key = merge_key(finding)
             is_counted_as_overrun = column == state.BAD_ADDRESS and finding.space == Space.LOCAL
             if key not in merged:

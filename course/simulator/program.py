@@ -41,6 +41,7 @@ FUNCTIONS = {
         *(tensor.mma, tensor.deal_rows, background.wait_for_copies),
         *(phases.set_up_barrier, phases.arrive, phases.tie_copies, phases.test_phase),
         *(control.end_turn, clocks.read_clock, clocks.sleep),
+        *(tensor.agree, tensor.transpose),
     )
 }
 SPECIAL = re.compile(

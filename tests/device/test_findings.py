@@ -21,6 +21,7 @@ from tests.simulator import test_cooperation as cooperation
 from tests.simulator import test_findings as kernels
 from tests.simulator import test_programs as programs
 from tests.simulator import test_tensor_findings as tensors
+from tests.simulator import test_wmma
 from tests.simulator.test_programs import TABLE, gemm
 
 
@@ -125,6 +126,7 @@ EXAMPLES = {
     "bad-barrier": (lambda: cooperation.findings("no init"), {}),
     "not-cooperative": (lambda: cooperation.findings("ordinary launch"), {}),
     "part-of-warp": (tensor("lanes that left"), {}),
+    "lanes-differ": (lambda: test_wmma.mistake("a tile for each thread").findings, {}),
     "output-overlaps-input": (program("output is an input"), {"argument": "C", "array": "A"}),
     "outputs-overlap": (program("one output twice"), {"argument": "C"}),
     "kernel-uses-freed": (program("kernel after free"), {"array": "x"}),

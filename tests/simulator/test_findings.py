@@ -151,7 +151,7 @@ def test_launch_that_a_gpu_refuses(settings, words):
     ("body", "prelude", "words"),
     [
         ('asm volatile("pmevent 5;");', "", "pmevent"),
-        ("out[t] = __fadd_rz(x[t], 1);", "", "add.rz.f32"),
+        ('asm volatile("cvt.rn.satfinite.f16.f32 %0, %0;" : "+r"(n));', "", "satfinite"),
         ('asm volatile("mov.b64 %places, 8;");', "", "keeps for itself"),
         ('asm volatile("st.param.b64 [resume], 8;");', "", "st.param.b64"),
         ('asm volatile("mov.u32 %0, %%pm0;" : "=r"(n));', "", "%pm0"),

@@ -3,6 +3,7 @@
 #include "course/language.h"
 #include "course/intrinsics.h"
 #include "course/maths.h"
+#include "course/packed.h"
 #include "course/atomics.h"
 #include "course/warp.h"
 #include "course/runtime_forms.h"

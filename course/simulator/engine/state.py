@@ -35,6 +35,7 @@ STEP_FIELDS = (
     *("signal", "background", "by_eights", "ignores_old_value"),
     *("jump_if", "may_spin", "finding", "meeting", "unset_mark"),
     *("k", "matrices", "transposed", "pending_groups"),
+    *("rounding", "m", "a_format", "b_format", "sum_format", "saturates"),
 )
 
 # fmt: off
@@ -138,10 +139,10 @@ NO_BLOCK = -1
 MAX_EVENTS, MAX_ENTRIES = 300_000, 5_000_000  # in one trace
 
 # These are NumPy's integers for the same reason as NOTHING.
-FINDING_KINDS = 11
+FINDING_KINDS = 12
 (
     BAD_ADDRESS, MISALIGNED, UNWRITTEN, RACE, UNSET_VALUE, OVERRUN, ZERO_DIVISOR,
-    SPLIT_BARRIER, SKIPPED_BARRIER, BAD_MASK, PART_OF_WARP,
+    SPLIT_BARRIER, SKIPPED_BARRIER, BAD_MASK, PART_OF_WARP, LANES_DIFFER,
 ) = cast(list[int], np.arange(FINDING_KINDS))  # fmt: skip
 
 # Each array sits alone in the middle of a wide slot of addresses. An index that is too large or
