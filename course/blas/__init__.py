@@ -3,7 +3,8 @@
     blas.sgemm("N", "N", m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 
 An array stands for a pointer to its first element, so `a[5:]` is `a + 5`, and a list of arrays is an
-array of pointers. Only the order of the elements in memory matters; shapes are ignored.
+array of pointers. Only the order of the elements in memory matters; shapes are ignored. Scalars are
+passed as numbers, and those that cuBLAS would store are returned: `r, z, c, s = blas.drotg(a, b)`.
 """
 
 import functools
@@ -11,27 +12,32 @@ from typing import Any
 
 import numpy as np
 
-from course.blas.call import Call, Operand
-from course.blas.routines import FUNCTIONS, Function
-from course.errors import CourseError
+from course.blas.call import Call, Operand, calls_in_groups
+from course.blas.complaints import BlasError
+from course.blas.description import SIZES, Function
+from course.blas.routines import FUNCTIONS
 
 BY_LOWER_CASE = {name.lower(): function for name, function in FUNCTIONS.items()}
 
 
-class BlasError(CourseError):
-    """cuBLAS would refuse this call, or go outside an array."""
-
-
-def bind(function: Function, positional: tuple[Any, ...], named: dict[str, Any]) -> Call:
-    names = [name for name in function.parameters if name != "result"]
+def bind(function: Function, positional: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
+    names = [name for name in function.parameters if not function.only_stores(name)]
     arguments = dict(zip(names, positional, strict=False)) | named
     if len(positional) + len(named) != len(names) or set(arguments) != set(names):
         raise BlasError(f"cublas{function.name} takes ({', '.join(names)}).")
-    for name, value in arguments.items():
-        is_size = name in ("m", "n", "k", "batchCount") or name.startswith(("ld", "inc", "stride"))
+    return arguments
+
+
+def check(call: Call) -> None:
+    for name, value in call.arguments.items():
+        is_size = name in SIZES or name.startswith(("ld", "inc", "stride"))
         if is_size and not isinstance(value, int | np.integer):
             raise BlasError(f"`{name}` must be a whole number, not {value!r:.40}.")
-    return Call(function, arguments)
+    if illegal := call.illegal():
+        raise BlasError(
+            f"cublas{call.function.name}: parameter number {illegal.number} had an illegal value. "
+            f"{illegal.reason}."
+        )
 
 
 def memory_of(function: Function, operand: Operand, array: Any) -> np.ndarray:
@@ -50,25 +56,29 @@ def memory_of(function: Function, operand: Operand, array: Any) -> np.ndarray:
     return operand.view(np.asarray(array).ravel("K"))
 
 
+def views_of(call: Call, operand: Operand, given: Any, first: int) -> list[np.ndarray]:
+    """`first` is where the call's entries start, if it is given a list of arrays."""
+    if not call.function.takes_pointers_to(operand.name):
+        return [memory_of(call.function, operand, given)]
+    stop = first + call.p.batchCount
+    if len(given) < stop:
+        raise BlasError(f"`{operand.name}` must be a list of {stop} arrays.")
+    return [memory_of(call.function, operand, array) for array in given[first:stop]]
+
+
 def run(function: Function, *positional: Any, **named: Any) -> Any:
-    call = bind(function, positional, named)
-    if illegal := call.illegal():
-        raise BlasError(
-            f"cublas{function.name}: parameter number {illegal.number} had an illegal value. {illegal.reason}."
-        )
-    used = [operand for operand in call.operands.values() if operand.read or operand.written]
-
-    def run_on(arrays: dict[str, Any]) -> Any:
-        return call.run({each.name: memory_of(function, each, arrays[each.name]) for each in used})
-
-    if function.routine.batch != "pointers":
-        return run_on(call.arguments)
-    for operand in used:
-        if len(call.arguments[operand.name]) < call.p.batchCount:
-            raise BlasError(f"`{operand.name}` must be a list of {call.p.batchCount} arrays.")
-    for index in range(call.p.batchCount):
-        run_on({operand.name: call.arguments[operand.name][index] for operand in used})
-    return None
+    arguments = bind(function, positional, named)
+    is_grouped = function.routine.batch == "groups"
+    calls = calls_in_groups(function, arguments) if is_grouped else [Call(function, arguments)]
+    for call in calls:
+        check(call)
+    first, scalars = 0, {}
+    for call in calls:
+        used = call.used_operands
+        scalars = call.run({x.name: views_of(call, x, arguments[x.name], first) for x in used})
+        first += call.arguments.get("batchCount", 0)
+    results = tuple(scalars.values())
+    return results if len(results) > 1 else results[0] if results else None
 
 
 def __getattr__(name: str) -> Any:

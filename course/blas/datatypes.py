@@ -14,7 +14,6 @@ class DataType:
     llvm: str
     ptx: str = ""  # none if it is not one number in one register
     letter: str = ""  # in the names of cuBLAS routines: the S of Sgemm
-    cuda_data_type: int | None = None  # its value in that enum, if the simulator's GemmEx takes it
 
     @property
     def c_name(self) -> str:
@@ -48,11 +47,11 @@ class DataType:
 
 
 DATA_TYPES = (
-    DataType("f2", "half", ("__half", "half"), "%struct.__half", "f16", "H", 2),
-    DataType("f4", "float", ("float",), "float", "f32", "S", 0),
-    DataType("f8", "double", ("double",), "double", "f64", "D", 1),
-    DataType("c8", "float2", ("cuComplex", "cuFloatComplex", "float2"), "%struct.float2", "", "C", 4),
-    DataType("c16", "double2", ("cuDoubleComplex", "double2"), "%struct.double2", "", "Z", 5),
+    DataType("f2", "half", ("__half", "half"), "%struct.__half", "f16", "H"),
+    DataType("f4", "float", ("float",), "float", "f32", "S"),
+    DataType("f8", "double", ("double",), "double", "f64", "D"),
+    DataType("c8", "float2", ("cuComplex", "cuFloatComplex", "float2"), "%struct.float2", "", "C"),
+    DataType("c16", "double2", ("cuDoubleComplex", "double2"), "%struct.double2", "", "Z"),
     DataType("i1", "char", ("char", "signed char", "int8_t"), "i8", "s8"),
     DataType("i2", "short", ("short", "int16_t"), "i16", "s16"),
     DataType("i4", "int", ("int", "int32_t"), "i32", "s32"),
@@ -66,8 +65,10 @@ DATA_TYPES = (
 
 BY_CODE = {row.code: row for row in DATA_TYPES}
 BY_LETTER = {row.letter: row for row in DATA_TYPES if row.letter}
+# NumPy has no such number, so an array of them is one of plain pairs of bytes.
+BFLOAT16 = DataType("V2", "bfloat16", ("__nv_bfloat16", "nv_bfloat16"), "%struct.__nv_bfloat16")
 # What cuBLAS routines compute with, and the int that amax and amin give.
-BLAS_TYPES = (*BY_LETTER.values(), BY_CODE["i4"])
+BLAS_TYPES = (*BY_LETTER.values(), BY_CODE["i4"], BFLOAT16)
 
 DTYPES_BY_C_NAME = {name: row.dtype for row in DATA_TYPES for name in row.c_names}
 # A long has 4 bytes on Windows and 8 elsewhere, so it belongs to no one row.

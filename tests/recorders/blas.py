@@ -1,173 +1,200 @@
-"""Records seeded calls, legal and illegal, on real cuBLAS.
+"""Records seeded calls on real cuBLAS, and the types that each Ex function accepts.
 
-    python -m tests.recorders.blas [FOLDER]      needs a GPU and CuPy
-
-Every element that the course believes to be unread holds NaN, so a wrong belief shows in the result.
+python -m tests.recorders.blas [FOLDER]      needs a GPU and CuPy
 """
 
 import ctypes
+import functools
 import gzip
+import itertools
 import json
+import multiprocessing
 import os
-import random
+import signal
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from course.blas.call import Call
-from course.blas.routines import CHOICES, FUNCTIONS
+from course.blas.call import is_list_for_groups
+from course.blas.description import CHOICES, OPERANDS, PARAM_LENGTH, SCALARS, is_type
+from course.blas.elements import to_elements
+from course.blas.mixed import CODES, COMPUTE_TYPES, DATA_TYPES, MIXED
+from course.blas.routines import FUNCTIONS
 from tests import RECORDED
+from tests.recorders.blas_calls import UNTOUCHED, encode, seeded_calls
 
-ROOM = 3  # spare elements after each operand
-
-
-def random_arguments(rng, function):
-    def scalar(name):
-        value = rng.choice([0, 1, 1, -1, 2, 3])
-        return (
-            complex(value, rng.choice([0, 0, 1, -2])) if function.dtypes[name][0] == "c" else value
-        )
-
-    values = {}
-    for name in function.parameters:
-        if name in CHOICES:
-            values[name] = rng.choice(CHOICES[name])
-        elif name in ("m", "n", "k", "batchCount"):
-            values[name] = rng.choice(
-                [0, 1, 1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5][: 9 if name == "batchCount" else 13]
-            )
-        elif name in ("alpha", "beta"):
-            values[name] = scalar(name)
-        elif name.startswith("inc"):
-            values[name] = rng.choice([1, 1, 1, 2, 3, -1, -2])
-    for name, shape in function.routine.shapes(Call(function, values).p).items():
-        if shape.columns:
-            ld = values[f"ld{name.lower()}"] = max(1, values[shape.rows]) + rng.choice([0, 0, 1, 2])
-            if function.routine.batch == "strides":
-                shared = name != "C" and rng.random() < 0.3
-                values[f"stride{name}"] = (
-                    0 if shared else ld * values[shape.columns] + rng.choice([0, 1])
-                )
-    return values
+WORKERS = 6
+NOT_SUPPORTED, DEFAULT_ALGO = 15, -1
+COMPUTE_VALUES = {name: value for value, name in COMPUTE_TYPES.items()}
 
 
-def spoil(rng, function, values):
-    name = rng.choice(
-        [n for n in values if n not in ("alpha", "beta") and not n.startswith("stride")]
-    )
-    if name in CHOICES:
-        values[name] = 7
-    elif name.startswith("ld"):
-        values[name] = rng.choice([values[name] - 1, values[name] - 1, values[name] - 3, 0])
-    elif name.startswith("inc"):
-        # With a step of 0, a Level 1 output is a race that has no one right answer.
-        values[name] = 0 if "lda" in values or name[-1] not in function.routine.outputs else 1
-    else:
-        values[name] = -1
-
-
-def random_memory(rng, call, operand, legal):
-    """Small whole numbers, so that results are exact. A diagonal holds powers of two."""
-    dtype = np.dtype(call.function.dtypes[operand.name])
-    batch = max(call.arguments["batchCount"], 1) if call.routine.batch == "pointers" else 1
-    size = operand.span.stop + ROOM if legal else 160
-    memory = np.full((batch, size), np.nan, dtype)
-    for entry in (
-        memory
-        if legal and (operand.read or (operand.name in call.routine.outputs and call.is_idle()))
-        else []
-    ):
-        for (_, i, j), at in np.ndenumerate(operand.indices()):
-            if np.broadcast_to(operand.used, operand.sizes[1:])[i, j]:
-                entry[at] = rng.randint(-3, 3) + (
-                    1j * rng.randint(-2, 2) if dtype.kind == "c" else 0
-                )
-                if i == j and operand.shape.structure == "triangular":
-                    entry[at] = rng.choice([1, -1, 2, -2])
-    return memory
-
-
-def seeded_calls():
-    rng = random.Random(1)
-    for function in FUNCTIONS.values():
-        for _ in range(50 if "lda" in function.parameters else 14):
-            values = random_arguments(rng, function)
-            for _ in range(rng.choice([0, 0, 0, 0, 0, 1, 1, 2])):
-                spoil(rng, function, values)
-            call = Call(function, values)
-            legal = not call.illegal()
-            yield (
-                call,
-                {
-                    name: random_memory(rng, call, operand, legal)
-                    for name, operand in call.operands.items()
-                },
-            )
-
-
-def encode(array):
-    """Runs of NaN make up most of the data, and gzip takes care of them."""
-    return np.asarray(array).view(array.real.dtype).astype(float).tolist()
-
-
-def on_gpu(library, handle, call, memory):
-    import cupy
-
-    function, buffers = call.function, {name: cupy.asarray(array) for name, array in memory.items()}
-    result = np.full(1, -1, function.dtypes.get("result", "f4"))
-    keep, passed = [], []
-    for name in function.parameters:
-        value = call.arguments.get(name)
-        if name in buffers and function.routine.batch == "pointers":
-            keep.append(cupy.array([entry.data.ptr for entry in buffers[name]], "u8"))
-            value = keep[-1].data.ptr
-        elif name in buffers:
-            value = buffers[name].data.ptr
-        elif name in function.dtypes:
-            keep.append(result if name == "result" else np.array([value], function.dtypes[name]))
-            value = keep[-1].ctypes.data
-        elif isinstance(value, str):
-            value = CHOICES[name].index(value)
-        passed.append(ctypes.c_int64(value))
-    with tempfile.TemporaryFile() as printed:
-        os.dup2(printed.fileno(), 1)
-        status = getattr(library, function.symbol)(handle, *passed)
-        cupy.cuda.runtime.deviceSynchronize()
-        ctypes.CDLL(None).fflush(None)
-        printed.seek(0)
-        message = printed.read().decode()
-    after = {
-        name: result if name == "result" else buffers[name].get()
-        for name in function.routine.outputs
-    }
-    return {
-        "status": status,
-        "printed": message,
-        "after": {name: encode(a) for name, a in after.items()},
-    }
-
-
-def main(folder):
+@functools.cache
+def cublas():
     import cupy
     from cuda.pathfinder import load_nvidia_dynamic_lib
 
     library = ctypes.CDLL(load_nvidia_dynamic_lib("cublas").abs_path)
-    handle = ctypes.c_void_p(cupy.cuda.device.get_cublas_handle())
-    records = [
-        {
-            "function": call.function.name,
-            "arguments": {
-                k: [v.real, v.imag] if isinstance(v, complex) else v
-                for k, v in call.arguments.items()
-            },
-            "before": {name: encode(array) for name, array in memory.items()},
-            **on_gpu(library, handle, call, memory),
-        }
-        for call, memory in seeded_calls()
+    return library, ctypes.c_void_p(cupy.cuda.device.get_cublas_handle())
+
+
+def invoke(function, words):
+    """`words` has a number or an address for each parameter."""
+    library, handle = cublas()
+    keep = []
+    if "group_count" in function.parameters:
+        words = words | {"group_count": 1, "group_size": words.get("batchCount")}
+        for name in function.parameters:
+            if is_list_for_groups(name) and name not in SCALARS:
+                keep.append(np.array([words[name]], "i8" if function.is_64 else "i4"))
+                words[name] = keep[-1].ctypes.data
+    passed = [ctypes.c_int64(words[name]) for name in function.parameters]
+    return getattr(library, function.symbol)(handle, *passed)
+
+
+def type_words(name, form):
+    types = zip(MIXED[name].type_parameters, form.split(), strict=True) if form else []
+    values = COMPUTE_VALUES | {name: value for value, name in DATA_TYPES.items()}
+    return {"algo": DEFAULT_ALGO} | {parameter: values[each] for parameter, each in types}
+
+
+def statuses_by_form(name):
+    """Every mixture of types that is not refused as unsupported."""
+    import cupy
+
+    function, host, device = MIXED[name].declared(name), np.zeros(64), cupy.zeros((3, 4096))
+    tables = cupy.array([each.data.ptr for each in device], "u8")
+    words = {each: 0 if each in CHOICES else 16 for each in function.parameters}
+    words |= dict.fromkeys(SCALARS, host.ctypes.data) | {"batchCount": 1, "incx": 1, "incy": 1}
+    host[:] = np.frombuffer(b"\x3c" * 8)  # not 0 as any type
+    for index, each in enumerate(each for each in OPERANDS if each in function.parameters):
+        is_table = function.takes_pointers_to(each)
+        words[each] = tables.data.ptr + 8 * index if is_table else device[index].data.ptr
+    choices = [
+        COMPUTE_VALUES if each == "computeType" else CODES for each in words if is_type(each)
     ]
-    (folder / "cublas.json.gz").write_bytes(gzip.compress(json.dumps(records).encode(), mtime=0))
+    forms = [" ".join(types) for types in itertools.product(*choices)]
+    statuses = {form: invoke(function, words | type_words(name, form)) for form in forms}
+    cupy.cuda.runtime.deviceSynchronize()
+    return {form: status for form, status in statuses.items() if status != NOT_SUPPORTED}
+
+
+def on_gpu(call, memory, form):
+    import cupy
+
+    function, arguments = call.function, call.arguments
+    buffers = {name: cupy.asarray(array.view("u1")) for name, array in memory.items()}
+    tables = {name: cupy.array([x.data.ptr for x in each], "u8") for name, each in buffers.items()}
+    scalars = {
+        name: to_elements(
+            np.full(PARAM_LENGTH if name == "param" else 1, arguments.get(name, UNTOUCHED)), code
+        )
+        for name, code in function.dtypes.items()
+        if name in SCALARS
+    }
+    words = {
+        name: CHOICES[name].index(value) if isinstance(value, str) else value or 0
+        for name, value in arguments.items()
+    }
+    words |= type_words(function.name, form) | {name: x.ctypes.data for name, x in scalars.items()}
+    for name in buffers:
+        words[name] = (tables if function.takes_pointers_to(name) else buffers)[name].data.ptr
+    with tempfile.TemporaryFile() as printed:
+        os.dup2(printed.fileno(), 1)
+        status = invoke(function, words)
+        cupy.cuda.runtime.deviceSynchronize()
+        ctypes.CDLL(None).fflush(None)
+        printed.seek(0)
+        message = printed.read().decode()
+    arrays = scalars | {name: buffers[name].get().view(memory[name].dtype) for name in buffers}
+    changed = [name for name in memory if arrays[name].tobytes() != memory[name].tobytes()]
+    after = {
+        name: encode(x)
+        for name, x in arrays.items()
+        if name in (*function.routine.outputs, *changed)
+    }
+    return {"status": status, "printed": message, "after": after}
+
+
+def record(form, call, memory):
+    function = call.function
+    return {
+        "function": function.name,
+        **({"form": form} if form else {}),
+        **({"is_64": True} if function.is_64 else {}),
+        "arguments": {
+            name: {"real": value.real, "imag": value.imag} if isinstance(value, complex) else value
+            for name, value in call.arguments.items()
+        },
+        "before": {name: encode(array) for name, array in memory.items()},
+    }
+
+
+def run_jobs(jobs, path):
+    with path.open("a", buffering=1) as file:
+        for job in jobs:
+            signal.alarm(20)
+            print(json.dumps(job()), file=file)
+
+
+def in_children(jobs):
+    """Each job's result, or None. An illegal call that cuBLAS lets through can end its process."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, str(index)) for index in range(WORKERS)]
+        size = -(-len(jobs) // WORKERS)
+
+        def supervise(share, path):
+            path.touch()
+            while (done := len(path.read_text().splitlines())) < len(share):
+                child = multiprocessing.get_context("fork").Process(
+                    target=run_jobs, args=(share[done:], path)
+                )
+                child.start()
+                child.join()
+                if child.exitcode:
+                    path.write_text(path.read_text() + "null\n")
+
+        workers = [
+            multiprocessing.get_context("fork").Process(
+                target=supervise, args=(jobs[index * size :][:size], path)
+            )
+            for index, path in enumerate(paths)
+        ]
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
+        return [json.loads(line) for path in paths for line in path.read_text().splitlines()]
+
+
+def plan(forms):
+    """(name, form, is_64, how many calls)."""
+    for name, function in FUNCTIONS.items():
+        is_plain = function.routine.level_one and function.routine.has_64
+        yield name, "", False, 14 if is_plain else 40
+        if function.routine.has_64:
+            yield name, "", True, 3
+    for name, statuses in forms.items():
+        accepted = [form for form in MIXED[name].forms if statuses.get(form) == 0]
+        for form in accepted:
+            yield name, form, False, 150 if form.endswith("32I") else 4 if len(accepted) > 9 else 14
+        yield from ((name, form, True, 3) for form in accepted[:1])
+
+
+def main(folder):
+    import cupy  # noqa: F401  once, and not in every child
+
+    jobs = [functools.partial(statuses_by_form, name) for name in MIXED]
+    forms = dict(zip(MIXED, in_children(jobs), strict=True))
+    (folder / "cublas-types.json").write_text(json.dumps(forms, indent=0) + "\n")
+    calls = [(row[1], *each) for row in plan(forms) for each in seeded_calls(*row)]
+    jobs = [functools.partial(on_gpu, call, memory, form) for form, call, memory in calls]
+    records = [
+        record(*call) | (result or {"status": None})
+        for call, result in zip(calls, in_children(jobs), strict=True)
+    ]
+    (folder / "cublas.json.gz").write_bytes(gzip.compress(json.dumps(records).encode(), 6, mtime=0))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 // Complex numbers, as cuBLAS takes them.
 #pragma once
+#define CU_COMPLEX_H_
 
 #define COURSE_COMPLEX(Z, Pair, T, f)                                                                     \
   typedef Pair Z;                                                                                         \

@@ -34,6 +34,7 @@ inline cublasStatus cublasGetError() {
   course_legacy::status = CUBLAS_STATUS_SUCCESS;
   return status;
 }
+inline cublasStatus cublasGetVersion(int* version) { return cublasGetVersion_v2(course_legacy::handle(), version); }
 inline cublasStatus cublasAlloc(int n, int elemSize, void** devicePtr) {
   if (n <= 0 || elemSize <= 0) return CUBLAS_STATUS_INVALID_VALUE;
   return cudaMalloc(devicePtr, (size_t)n * elemSize) ? CUBLAS_STATUS_ALLOC_FAILED : CUBLAS_STATUS_SUCCESS;

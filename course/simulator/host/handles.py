@@ -1,26 +1,40 @@
 """cuBLAS handles, and the helpers that copy matrices and vectors."""
 
-from dataclasses import dataclass
+import contextlib
+from dataclasses import dataclass, field
 
+from course.blas.settings import SETTINGS
 from course.cuda.constants import STATUS_TEXTS, Status
 from course.device.findings import Cause
-from course.simulator.host import copies
+from course.simulator.host import copies, operands, scalars
 from course.simulator.host.copy_checks import Direction
 from course.simulator.host.rectangles import FLOATS, Side, line_of
-from course.simulator.host.session import Refused, Session, provides
+from course.simulator.host.session import Pointer, Refused, Session, provides
 
+VERSION = (13, 1, 0)
+VERSION_NUMBER = VERSION[0] * 10000 + VERSION[1] * 100 + VERSION[2]
 TENSOR_OP_MATH, TF32_TENSOR_OP_MATH = 1, 3  # of cublasMath_t
-MATH_FLAGS_START = 16  # a mode may have flags added to it, from this value up
+MATH_FLAGS_START = 4  # a mode may have flags added to it, from this value up
+EMULATION_FLAGS = 4 | 8  # for floats and for doubles
 TF32_NOTE = (
     "The simulator keeps full precision where cuBLAS may round to TF32 or half on tensor cores."
+)
+EMULATION_NOTE = (
+    "The simulator computes as usual where cuBLAS may emulate floats or doubles on tensor cores, "
+    "which can round otherwise."
 )
 
 
 @dataclass
 class Handle:
     stream: int = 0
-    pointer_mode: int = 0  # 1 where scalars are on the device
-    math_mode: int = 0
+    settings: dict[str, int] = field(
+        default_factory=lambda: {name: setting.default for name, setting in SETTINGS.items()}
+    )
+
+    @property
+    def scalars_on_device(self) -> bool:
+        return bool(self.settings["PointerMode"])
 
 
 def handle_at(s: Session, number: int) -> Handle:
@@ -33,7 +47,7 @@ def handle_at(s: Session, number: int) -> Handle:
             Status.NOT_INITIALIZED,
             Cause.BAD_HANDLE,
             message,
-            "Call cublasCreate(&handle) first.",
+            f"Call cublas{'Lt' if s.function.startswith('cublasLt') else ''}Create(&handle) first.",
             destroyed_at,
         )
     return handle
@@ -58,44 +72,67 @@ def set_stream(s: Session, handle: int, stream: int) -> None:
     handle_at(s, handle).stream = stream
 
 
-@provides("cublasSetPointerMode")
-def set_pointer_mode(s: Session, handle: int, mode: int) -> None:
-    if mode not in (0, 1):
-        raise s.refuse(
-            Status.INVALID_VALUE, Cause.BAD_POINTER_MODE, f"{mode} is not a pointer mode."
-        )
-    handle_at(s, handle).pointer_mode = mode
+@provides("cublasGetStream")
+def get_stream(s: Session, handle: int, result: int) -> None:
+    s.store(result, "Q", handle_at(s, handle).stream)
 
 
-@provides("cublasSetMathMode")
-def set_math_mode(s: Session, handle: int, mode: int) -> None:
-    handle_at(s, handle).math_mode = mode
-    if mode % MATH_FLAGS_START in (TENSOR_OP_MATH, TF32_TENSOR_OP_MATH):
+@provides(*(f"cublasSet{name}" for name in SETTINGS))
+def change_setting(s: Session, handle: int, setting: int) -> None:
+    name = s.function.removeprefix("cublasSet")
+    if setting not in SETTINGS[name].legal:
+        if name == "PointerMode":
+            message = f"{setting} is not a pointer mode."
+            raise s.refuse(Status.INVALID_VALUE, Cause.BAD_POINTER_MODE, message)
+        message = f"{s.function} does not take the value {setting}."
+        raise s.refuse(Status.INVALID_VALUE, Cause.ILLEGAL_PARAMETER, message, argument="value")
+    handle_at(s, handle).settings[name] = setting
+    if name == "MathMode" and setting % MATH_FLAGS_START in (TENSOR_OP_MATH, TF32_TENSOR_OP_MATH):
         s.notes[TF32_NOTE] = None
+    if name == "MathMode" and setting & EMULATION_FLAGS:
+        s.notes[EMULATION_NOTE] = None
 
 
-@provides("cublasGetStream", "cublasGetPointerMode", "cublasGetMathMode", "cublasGetVersion")
-def get(s: Session, handle: int, result: int) -> None:
-    found = handle_at(s, handle)
-    answers = {
-        "Stream": found.stream,
-        "PointerMode": found.pointer_mode,
-        "MathMode": found.math_mode,
-        "Version": 130100,
-    }
-    s.store(
-        result,
-        "Q" if s.function.endswith("Stream") else "i",
-        answers[s.function.removeprefix("cublasGet")],
-    )
+@provides(*(f"cublasGet{name}" for name in SETTINGS))
+def get_setting(s: Session, handle: int, result: int) -> None:
+    s.store(result, "i", handle_at(s, handle).settings[s.function.removeprefix("cublasGet")])
 
 
-@provides("cublasGetStatusName")
+@provides("cublasGetVersion")
+def get_version(s: Session, handle: int, result: int) -> None:
+    if handle:  # it alone takes a null one
+        handle_at(s, handle)
+    s.store(result, "i", VERSION_NUMBER)
+
+
+@provides("cublasGetProperty", "cublasLtGetProperty")
+def get_property(s: Session, number: int, result: int) -> None:
+    if number not in range(len(VERSION)):
+        message = f"{number} is not a libraryPropertyType."
+        raise s.refuse(Status.INVALID_VALUE, Cause.ILLEGAL_PARAMETER, message, argument="type")
+    s.store(result, "i", VERSION[number])
+
+
+def check_workspace(s: Session, pointer: Pointer, size: int) -> None:
+    """The simulator needs none, but a GPU may write to all of it."""
+    if pointer.address and size:
+        operands.require_device(s, pointer, "workspace", "Allocate it with cudaMalloc.")
+        with contextlib.suppress(Refused):  # the call goes on, as it may well do on a GPU
+            scalars.check_room(s, "workspace", pointer, size)
+
+
+@provides("cublasSetWorkspace")
+def set_workspace(s: Session, handle: int, workspace: int, size: int) -> None:
+    handle_at(s, handle)
+    check_workspace(s, s.pointer(workspace, 1, "the workspace"), size)
+
+
+@provides("cublasGetStatusName", "cublasLtGetStatusName")
 def status_name(s: Session, status: int) -> int:
     return s.string(Status(status).c_name if status in STATUS_TEXTS else "<unknown>")
 
 
-@provides("cublasGetStatusString")
+@provides("cublasGetStatusString", "cublasLtGetStatusString")
 def status_text(s: Session, status: int) -> int:
     return s.string(STATUS_TEXTS.get(status, "<unknown>"))
 
@@ -157,7 +194,12 @@ def copy_columns(
         raise Refused(Status.MAPPING_ERROR) from None
 
 
-@provides("cublasSetMatrix", "cublasGetMatrix", "cublasSetMatrixAsync", "cublasGetMatrixAsync")
+def copies_of(what: str) -> list[str]:
+    endings = ("", "Async", "_64", "Async_64")
+    return [f"cublas{verb}{what}{ending}" for verb in ("Set", "Get") for ending in endings]
+
+
+@provides(*copies_of("Matrix"))
 def copy_matrix(
     s: Session,
     rows: int,
@@ -172,7 +214,7 @@ def copy_matrix(
     copy_columns(s, 3, rows, columns, size, (source, lda), (to, ldb), stream)
 
 
-@provides("cublasSetVector", "cublasGetVector", "cublasSetVectorAsync", "cublasGetVectorAsync")
+@provides(*copies_of("Vector"))
 def copy_vector(
     s: Session,
     n: int,

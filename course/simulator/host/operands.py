@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from course.blas.call import Call, Operand
-from course.blas.routines import C_TYPES
+from course.blas.description import ld_of
+from course.blas.elements import C_TYPES
 from course.cuda.constants import Error, Status
 from course.device.findings import Cause
 from course.simulator.host.ordering import Touch
@@ -101,7 +102,7 @@ class Located:
     def finish_writing(self, line: int) -> None:
         allocation, size = self.allocation, self.dtype.itemsize
         tags = self.window(allocation.written, 0)
-        tag = UNTYPED if allocation.mapped else TAGS[self.dtype.str[1:]]
+        tag = UNTYPED if allocation.mapped else TAGS.get(self.dtype.str[1:], UNTYPED)
         marks = self.operand.view(tags.view(f"V{size}"), -self.operand.span.start)
         np.copyto(marks, np.full(size, tag, np.uint8).view(f"V{size}"), where=self.operand.used)
         if not self.fits:  # then the windows are copies
@@ -109,7 +110,7 @@ class Located:
                 memory[self.inside] = window[max(-self.start, 0) :][: len(memory[self.inside])]
         allocation.written_at = line
         # The gaps between its columns, elements and entries are meant to stay unwritten.
-        o = self.operand
+        o = self.operand.by_columns
         if (
             o.triangle
             or abs(o.row_step) > 1
@@ -156,11 +157,17 @@ def locate(s: Session, call: Call, operand: Operand, pointer: Pointer) -> Locate
     return located
 
 
+def room_for_one(operand: Operand) -> int:
+    """The elements that one matrix or vector of a batch takes up, with its padding."""
+    o = operand.by_columns
+    return o.column_step * o.columns if o.shape.columns else abs(o.row_step) * o.rows
+
+
 def overrun_cause(
     s: Session, operand: Operand, allocation: Allocation, size: int
 ) -> tuple[Cause, str]:
     """The likeliest reason why an operand of `size`-byte elements does not fit, and its advice."""
-    per_entry = operand.column_step * operand.columns
+    per_entry = room_for_one(operand)
     if operand.count > 1 and operand.stride == per_entry * size:
         advice = f"stride{operand.name} looks like a number of bytes. It counts elements."
         return Cause.STRIDE_IN_BYTES, advice
@@ -169,7 +176,7 @@ def overrun_cause(
     fits_as_bytes = per_entry * operand.count == allocation.size
     if (is_pitch or fits_as_bytes) and operand.column_step >= operand.rows * size:
         advice = (
-            f"ld{operand.name.lower()} = {operand.column_step} looks like a pitch in bytes. "
+            f"{ld_of(operand.name)} = {operand.column_step} looks like a pitch in bytes. "
             f"It counts elements: divide by {size}."
         )
         return Cause.LD_IN_BYTES, advice
@@ -193,15 +200,15 @@ def overrun_cause(
 def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer) -> None:
     allocation, dtype = pointer.allocation, call.function.dtypes[operand.name]
     assert allocation
-    size, count, ld = np.dtype(dtype).itemsize, len(operand.span), f"ld{operand.name.lower()}"
+    size, count, ld = np.dtype(dtype).itemsize, len(operand.span), ld_of(operand.name)
     needed = count * size
-    cause, advice = overrun_cause(s, operand, allocation, size)
-    rows, columns, _ = operand.shape
+    cause, advice = overrun_cause(s, operand.by_columns, allocation, size)
+    rows, columns = operand.shape.rows, operand.shape.columns
     layout = f"{rows} = {operand.rows} elements, {operand.row_step} apart"
     if columns:
         layout = (
             f"{rows} = {operand.rows} rows by {columns} = {operand.columns} columns, with {ld} = "
-            f"{operand.column_step}"
+            f"{operand.by_columns.column_step}"
         )
     layout += (
         f", {operand.count} times at a stride of {operand.stride}" if operand.count > 1 else ""
@@ -224,9 +231,10 @@ def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer) -
 
 def check_contents(s: Session, call: Call, located: Located) -> None:
     operand, pointer, allocation = located.operand, located.pointer, located.allocation
-    wanted = TAGS[located.dtype.str[1:]]
+    wanted = TAGS.get(located.dtype.str[1:], UNTYPED)  # int8 is often kept in wider types
     if (
-        pointer.tag in TAG_NAMES
+        wanted != UNTYPED
+        and pointer.tag in TAG_NAMES
         and pointer.tag != wanted
         and not (operand.read and allocation.written_at)
     ):
@@ -238,15 +246,18 @@ def check_contents(s: Session, call: Call, located: Located) -> None:
         return
     last_byte = located.dtype.itemsize - 1
     tags = np.where(operand.used, located.flags(window, last_byte), wanted)
-    if others := set(np.unique(tags).tolist()) - {0, UNTYPED, wanted}:
+    others = set(np.unique(tags).tolist()) - {0, UNTYPED, wanted}
+    if others and wanted != UNTYPED:
         s.report_types(pointer, wanted, others.pop(), allocation.written_at, operand.name)
     if not tags.all():
         _, row, column = np.argwhere(tags == 0)[0]
-        if operand.written and "beta" in call.arguments:
+        if operand.name in ("C", "y") and "beta" in call.arguments:
             advice = (
                 f"beta is {call.p.beta:g}, so the old {operand.name} is added in. Use beta = 0 "
                 f"for a fresh {operand.name}, or set its values first."
             )
+        elif operand.name == "PivotArray":
+            advice = "getrf fills it. If getrf was given no pivots, pass none here either."
         elif partly_filled := partly_filled_advice(allocation, located.dtype.itemsize):
             advice = partly_filled
         elif allocation.written_at:
@@ -271,8 +282,8 @@ def check_contents(s: Session, call: Call, located: Located) -> None:
         )
 
 
-def entries(s: Session, operand: Operand, table: Pointer, count: int) -> list[Pointer]:
-    """The pointers in an array of pointers."""
+def entries(s: Session, operand: Operand, table: Pointer, first: int, count: int) -> list[Pointer]:
+    """The pointers in an array of pointers, from `first` up to `count`."""
     advice = "The GPU reads that array too. Build it on the host, then copy it into memory from cudaMalloc."
     allocation = require_device(s, table, operand.name, advice, is_pointer_array=True)
     raw = s.memory.read(table.address, 8 * count)
@@ -293,7 +304,7 @@ def entries(s: Session, operand: Operand, table: Pointer, count: int) -> list[Po
         )
         raise fault(s)
     pointers = []
-    for index, address in enumerate(np.frombuffer(raw, np.int64).tolist()):
+    for index, address in enumerate(np.frombuffer(raw, np.int64)[first:].tolist(), first):
         pointer = s.pointer(address, -1, f"entry {index} of {table.title}")
         if not pointer.allocation:
             report_entry(s, operand, table, index, address)
@@ -361,7 +372,7 @@ def check_overlaps(s: Session, call: Call, found: list[Located]) -> None:
             s.report(
                 Cause.OUTPUTS_OVERLAP,
                 message,
-                f"Each one needs {operand.column_step * operand.columns} elements.",
+                f"Each one needs {room_for_one(operand)} elements.",
                 located.pointer.line,
                 argument=operand.name,
                 array=located.pointer.name,

@@ -1,21 +1,31 @@
 """What --trace prints: each call's arguments, and the matrices that cuBLAS uses."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from course.blas import mixed
 from course.blas.call import Call, Operand
+from course.blas.description import is_type
+from course.blas.elements import to_numbers
 from course.simulator.host.copy_checks import Direction
 from course.simulator.host.operands import Located
-from course.simulator.host.session import Session
+from course.simulator.host.session import Pointer, Session
 
 MAX_SIDE, MAX_ENTRIES = 8, 4
 UNUSED, UNWRITTEN = ".", "?"
+STORAGE = {
+    "full": "",
+    "band": ", with a row for each diagonal",
+    "packed": ", with the triangle's columns end to end",
+}
 # The handlers' parameters that are plain numbers. The rest are addresses and handles.
 NUMBERS = {
     *("size", "count", "width", "height", "offset", "to_pitch", "source_pitch", "value"),
     *("rows", "columns", "lda", "ldb", "n", "incx", "incy"),
     *("attribute", "device", "error", "flags", "kind", "mode", "number", "status"),
+    *("setting", "ld", "data_type", "compute_type", "scale_type", "requested"),
 }
 
 
@@ -35,12 +45,28 @@ def trace_call(s: Session, parameters: Sequence[str], words: Sequence[int]) -> N
     s.trace(f"line {s.site.line}: {s.function}({', '.join(arguments)})")
 
 
+def arguments_of(call: Call, pointers: dict[str, Pointer]) -> str:
+    def spelled(name: str) -> Any:
+        if name not in call.arguments:
+            return pointers[name].title.strip("`")
+        value = call.arguments[name]
+        if is_type(name):
+            return mixed.c_name(name, mixed.type_name(name, value))
+        return "null" if value is None else value
+
+    names = [
+        name for name in call.function.parameters if name in call.arguments or name in pointers
+    ]
+    return ", ".join(f"{name}={spelled(name)}" for name in names)
+
+
 def as_read(call: Call, operand: Operand) -> str:
     """A matrix is shown as it is stored, so say what an op is still to do."""
     op = call.op_of(operand.name)
+    how = f"as cuBLAS reads it{STORAGE[operand.shape.storage]}"
     if op == "N":
-        return "as cuBLAS reads it"
-    return f"as cuBLAS reads it, before CUBLAS_OP_{op} transposes it"
+        return how
+    return f"{how}, before CUBLAS_OP_{op} transposes it"
 
 
 def trace_operand(s: Session, found: Sequence[Located], when: str) -> None:
@@ -72,5 +98,5 @@ def corner_of(located: Located, index: int) -> np.ndarray:
     tags = located.window(located.allocation.written, 0)
     is_written = located.flags(tags, located.dtype.itemsize - 1)[corner] != 0
     is_used = np.broadcast_to(operand.used, operand.sizes)[corner]
-    numbers = [[f"{value:.5g}" for value in row] for row in located.values[corner]]
+    numbers = [[f"{value:.5g}" for value in row] for row in to_numbers(located.values[corner])]
     return np.where(is_used, np.where(is_written, numbers, UNWRITTEN), UNUSED)
