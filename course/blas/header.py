@@ -101,8 +101,10 @@ def legacy_wrapper(function: Function) -> str:
     parameters, passed, result = [], [], "void"
     for name in function.parameters:
         kind = c_type(function, name)
-        if function.base == "trmm" and name in ("C", "ldc"):  # it works in place
-            passed.append({"C": f"({kind})B", "ldc": "ldb"}[name])
+        if function.base == "trmm" and name == "B":  # it works in place
+            kind = c_type(function, "C")
+        if function.base == "trmm" and name in ("C", "ldc"):
+            passed.append({"C": "B", "ldc": "ldb"}[name])
         elif name == "result":
             result = kind.rstrip("*")
             passed.append("&result")
