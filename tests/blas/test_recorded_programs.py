@@ -34,6 +34,7 @@ MISTAKES = {
     "sizes-on-device": (Cause.SCALAR_ON_DEVICE, "the array of m", "on the host"),
     "groups-short": (Cause.POINTER_ARRAY_SHORT, "A", "2 pointers"),
     "floats-as-bfloat16": (Cause.MISTYPED_ARRAY, "A", "as bfloat16s, but it holds floats"),
+    "bfloat16-as-half": (Cause.MISTYPED_ARRAY, "A", "but it holds bfloat16s"),
     "float-scalars-for-int8": (Cause.MISTYPED_SCALAR, "alpha", "the compute type"),
     "wide-overrun": (Cause.OPERAND_OVERRUN, "x", "`x` has 16 bytes"),
     "workspace-short": (Cause.OPERAND_OVERRUN, "workspace", "1,024 bytes"),
@@ -91,7 +92,7 @@ def test_mistake_is_named(run, case):
     assert words in finding.sentence()
 
 
-@pytest.mark.parametrize("case", ["band-corner", "one-triangle", "lt-padded-rows"])
+@pytest.mark.parametrize("case", ["band-corner", "one-triangle", "packed-tail", "lt-padded-rows"])
 def test_what_a_routine_does_not_use_may_stay_unwritten(run, case):
     assert run("mistakes.cu", case).findings == []
 

@@ -121,6 +121,7 @@ class Located:
                 o.column_step - o.rows,
                 abs(o.row_step) - 1,
                 o.stride - o.column_step * o.columns + o.column_step - o.rows,
+                o.order**2 - o.rows,  # a packed triangle may be given the room of its whole matrix
             )
             allocation.excuse()[self.inside.start : self.inside.stop + tail * size] = True
 

@@ -21,6 +21,7 @@ int main(int, char** argv) {
   CASE("packed-short") cublasSspmv(h, LOWER, 4, &one, numbers<float>(8, 1), x, 1, &zero, y, 1);
   CASE("update-unwritten") cublasSsyr(h, LOWER, 4, &one, x, 1, c, 4);
   CASE("one-triangle") cublasStpttr(h, LOWER, 4, a, c, 4), cudaMemcpy(host, c, 64, cudaMemcpyDeviceToHost);
+  CASE("packed-tail") cublasStrttp(h, LOWER, 4, a, 4, c), cudaMemcpy(host, c, 64, cudaMemcpyDeviceToHost);
   CASE("vector-in-place") cublasSsymv(h, LOWER, 4, &one, a, 4, x, 1, &zero, x, 1);
   CASE("vector-strides") cublasSgemvStridedBatched(h, N, 2, 2, &one, a, 2, 4, x, 1, 2, &zero, y, 1, 1, 2);
   CASE("info-on-host") cublasSgetrfBatched(h, 2, A, 2, nullptr, &info, 1);
@@ -32,6 +33,10 @@ int main(int, char** argv) {
   CASE("sizes-on-device") cublasSgemmGroupedBatched(h, &N, &N, upload(rows + 1, 1), rows + 1, rows + 1, &one, A, rows + 1, A, rows + 1, &zero, C, rows + 1, 1, rows + 1);
   CASE("groups-short") { int two = 2; cublasSgemmGroupedBatched(h, &N, &N, &two, &two, &two, &one, A, &two, A, &two, &zero, C, &two, 1, &two); }
   CASE("floats-as-bfloat16") cublasGemmEx(h, N, N, 2, 2, 2, &one, a, BF16, 2, a, BF16, 2, &zero, c, F32, 2, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+  CASE("bfloat16-as-half") {
+    __nv_bfloat16* brain = numbers<__nv_bfloat16>(4, 1);
+    cublasGemmEx(h, N, N, 2, 2, 2, &one, brain, CUDA_R_16F, 2, brain, CUDA_R_16F, 2, &zero, c, F32, 2, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+  }
   CASE("float-scalars-for-int8") {
     signed char* bytes = numbers<signed char>(16, 1);
     cublasGemmEx(h, N, N, 4, 4, 4, &one, bytes, CUDA_R_8I, 4, bytes, CUDA_R_8I, 4, &zero, fresh<int>(16), CUDA_R_32I, 4, CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT);
