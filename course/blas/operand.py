@@ -44,7 +44,11 @@ class Operand:
 
     @property
     def steps(self) -> tuple[int, int, int]:
-        """A step that is never taken is 0."""
+        return self.stride, self.row_step, self.column_step
+
+    @property
+    def steps_taken(self) -> tuple[int, int, int]:
+        """With 0 for one that is never taken, and so may be anything."""
         return (
             self.stride if self.count > 1 else 0,
             self.row_step if self.rows > 1 else 0,
@@ -96,7 +100,7 @@ class Operand:
         """The stored matrices inside the flat `memory`, where the pointer is at index `pointer`."""
         if self.span:  # as_strided checks nothing
             assert pointer + self.span.start >= 0 and pointer + self.span.stop <= len(memory)
-        strides = [step * memory.strides[0] for step in self.steps]
+        strides = [step * memory.strides[0] for step in self.steps_taken]
         return np.lib.stride_tricks.as_strided(memory[pointer + self.start :], self.sizes, strides)
 
     def indices(self) -> np.ndarray:

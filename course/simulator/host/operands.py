@@ -346,7 +346,10 @@ def report_entry(s: Session, operand: Operand, table: Pointer, entry: int, addre
 def check_overlaps(s: Session, call: Call, found: list[Located]) -> None:
     def clash(a: Located, b: Located) -> bool:
         x, y = a.operand, b.operand
-        same = a.pointer.address == b.pointer.address and (x.sizes, x.steps) == (y.sizes, y.steps)
+        same = a.pointer.address == b.pointer.address and (x.sizes, x.steps_taken) == (
+            y.sizes,
+            y.steps_taken,
+        )
         if same and x.name != y.name and (y.name if x.written else x.name) in call.routine.in_place:
             return False
         return (x.written or y.written) and np.shares_memory(a.values, b.values)
