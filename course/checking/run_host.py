@@ -64,7 +64,8 @@ def with_main(exercise: Exercise, source: Source) -> Source:
         else f"auto result = {call}; cudaCourseResult(&result);"
     )
     main = f"int main() {{ {result} (*answer)({', '.join(kinds)}) = {exercise.function}; {body} }}"
-    return replace(source, text=f"{source.text}{START_OF_CHECK}#include <course/answer.h>\n{main}")
+    text = f"{source.text}{START_OF_CHECK}#include <course/answer.h>\n{main}"
+    return replace(source, text=text, host_flags=(*source.host_flags, "-DCOURSE_IS_ANSWER"))
 
 
 def holds_copy(allocation: Allocation, array: np.ndarray, dtype: str | None) -> bool:

@@ -22,7 +22,7 @@ PART_OF_THE_RUNTIME = (
     "device_functions device_atomic_functions driver_types builtin_types vector_types "
     "sm_20_atomic_functions sm_20_intrinsics sm_30_intrinsics sm_32_intrinsics sm_35_intrinsics "
     "sm_60_atomic_functions sm_61_intrinsics device_types driver_functions math_functions "
-    "vector_functions library_types host_defines"
+    "vector_functions host_defines"
 )
 THRUST = "device_vector host_vector device_ptr fill copy execution_policy memory"
 
@@ -33,9 +33,7 @@ def texts() -> dict[str, str]:
         "errors": "\n".join(f"{error.c_name} = {error}," for error in Error),
         "statuses": "\n".join(f"{status.c_name} = {status}," for status in Status),
         **properties.header_parts(),
-        "routines": blas.declarations(),
-        "v2": blas.v2_names(),
-        "legacy": blas.legacy_wrappers(),
+        **blas.parts(),
     }
     return {
         **{f"course/generated/{name}.inc": text for name, text in parts.items()},
@@ -67,8 +65,10 @@ def header_declaring(name: str) -> str | None:
         "cublas_v2.h": [WRITTEN / "cublas_api.h", generated() / "course/generated/v2.inc"],
     }
     parts["cublas_v2.h"] += [
-        generated() / f"course/generated/{each}.inc" for each in ("routines", "statuses")
+        generated() / f"course/generated/{each}.inc"
+        for each in ("routines", "statuses", "compute_types", "algorithms")
     ]
+    parts["cublasLt.h"] = [generated() / "course/generated/lt.inc"]
     for header, more in parts.items():
         text = "".join(path.read_text(encoding="utf-8") for path in [WRITTEN / header, *more])
         if re.search(rf"\b{re.escape(name)}\b", re.sub("//.*", "", text)):

@@ -167,7 +167,7 @@ def test_stack_overflow():
 @pytest.mark.parametrize(
     ("body", "error", "words"),
     [
-        ("cublasSgetrfBatched(b);", CompileError, "does not support cublasSgetrfBatched"),
+        ("cublasUint8gemmBias(b);", CompileError, "does not support cublasUint8gemmBias"),
         ("}\n#include <thrust/sort.h>\n{", CompileError, "does not support thrust/sort.h"),
         ("void elsewhere(); elsewhere();", CompileError, "never defined: elsewhere"),
         ("cudaMalloc(&A, 1 << 30);", UnsupportedError, "Line 6: An array of 1,073,741,824 bytes"),

@@ -380,7 +380,7 @@ def solves_with_either_diagonal(
 def solves_from_the_left(trial: Trial) -> bool:
     """Is `b` itself given to trsm as if it were column-major?"""
     return any(
-        call.get("side") == "L" and arrays["B"] == "b" and min(trial["n"], trial["count"]) > 1
+        call.get("side") == "L" and arrays.get("B") == "b" and min(trial["n"], trial["count"]) > 1
         for (_, call), arrays in zip(trial.calls, trial.operands, strict=True)
     )
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from course.blas.datatypes import BFLOAT16
 from course.cuda.constants import Error, Status
 from course.cuda.debuginfo import VOID, Type
 from course.cuda.program import Executable
@@ -120,7 +121,8 @@ class Pointer:
     def tag(self) -> int:
         if not self.element or self.element.target:
             return UNTYPED
-        return TAGS.get(self.element.dtype or "", UNTYPED)
+        is_bfloat16 = self.element.name in BFLOAT16.c_names  # which has no dtype
+        return TAGS.get(BFLOAT16.code if is_bfloat16 else self.element.dtype or "", UNTYPED)
 
 
 class Session:
@@ -212,7 +214,7 @@ class Session:
         target = site.targets[index]
         element = None if target and target.name == VOID.name else target
         written = re.search(
-            rf"\b{name}(?:_v2)?\s*\((.*)", COMMENT.sub(" ", self.text_at(site)), re.S
+            rf"\b{name}(?:_v2)?(?:_64)?\s*\((.*)", COMMENT.sub(" ", self.text_at(site)), re.S
         )
         texts = split_arguments(written[1]) if written else []
         text = CAST.sub("", " ".join(texts[index].split())).strip() if index < len(texts) else ""

@@ -94,10 +94,7 @@ struct cudaMemPoolProps {
   unsigned char reserved[54];
 };
 
-typedef enum cudaDataType_t {
-  CUDA_R_32F, CUDA_R_64F, CUDA_R_16F, CUDA_R_8I, CUDA_C_32F, CUDA_C_64F, CUDA_C_16F, CUDA_C_8I,
-  CUDA_R_8U, CUDA_C_8U, CUDA_R_32I, CUDA_C_32I, CUDA_R_32U, CUDA_C_32U, CUDA_R_16BF,
-} cudaDataType;
+#include <library_types.h>
 
 // ---- Streams and events
 
