@@ -11,6 +11,7 @@ from course.device.launch import MAX_SHARED_BYTES, MAX_THREADS, Launch
 from course.simulator.host.session import Session, provides
 
 MAX_DYNAMIC_SHARED, CARVEOUT = 8, 9  # of cudaFuncAttribute
+LARGE_GPU = 132  # multiprocessors, as in an H100
 NO_PREFERENCE = -1
 SHARED_UNIT = 128  # a block's shared memory is a whole number of these
 REGISTERS_NOTE = (
@@ -89,7 +90,7 @@ def blocks_that_fit(threads: int, shared: int, device: Mapping[str, int] = SIMUL
 
 def resident_blocks(launch: Launch, threads: int, dynamic_shared: int) -> int:
     shared = static_shared(launch) + dynamic_shared
-    can_launch = threads <= max_threads(launch) and 0 <= shared <= launch.shared_limit
+    can_launch = threads <= MAX_THREADS and 0 <= shared <= launch.shared_limit
     return blocks_that_fit(threads, shared) if can_launch else 0
 
 
@@ -115,16 +116,29 @@ def available_shared(s: Session, result: int, function: int, count: int, size: i
     launch = kernel_at(s, function)
     check_positive(s, count, "the number of blocks")
     check_positive(s, size, "the block's size")
-    share = SIMULATED["MaxSharedMemoryPerMultiprocessor"] // SHARED_UNIT // count * SHARED_UNIT
-    total = min(share - SIMULATED["ReservedSharedMemoryPerBlock"], launch.shared_limit)
-    s.store(result, "Q", max(total - static_shared(launch), 0))
+    if count > (most := resident_blocks(launch, threads=size, dynamic_shared=0)):
+        message = f"A multiprocessor holds only {most} such blocks, and not {count:,}."
+        raise s.refuse(Error.InvalidValue, Cause.GRID_NOT_RESIDENT, message)
+    s.store(result, "Q", min(share_of_each(count), launch.shared_limit) - static_shared(launch))
+
+
+def share_of_each(blocks: int, device: Mapping[str, int] = SIMULATED) -> int:
+    """Bytes of a multiprocessor's shared memory. Like CUDA, this overlooks those that it reserves."""
+    return device["MaxSharedMemoryPerMultiprocessor"] // SHARED_UNIT // blocks * SHARED_UNIT
 
 
 def check_resident(s: Session, launch: Launch) -> None:
     """The blocks of a cooperative launch wait for each other, so all must fit at once."""
     each = resident_blocks(launch, math.prod(launch.block), launch.shared_bytes)
     multiprocessors, blocks = SIMULATED["MultiProcessorCount"], math.prod(launch.grid)
-    if blocks > each * multiprocessors:
+    if blocks <= each * multiprocessors:
+        return
+    if not s.knows_the_device and blocks <= each * LARGE_GPU:  # it was written for a larger one
+        s.notes[
+            f"Line {s.site.line}: this cooperative launch works only on a GPU with at least "
+            f"{math.ceil(blocks / each)} multiprocessors. Size its grid from multiProcessorCount."
+        ] = None
+    else:
         raise s.refuse(
             Error.CooperativeLaunchTooLarge,
             Cause.GRID_NOT_RESIDENT,

@@ -1,7 +1,7 @@
 """What a program can ask about the device, and the settings that it can read back."""
 
 from course.cuda.constants import ERROR_TEXTS, Error
-from course.cuda.properties import ATTRIBUTES, SIMULATED
+from course.cuda.properties import ATTRIBUTES
 from course.device.findings import Cause
 from course.errors import UnsupportedError
 from course.simulator.host.session import Session, provides
@@ -10,10 +10,12 @@ from course.simulator.memory import MAX_TOTAL
 VERSION = 13000
 ATTRIBUTE_VALUES = {row.number: row.value for row in ATTRIBUTES}
 UNKNOWN_ERROR = "unrecognized error code"
+MULTIPROCESSOR_COUNT = 16  # of cudaDeviceAttr
 MAP_HOST = 8  # cudaDeviceMapHost, which is always on
 FOUR_BYTE_BANKS = 1  # cudaSharedMemBankSizeFourByte
 # By cudaLimit, as a program finds them: the stack, printf's buffer, the heap, and so on.
 LIMITS = {0: 1024, 1: 2**20, 2: 8 * 2**20, 4: 2048, 5: 64, 6: 0}
+SYNC_DEPTH = 3  # the limit for kernels that wait for kernels of their own, which CUDA 12 removed
 
 
 @provides("cudaGetLastError", "cudaPeekAtLastError")
@@ -59,6 +61,7 @@ def attribute(s: Session, result: int, number: int, device: int) -> None:
     check_device(s, device)
     if number not in ATTRIBUTE_VALUES:
         raise UnsupportedError(f"The simulator does not support device attribute {number}.")
+    s.knows_the_device |= number == MULTIPROCESSOR_COUNT
     s.store(result, "i", ATTRIBUTE_VALUES[number])
 
 
@@ -70,8 +73,8 @@ def properties(s: Session, result: int, device: int) -> None:
 
 def check_limit(s: Session, limit: int) -> None:
     if limit not in LIMITS:
-        message = f"A GPU of compute capability {SIMULATED['ComputeCapabilityMajor']} has no limit {limit}."
-        raise s.refuse(Error.UnsupportedLimit, Cause.BAD_SETTING, message)
+        error = Error.UnsupportedLimit if limit == SYNC_DEPTH else Error.InvalidValue
+        raise s.refuse(error, Cause.BAD_SETTING, f"This device has no limit number {limit}.")
 
 
 @provides("cudaDeviceSetLimit")
@@ -112,9 +115,10 @@ def get_bank_size(s: Session, result: int) -> None:
 
 
 @provides(
-    *("cudaDeviceSetSharedMemConfig", "cudaCtxResetPersistingL2Cache"),
-    *("cudaProfilerStart", "cudaProfilerStop"),
-    *("cudaMemPrefetchAsync", "cudaMemAdvise", "cudaHostRegister", "cudaHostUnregister"),
+    "cudaDeviceSetSharedMemConfig",
+    "cudaCtxResetPersistingL2Cache",
+    "cudaProfilerStart",
+    "cudaProfilerStop",
 )
 def hint(s: Session) -> None:
     """These change no result."""

@@ -1,4 +1,4 @@
-"""Launches, streams and events."""
+"""Launches kernels."""
 
 import math
 import struct
@@ -13,14 +13,13 @@ from course.device.launch import Launch
 from course.device.report import Report
 from course.errors import UnsupportedError
 from course.simulator.engine import state
-from course.simulator.host import queries  # noqa: F401  (it provides calls)
+from course.simulator.host import captures, registered
+from course.simulator.host.captures import NodeType
 from course.simulator.host.kernels import check_resident, kernel_at
-from course.simulator.host.ordering import Clock, Touch, merge
 from course.simulator.host.rectangles import FLOATS
 from course.simulator.host.session import Pointer, Session, provides
 from course.simulator.memory import TAG_NAMES, UNTYPED
 
-NON_BLOCKING = 1  # cudaStreamNonBlocking
 LAUNCH_CONFIG = "6IQQQI"  # cudaLaunchConfig_t
 LAUNCH_ATTRIBUTE = "i4x3i52x"  # cudaLaunchAttribute: its kind, and the start of its value
 COOPERATIVE, CLUSTER_DIMENSION = 2, 4  # those kinds that are more than hints
@@ -76,14 +75,10 @@ def launch_with_attributes(s: Session, config: int, function: int, arguments: in
             raise UnsupportedError("The simulator does not support clusters of blocks.")
         if kind == COOPERATIVE:
             cooperative = bool(values[0])
-    if not s.fault and not s.sabotage.idle_kernels:
-        with s.computing():
-            launch_kernel(s, function, *sizes, arguments, shared, stream, cooperative=cooperative)
+    launch_kernel(s, function, *sizes, arguments, shared, stream, cooperative=cooperative)
 
 
 def launch_kernel(s: Session, function: int, *words: int, cooperative: bool = False) -> None:
-    from course.simulator.device import run
-
     gx, gy, gz, bx, by, bz, arguments, shared, stream = words[:9]
     launch = replace(kernel_at(s, function), grid=(gx, gy, gz), block=(bx, by, bz))
     launch = replace(launch, shared_bytes=shared, cooperative=cooperative)
@@ -95,11 +90,26 @@ def launch_kernel(s: Session, function: int, *words: int, cooperative: bool = Fa
     for place, value in zip(places, values, strict=True):
         packed[place] = value
     if refusal := launch.refusal(integers_among(launch, bytes(packed))):
+        if capture := s.graphs.captures.get(queue):
+            capture.is_broken = True
         raise s.refuse(Error.InvalidValue, refusal.cause, refusal.message, refusal.advice)
     if cooperative:
         check_resident(s, launch)
 
-    pointers = pointer_arguments(s, launch, bytes(packed))
+    def task(queue: int) -> None:
+        if not s.fault and not s.sabotage.idle_kernels:  # nothing runs behind a fault
+            with s.computing():
+                run_kernel(s, launch, registered.with_device_addresses(s, bytes(packed)), queue)
+
+    if not captures.defer(s, queue, NodeType.KERNEL, task):
+        task(queue)
+
+
+def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
+    from course.simulator.device import execute
+    from course.simulator.host.footprints import touches_of
+
+    pointers = pointer_arguments(s, launch, packed)
     # What each array holds now, and the line that wrote it: the kernel may overwrite both.
     before = [
         (p, int(p.allocation.written[p.offset]), p.allocation.written_at)
@@ -114,18 +124,15 @@ def launch_kernel(s: Session, function: int, *words: int, cooperative: bool = Fa
         typed = len(tags) == 1 and pointer.tag in FLOATS and not pointer.allocation.mapped
         regions["tag"][pointer.allocation.slot] = pointer.tag if typed else UNTYPED
     launch = replace(launch, grid=s.sabotage.grid_of(launch))
-    report, work = run(s.memory, launch, bytes(packed), s.budget)
+    report, execution = execute(s.memory, launch, packed, s.budget)
 
-    touches = []
-    for slot, allocation in s.memory.slots.items():
-        if allocation.space == state.GLOBAL and regions["launch"][slot] == s.memory.launches:
-            low, high = (regions[end][slot] - allocation.address for end in ("low", "high"))
-            reads = Touch(allocation, int(low[state.READ]), int(high[state.READ]), write=False)
-            writes = Touch(allocation, int(low[state.WRITE]), int(high[state.WRITE]), write=True)
-            touches += [touch for touch in (reads, writes) if touch.start < touch.stop]
-            if writes.start < writes.stop:
-                allocation.written_at = s.site.line
-            regions["tag"][slot] = UNTYPED
+    touches = touches_of(execution)
+    for touch in touches:
+        if touch.write:
+            touch.allocation.written_at = s.site.line
+    for pointer in pointers:
+        assert pointer.allocation
+        regions["tag"][pointer.allocation.slot] = UNTYPED
     for pointer, holds, line in before:
         was_read = any(
             t.allocation is pointer.allocation
@@ -136,14 +143,14 @@ def launch_kernel(s: Session, function: int, *words: int, cooperative: bool = Fa
         if was_read and pointer.tag in FLOATS and holds in TAG_NAMES and holds != pointer.tag:
             s.report_types(pointer, pointer.tag, holds, line)
     if any(touch.write and touch.stop < touch.allocation.size for touch in touches):
-        try_other_axes(s, launch, bytes(packed), report)
+        try_other_axes(s, launch, packed, report)
     s.submit(queue, touches)
     s.counts += report.counts
     s.counts.launches += 1
     if report.teamwork:
         s.launches.append(report.teamwork)
     s.counts.threads += launch.threads
-    s.work += work
+    s.work += int(execution.machine["work"])
     s.kernel_output += report.stdout
     for finding in report.findings:
         s.record(
@@ -185,108 +192,3 @@ def read_arguments(s: Session, array: int, sizes: list[int]) -> list[bytes]:
             "cudaLaunchKernel needs an array that holds the address of each argument.",
         )
     return [value.tobytes() for value in values if value is not None]
-
-
-@provides("cudaDeviceGetStreamPriorityRange")
-def priority_range(s: Session, least: int, greatest: int) -> None:
-    s.store(least, "i", 0)
-    s.store(greatest, "i", 0)
-
-
-@provides("cudaStreamCreate", "cudaStreamCreateWithFlags", "cudaStreamCreateWithPriority")
-def create_stream(s: Session, stream: int, flags: int = 0) -> None:
-    number = next(s.numbers)
-    s.store(stream, "Q", number)
-    s.ordering.streams[number] = {}
-    if not flags & NON_BLOCKING:
-        s.ordering.blocking.add(number)
-
-
-@provides("cudaStreamDestroy")
-def destroy_stream(s: Session, stream: int) -> None:
-    if not s.stream(stream):
-        raise s.refuse(
-            Error.InvalidResourceHandle,
-            Cause.BAD_STREAM,
-            "The default stream cannot be destroyed.",
-        )
-    clock = s.ordering.streams.pop(stream)
-    if stream in s.ordering.blocking:
-        s.ordering.blocking.remove(stream)
-        merge(s.ordering.streams[0], clock)
-
-
-@provides("cudaStreamSynchronize", "cudaStreamQuery")
-def wait_for_stream(s: Session, stream: int) -> None:
-    s.wait(s.ordering.catch_up(s.stream(stream)))
-
-
-@provides("cudaDeviceSynchronize")
-def wait_for_device(s: Session) -> None:
-    s.wait(s.ordering.everything)
-
-
-def recorded(s: Session, event: int) -> Clock | None:
-    if event not in s.ordering.events:
-        message = f"{s.function} is given an event that was never created, or has been destroyed."
-        raise s.refuse(
-            Error.InvalidResourceHandle, Cause.BAD_EVENT, message, "Call cudaEventCreate first."
-        )
-    return s.ordering.events[event]
-
-
-@provides("cudaEventCreate", "cudaEventCreateWithFlags")
-def create_event(s: Session, event: int) -> None:
-    s.store(event, "Q", number := next(s.numbers))
-    s.ordering.events[number] = None
-
-
-@provides("cudaEventDestroy")
-def destroy_event(s: Session, event: int) -> None:
-    recorded(s, event)
-    del s.ordering.events[event]
-
-
-@provides("cudaEventRecord")
-def record_event(s: Session, event: int, stream: int) -> None:
-    recorded(s, event)
-    s.submit(s.stream(stream), [])
-    s.ordering.events[event] = dict(s.ordering.streams[s.stream(stream)])
-
-
-@provides("cudaEventSynchronize", "cudaEventQuery")
-def wait_for_event(s: Session, event: int) -> None:
-    s.wait(recorded(s, event) or {})
-
-
-@provides("cudaStreamWaitEvent")
-def stream_waits(s: Session, stream: int, event: int) -> None:
-    merge(s.ordering.streams[s.stream(stream)], recorded(s, event) or {})
-
-
-@provides("cudaEventElapsedTime")
-def elapsed_time(s: Session, milliseconds: int, start: int, end: int) -> None:
-    clocks = [recorded(s, start), recorded(s, end)]
-    if None in clocks:
-        raise s.refuse(
-            Error.InvalidResourceHandle,
-            Cause.BAD_EVENT,
-            "One of these events was never recorded.",
-            "Call cudaEventRecord on both.",
-        )
-    if any(
-        s.ordering.host.get(stream, 0) < number
-        for clock in clocks
-        for stream, number in (clock or {}).items()
-    ):
-        message = "Nothing has waited for these events, so on a GPU the time may not be known yet."
-        raise s.refuse(
-            Error.NotReady,
-            Cause.EVENTS_NOT_AWAITED,
-            message,
-            "Call cudaEventSynchronize on the second one first.",
-        )
-    s.notes[
-        "The simulator cannot tell how long a GPU would take, so cudaEventElapsedTime gives NaN."
-    ] = None
-    s.store(milliseconds, "f", math.nan)

@@ -5,8 +5,9 @@ import inspect
 import itertools
 import re
 import struct
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -21,9 +22,13 @@ from course.cuda.source import split_arguments
 from course.device.findings import Cause, Finding, Kind, other_lines
 from course.device.launch import BLOCK_BUDGET, Dim3, Sabotage
 from course.device.report import Counts, Teamwork
+from course.errors import UnsupportedError
 from course.simulator.engine import state
-from course.simulator.host.ordering import Ordering
+from course.simulator.host import captures
+from course.simulator.host.ordering import Ordering, Touch
 from course.simulator.host.process import Process, Request
+from course.simulator.host.refusal import Refused as Refused
+from course.simulator.host.stream_races import report_race
 from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED, Allocation, Memory, from_line
 from course.system import isolation
 from course.system.child import Settings
@@ -32,7 +37,11 @@ if TYPE_CHECKING:  # it loads the engine, which a program with no kernel does no
     from course.simulator.axes import Shortfall
 
 MAX_FINDINGS = 50
-DEFAULT_STREAMS = (0, 1, 2)  # 0, cudaStreamLegacy and cudaStreamPerThread
+LEGACY, PER_THREAD = 1, 2  # cudaStreamLegacy and cudaStreamPerThread
+DEFAULT_STREAMS = (0, LEGACY, PER_THREAD)
+DEFAULT_POOL = 0x800
+# The runtime has a second name for each function that --default-stream per-thread changes.
+PER_THREAD_SUFFIX = re.compile("_pt(ds|sz)$")
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 # Each handler, with the names of the arguments that it takes.
 HANDLERS: dict[str, tuple[Callable[..., Any], list[str]]] = {}
@@ -48,13 +57,6 @@ def provides(*names: str) -> Callable[[Handler], Handler]:
         return function
 
     return register
-
-
-class Refused(Exception):
-    """The call returns this status and does nothing more."""
-
-    def __init__(self, status: int) -> None:
-        self.status = status
 
 
 class Argument(NamedTuple):
@@ -125,6 +127,23 @@ class Pointer:
         return TAGS.get(BFLOAT16.code if is_bfloat16 else self.element.dtype or "", UNTYPED)
 
 
+@dataclass
+class Pool:
+    allocations: list[Allocation] = field(default_factory=list)
+    most_used: int = 0  # bytes
+
+
+@dataclass(eq=False)
+class Registration:
+    """Of host memory, by cudaHostRegister."""
+
+    addresses: range
+    name: str
+    line: int
+    twin: Allocation | None = None  # what the device uses in its place
+    last_seen: np.ndarray | None = None  # what the host had there when this call began
+
+
 class Session:
     def __init__(self, executable: Executable, process: Process, settings: Settings) -> None:
         self.executable, self.process, self.settings = executable, process, settings
@@ -146,7 +165,15 @@ class Session:
         self.destroyed_handles: dict[int, int] = {}  # the line that destroyed each
         self.strings: dict[str, int] = {}
         self.numbers = itertools.count(0x1000, 0x10)  # for streams, events and handles
-        self.last_error = Error.Success
+        self.graphs, self.pools = captures.Graphs(), {DEFAULT_POOL: Pool()}
+        self.registrations: list[Registration] = []
+        self.knows_the_device = False  # the program has asked how many multiprocessors there are
+        self.thread = 0  # of the host, which makes the current call
+        self.is_per_thread = False  # in this call, stream 0 is the thread's own
+        self.own_streams: dict[int, int] = {}  # by thread, as are the next two
+        self.last_errors: dict[int, Error] = {}
+        self.paused: dict[int, list[captures.Steps]] = defaultdict(list)  # for a callback
+        self.callback: captures.Callback | None = None  # to be called before this call returns
         self.fault = Error.Success  # what has stopped the device, whether or not the host knows
         self.sticky = Error.Success  # that fault, once a wait has shown it: later calls return it
         self.kernel_output = ""
@@ -162,6 +189,25 @@ class Session:
         self.tries_axes = True
         self.watch_operands: Callable[[dict[str, Pointer]], None] = lambda pointers: None
         self.extra_handlers: dict[str, Callable[[int, int], None]] = {}
+
+    def begin_call(self, name: str) -> None:
+        self.function, count = PER_THREAD_SUFFIX.subn("", name)
+        self.is_per_thread = bool(count)
+
+    @property
+    def last_error(self) -> Error:
+        return self.last_errors.get(self.thread, Error.Success)
+
+    @last_error.setter
+    def last_error(self, error: Error) -> None:
+        self.last_errors[self.thread] = error
+
+    def status_for(self, error: Error) -> int:
+        """What the current call returns where the runtime has this error."""
+        if not self.function.startswith("cublas"):
+            return error
+        is_a_wait = error == Error.StreamCaptureUnsupported
+        return Status.INTERNAL_ERROR if is_a_wait else Status.EXECUTION_FAILED
 
     @property
     def file(self) -> str:
@@ -324,29 +370,35 @@ class Session:
             self.strings[text] = self.process.allocate(text.encode() + b"\0")
         return self.strings[text]
 
-    def stream(self, stream: int) -> int:
+    def find_stream(self, stream: int) -> int:
+        """Our number for a stream that the program names."""
+        if stream == PER_THREAD or (stream == 0 and self.is_per_thread):
+            if self.thread not in self.own_streams:
+                self.own_streams[self.thread] = next(self.numbers)
+                self.ordering.add_stream(self.own_streams[self.thread], is_blocking=True)
+            return self.own_streams[self.thread]
         if stream in DEFAULT_STREAMS:
             return 0
         if stream not in self.ordering.streams:
             message = (
                 f"{self.function} is given a stream that was never created, or has been destroyed."
             )
-            raise self.refuse(Error.InvalidResourceHandle, Cause.BAD_STREAM, message)
+            status = self.status_for(Error.InvalidResourceHandle)
+            raise self.refuse(status, Cause.BAD_STREAM, message)
         return stream
 
-    def submit(self, stream: int, touches: list[Any], copy: bool = False) -> None:
+    def stream(self, stream: int) -> int:
+        """The same, for a call that puts work in it or waits for it."""
+        if not (queue := self.find_stream(stream)):
+            captures.check_default_stream(self)
+        return queue
+
+    def submit(self, stream: int, touches: list[Touch]) -> None:
         """Queue work on a stream, and report any unfinished work elsewhere that it collides with."""
-        for touch, earlier in self.ordering.submit(stream, touches, copy, self.site.line):
-            name = f"`{touch.allocation.name}`" if touch.allocation.name else "an array"
-            self.report(
-                Cause.RACE_BETWEEN_STREAMS,
-                f"{self.function} {'writes' if touch.write else 'reads'} {name} while line {earlier.line}, "
-                f"in another stream, may still be {'writing' if earlier.touch.write else 'reading'} it.",
-                "Put both in one stream, or make this stream wait with cudaEventRecord and "
-                "cudaStreamWaitEvent.",
-                earlier.line,
-                array=touch.allocation.name,
-            )
+        if stream in self.graphs.captures:
+            raise UnsupportedError(f"The simulator cannot capture {self.function} in a graph.")
+        for race in self.ordering.submit(stream, touches, self.site.line, self.function):
+            report_race(self, race)
 
     def wait(self, clock: dict[int, int]) -> None:
         """The host waits for the device, and only now learns of a fault, or sees what kernels printed."""

@@ -1,6 +1,9 @@
 // The functions of the CUDA runtime. They are NVIDIA's, so a program links with either library.
 #pragma once
 #include "course/runtime_types.h"
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#include "course/per_thread.h"
+#endif
 
 extern "C" {
 cudaError_t cudaMalloc(void** devPtr, size_t size);
@@ -133,6 +136,8 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
 
 // What <<< >>> turns into.
+#ifndef CUDA_API_PER_THREAD_DEFAULT_STREAM
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0);
+#endif
 cudaError_t cudaLaunchKernel(const void* func, dim3 grid, dim3 block, void** args, size_t shared = 0, cudaStream_t stream = 0);
 }

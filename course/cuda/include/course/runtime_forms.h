@@ -75,6 +75,12 @@ inline cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*k
 COURSE_TYPED cudaLaunchKernel(T* kernel, dim3 grid, dim3 block, void** args, size_t shared = 0, cudaStream_t stream = 0) {
   return cudaLaunchKernel((const void*)kernel, grid, block, args, shared, stream);
 }
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+COURSE_TYPED cudaLaunchKernel_ptsz(T* kernel, dim3 grid, dim3 block, void** args, size_t shared = 0, cudaStream_t stream = 0) {
+  return cudaLaunchKernel(kernel, grid, block, args, shared, stream ? stream : cudaStreamPerThread);
+}
+#define cudaLaunchKernel cudaLaunchKernel_ptsz
+#endif
 
 // ---- Occupancy
 
@@ -138,8 +144,9 @@ cudaError_t cudaGetDeviceProperties(void* properties, int device);
 // As in CUDA 13. Every system passes the eight bytes of a cudaMemLocation as it does one integer.
 cudaError_t cudaMemPrefetchAsync(const void* devPtr, size_t count, long long location, unsigned flags, cudaStream_t stream);
 cudaError_t cudaMemAdvise(const void* devPtr, size_t count, cudaMemoryAdvise advice, long long location);
+cudaError_t cudaGraphAddDependencies(cudaGraph_t, const cudaGraphNode_t* from, const cudaGraphNode_t* to, size_t edgeData, size_t count);
 }
-inline bool takes_locations() { int version = 0; return cudaRuntimeGetVersion(&version), version >= 13000; }
+inline bool is_version_13() { int version = 0; return cudaRuntimeGetVersion(&version), version >= 13000; }
 inline cudaMemLocation location_of(int device) {
   return device == cudaCpuDeviceId ? cudaMemLocation{cudaMemLocationTypeHost, 0} : cudaMemLocation{cudaMemLocationTypeDevice, device};
 }
@@ -147,11 +154,11 @@ inline cudaMemLocation location_of(int device) {
 
 // These two change no result, so an older library does without them.
 inline cudaError_t cudaMemPrefetchAsync(const void* p, size_t count, cudaMemLocation to, unsigned flags, cudaStream_t stream = 0) {
-  if (!course_library::takes_locations()) return cudaSuccess;
+  if (!course_library::is_version_13()) return cudaSuccess;
   return course_library::cudaMemPrefetchAsync(p, count, __builtin_bit_cast(long long, to), flags, stream);
 }
 inline cudaError_t cudaMemAdvise(const void* p, size_t count, cudaMemoryAdvise advice, cudaMemLocation location) {
-  if (!course_library::takes_locations()) return cudaSuccess;
+  if (!course_library::is_version_13()) return cudaSuccess;
   return course_library::cudaMemAdvise(p, count, advice, __builtin_bit_cast(long long, location));
 }
 inline cudaError_t cudaMemPrefetchAsync(const void* p, size_t count, int device, cudaStream_t stream = 0) {
@@ -159,6 +166,14 @@ inline cudaError_t cudaMemPrefetchAsync(const void* p, size_t count, int device,
 }
 inline cudaError_t cudaMemAdvise(const void* p, size_t count, cudaMemoryAdvise advice, int device) {
   return cudaMemAdvise(p, count, advice, course_library::location_of(device));
+}
+
+inline cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to, size_t count) {
+  size_t fourth = course_library::is_version_13() ? 0 : count;  // no edge data, where there once was the count
+  return course_library::cudaGraphAddDependencies(graph, from, to, fourth, count);
+}
+inline cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to, decltype(nullptr), size_t count) {
+  return cudaGraphAddDependencies(graph, from, to, count);
 }
 
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* p, int device) {

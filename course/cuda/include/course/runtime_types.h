@@ -7,7 +7,7 @@
 #define __CUDA_RUNTIME_API_H__
 #define __DRIVER_TYPES_H__
 #define CUDART_CB
-#define __managed__ _Pragma("GCC error \"the course does not support __managed__; use cudaMallocManaged\"")
+#define __managed__ __attribute__((device, section("__DATA,__managed")))  // see cuda/managed.py
 
 typedef enum cudaError {
 #include "course/generated/errors.inc"
