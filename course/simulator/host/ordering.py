@@ -20,6 +20,7 @@ from course.simulator.memory import Allocation
 Clock = dict[int, int]  # how much of each stream's work is known to be over
 NO_ACCESS, READ_ONLY, READ_WRITE = 0, 1, 3  # as mprotect takes them
 MAX_LOCKED_RANGES = 16
+FIRST_LANE, MAX_LANES = -1, 256  # each makes every clock longer
 MAX_COMPARED = 1024  # of one stream's latest uses of one array, so that a long queue stays quick
 
 
@@ -117,7 +118,9 @@ class Ordering:
     def lane(self, stream: int, index: int) -> int:
         """A graph is over before the next one in its stream starts, so they can use the same lanes."""
         if (stream, index) not in self.lane_numbers:
-            lane = self.lane_numbers[stream, index] = -1 - len(self.lanes)
+            if len(self.lanes) == MAX_LANES:
+                return FIRST_LANE  # sharing it may hide a race, but can make none
+            lane = self.lane_numbers[stream, index] = FIRST_LANE - len(self.lanes)
             self.lanes[lane] = stream
             self.add_stream(lane, is_blocking=False)
         return self.lane_numbers[stream, index]

@@ -40,7 +40,7 @@ def query(s: Session, result: int) -> None:
     s.store(result, "i", {"cudaGetDeviceCount": 1, "cudaGetDevice": 0}.get(s.function, VERSION))
 
 
-@provides("cudaSetDevice")
+@provides("cudaSetDevice", "cudaInitDevice")
 def check_device(s: Session, device: int) -> None:
     if device:
         raise s.refuse(

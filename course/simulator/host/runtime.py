@@ -98,8 +98,9 @@ def launch_kernel(s: Session, function: int, *words: int, cooperative: bool = Fa
 
     def task(queue: int) -> None:
         if not s.fault and not s.sabotage.idle_kernels:  # nothing runs behind a fault
+            arguments = registered.with_device_addresses(s, bytes(packed))
             with s.computing():
-                run_kernel(s, launch, registered.with_device_addresses(s, bytes(packed)), queue)
+                run_kernel(s, launch, arguments, queue)
 
     if not captures.defer(s, queue, NodeType.KERNEL, task):
         task(queue)

@@ -410,5 +410,9 @@ class Session:
             raise Refused(self.sticky)
 
     def trace(self, text: str) -> None:
-        if self.settings.trace:
+        # cudaGetDeviceProperties asks for each field by a call that the program never wrote.
+        is_inner = (
+            self.function == "cudaDeviceGetAttribute" and self.function not in self.site.callee
+        )
+        if self.settings.trace and not is_inner:
             self.process.print(text + "\n", descriptor=2)

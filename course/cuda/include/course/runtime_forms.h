@@ -192,3 +192,16 @@ inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* p, int device) {
 #include "course/generated/properties.inc"
   return cudaSuccess;
 }
+
+// The first device with at least the compute capability that is wanted, or else the first of all.
+inline cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
+  int count;
+  if (cudaError_t error = cudaGetDeviceCount(&count)) return error;
+  *device = 0;
+  for (int each = count - 1, major, minor; each >= 0; each--) {
+    cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, each);
+    cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, each);
+    if (major > wanted->major || (major == wanted->major && minor >= wanted->minor)) *device = each;
+  }
+  return cudaSuccess;
+}
