@@ -47,6 +47,7 @@ class Node(NamedTuple):
     function: str
     after: frozenset[int] = frozenset()  # the nodes that it depends on
     size: int = 1  # with the nodes of a graph that it holds
+    depth: int = 0  # of graphs within graphs
 
 
 Graph = dict[int, Node]  # by handle

@@ -6,7 +6,7 @@ from course.cuda.constants import Error
 from course.device.findings import Cause
 from course.errors import UnsupportedError
 from course.simulator.host import callbacks, copies, graphs, runtime, volumes
-from course.simulator.host.captures import RELAXED, Capture, Graph, Node, NodeType, Steps
+from course.simulator.host.captures import RELAXED, Capture, Graph, Node, NodeType
 from course.simulator.host.graphs import MAX_NODES, executable_at, graph_at
 from course.simulator.host.rectangles import Side
 from course.simulator.host.session import Session, provides
@@ -122,19 +122,7 @@ def add_host(s: Session, node: int, graph: int, after: int, count: int, paramete
 
 @provides("cudaGraphAddChildGraphNode")
 def add_child(s: Session, node: int, graph: int, after: int, count: int, child: int) -> None:
-    copy = graphs.in_order(s, graph_at(s, child))
-
-    def task(lane: int) -> Steps:
-        return graphs.run(s, copy, lane)
-
-    add(
-        s,
-        node,
-        graph,
-        after,
-        count,
-        Node(NodeType.GRAPH, task, s.site, s.function, size=graphs.size_around(copy)),
-    )
+    add(s, node, graph, after, count, graphs.as_node(s, graph_at(s, child)))
 
 
 @provides("cudaGraphAddEmptyNode")

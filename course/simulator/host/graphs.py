@@ -8,11 +8,12 @@ from course.cuda.constants import Error
 from course.device.findings import Cause
 from course.errors import UnsupportedError
 from course.simulator.host import callbacks, captures, registered
-from course.simulator.host.captures import Capture, ExecutableGraph, Graph, Steps
+from course.simulator.host.captures import Capture, ExecutableGraph, Graph, Node, NodeType, Steps
 from course.simulator.host.ordering import Clock, merge
 from course.simulator.host.session import Refused, Session, provides
 
 MAX_NODES = 20_000  # with those of the graphs inside it
+MAX_DEPTH = 32
 NODE_WORK = 10**6  # in thread-instructions: a node costs the simulator about as much as these
 NOT_CAPTURING, CAPTURING, INVALIDATED = range(3)  # cudaStreamCaptureStatus
 UPDATED, TOPOLOGY_CHANGED, NODE_TYPE_CHANGED = 0, 2, 3  # of cudaGraphExecUpdateResult
@@ -115,17 +116,23 @@ def end_capture(s: Session, stream: int, result: int) -> None:
     keep(s, result, capture.graph)
 
 
-def size_around(graph: Graph) -> int:
-    """Of a node that holds this graph."""
-    size = 1 + sum(node.size for node in graph.values())
-    if size > MAX_NODES:
-        raise UnsupportedError(f"The simulator holds up to {MAX_NODES:,} nodes in a graph.")
-    return size
+def as_node(s: Session, graph: Graph) -> Node:
+    """For a graph inside another."""
+    copy = in_order(s, graph)
+    size = 1 + sum(node.size for node in copy.values())
+    depth = 1 + max((node.depth for node in copy.values()), default=0)
+    return Node(
+        NodeType.GRAPH, lambda lane: run(s, copy, lane), s.site, s.function, size=size, depth=depth
+    )
 
 
 def in_order(s: Session, graph: Graph) -> Graph:
     """A copy, with each node after those that it depends on."""
-    size_around(graph)
+    nodes = graph.values()
+    if sum(node.size for node in nodes) > MAX_NODES or any(n.depth > MAX_DEPTH for n in nodes):
+        raise UnsupportedError(
+            f"The simulator holds up to {MAX_NODES:,} nodes in a graph, nested {MAX_DEPTH} deep."
+        )
     if all(each < handle for handle, node in graph.items() for each in node.after):
         return dict(graph)  # in the program's own order, which is that of its printed lines too
     sorter = graphlib.TopologicalSorter({handle: node.after for handle, node in graph.items()})

@@ -27,7 +27,7 @@ def create_stream(s: Session, stream: int, flags: int = 0, value: int = LEAST_PR
 
 @provides("cudaStreamDestroy")
 def destroy_stream(s: Session, stream: int) -> None:
-    if stream in DEFAULT_STREAMS:
+    if stream in DEFAULT_STREAMS or stream in s.ordering.lanes:
         message = "The default stream cannot be destroyed."
         raise s.refuse(Error.InvalidResourceHandle, Cause.BAD_STREAM, message)
     s.ordering.remove_stream(s.find_stream(stream))
