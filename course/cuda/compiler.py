@@ -6,7 +6,16 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from course.cuda import alignment, first_error, headers, instrument, ir, portability, toolchain
+from course.cuda import (
+    alignment,
+    first_error,
+    headers,
+    instrument,
+    ir,
+    managed,
+    portability,
+    toolchain,
+)
 from course.cuda.debuginfo import DebugInfo, Kernel, Type, Variable
 from course.cuda.marks import Mark, add_marks
 from course.cuda.ptx import Ptx, parse
@@ -143,6 +152,6 @@ def ptx_for_gpu(source: Source, architecture: int) -> str:
     for_gpu = replace(source, flags=(*source.flags, "-DCOURSE_REAL_GPU"))
     code, _ = front_end(for_gpu, architecture)
     instrument.inline_everything(code)
-    ptx = generate(optimise(code, architecture), architecture)
+    ptx = managed.marked(generate(optimise(code, architecture), architecture), code)
     # An explicit rounding stops the driver fusing more than the simulator did.
     return re.sub(r"(?m)^(\s*(?:add|sub|mul))(\.f(?:16|32|64))", r"\1.rn\2", ptx)

@@ -13,6 +13,7 @@ from course.cuda import (
     ir,
     joining,
     linking,
+    managed,
     objects,
     sites,
     toolchain,
@@ -113,6 +114,7 @@ def build(first: Input, folder: Path, others: Sequence[Input] = ()) -> Executabl
     sources = [unit.source for unit in found.units]
     code, device_code = joining.join(found.units)
     source = source_of_main(code, sources)
+    managed.redirect(code, managed.SIMULATED_LOOK_UP)
     with ThreadPoolExecutor(1) as pool:
         device = pool.submit(compiler.finish, source, device_code, "") if device_code else None
         all_sites = sites.mark_sites(code, toolchain.is_own_file)
@@ -155,5 +157,6 @@ def build_for_gpu(binaries: Mapping[Source, bytes], folder: Path, libraries: Seq
     hosts = [host_code(source, binary)[0] for source, binary in binaries.items()]
     code = joining.join_hosts(hosts, [source.name for source in sources])
     source_of_main(code, sources)
+    managed.redirect(code, managed.GPU_LOOK_UP)
     search_paths = [word for path in libraries for word in ("-rpath", str(Path(path).parent))]
     return link(sources, code, folder, [*libraries, *search_paths])

@@ -274,6 +274,12 @@ class Cause(StrEnum):
         "There is no device of that number.")
     BAD_SETTING = ("bad-setting", Kind.INVALID_ARGUMENT, "routine",
         "A flag, limit, attribute or memory pool does not exist, or does not apply.")
+    BAD_REGISTRATION = ("bad-registration", Kind.INVALID_ARGUMENT, "routine",
+        "Host memory cannot be registered, or was not.")
+    BAD_CAPTURE = ("bad-capture", Kind.INVALID_ARGUMENT, "routine",
+        "A call does not fit the capture of a stream, or there is no capture.")
+    BAD_GRAPH = ("bad-graph", Kind.INVALID_ARGUMENT, "routine",
+        "A graph or a node does not exist, or its nodes form a circle.")
     INTERIOR_FREE = ("interior-free", Kind.INVALID_ARGUMENT, "routine array offset",
         "A pointer into an allocation, not to its start, is freed.")
 

@@ -52,6 +52,14 @@ def run(
     """Run a kernel on what is already in `memory`. It also gives the instructions that it ran."""
     if refusal := launch.refusal(integers_among(launch, packed)):
         return Report([refusal]), 0
+    report, execution = execute(memory, launch, packed, budget, trace)
+    return report, int(execution.machine["work"])
+
+
+def execute(
+    memory: Memory, launch: Launch, packed: bytes, budget: int, trace: Dim3 | None = None
+) -> tuple[Report, Execution]:
+    """The same for a launch that a GPU would start. It gives the finished execution."""
     execution = Execution(memory, launch, packed, budget, is_traced=trace is not None)
     accesses = []
     if trace:
@@ -64,7 +72,7 @@ def run(
     printed = "".join(each.text for each in execution.output)
     report = Report(explain(execution), printed, count(execution), accesses)
     report.teamwork = measure_teamwork(execution, report.counts.global_stores)
-    return report, int(execution.machine["work"])
+    return report, execution
 
 
 def count(execution: Execution) -> dict[int, Counts]:

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 typedef long long word;
-enum { REPLY = -1, SIGNAL = -2, LAUNCH = -3, WORDS = 28 };
-enum { RETURN, READ, WRITE, LOOK_UP, ALLOCATE, MAP, UNMAP, PROTECT, PRINT };
+enum { REPLY = -1, SIGNAL = -2, LAUNCH = -3, RESUME = -4, WORDS = 28 };
+enum { CALL_BACK = -1, RETURN, READ, WRITE, LOOK_UP, ALLOCATE, MAP, UNMAP, PROTECT, PRINT };
 enum { FAULT, FULL_STACK, DIVISION, TIME, ABORT };
 
 static void interrupted(word cause, word signal, word address);
@@ -68,6 +68,10 @@ void __course_array(void* start, word size, int site, int mark) {
 
 static void send_words(word what, const word* values, int count) {
   word message[WORDS] = {what, __course_site};
+  static word threads;
+  static _Thread_local word thread;  // each has its own last error and its own default stream
+  if (!thread) thread = __atomic_add_fetch(&threads, 1, __ATOMIC_RELAXED);
+  message[WORDS - 1] = thread;
   memcpy(message + 2, values, count * sizeof(word));
   if (write(to_python, message, sizeof message) < 0) _exit(125);
 }
@@ -85,6 +89,16 @@ static word print(word descriptor, word size) {
   return 0;
 }
 
+// The function may take its time, or make calls of its own, so the channel is free meanwhile.
+static void call_back(void) {
+  struct { void (*function)(word, word, word); word a, b, c; } call;
+  unstage(staging, &call, sizeof call);
+  pthread_mutex_unlock(&calling);
+  call.function(call.a, call.b, call.c);
+  pthread_mutex_lock(&calling);
+  fflush(stdout);
+}
+
 word __course_call(word function, const word* arguments, int count) {
   pthread_mutex_lock(&calling);
   fflush(stdout);
@@ -94,6 +108,7 @@ word __course_call(word function, const word* arguments, int count) {
     Array reply = {0};
     switch (r[0]) {  // a bad address makes these system calls fail, where memcpy would crash
       case RETURN: pthread_mutex_unlock(&calling); return r[1];
+      case CALL_BACK: call_back(), send_words(RESUME, r, 0); continue;
       case READ: reply.start = stage(staging, (void*)r[1], r[2]); break;
       case WRITE: reply.start = unstage(staging, (void*)r[1], r[2]); break;
       case LOOK_UP: reply = find(r[1], 1, 0); break;

@@ -3,6 +3,7 @@
 from course.cuda.constants import Error
 from course.device.findings import Cause
 from course.errors import UnsupportedError
+from course.simulator.host import registered
 from course.simulator.host.process import Request
 from course.simulator.host.session import Session, provides
 from course.simulator.memory import MAX_TOTAL, Allocation
@@ -42,7 +43,7 @@ def allocate(s: Session, pointer: int, size: int, mapped: str = "") -> Allocatio
     return allocation
 
 
-@provides("cudaMalloc", "cudaMallocAsync")
+@provides("cudaMalloc")
 def malloc(s: Session, pointer: int, size: int) -> None:
     allocate(s, pointer, size)
 
@@ -66,7 +67,7 @@ def malloc_pitch(s: Session, pointer: int, pitch: int, width: int, height: int) 
     s.store(pitch, "Q", padded)
 
 
-@provides("cudaFree", "cudaFreeAsync", "cudaFreeHost")
+@provides("cudaFree", "cudaFreeHost")
 def free(s: Session, address: int) -> None:
     if not address:
         return
@@ -138,26 +139,30 @@ def live(s: Session) -> list[Allocation]:
 def reset(s: Session) -> None:
     s.fault = s.sticky = s.last_error = Error.Success
     s.wait(s.ordering.everything)
+    s.registrations.clear()
     for allocation in live(s):
         release(s, allocation)
 
 
 @provides("cudaHostGetDevicePointer")
 def device_pointer(s: Session, pointer: int, host: int) -> None:
-    if not ((allocation := s.memory.find(host)) and allocation.mapped):
+    is_pinned = (allocation := s.memory.find(host)) and allocation.mapped
+    if not is_pinned and not registered.registration_at(s, host):
         raise s.refuse(
             Error.InvalidValue,
             Cause.NOT_PINNED,
             "Only pinned memory has a device pointer.",
-            "Allocate it with cudaHostAlloc.",
+            "Allocate it with cudaHostAlloc, or pin it with cudaHostRegister.",
         )
-    s.store(pointer, "Q", host)
+    s.store(pointer, "Q", registered.on_device(s, host))
 
 
 @provides("cudaPointerGetAttributes")
 def pointer_attributes(s: Session, attributes: int, address: int) -> None:
     allocation = s.pointer(address, 1, "").allocation
-    if not allocation or allocation.freed_at is not None:
+    if registered.registration_at(s, address):
+        memory_type, device, on_device, on_host = HOST, 0, registered.on_device(s, address), address
+    elif not allocation or allocation.freed_at is not None:
         memory_type, device, on_device, on_host = UNREGISTERED, NO_DEVICE, 0, address
     elif allocation.mapped:
         memory_type = HOST if allocation.mapped == "pinned" else MANAGED

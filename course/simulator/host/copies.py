@@ -4,6 +4,8 @@ import numpy as np
 
 from course.cuda.constants import Error
 from course.device.findings import Cause
+from course.simulator.host import captures
+from course.simulator.host.captures import NodeType
 from course.simulator.host.copy_checks import (
     Direction,
     check_copy_back,
@@ -52,7 +54,9 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
             )
     to, source = measure(s, to, "destination"), measure(s, source, "source")
     queue = s.stream(stream or 0)
-    s.submit(queue, to.touches(write=True) + source.touches(write=False), copy=to.height == 1)
+    if captures.defer(s, queue, NodeType.COPY, lambda lane: transfer(s, to, source, kind, lane)):
+        return
+    s.submit(queue, to.touches(write=True) + source.touches(write=False))
     if not to.pointer.allocation or (
         stream is None and not (to.pointer.on_device and source.pointer.on_device)
     ):
@@ -159,11 +163,17 @@ def symbol_address(s: Session, pointer: int, symbol: int) -> None:
     s.store(pointer, "Q", symbol_pointer(s, symbol, 0).address)
 
 
-@provides("cudaMemset2D")
+@provides("cudaMemset2D", "cudaMemset2DAsync")
 def fill_2d(
     s: Session, to: int, pitch: int, value: int, width: int, height: int, stream: int = 0
 ) -> None:
-    pointer = s.pointer(to, 0, "the destination")
+    side = Side(s.pointer(to, 0, "the destination"), pitch, width, height)
+    fill_side(s, side, bytes([value % 256]), stream)
+
+
+def fill_side(s: Session, side: Side, element: bytes, stream: int) -> None:
+    """Only in a graph can the element have more than one byte."""
+    pointer, pitch, width, height = side.pointer, side.pitch, side.width, side.height
     if not width or not height:
         return
     if not pointer.allocation:
@@ -182,18 +192,22 @@ def fill_2d(
             f"{s.function} is given a width of {width:,} bytes and a pitch of {pitch:,}.",
         )
     s.check_alive(pointer, Error.InvalidValue)
-    side = measure(s, Side(pointer, pitch, width, height), "destination")
-    if value == 1 and pointer.tag in FLOATS:
+    side = measure(s, side, "destination")
+    queue = s.stream(stream)
+    if captures.defer(s, queue, NodeType.FILL, lambda lane: fill_side(s, side, element, lane)):
+        return
+    if element == b"\x01" and pointer.tag in FLOATS:
         s.report(
             Cause.MEMSET_TO_ONE,
             f"{s.function} sets each byte of {pointer.title} to 1, which does not make its elements 1.",
             "Fill it with a kernel or a copy.",
             array=pointer.name,
         )
-    s.submit(s.stream(stream), side.touches(write=True), copy=height == 1)
-    if pointer.allocation.mapped == "pinned" and s.function != "cudaMemsetAsync":
-        s.wait(s.ordering.streams[0])
-    put(s, side, value % 256, UNTYPED)
+    s.submit(queue, side.touches(write=True))
+    if pointer.allocation.mapped == "pinned" and s.function in ("cudaMemset", "cudaMemset2D"):
+        s.wait(s.ordering.streams[queue])
+    row = np.resize(np.frombuffer(element, np.uint8), width) if element[1:] else element[0]
+    put(s, side, row, UNTYPED)
 
 
 @provides("cudaMemset", "cudaMemsetAsync")

@@ -11,7 +11,8 @@ from course.blas.routines import FUNCTIONS
 from course.cuda.constants import Status
 from course.device.findings import Cause
 from course.errors import UnsupportedError
-from course.simulator.host import cublas_lt, products, scalars
+from course.simulator.host import captures, cublas_lt, products, scalars
+from course.simulator.host.captures import NodeType
 from course.simulator.host.handles import Handle, handle_at
 from course.simulator.host.session import Pointer, Session
 
@@ -72,6 +73,15 @@ def why_that_type(function: Function, name: str) -> str:
 
 
 def serve_one(s: Session, handle: Handle, function: Function, given: dict[str, int]) -> None:
+    def later(lane: int) -> None:  # a graph reads scalars on the device when it is launched
+        with s.computing():
+            serve_one(s, Handle(lane, settings), function, given)
+
+    stream, settings = s.stream(handle.stream), dict(handle.settings)
+    if handle.scalars_on_device and captures.defer(s, stream, NodeType.KERNEL, later):
+        return
+    if "result" in function.dtypes:
+        captures.check_no_wait(s, stream)
     pointers = pointers_to(s, function, given, function.dtypes)
     values = {name: as_letter(name, word) for name, word in given.items() if name not in pointers}
     values |= {name: None for name in function.routine.optional if not given[name]}
@@ -94,7 +104,8 @@ def serve_one(s: Session, handle: Handle, function: Function, given: dict[str, i
     call = Call(function, values)
     products.announce(s, call, pointers)
     check_arguments(s, call, pointers)
-    stream = s.stream(handle.stream)
+    if in_memory := [name for name in on_device if on_device[name]]:
+        s.submit(stream, [scalars.touch_of(function, name, pointers[name]) for name in in_memory])
     for name, value in products.compute(s, call, pointers, stream).items():
         if name == "result" and not on_device[name]:
             s.ordering.host_waits(s.ordering.streams[stream])

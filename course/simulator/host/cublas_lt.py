@@ -246,6 +246,8 @@ def serve_matmul(s: Session, words: tuple[int, ...]) -> None:
         "CUBLASLT_POINTER_MODE_",
         ("HOST", "DEVICE"),
     )
+    if mode == "DEVICE" and s.stream(given["stream"]) in s.graphs.captures:
+        raise UnsupportedError("The simulator captures cublasLtMatmul only with host scalars.")
     for name in ("alpha", "beta"):
         dtype = product.function.dtypes[name]
         scalars.check_scalar(s, name, pointers[name], dtype, mode == "DEVICE", "the scale type")

@@ -11,6 +11,7 @@ from course.blas.elements import C_TYPES
 from course.cuda.constants import Error, Status
 from course.device.findings import Cause
 from course.simulator.host.ordering import Touch
+from course.simulator.host.patterns import Elements
 from course.simulator.host.rectangles import SIZE_CAUSES
 from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import MAX_ALLOCATION, TAG_NAMES, TAGS, UNTYPED, Allocation, from_line
@@ -97,7 +98,9 @@ class Located:
 
     @property
     def touch(self) -> Touch:
-        return Touch(self.allocation, self.inside.start, self.inside.stop, self.operand.written)
+        start, stop = self.inside.start, self.inside.stop
+        elements = Elements(self.operand, self.dtype.itemsize) if self.fits else None
+        return Touch(self.allocation, start, stop, self.operand.written, elements)
 
     def finish_writing(self, line: int) -> None:
         allocation, size = self.allocation, self.dtype.itemsize

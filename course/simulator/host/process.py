@@ -14,13 +14,14 @@ import numpy as np
 
 from course.system.child import Child, Settings, inheritable
 
-REPLY, SIGNAL, LAUNCH = -1, -2, -3
+REPLY, SIGNAL, LAUNCH, RESUME = -1, -2, -3, -4
 MESSAGE, REQUEST = struct.Struct("28q"), struct.Struct("4q")
 MAX_TRANSFER = 2**30
 
 
 class Request(IntEnum):
     RETURN, READ, WRITE, LOOK_UP, ALLOCATE, MAP, UNMAP, PROTECT, PRINT = range(9)
+    CALL_BACK = -1  # in place of RETURN: call the staged function, and then send RESUME
 
 
 class Stopped(Exception):

@@ -8,7 +8,8 @@ from course.blas.call import BadPivotError, Call, Operand
 from course.blas.description import OPERANDS
 from course.cuda.constants import Status
 from course.device.findings import Cause
-from course.simulator.host import operands, tracing
+from course.simulator.host import captures, operands, tracing
+from course.simulator.host.captures import NodeType
 from course.simulator.host.handles import EMULATION_NOTE, TF32_NOTE
 from course.simulator.host.operands import Located
 from course.simulator.host.session import Pointer, Session
@@ -56,13 +57,19 @@ def compute(
 ) -> dict[str, Any]:
     """Returns the outputs that are scalars. Arrays of pointers are read from the entry `first`."""
     used = call.used_operands
+
+    def later(lane: int) -> None:  # with the scalars as they are now
+        with s.computing():
+            compute(s, call, pointers, lane, first)
+
+    if used and captures.defer(s, stream, NodeType.KERNEL, later):
+        return {"info": 0} if "info" in pointers else {}
     found = {each.name: find(s, call, each, pointers[each.name], first) for each in used}
     everything = [located for each in found.values() for located in each]
     operands.check_overlaps(s, call, everything)
-    s.submit(
-        stream,
-        list({located.touch for located in everything}) if len(everything) < MAX_TOUCHES else [],
-    )
+    if used:
+        touches = {located.touch for located in everything} if len(everything) < MAX_TOUCHES else ()
+        s.submit(stream, list(touches))
     for operand in used if s.settings.trace else ():
         if operand.read:
             tracing.trace_operand(s, found[operand.name], tracing.as_read(call, operand))

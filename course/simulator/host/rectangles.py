@@ -9,6 +9,7 @@ from course.cuda.constants import Error
 from course.device.arrays import POISON
 from course.device.findings import Cause
 from course.simulator.host.ordering import Touch
+from course.simulator.host.patterns import Rows
 from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import TAGGED_TYPES
 from course.simulator.sizes import WrongSize, size_advice, wrong_size
@@ -38,7 +39,8 @@ class Side:
 
     def touches(self, write: bool) -> list[Touch]:
         allocation, start = self.pointer.allocation, self.pointer.offset
-        return [Touch(allocation, start, start + self.extent, write)] if allocation else []
+        rows = Rows(self.pitch, self.width) if self.height > 1 and self.pitch > self.width else None
+        return [Touch(allocation, start, start + self.extent, write, rows)] if allocation else []
 
 
 def measure(s: Session, side: Side, argument: Literal["source", "destination"]) -> Side:

@@ -9,9 +9,23 @@ from course.device.limits import limit_reached
 from course.device.report import Outcome
 from course.errors import UnsupportedError
 from course.simulator.clocks import reads_clock
-from course.simulator.host import allocations, cublas, process, runtime, tracing
+from course.simulator.host import (  # noqa: F401  (some only provide calls)
+    allocations,
+    callbacks,
+    captures,
+    cublas,
+    graph_nodes,
+    managed,
+    pools,
+    process,
+    queries,
+    registered,
+    runtime,
+    streams,
+    tracing,
+)
 from course.simulator.host.crashes import explain_signal
-from course.simulator.host.process import LAUNCH, SIGNAL, Request, Stopped
+from course.simulator.host.process import LAUNCH, REPLY, RESUME, SIGNAL, Stopped
 from course.simulator.host.quoting import with_sources
 from course.simulator.host.session import HANDLERS, Refused, Session
 from course.system.child import Settings
@@ -40,20 +54,19 @@ def status_after_fault(s: Session, name: str) -> int:
 
 def call(s: Session, function: int, words: tuple[int, ...]) -> int:
     name = "cudaLaunchKernel" if function == LAUNCH else s.executable.functions[function]
-    s.function = name = name.removesuffix("_v2")
+    s.begin_call(name.removesuffix("_v2"))
+    name = s.function
     is_blas = name.startswith("cublas")
     try:
         if s.sticky and not name.startswith(ALWAYS):
             raise Refused(status_after_fault(s, name))
-        if s.fault and (function == LAUNCH or cublas.is_routine(name)):
+        captures.check_call(s)
+        if s.fault and cublas.is_routine(name):
             return 0  # queued behind the fault, and never run
         if s.sabotage.idle_cublas and cublas.is_routine(name):
             return 0
-        if s.sabotage.idle_kernels and function == LAUNCH:
-            return 0
         if function == LAUNCH:
-            with s.computing():
-                runtime.launch_kernel(s, *words)
+            runtime.launch_kernel(s, *words)
         elif cublas.is_routine(name):
             with s.computing():
                 cublas.serve(s, words)
@@ -79,13 +92,22 @@ def call(s: Session, function: int, words: tuple[int, ...]) -> int:
     return 0
 
 
+def result_of(s: Session, function: int, words: tuple[int, ...]) -> int:
+    if function == SIGNAL:
+        return explain_signal(s, *words[:3])
+    if function == RESUME:
+        return callbacks.resume(s)
+    with registered.mirrored(s):
+        return call(s, function, words)
+
+
 def serve(s: Session) -> None:
     received = s.process.receive()
     for _ in range(MAX_CALLS_A_SECOND * s.settings.seconds):
         if not received:
             return
-        function, site, *words = received
-        if not (function in (SIGNAL, LAUNCH) or 0 <= function < len(s.executable.functions)):
+        function, site, *words, s.thread = received
+        if not RESUME <= function < len(s.executable.functions) or function == REPLY:
             s.report(
                 Cause.CHANNEL_DAMAGED,
                 "The program wrote to the channel that carries its CUDA calls.",
@@ -93,17 +115,13 @@ def serve(s: Session) -> None:
             raise runtime.Halt
         s.site = s.executable.sites[site if 0 <= site < len(s.executable.sites) else 0]
         try:
-            result = (
-                explain_signal(s, *words[:3])
-                if function == SIGNAL
-                else call(s, function, tuple(words))
-            )
+            result = result_of(s, function, tuple(words))
         except Stopped as interruption:
             received = interruption.words
             continue
         if s.work > MAX_WORK_A_SECOND * s.settings.seconds:
             break
-        s.process.send(Request.RETURN, result)
+        callbacks.answer(s, result)
         received = s.process.receive()
     s.report(
         Cause.ENDLESS_CALLS,

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from course.blas.description import SCALARS
+from course.blas.description import PARAM_LENGTH, SCALARS, Function
 from course.blas.elements import C_TYPES, to_elements, to_numbers
 from course.cuda.constants import Status
 from course.device.findings import Cause
 from course.simulator.host import operands
+from course.simulator.host.ordering import Touch
 from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED
 
@@ -126,6 +127,14 @@ def give_scalars(
             allocation.written_at = s.site.line
         else:
             s.store(pointer.address + index * size, f"{size}s", data.tobytes())
+
+
+def touch_of(function: Function, name: str, pointer: Pointer) -> Touch:
+    """For a scalar that is on the device."""
+    assert pointer.allocation
+    size = np.dtype(function.dtypes[name]).itemsize * (PARAM_LENGTH if name == "param" else 1)
+    is_written = name == "result" or name in function.routine.outputs
+    return Touch(pointer.allocation, pointer.offset, pointer.offset + size, is_written)
 
 
 def lacks_room(s: Session, pointer: Pointer, needed: int) -> bool:
