@@ -2,7 +2,7 @@
 
 from course.blas.datatypes import BLAS_TYPES, DataType
 from course.cuda import ir
-from course.cuda.debuginfo import DebugInfo, Type
+from course.cuda.debuginfo import DebugInfo, Type, Variable
 
 
 def alias_name(row: DataType) -> str:
@@ -22,31 +22,30 @@ def picks_a_member(element: ir.Instruction) -> bool:
     return len(indices) > 1 + len(shape)
 
 
-def constant_base(pointer: str) -> str:
-    """What a constant address is computed from. Any other pointer is its own base."""
-    while (step := ir.Instruction.from_constant(pointer)) and step.opcode == "getelementptr":
-        pointer = step.address
-    return pointer
-
-
 class Pointers:
     """Each is known by its value as an operand, such as "%x" or "@table"."""
 
     def __init__(
-        self, function: ir.Function, debug: DebugInfo, global_types: dict[str, Type]
+        self, function: ir.Function, debug: DebugInfo, global_variables: dict[str, Variable]
     ) -> None:
         self.function, self.debug = function, debug
         self.definitions = function.definitions()
-        self.variable_types = dict(global_types)
+        self.variables = dict(global_variables)  # by their addresses
+        self.parameters: dict[str, int] = {}  # the position of each, likewise
         for record in function.instructions("#dbg_declare"):
             address, key, _ = record.declaration
-            self.variable_types[address] = debug.variable(key).type
+            self.variables[address] = debug.variable(key)
+            if debug.is_parameter(key):
+                self.parameters[address] = int(debug.node(key)["arg"]) - 1
+
+    def name(self, address: str) -> str:
+        return self.variables[address].name if address in self.variables else ""
 
     def target(self, pointer: str) -> Type | None:
         """What a pointer points at. IR has no pointer casts, so this sees through them."""
-        if pointer in self.variable_types:
-            return self.variable_types[pointer]
-        made = self.definitions.get(pointer) or ir.Instruction.from_constant(pointer)
+        if pointer in self.variables:
+            return self.variables[pointer].type
+        made = self.made_by(pointer)
         if made is None:
             return None
         if made.opcode == "getelementptr":
@@ -78,17 +77,43 @@ class Pointers:
             return ALIAS_TYPES.get(metadata.label(accessed_type))
         return None
 
+    def made_by(self, pointer: str) -> ir.Instruction | None:
+        return self.definitions.get(pointer) or ir.Instruction.from_constant(pointer)
+
+    def steps_to(self, pointer: str) -> list[ir.Instruction]:
+        """The `getelementptr`s that compute a pointer, the last first."""
+        steps = []
+        while (step := self.made_by(pointer)) and step.opcode == "getelementptr":
+            steps.append(step)
+            pointer = step.address
+        return steps
+
+    def root(self, pointer: str) -> str:
+        """The pointer that those steps start from."""
+        steps = self.steps_to(pointer)
+        return steps[-1].address if steps else pointer
+
+    def variable_behind(self, pointer: str) -> str:
+        """The address of the variable that a pointer was just loaded from, if it was."""
+        made = self.definitions.get(pointer)
+        return made.address if made and made.opcode == "load" else ""
+
+    def holder_of(self, pointer: str) -> str:
+        """The address at which a new pointer is first stored, if it is."""
+        stores = self.function.instructions("store")
+        return next((each.address for each in stores if each.operands[0].value == pointer), "")
+
     def alloca(self, pointer: str) -> ir.Instruction | None:
         made = self.definitions.get(pointer)
         return made if made and made.opcode == "alloca" else None
 
     def is_one_variable(self, pointer: str) -> bool:
         """Is it the address of a local variable that is not an array?"""
-        kind = self.variable_types.get(pointer)
-        return kind is not None and not kind.shape and self.alloca(pointer) is not None
+        variable = self.variables.get(pointer)
+        return bool(variable and not variable.type.shape and self.alloca(pointer))
 
     def may_be_invalid(self, pointer: str) -> bool:
         """The address of a variable is not. A computed one, or one made from a number, may be."""
         if pointer in self.definitions:
             return self.alloca(pointer) is None
-        return constant_base(pointer).startswith(("null", "inttoptr"))
+        return self.root(pointer).startswith(("null", "inttoptr"))

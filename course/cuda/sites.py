@@ -1,28 +1,33 @@
-"""Edits a program's host code, as LLVM IR, so that each mistake can be put at its line.
+"""Edits a program's host code, as LLVM IR, so that each mistake is seen and can be put at its line.
 
-Before each call, and each access through a pointer, the program stores the number of that site. It
-also reports its arrays as they come and go.
+Before each call, and each access through a pointer, the program stores the number of that site. Its
+arrays are padded and listed, and its accesses are tested against them.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import PurePath
 
-from course.cuda import ir
-from course.cuda.debuginfo import DebugInfo, Type
+from course.cuda import accesses, heap, ir, local_arrays
+from course.cuda.accesses import Accesses, Bounds, Recent
+from course.cuda.debuginfo import DebugInfo, Type, Variable
+from course.cuda.local_arrays import LocalArrays
+from course.cuda.lost_pointers import LostPointer, LostPointers
 from course.cuda.pointers import Pointers
 
-# The mangled names of `new` and `delete`, with and without []. A size is m, or y on Windows.
-NEW = ("_Znwm", "_Znam", "_Znwy", "_Znay")
-DELETE = ("_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm", "_ZdlPvy", "_ZdaPvy")
-ALLOCATORS = ("malloc", "calloc", "realloc", *NEW)
-RELEASERS = ("free", "realloc", *DELETE)
+# Of these, the last argument is the size, and the memory is not set.
+FRESH_ALLOCATORS = ("malloc", "aligned_alloc", *(n for n in heap.NEW if n.startswith("_Zna")))
+ALLOCATORS = ("calloc", "realloc", *FRESH_ALLOCATORS, *heap.NEW)
 DIVISIONS = ("sdiv", "udiv", "srem", "urem")
-MARKABLE_DTYPES = ("f4", "f8", "c8", "c16")  # these have a NaN to spare, which can mean "unset"
-CURRENT_SITE = -1  # in place of a site's number
+GLOBAL_PADDING = 64  # bytes
+# The files and folders of the C++ library that work on the learner's arrays and their elements
+ALGORITHMS = {"__algorithm", "__numeric", "swap.h", "constexpr_c_functions.h", "complex"}
+NARROW_FLOATS = ("__half", "__nv_bfloat16")  # in the names of functions that have no file
 DECLARATIONS = """
-@__course_site = external global i32
-declare void @__course_array(ptr, i64, i32, i32)
-declare void @__course_forget(ptr)"""
+@__course_site = external thread_local global i32
+declare void @__course_global(ptr, i64, i64, i32)
+declare void @__course_fresh(ptr, i64, i64)"""
+THREAD_LOCAL = "llvm.threadlocal.address.p0"
 
 
 @dataclass(frozen=True)
@@ -35,109 +40,147 @@ class Site:
     element: Type | None = None
     column: int = 1
     whole: tuple[bool, ...] = ()  # for each argument: it is the address of one variable
+    bounds: Bounds | None = None  # what an access here must stay in
+    lost: tuple[LostPointer, ...] = ()  # arguments that this call means to set, and cannot
 
 
 def mark_sites(module: ir.Module, is_own_file: Callable[[str], bool]) -> list[Site]:
     """Returns the sites, by number. The first is where the program is before it reaches any other."""
-    debug, sites = DebugInfo(module), [Site()]
-    global_types, global_reports = {}, []
-    for symbol, key in debug.global_keys().items():
-        if debug.node(key).get("name") and is_own_file(file := debug.file(key)):
-            variable = debug.variable(key)
-            global_types[symbol.value] = variable.type
-            if variable.type.shape and variable.size:
-                global_reports.append(report_array(symbol.value, str(variable.size), len(sites)))
-                sites.append(Site(file, variable.line, name=variable.name, element=variable.type))
+    program = Program(module, is_own_file)
+    own, debug = [], program.debug
     for function in module.definitions:
-        subprogram = function.subprogram
-        file = debug.file(subprogram) if subprogram else ""
-        if not is_own_file(file) or "__device_stub__" in function.name:
-            follow_library_memory(function)
-            continue
-        OwnFunction(function, file, debug, global_types, sites).mark()
-        if function.name == "main":
-            function.blocks[0].prepend(global_reports)
-    module.add(DECLARATIONS)
-    return sites
+        file = debug.file(function.subprogram) if function.subprogram else ""
+        if is_own_file(file) and "__device_stub__" not in function.name:
+            own.append(OwnFunction(program, function, file))
+        elif works_on_data(function, file):
+            mark_algorithm(program, function)
+    lost = LostPointers([each.pointers for each in own])
+    for each in own:
+        each.mark(lost)
+        if each.function.name == "main":
+            each.function.blocks[0].prepend(program.global_reports)
+    heap.redirect_heap(module)
+    heap.declared(module, THREAD_LOCAL, f"declare ptr @{THREAD_LOCAL}(ptr)")
+    module.add(DECLARATIONS + local_arrays.DECLARATIONS)
+    module.add(program.recent.definition())
+    module.add(accesses.QUICK_TESTS.read_text(encoding="utf-8"))
+    return program.sites
 
 
-def report_array(pointer: str, size: str, site: int, mark_unset: bool = False) -> ir.Instruction:
-    arguments = f"ptr {pointer}, i64 {size}, i32 {site}, i32 {int(mark_unset)}"
-    return ir.Instruction.new(f"call void @__course_array({arguments})")
+class Program:
+    """What all the functions share: the sites, and the learner's global variables."""
 
+    def __init__(self, module: ir.Module, is_own_file: Callable[[str], bool]) -> None:
+        self.debug, self.sites, self.recent = DebugInfo(module), [Site()], Recent()
+        self.variables: dict[str, Variable] = {}
+        self.sizes: dict[str, str] = {}  # of the arrays
+        self.global_reports: list[ir.Instruction] = []
+        for symbol, key in self.debug.global_keys().items():
+            if self.debug.node(key).get("name") and is_own_file(file := self.debug.file(key)):
+                variable = self.variables[symbol.value] = self.debug.variable(key)
+                is_per_thread = any(word.startswith("thread_local") for word in symbol.qualifiers)
+                if variable.type.shape and variable.size and not is_per_thread:
+                    self.list_array(symbol, variable, file)
 
-def forget_array(release: ir.Instruction) -> ir.Instruction:
-    return ir.Instruction.new(f"call void @__course_forget({release.operands[0]})")
-
-
-def followed_by(
-    function: ir.Function, call: ir.Instruction, after: list[ir.Instruction]
-) -> list[ir.Instruction]:
-    """What replaces a call. An `invoke` ends its block, so what follows it goes where it carries on."""
-    if call.opcode == "invoke":
-        function.block(call.normal_label).prepend(after)
-        return [call]
-    return [call, *after]
-
-
-def follow_library_memory(function: ir.Function) -> None:
-    """The memory of a std::vector is reported too, as made at the learner's current line."""
-    edits: ir.Edits = {}
-    for call in function.calls("_Zn", "_Zd"):
-        if call.callee in DELETE:
-            edits[call] = [forget_array(call), call]
-        elif call.callee in NEW:
-            report = report_array(call.result, call.operands[0].value, CURRENT_SITE)
-            edits[call] = followed_by(function, call, [report])
-    function.edit(edits)
-
-
-class OwnFunction:
-    """One function of the learner's own. Its sites are added to `sites`."""
-
-    def __init__(
-        self,
-        function: ir.Function,
-        file: str,
-        debug: DebugInfo,
-        global_types: dict[str, Type],
-        sites: list[Site],
-    ) -> None:
-        self.function, self.file, self.debug, self.sites = function, file, debug, sites
-        self.pointers = Pointers(function, debug, global_types)
-        self.stack_arrays: set[str] = set()  # that have been reported
-        self.stored_line: int | None = None  # one store serves a line, until a call or a label
-
-    def mark(self) -> None:
-        edits: ir.Edits = {}
-        # These are copies, so that what is put after an `invoke` is not itself marked.
-        for instructions in [list(block.instructions) for block in self.function.blocks]:
-            self.stored_line = None
-            for instruction in instructions:
-                if instruction.opcode == "#dbg_declare":
-                    edits[instruction] = [instruction, *self.report_stack_array(instruction)]
-                elif instruction.is_call:
-                    edits[instruction] = self.mark_call(instruction)
-                elif self.may_fail(instruction):
-                    line, _ = self.place(instruction.location)
-                    if line and line != self.stored_line:
-                        edits[instruction] = [self.visit(Site(self.file, line)), instruction]
-                        self.stored_line = line
-        self.function.edit(edits)
-
-    def place(self, location: str | None) -> tuple[int, int]:
-        """The line and the column. Code that clang adds of its own has line 0."""
-        node = self.debug.node(location) if location else {}
-        return int(node.get("line", 0)), int(node.get("column", 1))
+    def list_array(self, symbol: ir.Global, variable: Variable, file: str) -> None:
+        symbol.pad(GLOBAL_PADDING)
+        self.sizes[symbol.value] = str(variable.size)
+        site = self.add_array(variable, file)
+        arguments = f"ptr {symbol.value}, i64 {variable.size}, i64 {GLOBAL_PADDING}, i32 {site}"
+        self.global_reports.append(ir.Instruction.new(f"call void @__course_global({arguments})"))
 
     def add(self, site: Site) -> int:
         self.sites.append(site)
         return len(self.sites) - 1
 
-    def visit(self, site: Site) -> ir.Instruction:
-        return ir.Instruction.new(
-            f"store volatile i32 {self.add(site)}, ptr @__course_site, align 4"
-        )
+    def add_array(self, variable: Variable, file: str) -> int:
+        element = variable.type if variable.type.shape else None
+        return self.add(Site(file, variable.line, name=variable.name, element=element))
+
+
+def instructions(lines: list[str]) -> list[ir.Instruction]:
+    return [ir.Instruction.new(line) for line in lines]
+
+
+def works_on_data(function: ir.Function, file: str) -> bool:
+    if not file:
+        return any(name in function.name for name in NARROW_FLOATS)
+    return not ALGORITHMS.isdisjoint(PurePath(file).parts[-2:])
+
+
+def mark_algorithm(program: Program, function: ir.Function) -> None:
+    """The accesses of std::fill and its like are reported at the learner's current line."""
+    pointers, edits = Pointers(function, program.debug, {}), ir.Edits()
+    tests = Accesses(pointers, {}, program.recent, lambda *_: accesses.CURRENT_SITE)
+    for each in function.instructions("load", "store"):
+        if each.type in accesses.DATA_TYPES:
+            edits[each] = [*instructions(tests.before_load_or_store(each)), each]
+    for call in function.calls("llvm.mem"):
+        edits[call] = [*instructions(tests.before_call(call)), call]
+    function.edit(edits)
+    tests.finish()
+
+
+def holds_data(element: Type | None) -> bool:
+    """New arrays of text and of pointers are not marked as unset. They hold zeros, as often by luck."""
+    return not (element and (element.target or element.name == "char"))
+
+
+def least_marked_size(element: Type | None) -> int:
+    """Nor is one struct alone."""
+    return 2 * element.size if element and not element.dtype else 0
+
+
+def mark_as_fresh(pointer: str, size: str, element: Type | None) -> list[str]:
+    if not holds_data(element):
+        return []
+    least_size = least_marked_size(element)
+    return [f"call void @__course_fresh(ptr {pointer}, i64 {size}, i64 {least_size})"]
+
+
+class OwnFunction:
+    """One function of the learner's own."""
+
+    def __init__(self, program: Program, function: ir.Function, file: str) -> None:
+        self.program, self.function, self.file = program, function, file
+        self.pointers = Pointers(function, program.debug, program.variables)
+        self.arrays = LocalArrays(self.pointers)
+        sizes = program.sizes | self.arrays.sizes
+        self.tests = Accesses(self.pointers, sizes, program.recent, self.access_site)
+        self.own_site = function.new_name("site")  # the address of this thread's
+        self.stored_line: int | None = None  # one store serves a line, until a call or a label
+
+    def mark(self, lost: LostPointers) -> None:
+        edits: ir.Edits = {}
+        # These are copies, so that what is put after an `invoke` is not itself marked.
+        for block in [list(block.instructions) for block in self.function.blocks]:
+            self.stored_line = None
+            for each in block:
+                if each.opcode == "#dbg_declare":
+                    edits[each] = [each, *instructions(self.declare(each.declaration.address))]
+                elif each.is_call:
+                    edits[each] = self.mark_call(each, lost.at(each, self.pointers))
+                elif before := self.before(each):
+                    edits[each] = [*instructions(before), each]
+        self.function.edit(edits)
+        self.tests.finish()
+        self.arrays.move(lambda variable: self.program.add_array(variable, self.file))
+        first = f"{self.own_site} = call ptr @{THREAD_LOCAL}(ptr @__course_site)"
+        self.function.blocks[0].prepend(instructions([first]))
+
+    def place(self, location: str | None) -> tuple[int, int]:
+        """The line and the column. Code that clang adds of its own has line 0."""
+        node = self.program.debug.node(location) if location else {}
+        return int(node.get("line", 0)), int(node.get("column", 1))
+
+    def visit(self, site: Site) -> str:
+        return f"store volatile i32 {self.program.add(site)}, ptr {self.own_site}, align 4"
+
+    def access_site(self, location: str | None, bounds: Bounds) -> int:
+        line, column = self.place(location)
+        if not line:
+            return accesses.CURRENT_SITE
+        return self.program.add(Site(self.file, line, column=column, bounds=bounds))
 
     def may_fail(self, instruction: ir.Instruction) -> bool:
         """Could the program crash here, or be found here in an endless loop?"""
@@ -147,48 +190,57 @@ class OwnFunction:
             return instruction.attachment("llvm.loop") is not None
         return instruction.opcode in DIVISIONS
 
-    def mark_call(self, call: ir.Instruction) -> list[ir.Instruction]:
-        callee, before = call.callee, []
+    def before(self, instruction: ir.Instruction) -> list[str]:
+        lines = []
+        if self.may_fail(instruction):
+            line, _ = self.place(instruction.location)
+            if line and line != self.stored_line:
+                lines.append(self.visit(Site(self.file, line)))
+                self.stored_line = line
+        if instruction.opcode in ("load", "store"):
+            lines += self.tests.before_load_or_store(instruction)
+        return lines
+
+    def declare(self, address: str) -> list[str]:
+        if address not in self.arrays.sizes or address in self.pointers.parameters:
+            return []
+        kind = self.pointers.variables[address].type
+        return mark_as_fresh(address, self.arrays.sizes[address], kind) if kind.shape else []
+
+    def name_of_vector(self, address: str) -> str:
+        """For the memory that a call on it allocates. That of a vector of vectors may be any row."""
+        variable = self.pointers.variables.get(address)
+        return variable.name if variable and "vector<" not in variable.type.name[1:] else ""
+
+    def mark_call(
+        self, call: ir.Instruction, lost: tuple[LostPointer, ...]
+    ) -> list[ir.Instruction]:
+        callee, pointers = call.callee, self.pointers
+        if callee.startswith("llvm.") and not callee.startswith("llvm.mem"):
+            return [call]
+        name, element, before = "", None, []
+        if callee in ALLOCATORS and call.result:
+            name = pointers.name(pointers.holder_of(call.result))
+            element = pointers.target_once_stored(call.result)
+        elif callee.startswith(accesses.VECTOR) and call.operands:
+            name = self.name_of_vector(call.operands[0].value)
         line, column = self.place(call.location)
-        ends_a_lifetime = callee.startswith("llvm.lifetime.end")
-        if callee in RELEASERS or (ends_a_lifetime and call.operands[0].value in self.stack_arrays):
-            before.append(forget_array(call))
-        if line and (not callee.startswith("llvm.") or callee.startswith("llvm.mem")):
+        if line:
             is_cuda = "cuda" in callee or "cublas" in callee
             targets = tuple(
-                self.pointers.target(argument.value) if is_cuda and argument.type == "ptr" else None
+                pointers.target(argument.value) if is_cuda and argument.type == "ptr" else None
                 for argument in call.operands
             )
-            whole = tuple(self.pointers.is_one_variable(each.value) for each in call.operands)
-            site = Site(self.file, line, callee, targets, column=column, whole=whole)
+            whole = tuple(pointers.is_one_variable(each.value) for each in call.operands)
+            site = Site(self.file, line, callee, targets, name, element, column, whole, lost=lost)
             before.append(self.visit(site))
             self.stored_line = None
-        if callee in ALLOCATORS and call.result:
-            return before + followed_by(self.function, call, self.report_allocation(call, line))
-        return [*before, call]
-
-    def report_stack_array(self, record: ir.Instruction) -> list[ir.Instruction]:
-        address, key, location = record.declaration
-        alloca, kind = self.pointers.alloca(address), self.pointers.variable_types[address]
-        if not (kind.shape and alloca and alloca.type.startswith("[")):
-            return []
-        variable = self.debug.variable(key)
-        if not variable.size:
-            return []
-        self.stack_arrays.add(address)
-        line, _ = self.place(location)
-        site = self.add(Site(self.file, line, name=variable.name, element=kind))
-        return [report_array(address, str(variable.size), site, kind.dtype in MARKABLE_DTYPES)]
-
-    def report_allocation(self, call: ir.Instruction, line: int) -> list[ir.Instruction]:
-        # Each allocator's last argument is a size. `calloc` has a count before it.
-        count = call.operands[0].value if call.callee == "calloc" else "1"
-        size = self.function.new_name("size")
-        element = self.pointers.target_once_stored(call.result)
-        has_values = call.callee in ("calloc", "realloc")
-        mark_unset = not has_values and element is not None and element.dtype in MARKABLE_DTYPES
-        site = self.add(Site(self.file, line, element=element))
-        return [
-            ir.Instruction.new(f"{size} = mul i64 {count}, {call.operands[-1].value}"),
-            report_array(call.result, size, site, mark_unset),
-        ]
+        if not call.attachment("annotation"):  # which is on clang's own clearing of a variable
+            before += self.tests.before_call(call)
+        after = []
+        if callee in FRESH_ALLOCATORS and call.result:
+            after = instructions(mark_as_fresh(call.result, call.operands[-1].value, element))
+        if call.opcode == "invoke":  # it ends its block, so the rest goes where it carries on
+            self.function.block(call.normal_label).prepend(after)
+            after = []
+        return [*instructions(before), call, *after]

@@ -106,6 +106,7 @@ CORRECT = {
     "blocks of one matrix": "cublasSgemm(b, N, N, 2, 2, 2, &one, A, 4, A + 8, 4, &one, A + 2, 4);",
     "in place": "cublasSgeam(b, N, N, 4, 4, &one, A, 4, &one, A, 4, A, 4); cublasSaxpy(b, 4, &one, A, 1, A, 1);",
     "a quarter at a time": "for (int i = 0; i < 4; i++) cudaMemcpy(h + 4 * i, A + 4 * i, 16, OUT);",
+    "an unused tail": "cudaMemcpy(C, h, 32, IN); cudaMemcpy(h, C, 64, OUT); return h[7];",
     "bits of a float": "unsigned bits[16]; cudaMemcpy(bits, A, 64, OUT);",
     "the other half meanwhile": "cudaMemcpyAsync(P, A, 32, OUT, s); P[12] = 1; cudaStreamSynchronize(s); P[0] = P[12];",
     "reading the source meanwhile": "cudaMemcpyAsync(A, P, 64, IN, s); return P[0];",

@@ -1,8 +1,8 @@
 // Linked into a program that runs on the simulator. It knows no CUDA: it forwards each call to Python,
 // and meanwhile lets Python read and write this process's memory. The other end is simulator/host/process.py.
 #define _GNU_SOURCE
+#include <errno.h>
 #include <pthread.h>
-#include <search.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -12,9 +12,11 @@
 
 typedef long long word;
 enum { REPLY = -1, SIGNAL = -2, LAUNCH = -3, RESUME = -4, WORDS = 28 };
-enum { CALL_BACK = -1, RETURN, READ, WRITE, LOOK_UP, ALLOCATE, MAP, UNMAP, PROTECT, PRINT };
-enum { FAULT, FULL_STACK, DIVISION, TIME, ABORT };
+enum { CALL_BACK = -1, RETURN, READ, WRITE, LOOK_UP, ALLOCATE, MAP, UNMAP, PROTECT, PRINT, BUSY };
+enum { FAULT, FULL_STACK, DIVISION, TIME, ABORT, BAD_ACCESS, BUSY_ACCESS, BAD_FREE, UNSET_READ, LARGE_LOCAL };
+enum { READ_WRITE = 3, MAPPED_PADDING = 1 << 20 };
 
+word __course_call(word function, const word* arguments, int count);
 static void interrupted(word cause, word signal, word address);
 #ifdef _WIN32
 #include "windows.h"
@@ -22,52 +24,19 @@ static void interrupted(word cause, word signal, word address);
 #include "posix.h"
 #endif
 
-volatile int __course_site;  // the program stores here as it goes, so that we know its line
+_Thread_local volatile int __course_site;  // the program stores here as it goes, so that we know its line
+static volatile int* main_site;            // for a thread that has reached no line of its own
 static int to_python, from_python, staging;
-static pthread_mutex_t calling = PTHREAD_MUTEX_INITIALIZER, listing = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t calling = PTHREAD_MUTEX_INITIALIZER;
 
-// ---- The program's arrays, so that a copy can be checked against their sizes.
-
-typedef struct { word start, size, site; } Array;
-static void* arrays;
-
-static int by_address(const void* left, const void* right) {
-  const Array *a = left, *b = right;
-  return a->start + a->size <= b->start ? -1 : b->start + b->size <= a->start;
-}
-
-static Array find(word start, word size, int forget) {
-  Array key = {start, size}, found = {0};
-  pthread_mutex_lock(&listing);
-  Array** node = tfind(&key, &arrays, by_address);
-  if (node) found = **node;
-  if (node && forget) {
-    Array* array = *node;
-    tdelete(array, &arrays, by_address);
-    free(array);
-  }
-  pthread_mutex_unlock(&listing);
-  return found;
-}
-
-void __course_forget(void* start) { find((word)start, 1, 1); }
-
-// A fresh array of floats is marked with a number so small that it acts as the zero that luck often provides.
-void __course_array(void* start, word size, int site, int mark) {
-  if (!start || size <= 0) return;
-  while (find((word)start, size, 1).size) {}
-  Array* array = malloc(sizeof *array);
-  *array = (Array){(word)start, size, site < 0 ? __course_site : site};
-  pthread_mutex_lock(&listing);
-  tsearch(array, &arrays, by_address);
-  pthread_mutex_unlock(&listing);
-  for (word i = 0; mark && size <= 1 << 28 && i < size / 4; i++) ((uint32_t*)start)[i] = 0xa5a;
-}
+#include "arrays.c"
+#include "checker.c"
+#include "heap.c"
 
 // ---- Talking to Python.
 
 static void send_words(word what, const word* values, int count) {
-  word message[WORDS] = {what, __course_site};
+  word message[WORDS] = {what, __course_site ? __course_site : *main_site};
   static word threads;
   static _Thread_local word thread;  // each has its own last error and its own default stream
   if (!thread) thread = __atomic_add_fetch(&threads, 1, __ATOMIC_RELAXED);
@@ -79,7 +48,15 @@ static void send_words(word what, const word* values, int count) {
 static word map_named_file(word address, word size) {
   char path[4096] = {0};
   unstage(staging, path, sizeof path - 1);
-  return map(path, address, size);
+  word mapped = map(path, address, size);
+  if (mapped == address) add_array(address, size, MAPPED_PADDING, MAPPED, 0);
+  return mapped;
+}
+
+static word allocate_for_python(word size) {
+  void* block = __course_malloc(size);
+  if (block) quickly_at((word)block)->site = 0;  // no line of the program made it
+  return (word)block;
 }
 
 static word print(word descriptor, word size) {
@@ -105,20 +82,21 @@ word __course_call(word function, const word* arguments, int count) {
   send_words(function, arguments, count);
   for (word r[4];;) {
     if (read(from_python, r, sizeof r) != sizeof r) _exit(125);
-    Array reply = {0};
+    Description reply = {0};
     switch (r[0]) {  // a bad address makes these system calls fail, where memcpy would crash
       case RETURN: pthread_mutex_unlock(&calling); return r[1];
       case CALL_BACK: call_back(), send_words(RESUME, r, 0); continue;
       case READ: reply.start = stage(staging, (void*)r[1], r[2]); break;
       case WRITE: reply.start = unstage(staging, (void*)r[1], r[2]); break;
-      case LOOK_UP: reply = find(r[1], 1, 0); break;
-      case ALLOCATE: __course_array((void*)(reply.start = (word)malloc(r[1])), r[1], 0, 0); break;
+      case LOOK_UP: reply = look_up(r[1]); break;
+      case ALLOCATE: reply.start = allocate_for_python(r[1]); break;
       case MAP: reply.start = map_named_file(r[1], r[2]); break;
-      case UNMAP: unmap(r[1], r[2]); break;
-      case PROTECT: protect(r[1], r[2], r[3]); break;
+      case UNMAP: unmap(r[1], r[2]), remove_array(r[1]); break;
+      case PROTECT: protect(r[1], r[2], r[3]), pages_changed(r[1], r[2], r[3] == READ_WRITE); break;
       case PRINT: print(r[1], r[2]); break;
+      case BUSY: read_busy_bytes(r[1], r[2]); break;
     }
-    send_words(REPLY, &reply.start, 3);
+    send_words(REPLY, (word*)&reply, sizeof reply / sizeof(word));
   }
 }
 
@@ -133,6 +111,8 @@ __attribute__((constructor(101))) static void start(void) {
   word to, from, file, seconds;
   sscanf(getenv("COURSE_CHANNEL"), "%lld %lld %lld %lld", &to, &from, &file, &seconds);
   to_python = inherited(to), from_python = inherited(from), staging = inherited(file);
+  main_site = &__course_site;
+  start_shortcuts();
   watch(seconds);
 }
 

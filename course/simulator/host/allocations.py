@@ -6,6 +6,7 @@ from course.errors import UnsupportedError
 from course.simulator.host import registered
 from course.simulator.host.process import Request
 from course.simulator.host.session import Session, provides
+from course.simulator.host.unset_marks import mark_as_fresh
 from course.simulator.memory import MAX_TOTAL, Allocation
 
 LARGEST_GPU = 2**38  # bytes; a larger request is a mistake, and not just too much for the simulator
@@ -32,7 +33,9 @@ def allocate(s: Session, pointer: int, size: int, mapped: str = "") -> Allocatio
         allocation = s.memory.allocate(size)
         if mapped:
             allocation.data = s.process.share(allocation.address, size)
-            s.memory.fill(s.memory.place(allocation))  # the host's own writes are not seen
+            s.memory.fill(s.memory.place(allocation))
+            pointee = s.argument(0).element
+            mark_as_fresh(s, allocation, pointee.target if pointee else None)
     except (MemoryError, OSError) as error:
         raise UnsupportedError(
             f"The simulator cannot find room for {size:,} bytes. {error}"
@@ -63,7 +66,7 @@ def malloc_pitch(s: Session, pointer: int, pitch: int, width: int, height: int) 
     padded = width + -width % PITCH
     if allocation := allocate(s, pointer, padded * height):
         allocation.excuse().reshape(height, padded)[:, width:] = True
-        s.pitches[allocation] = padded
+        s.pitches[allocation], s.host.row_widths[allocation] = padded, width
     s.store(pitch, "Q", padded)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from course.cuda.constants import Error
+from course.device.arrays import POISON
 from course.device.findings import Cause
 from course.simulator.host import captures
 from course.simulator.host.captures import NodeType
@@ -12,12 +13,16 @@ from course.simulator.host.copy_checks import (
     check_direction,
     check_symbol_direction,
 )
+from course.simulator.host.host_copies import (
+    check_host_side,
+    host_data,
+    note_flat_copy,
+)
 from course.simulator.host.rectangles import (
     FLOATS,
     Side,
     bad_host_memory,
     host_memory,
-    host_tags,
     line_of,
     measure,
     put,
@@ -52,7 +57,16 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
                 "Pitches and widths count bytes, not elements.",
                 array=side.pointer.name,
             )
-    to, source = measure(s, to, "destination"), measure(s, source, "source")
+    reaches_data = check_host_side(s, to, source, "destination")
+    has_data = check_host_side(s, source, to, "source")
+    if not reaches_data:
+        return  # it would wreck the container, and lead to other findings
+    to = measure(s, to, "destination")
+    if not has_data:
+        if to.pointer.allocation:
+            put(s, to, POISON, UNTYPED)
+        return
+    source = measure(s, source, "source")
     queue = s.stream(stream or 0)
     if captures.defer(s, queue, NodeType.COPY, lambda lane: transfer(s, to, source, kind, lane)):
         return
@@ -67,19 +81,17 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
         s.counts.bytes_read_back += to.width * to.height
 
     tags: np.ndarray | int
-    if origin := source.pointer.allocation:
+    if (origin := source.pointer.allocation) and not origin.mapped:
         data, tags = (
             source.rows(part, source.pointer.offset) for part in (origin.data, origin.written)
         )
-        if origin.mapped:
-            tags = source.pointer.tag
-        elif not to.pointer.on_device:
-            check_copy_back(s, to, source, np.asarray(tags))
+        if not to.pointer.on_device:
+            data = check_copy_back(s, to, source, data, np.asarray(tags))
     else:
-        data = source.rows(host_memory(s, source))
-        tags = host_tags(data, source.pointer.tag)
+        data, tags = host_data(s, to, source)
 
     if to.pointer.allocation:
+        note_flat_copy(s, to)
         put(s, to, data, UNTYPED if to.pointer.allocation.mapped else tags)
         return
     if to.height > 1:

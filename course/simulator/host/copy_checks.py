@@ -6,7 +6,11 @@ from enum import IntEnum
 import numpy as np
 
 from course.cuda.constants import Error
-from course.device.findings import Cause
+from course.device.findings import Cause, Finding
+from course.simulator.host import unset_marks
+from course.simulator.host.host_arrays import array_at
+from course.simulator.host.host_copies import advice_on_pitch, ignores_pitch
+from course.simulator.host.host_facts import CopiedBack
 from course.simulator.host.rectangles import FLOATS, Side
 from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import TAG_NAMES, from_line
@@ -69,7 +73,10 @@ def check_direction(s: Session, to: Pointer, source: Pointer, kind: int) -> None
         raise Refused(Error.InvalidValue)
 
 
-def check_copy_back(s: Session, to: Side, source: Side, tags: np.ndarray) -> None:
+def check_copy_back(
+    s: Session, to: Side, source: Side, data: np.ndarray, tags: np.ndarray
+) -> np.ndarray:
+    """Gives the data as the host is to get it."""
     allocation, name = source.pointer.allocation, source.pointer.title
     assert allocation
     wanted, holds = to.pointer.tag, int(tags.max())
@@ -87,29 +94,57 @@ def check_copy_back(s: Session, to: Side, source: Side, tags: np.ndarray) -> Non
     element = to.pointer.element.size if to.pointer.element else FLOATS.get(holds, 1)
     is_explained = s.findings and not allocation.written_at  # by the call that failed to write it
     if not is_explained and not tags.all():
-        check_written(s, to, source, tags == 0, element)
+        data = check_written(s, to, source, data, tags == 0, element)
     check_size_back(s, to, source, element)
+    return data
 
 
-def check_written(s: Session, to: Side, source: Side, missing: np.ndarray, element: int) -> None:
-    """`missing` marks the bytes that nothing has written. Padding among them is no mistake."""
+def check_written(
+    s: Session, to: Side, source: Side, data: np.ndarray, missing: np.ndarray, element: int
+) -> np.ndarray:
+    """`missing` has the bytes that nothing has written. They are a mistake only if the host uses
+    them, so they get marks. Where its use could not be seen, the copy is reported at once.
+    """
     allocation = source.pointer.allocation
     assert allocation
-    if allocation.excused is not None:
+    if allocation.excused is not None and not ignores_pitch(s, source):
         missing = missing & ~source.rows(allocation.excused, source.pointer.offset)
     if not missing.any():
-        return
-    holds_structs = to.pointer.element and not to.pointer.element.dtype
-    if holds_structs and source.width % element == 0:
-        is_wholly_missing = missing.reshape(-1, element).all(axis=1)
-        if not is_wholly_missing.any():
-            return
+        return data
+    may_be_padding = False
+    if to.pointer.element and not to.pointer.element.dtype and source.width % element == 0:
+        may_be_padding = not missing.reshape(-1, element).all(axis=1).any()
+    finding = unwritten_output(s, source, missing, element)
+    copied = CopiedBack(finding, allocation.written_at, may_be_padding)
+    number = unset_marks.number_for(s, finding.array)
+    if number is not None and allocation.written.any() and is_watched(s, to.pointer):
+        marked = data.copy()
+        if unset_marks.put_marks(marked.reshape(-1), to.pointer.address, missing.ravel(), number):
+            s.host.copied_back[number] = copied
+            return marked
+    if not may_be_padding:
+        s.advice_on_axes.pop(allocation.written_at, None)  # the finding gives it
+        s.record(finding)
+    return data
+
+
+def is_watched(s: Session, pointer: Pointer) -> bool:
+    """Are the host's loads from there tested for marks? Those of pointers and plain variables are not."""
+    is_array = pointer.allocation or array_at(s, pointer.address)
+    return bool(is_array) and not pointer.holds_pointers
+
+
+def unwritten_output(s: Session, source: Side, missing: np.ndarray, element: int) -> Finding:
+    allocation = source.pointer.allocation
+    assert allocation
     row, column = np.unravel_index(np.argmax(missing), missing.shape)
     first = (source.pointer.offset + row * source.pitch + column) // element
     count = math.ceil(np.count_nonzero(missing) / element)
     unit = "elements" if element > 1 else "bytes"
-    if allocation.written_at in s.advice_on_axes:
-        advice = s.advice_on_axes.pop(allocation.written_at)
+    if ignores_pitch(s, source):
+        advice = advice_on_pitch(s, source)
+    elif allocation.written_at in s.advice_on_axes:
+        advice = s.advice_on_axes[allocation.written_at]
     elif allocation.written.any():
         advice = (
             f"Line {allocation.written_at} wrote only part of it. Check the grid (does it "
@@ -117,7 +152,7 @@ def check_written(s: Session, to: Side, source: Side, missing: np.ndarray, eleme
         )
     else:
         advice = "Nothing has written to it. Did the launch or call that should have done so fail?"
-    s.report(
+    return s.finding(
         Cause.UNWRITTEN_OUTPUT,
         f"This copies back {count:,} {unit} of {source.pointer.title} that were never written, "
         f"from index {first:,} on.",

@@ -5,16 +5,33 @@ import mmap
 from course.device.findings import Cause
 from course.device.limits import limit_reached
 from course.simulator.engine import state
+from course.simulator.host import host_accesses, host_frees
+from course.simulator.host.host_arrays import read_report
 from course.simulator.host.session import Session
 from course.simulator.memory import from_line
 from course.system.child import signal_name
 
-FAULT, FULL_STACK, DIVISION, TIME = range(4)  # as in runtime.c; anything else is an abort
+# As in runtime.c
+FAULT, FULL_STACK, DIVISION, TIME, ABORT = range(5)
+FROM_THE_CHECKER = dict(
+    enumerate(
+        [
+            host_accesses.explain_bad_access,
+            host_accesses.explain_busy_access,
+            host_frees.explain_bad_free,
+            host_accesses.explain_unset_read,
+            host_accesses.explain_large_local,
+        ],
+        start=ABORT + 1,
+    )
+)
 NULL_REACH = 2**20  # a lower address comes from a null pointer and an index
 
 
 def explain_signal(s: Session, trouble: int, number: int, address: int) -> bool:
     """True if the program can carry on."""
+    if trouble in FROM_THE_CHECKER and (report := read_report(s, address)):
+        return FROM_THE_CHECKER[trouble](s, report)
     if trouble == TIME:
         s.record(limit_reached(s.process.child, s.file, s.site.line))
     elif trouble == FAULT:
@@ -23,8 +40,8 @@ def explain_signal(s: Session, trouble: int, number: int, address: int) -> bool:
         s.report(
             Cause.STACK_OVERFLOW,
             "Segmentation fault: the host's stack has overflowed.",
-            "A local array can hold only a few megabytes, and recursion must end. Put large "
-            "arrays in std::vector or malloc.",
+            "Does this recursion end? The stack holds only a few megabytes, for all the calls "
+            "that have not yet returned.",
         )
     elif trouble == DIVISION:
         s.report(
@@ -57,7 +74,9 @@ def explain_fault(s: Session, address: int) -> bool:
         f"`{allocation.name}`" if allocation.name else "an array",
         address - allocation.address,
     )
-    if not allocation.mapped:
+    if not allocation.mapped and host_frees.is_freeing(s):
+        host_frees.report_cuda_memory(s, allocation)
+    elif not allocation.mapped:
         message = (
             f"The host code uses {name} directly, but that is device memory"
             f"{from_line(allocation.line)}. It crashes here."
@@ -90,16 +109,8 @@ def explain_fault(s: Session, address: int) -> bool:
         )
     else:
         if work := s.ordering.host_touches(allocation, offset):
-            doing = "writing" if work.touch.write else "reading"
-            s.report(
-                Cause.RACE_WITH_HOST,
-                f"The host {'uses' if work.touch.write else 'changes'} {name} while the work "
-                f"that line {work.line} started may still be {doing} it.",
-                "Launches and asynchronous copies return at once. Wait first, with "
-                "cudaStreamSynchronize or cudaDeviceSynchronize.",
-                work.line,
-                allocation.line,
-                array=allocation.name,
+            host_accesses.report_race(
+                s, allocation, work, "uses" if work.touch.write else "changes"
             )
         return True
     return False

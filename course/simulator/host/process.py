@@ -20,7 +20,7 @@ MAX_TRANSFER = 2**30
 
 
 class Request(IntEnum):
-    RETURN, READ, WRITE, LOOK_UP, ALLOCATE, MAP, UNMAP, PROTECT, PRINT = range(9)
+    RETURN, READ, WRITE, LOOK_UP, ALLOCATE, MAP, UNMAP, PROTECT, PRINT, BUSY = range(10)
     CALL_BACK = -1  # in place of RETURN: call the staged function, and then send RESUME
 
 
@@ -55,7 +55,7 @@ class Process:
         reply = self.receive()
         if reply[:1] != (REPLY,):
             raise Stopped(reply)
-        return reply[2:5]
+        return reply[2:]
 
     def read(self, address: int, size: int) -> np.ndarray | None:
         if not 0 <= size <= MAX_TRANSFER or self.ask(Request.READ, address, size)[0] != size:
