@@ -42,6 +42,7 @@ class LocalArrays:
             address: alloca
             for address, variable in pointers.variables.items()
             if holds_an_array(variable) and (alloca := pointers.alloca(address))
+            if alloca.type != "ptr" or alloca.operands  # or it only holds the variable's address
         }
         # The bytes of each, as a value of IR. An array of variable length has a count of elements.
         self.sizes = {

@@ -12,6 +12,7 @@ CUDA_ALLOCATORS = ("cudaMalloc", "cudaHostAlloc")  # anywhere in a name, since s
 class LostPointer(NamedTuple):
     helper: str
     parameter: str
+    file: str
     line: int  # of the allocation, in the helper
     variable: str = ""  # the caller's
 
@@ -33,6 +34,7 @@ class LostPointers:
         function, node, found = pointers.function, pointers.debug.node, {}
         if function.return_type == "ptr" or not function.subprogram:
             return {}  # it may hand the new pointer back
+        file = pointers.debug.file(function.subprogram)
         for call in function.instructions("call", "invoke"):
             address = allocated_into(call, pointers)
             if address in pointers.parameters and pointers.alloca(address) and call.location:
@@ -40,7 +42,7 @@ class LostPointers:
                     node(function.subprogram).get("name", ""),
                     node(call.location)["line"],
                 )
-                lost = LostPointer(helper, pointers.name(address), int(line))
+                lost = LostPointer(helper, pointers.name(address), file, int(line))
                 found[pointers.parameters[address]] = lost
         return found
 

@@ -226,7 +226,7 @@ class OwnFunction:
             name = self.name_of_vector(call.operands[0].value)
         line, column = self.place(call.location)
         if line:
-            is_cuda = "cuda" in callee or "cublas" in callee
+            is_cuda = "cuda" in callee or "cublas" in callee or "curand" in callee
             targets = tuple(
                 pointers.target(argument.value) if is_cuda and argument.type == "ptr" else None
                 for argument in call.operands

@@ -13,7 +13,7 @@ from course.simulator.host.host_copies import advice_on_pitch, ignores_pitch
 from course.simulator.host.host_facts import CopiedBack
 from course.simulator.host.rectangles import FLOATS, Side
 from course.simulator.host.session import Pointer, Refused, Session
-from course.simulator.memory import TAG_NAMES, from_line
+from course.simulator.memory import TAG_NAMES, Allocation, from_line
 from course.simulator.sizes import WrongSize, size_advice, wrong_size
 
 
@@ -141,26 +141,30 @@ def unwritten_output(s: Session, source: Side, missing: np.ndarray, element: int
     first = (source.pointer.offset + row * source.pitch + column) // element
     count = math.ceil(np.count_nonzero(missing) / element)
     unit = "elements" if element > 1 else "bytes"
+    advice, store_lines = explain_gap(s, allocation)
     if ignores_pitch(s, source):
-        advice = advice_on_pitch(s, source)
-    elif allocation.written_at in s.advice_on_axes:
-        advice = s.advice_on_axes[allocation.written_at]
-    elif allocation.written.any():
-        advice = (
-            f"Line {allocation.written_at} wrote only part of it. Check the grid (does it "
-            "round up?), the guards and the sizes."
-        )
-    else:
-        advice = "Nothing has written to it. Did the launch or call that should have done so fail?"
+        advice, store_lines = advice_on_pitch(s, source), ()
     return s.finding(
         Cause.UNWRITTEN_OUTPUT,
         f"This copies back {count:,} {unit} of {source.pointer.title} that were never written, "
         f"from index {first:,} on.",
         advice,
+        *store_lines,
         allocation.written_at,
         allocation.line,
         array=source.pointer.name,
     )
+
+
+def explain_gap(s: Session, allocation: Allocation) -> tuple[str, tuple[int, ...]]:
+    """Advice for an output that was left unwritten, and any more lines that bear on it."""
+    line = allocation.written_at
+    if line in s.advice_on_axes:
+        return s.advice_on_axes[line], ()
+    if allocation.written.any():
+        checks = "the grid (does it round up?), the guards and the sizes"
+        return f"Line {line} wrote only part of it. Check {checks}.", ()
+    return "Nothing has written to it. Did the launch or call that should have done so fail?", ()
 
 
 def check_size_back(s: Session, to: Side, source: Side, element: int) -> None:

@@ -20,14 +20,17 @@ def with_hindsight(s: Session, finding: Finding) -> Finding:
                 return replace(finding, advice=advice)
     if finding.cause in NULL and (calls := calls_that_lost(s, lines)):
         lost = calls[0][1]
+        # The site's own number also knows its file, in a program of several.
+        lines_by_place = {(each.file, each.line): each.line for each in s.executable.sites}
+        line = lines_by_place.get((lost.file, lost.line), lost.line)
         names = dict.fromkeys(f"`{each.variable}`" for _, each in calls if each.variable)
         advice = (
-            f"Line {lost.line} allocates into `{lost.parameter}`, which is only {lost.helper}'s own "
+            f"Line {line} allocates into `{lost.parameter}`, which is only {lost.helper}'s own "
             f"copy of the pointer, so {' and '.join(names) or 'the pointer of its caller'} stayed "
             f"as {'they were' if len(names) > 1 else 'it was'}. Take the parameter by reference "
             f"(`*&{lost.parameter}`), or return the new pointer."
         )
-        related = (*finding.related_lines, lost.line, *(site.line for site, _ in calls))
+        related = (*finding.related_lines, line, *(site.line for site, _ in calls))
         return replace(finding, advice=advice, related_lines=other_lines(finding.line, related))
     return finding
 

@@ -12,6 +12,7 @@ from course.cuda.accesses import Bounds, How
 from course.cuda.heap import Home
 from course.device.findings import Cause
 from course.simulator.host import unset_marks
+from course.simulator.host.copy_checks import explain_gap
 from course.simulator.host.host_arrays import HostArray, Report, array_at
 from course.simulator.host.host_spelling import may_count_elements, spelt_access, spelt_arguments
 from course.simulator.host.ordering import READ_WRITE, Work
@@ -236,14 +237,13 @@ def explain_unset_read(s: Session, report: Report) -> bool:
 
 def report_unwritten_result(s: Session, allocation: Allocation, access: str) -> None:
     """The device wrote straight into pinned or managed memory, so there was no copy back."""
-    advice = s.advice_on_axes.pop(allocation.written_at, "") or (
-        f"Line {allocation.written_at} wrote only part of it. Check the grid (does it round up?), "
-        "the guards and the sizes."
-    )
+    advice, store_lines = explain_gap(s, allocation)
+    s.advice_on_axes.pop(allocation.written_at, None)  # the finding gives it
     s.report(
         Cause.UNWRITTEN_RESULT,
         f"The host {access}, which was never written.",
         advice,
+        *store_lines,
         allocation.written_at,
         allocation.line,
         array=allocation.name,
