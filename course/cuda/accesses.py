@@ -23,16 +23,15 @@ VECTOR = "_ZNSt3__16vectorI"  # how the names of its functions start
 VECTOR_INDEX = re.compile(r"_ZNK?St3__16vectorI[^b].*Eix(B\w+)?E[my]")
 ARRAY_INDEX = re.compile(r"_ZNK?St3__15arrayI.*Eix(B\w+)?E[my]")
 SUBSCRIPT = "%arrayidx"  # clang's name for the address of `a[i]`, which it computes anew each time
+BIT_FIELDS = "%bf.load"  # and for the word that it loads in order to set a few of its bits
 FLOAT_TYPES = ("float", "double", "<2 x float>")
 SMALL_TYPES = ("i8", "i16", "half")  # which take a part of a marked word
-# In the C++ library, other types are mostly its own pointers, sizes and characters.
-DATA_TYPES = (*FLOAT_TYPES, "i32", "i16", "half")
 
 
 class How(IntEnum):
     """As in runtime/checker.c."""
 
-    READS, WRITES, REFERS = range(3)
+    READS, WRITES, REFERS, RETURNS = range(4)
 
 
 class Bounds(StrEnum):
@@ -110,9 +109,9 @@ class Accesses:
             return []
         how = How.READS if is_load and not is_update else How.WRITES
         lines, site = self.bounds(address, size, how, access.location)
-        if lines and is_load and access.type != "ptr":
+        if lines and is_load and access.type != "ptr" and not access.result.startswith(BIT_FIELDS):
             lines.append(self.use(address, size, site, access.type in FLOAT_TYPES))
-        elif lines and access.type in SMALL_TYPES:
+        elif lines and not is_load and access.type in SMALL_TYPES:
             lines.append(f"call void @course.before_small_store(ptr {address})")
         return lines
 
@@ -144,6 +143,14 @@ class Accesses:
                 size = str(argument.dereferenceable)
                 lines += self.bounds(argument.value, size, How.REFERS, call.location)[0]
         return lines
+
+    def before_return(self, ending: ir.Instruction) -> list[str]:
+        """A matrix class's operator() gives a reference, and its caller cannot tell from what array."""
+        names = ending.local_names()
+        size = ir.Operand("ptr", tuple(self.function.qualifiers), "").dereferenceable
+        if not size or not names or not self.is_element(names[0]):
+            return []
+        return self.bounds(names[0], str(size), How.RETURNS, ending.location)[0]
 
     def is_element(self, pointer: str) -> bool:
         is_indexed = any(map(is_variable_index, self.pointers.steps_to(pointer)))

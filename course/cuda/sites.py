@@ -81,6 +81,12 @@ class Program:
                 is_per_thread = any(word.startswith("thread_local") for word in symbol.qualifiers)
                 if variable.type.shape and variable.size and not is_per_thread:
                     self.list_array(symbol, variable, file)
+        # The host has only a stand-in for a __device__ variable, of which it may use no byte.
+        for function in module.definitions:
+            for call in function.calls("__cudaRegisterVar"):
+                twin = call.operands[1].value
+                if twin in self.variables and not self.variables[twin].type.const:
+                    self.sizes[twin] = "0"
 
     def list_array(self, symbol: ir.Global, variable: Variable, file: str) -> None:
         symbol.pad(GLOBAL_PADDING)
@@ -113,9 +119,9 @@ def mark_algorithm(program: Program, function: ir.Function) -> None:
     pointers, edits = Pointers(function, program.debug, {}), ir.Edits()
     tests = Accesses(pointers, {}, program.recent, lambda *_: accesses.CURRENT_SITE)
     for each in function.instructions("load", "store"):
-        if each.type in accesses.DATA_TYPES:
+        if each.type != "ptr":
             edits[each] = [*instructions(tests.before_load_or_store(each)), each]
-    for call in function.calls("llvm.mem"):
+    for call in function.calls("llvm.mem", "memcmp"):
         edits[call] = [*instructions(tests.before_call(call)), call]
     function.edit(edits)
     tests.finish()
@@ -199,6 +205,8 @@ class OwnFunction:
                 self.stored_line = line
         if instruction.opcode in ("load", "store"):
             lines += self.tests.before_load_or_store(instruction)
+        elif instruction.opcode == "ret":
+            lines += self.tests.before_return(instruction)
         return lines
 
     def declare(self, address: str) -> list[str]:

@@ -2,7 +2,9 @@
 // mistakes. It is part of runtime.c. The tests are added by cuda/accesses.py, and the other end is
 // simulator/host/host_accesses.py.
 
-enum { READS, WRITES, REFERS };  // a reference is only made, so it meets no race
+// The last two only make a reference, so they meet no race. One that a function returns may be to
+// the end of its array, as in `&m[n]`.
+enum { READS, WRITES, REFERS, RETURNS };
 
 typedef struct {
   word address, size, how;
@@ -46,7 +48,7 @@ static Array* misused(Array* origin, word base, Array* holder, word address, wor
 static void stop_if_misused(word base, word address, word size, int site, int how) {
   pthread_mutex_lock(&listing);
   Array *origin = array_at(base), *holder = array_at(address);
-  Description array = describe(misused(origin, base, holder, address, size));
+  Description array = describe(misused(origin, base, holder, address, how == RETURNS ? 0 : size));
   pthread_mutex_unlock(&listing);
   if (array.kind != GAP) stop(BAD_ACCESS, site, (Report){address, size, how, array.start, array.size, array});
 }
@@ -90,7 +92,7 @@ Array* __course_check(word base, word address, word size, int site, int how) {
   if (!size) return origin;
   Array* holder = covers(origin, address) ? origin : quickly_at(address);
   if (misused(origin, base, holder, address, size)) stop_if_misused(base, address, size, site, how);
-  if (holder->kind == MAPPED && how != REFERS && may_race(holder, address, size, how)) tell_python(BUSY_ACCESS, site, (Report){address, size, how});
+  if (holder->kind == MAPPED && how <= WRITES && may_race(holder, address, size, how)) tell_python(BUSY_ACCESS, site, (Report){address, size, how});
   return holder;
 }
 

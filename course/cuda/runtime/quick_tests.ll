@@ -22,9 +22,11 @@ define internal i1 @course.holds(ptr %start, i64 %bytes, ptr %address, i64 %size
   ret i1 %inside
 }
 
-; For an access whose bounds are known here.
+; For an access whose bounds are known here. 3 is RETURNS of checker.c.
 define internal void @course.within(ptr %start, i64 %bytes, ptr %address, i64 %size, i32 %site, i32 %how) alwaysinline nounwind {
-  %inside = call i1 @course.holds(ptr %start, i64 %bytes, ptr %address, i64 %size)
+  %may.be.the.end = icmp eq i32 %how, 3
+  %needed = select i1 %may.be.the.end, i64 0, i64 %size
+  %inside = call i1 @course.holds(ptr %start, i64 %bytes, ptr %address, i64 %needed)
   br i1 %inside, label %done, label %outside
 outside:
   call void @__course_outside(ptr %start, i64 %bytes, ptr %address, i64 %size, i32 %site, i32 %how)

@@ -85,6 +85,9 @@ def subject(s: Session, report: Report, target: Target, offset: int) -> str:
 
 
 def explain_bad_access(s: Session, report: Report) -> bool:
+    if on_device := s.memory.symbols.get(s.registered.get(report.start, "")):
+        report_device_variable(s, report, on_device)
+        return False
     array, offset = report.array, report.address - report.start
     target = target_of(s, report, array)
     if array and array.has_ended and 0 <= report.address - array.start < array.size:
@@ -115,6 +118,19 @@ def explain_bad_access(s: Session, report: Report) -> bool:
         offset=offset,
     )
     return False
+
+
+def report_device_variable(s: Session, report: Report, allocation: Allocation) -> None:
+    assert allocation.variable
+    name = allocation.variable.name
+    copy = "cudaMemcpyToSymbol" if report.how == How.WRITES else "cudaMemcpyFromSymbol"
+    s.report(
+        Cause.HOST_USES_DEVICE,
+        f"The host {report.verb} `{name}` directly, but that variable is on the device. A real "
+        f"program would use a stand-in that no kernel sees. {STOPPED}",
+        f"Use {copy}.",
+        array=name,
+    )
 
 
 def advice_on_overrun(s: Session, report: Report, target: Target, is_stretch: bool) -> str:

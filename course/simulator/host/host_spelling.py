@@ -11,6 +11,7 @@ SUBSCRIPT = r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
 # `m.rows[i][j]` is `m.rows[i]` and its last subscript.
 INDEXED = re.compile(rf"({NAME}(?:(?:\.|->){NAME}|{SUBSCRIPT})*)\s*{SUBSCRIPT}")
 LONGEST = 60
+MAX_NAMES = 30  # to follow back from one size
 
 
 def spelt_access(s: Session, site: Site) -> tuple[str, str]:
@@ -34,7 +35,9 @@ def may_count_elements(s: Session, site: Site, element_size: int) -> bool:
     for text in texts:  # which grows
         if re.search(rf"(?i)sizeof|byte|[*,] *{element_size}\b|\b{element_size} *\*", text):
             return False
-        for name in set(re.findall(NAME, text)) - seen:
+        for name in sorted(set(re.findall(NAME, text)) - seen):
+            if len(seen) == MAX_NAMES:
+                return False
             seen.add(name)
             texts += re.findall(rf"(?:\b{name}\s*\*?=(?!=)|#\s*define\s+{name}\b)([^;,\n]*)", code)
     return bool(factors) and factors[-1] != str(element_size)

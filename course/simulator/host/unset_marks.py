@@ -19,6 +19,7 @@ MASK, PATTERN, NUMBER_SHIFT = 0xFF00FFFF, 0x8000F3A7, 16
 WORD = 4  # bytes
 FRESH, FRESH_MAPPED = 0x5A, 0x5B  # the numbers for new memory; those below are for copies
 UNKNOWN_ELEMENT = 64  # bytes; a shorter stretch of marks may be padding in a struct
+MAX_MARKED = 2**26  # bytes of a pinned or managed array
 MAX_SEARCHES = 32  # of one pinned or managed array, so that a loop of launches stays quick
 
 
@@ -100,7 +101,7 @@ def hand_back(s: Session, data: np.ndarray, address: int) -> None:
 
 def mark_as_fresh(s: Session, allocation: Allocation, element: Type | None) -> None:
     """New pinned or managed memory. As on the heap, only arrays of data are marked."""
-    if holds_data(element) and least_marked_size(element) <= allocation.size:
+    if holds_data(element) and least_marked_size(element) <= allocation.size <= MAX_MARKED:
         allocation.data[whole_words(allocation.data, 0)].view(np.uint32)[:] = mark(FRESH_MAPPED)
         holds_floats = bool(element and element.dtype in ("f4", "f8", "c8", "c16"))
         s.host.partly_unset[allocation] = PartlyUnset(element_size(element), holds_floats)

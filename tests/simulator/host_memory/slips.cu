@@ -102,6 +102,17 @@ CASE(vector_of_rows) {
   std::vector<std::vector<float>> m(2, std::vector<float>(n));
   m[n / 8][0] = 1;  // here
 }
+struct Matrix {
+  std::vector<float> values = std::vector<float>(16);
+  float& operator()(int i, int j) { return values[i * 4 + j]; }  // indexes
+};
+CASE(far_outside_a_class) { Matrix()(100 * n, 0) = 1; }
+CASE(just_outside_a_class) {
+  Matrix m;
+  m(n / 4, 0) = 1;  // here
+}
+__device__ int total;
+CASE(device_variable) { total = n; }  // here
 CASE(vector_grown) {
   std::vector<float> v(n);  // made
   float* p = v.data();

@@ -34,6 +34,10 @@ void pointers_at_the_edges() {
   struct Open { int n; float values[1]; }* open = (Open*)malloc(sizeof(Open) + 9 * sizeof(float));
   for (int i = 0; i < 10; i++) open->values[i] = i;
   free(open);
+  struct Own { float* p; float& operator[](int i) { return p[i]; } } own = {b.data()};
+  std::sort(&own[0], &own[100]);
+  struct Bits { unsigned low : 3, high : 5; } bits[2];
+  bits[1].low = 1;
 }
 
 void allocators() {
