@@ -8,11 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from course.checking.check import check
 from course.cuda.program import build
 from course.cuda.source import Source, read_source
 from course.simulator.host import programs, unset_marks
+from course.simulator.host.host_facts import HostFacts
 from course.simulator.host.run import run_program
 from course.system.child import Settings
+from tests.checking.test_host_exercise import EXERCISE, RIGHT
 
 HERE = Path(__file__).parent / "host_memory"
 LINES = (HERE / "slips.cu").read_text().splitlines()
@@ -156,15 +159,43 @@ def test_a_program_may_have_its_own_operator_new():
     assert (outcome.stdout, outcome.findings) == ("1", [])
 
 
+def findings_of_answer(*changes):
+    text = RIGHT
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new)
+    failure = check(EXERCISE, Source(text)).failure
+    return [each.cause for each in failure.findings] if failure else []
+
+
+COPY_BACK = "cudaMemcpy(c, d_c, m * n * 4, cudaMemcpyDeviceToHost);"
+WITH_A_TAIL = ("cudaMalloc(&d_c, m * n * 4)", "cudaMalloc(&d_c, m * n * 8)")
+BY_WAY_OF = (
+    "float* t = new float[2 * m * n]; cudaMemcpy(t, d_c, m * n * 8, cudaMemcpyDeviceToHost);"
+)
+
+
+@pytest.mark.parametrize(("start", "causes"), [("t", []), ("t + 1", [UNUSED])])
+def test_an_answer_may_copy_back_a_tail_but_not_return_it(start, causes):
+    copies = f"{BY_WAY_OF} memcpy(c, {start}, m * n * 4); delete[] t;"
+    assert findings_of_answer(WITH_A_TAIL, (COPY_BACK, copies)) == causes
+
+
+def test_an_answer_may_not_free_its_callers_array():
+    assert findings_of_answer(("cudaFree(d_a);", "cudaFree(d_a); free((void*)a);")) == [
+        "input-freed"
+    ]
+
+
 @settings(max_examples=200, derandomize=True)
-@given(st.lists(st.booleans(), max_size=24), st.integers(0, 7), st.integers(0, 0x5B))
-def test_marks_cover_whole_missing_words_and_nothing_else(missing, address, number):
+@given(st.lists(st.booleans(), max_size=24), st.integers(0, 7))
+def test_marks_cover_whole_missing_words_and_nothing_else(missing, address):
     data, missing = np.zeros(len(missing), np.uint8), np.array(missing, bool)
     expected = np.zeros(len(missing), bool)
     for start in range(len(missing) - 3):
         if (address + start) % 4 == 0 and missing[start : start + 4].all():
             expected[start : start + 4] = True
-    assert unset_marks.put_marks(data, address, missing, number) == expected.any()
-    found = unset_marks.marked_bytes(data, address)
+    assert unset_marks.put_marks(data, address, missing, unset_marks.FRESH) == expected.any()
+    found = unset_marks.marked_bytes(data, address, HostFacts(), holds_floats=True)
     assert np.array_equal(found, expected) if expected.any() else found is None
     assert not data[~expected].any()

@@ -117,7 +117,7 @@ def check_written(
     finding = unwritten_output(s, source, missing, element)
     copied = CopiedBack(finding, allocation.written_at, may_be_padding)
     number = unset_marks.number_for(s, finding.array)
-    if number is not None and allocation.written.any() and is_watched(s, to.pointer):
+    if number is not None and allocation.written.any() and is_watched(s, to):
         marked = data.copy()
         if unset_marks.put_marks(marked.reshape(-1), to.pointer.address, missing.ravel(), number):
             s.host.copied_back[number] = copied
@@ -128,10 +128,12 @@ def check_written(
     return data
 
 
-def is_watched(s: Session, pointer: Pointer) -> bool:
+def is_watched(s: Session, to: Side) -> bool:
     """Are the host's loads from there tested for marks? Those of pointers and plain variables are not."""
+    pointer, word = to.pointer, unset_marks.WORD
+    rows_start_alike = to.height == 1 or to.width % word == to.pitch % word == 0
     is_array = pointer.allocation or array_at(s, pointer.address)
-    return bool(is_array) and not pointer.holds_pointers
+    return bool(is_array) and rows_start_alike and not pointer.holds_pointers
 
 
 def unwritten_output(s: Session, source: Side, missing: np.ndarray, element: int) -> Finding:

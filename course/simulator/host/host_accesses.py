@@ -232,6 +232,8 @@ def explain_unset_read(s: Session, report: Report) -> bool:
     if not copied and number not in (unset_marks.FRESH, unset_marks.FRESH_MAPPED):
         return False
     array = array_at(s, report.address)
+    if number == unset_marks.FRESH and array and is_by_chance(s, report, array):
+        return False
     target = target_of(s, report, array)
     access = subject(s, report, target, report.address - array.start) if array else "reads a value"
     line, allocation = s.site.line, mapped_at(s, array)
@@ -249,6 +251,15 @@ def explain_unset_read(s: Session, report: Report) -> bool:
         )
         s.notes[note] = None
     return True
+
+
+def is_by_chance(s: Session, report: Report, array: HostArray) -> bool:
+    """Is this the only word hereabouts that looks unset?"""
+    word = unset_marks.WORD
+    here = report.address - report.address % word
+    start, stop = max(here - word, array.start), min(here + 2 * word, array.start + array.size)
+    around = s.read(start, stop - start)
+    return around is not None and unset_marks.marked_bytes(around, start, s.host, False) is None
 
 
 def report_unwritten_result(s: Session, allocation: Allocation, access: str) -> None:

@@ -82,7 +82,7 @@ def host_data(s: Session, to: Side, source: Side) -> tuple[np.ndarray, np.ndarra
 def tags_of(s: Session, to: Side, source: Side, data: np.ndarray) -> np.ndarray | int:
     """Unset elements become unwritten ones, which are a finding only when the device reads them."""
     pointer, allocation = source.pointer, to.pointer.allocation
-    marked = unset_marks.marked_bytes(data, pointer.address)
+    marked = unset_marks.marked_bytes(data, pointer.address, s.host, pointer.tag in FLOATS)
     if marked is None or not allocation:
         return pointer.tag
     element = unset_marks.element_size(pointer.element or to.pointer.element)
@@ -94,7 +94,7 @@ def tags_of(s: Session, to: Side, source: Side, data: np.ndarray) -> np.ndarray 
     if element != unset_marks.UNKNOWN_ELEMENT:
         row, column = np.unravel_index(np.argmax(unset), unset.shape)
         first = (row * source.pitch + column) // element
-        what = f"{amount(np.count_nonzero(unset) // element, 'element')}, from index {first:,} on,"
+        what = f"{amount(int(unset.sum()) // element, 'element')}, from index {first:,} on,"
     s.host.advice_on_uploads[allocation.line, s.site.line] = (
         f"Line {s.site.line} copied {what} of {pointer.title} that nothing had set. Give them "
         "values on the host before that copy."

@@ -31,7 +31,7 @@ def may_count_elements(s: Session, site: Site, element_size: int) -> bool:
     arguments = spelt_arguments(s, site)
     factors = arguments if site.callee == "calloc" else arguments[-1:]
     code = COMMENT.sub(" ", "\n".join(source.text for source in s.executable.sources))
-    texts, seen = list(factors), set()
+    texts, seen = list(factors), set[str]()
     for text in texts:  # which grows
         if re.search(rf"(?i)sizeof|byte|[*,] *{element_size}\b|\b{element_size} *\*", text):
             return False

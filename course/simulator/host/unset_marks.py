@@ -11,7 +11,7 @@ import numpy as np
 
 from course.cuda.debuginfo import Type
 from course.cuda.sites import holds_data, least_marked_size
-from course.simulator.host.host_facts import CopiedBack, PartlyUnset
+from course.simulator.host.host_facts import CopiedBack, HostFacts, PartlyUnset
 from course.simulator.host.session import Session
 from course.simulator.memory import UNTYPED, UNWRITTEN, Allocation
 
@@ -37,10 +37,21 @@ def whole_words(data: np.ndarray, address: int) -> slice:
     return slice(start, start + (len(data) - start) // WORD * WORD)
 
 
-def marked_bytes(data: np.ndarray, address: int) -> np.ndarray | None:
-    """For each byte, is it in a mark? None if none is."""
+def marked_bytes(
+    data: np.ndarray, address: int, facts: HostFacts, holds_floats: bool
+) -> np.ndarray | None:
+    """For each byte, is it in a mark? None if none is.
+
+    Among millions of random integers one may equal a mark. So there a mark counts only beside
+    another, or at an end.
+    """
     part = whole_words(data, address)
-    is_mark = data[part].view(np.uint32) & MASK == PATTERN
+    words = data[part].view(np.uint32)
+    if not (words & MASK == PATTERN).any():
+        return None
+    is_mark = np.isin(words, [mark(each) for each in (FRESH, FRESH_MAPPED, *facts.copied_back)])
+    if not holds_floats:
+        is_mark[1:-1] &= is_mark[:-2] | is_mark[2:]
     if not is_mark.any():
         return None
     marked = np.zeros(len(data), bool)
@@ -129,7 +140,7 @@ def tag_mapped_arrays(s: Session) -> None:
 
 
 def tag_by_marks(s: Session, allocation: Allocation, unset: PartlyUnset) -> None:
-    marked = marked_bytes(allocation.data, 0)
+    marked = marked_bytes(allocation.data, 0, s.host, unset.holds_floats)
     if marked is None or unset.searches > MAX_SEARCHES:
         s.memory.fill(allocation)
         del s.host.partly_unset[allocation]

@@ -125,6 +125,13 @@ void unused_parts() {
   assert(m[15] == 15);
 }
 
+void a_number_that_looks_unset() {
+  int h[8] = {1, 2, 3, int(0x805af3a7), 5, int(0x8011f3a7), int(0x8011f3a7), 8}, *d;
+  cudaMalloc(&d, sizeof h), cudaMemcpy(d, h, sizeof h, IN);
+  count_up<<<1, 8>>>(d);
+  assert(h[3] == int(0x805af3a7) && h[5] == int(0x8011f3a7));
+}
+
 void beside_unfinished_work() {
   int *p, *d;
   cudaMallocHost(&p, 3 * 4000), cudaMalloc(&d, 4000), memset(p, 0, 3 * 4000);
@@ -136,6 +143,6 @@ void beside_unfinished_work() {
 
 int main() {
   pointers_at_the_edges(), allocators(), containers(), local_arrays(), threads();
-  unused_parts(), beside_unfinished_work();
+  unused_parts(), a_number_that_looks_unset(), beside_unfinished_work();
   puts("done");
 }
