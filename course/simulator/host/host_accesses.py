@@ -106,6 +106,8 @@ def explain_bad_access(s: Session, report: Report) -> bool:
         access = f"{report.verb} {report.size % 2**64:,} bytes of {target.title}{start}"
     else:
         access = subject(s, report, target, offset)
+    if offset not in (0, report.bytes) and target.element > 1:
+        access += f" (at byte {offset:,})"
     made = "allocated" if array and array.home not in (Home.LOCAL, Home.GLOBAL) else "declared"
     origin = f", {made} at line {target.line}" if target.line else ""
     s.report(
