@@ -33,7 +33,7 @@ SLIPS = {
     "table_of_rows": (OVERRUN, "sizeof(float*)"),
     "one_of_the_rows": (OVERRUN, "`rows[i][n]`, element 16"),
     "shrunk": (OVERRUN, "has 2 elements"),
-    "local_matrix": (OVERRUN, "element [4][1] of `m`, but `m` has 4 x 3 elements"),
+    "local_matrix": (OVERRUN, "[4][1] of `m` (at byte 52), but `m` has 4 x 3 elements"),
     "local_in_a_helper": (OVERRUN, "element 8 of `few`", "fills"),
     "variable_length": (OVERRUN, "element 16 of `v`"),
     "global_in_a_helper": (OVERRUN, "element 8 of `first_global`", "fills"),

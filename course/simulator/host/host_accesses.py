@@ -15,7 +15,7 @@ from course.simulator.host import unset_marks
 from course.simulator.host.copy_checks import explain_gap
 from course.simulator.host.host_arrays import HostArray, Report, array_at
 from course.simulator.host.host_spelling import may_count_elements, spelt_access, spelt_arguments
-from course.simulator.host.ordering import READ_WRITE, Work
+from course.simulator.host.ordering import READ_WRITE, Touch, Work
 from course.simulator.host.process import Request
 from course.simulator.host.session import Session
 from course.simulator.memory import Allocation, from_line
@@ -203,6 +203,16 @@ def report_race(s: Session, allocation: Allocation, work: Work, verb: str) -> No
     )
 
 
+def stretches_of(touch: Touch) -> np.ndarray:
+    """A row for each unbroken run of its bytes: the start, the stop, and whether they are written."""
+    edges = np.array([touch.start, touch.stop])
+    if touch.pattern:
+        flags = touch.flags(touch.start, touch.stop)
+        edges = touch.start + np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    runs = edges.reshape(-1, 2)[:MAX_BUSY]
+    return np.column_stack([runs, np.full(len(runs), touch.write)]).astype(np.int64)
+
+
 def explain_busy_access(s: Session, report: Report) -> bool:
     """An access to pinned or managed memory that unfinished work uses a part of.
 
@@ -212,15 +222,18 @@ def explain_busy_access(s: Session, report: Report) -> bool:
     if not allocation or not allocation.mapped or allocation.freed_at is not None:
         return True
     start, works = report.address - allocation.address, s.ordering.works(allocation)
+    access = Touch(allocation, start, start + report.size, report.how == How.WRITES)
     for work in reversed(works):
-        overlaps = work.touch.start < start + report.size and start < work.touch.stop
-        if overlaps and (work.touch.write or report.how == How.WRITES):
-            report_race(s, allocation, work, "changes" if report.how == How.WRITES else "uses")
+        if (work.touch.write or access.write) and work.touch.first_shared(access) is not None:
+            report_race(s, allocation, work, "changes" if access.write else "uses")
             s.ordering.protect(allocation, 0, allocation.size, READ_WRITE)  # once is enough
             return True
-    busy = list({(work.touch.start, work.touch.stop, work.touch.write) for work in works})
-    s.process.stage(np.array(busy[:MAX_BUSY], np.int64).tobytes())
-    s.process.ask(Request.BUSY, allocation.address, min(len(busy), MAX_BUSY))
+    busy = np.concatenate(
+        [np.zeros((0, 3), np.int64), *(stretches_of(each.touch) for each in works)]
+    )
+    busy = np.unique(busy, axis=0)[:MAX_BUSY]
+    s.process.stage(busy.tobytes())
+    s.process.ask(Request.BUSY, allocation.address, len(busy))
     return True
 
 

@@ -139,6 +139,10 @@ void beside_unfinished_work() {
   for (int round = 0; round < 200; round++)
     for (int i = 0; i < 1000; i++) p[i] = p[2000 + i] = p[1000 + i] + 1;
   cudaDeviceSynchronize();
+  cudaMemcpy2DAsync(p, 40, d, 20, 20, 100, OUT);  // the first half of each row
+  for (int round = 0; round < 500; round++)
+    for (int row = 0; row < 100; row++) p[10 * row + 7] = round;
+  cudaDeviceSynchronize();
 }
 
 int main() {
