@@ -72,6 +72,7 @@ class Program:
 
     def __init__(self, module: ir.Module, is_own_file: Callable[[str], bool]) -> None:
         self.debug, self.sites, self.recent = DebugInfo(module), [Site()], Recent()
+        self.is_own_file = is_own_file
         self.variables: dict[str, Variable] = {}
         self.sizes: dict[str, str] = {}  # of the arrays
         self.global_reports: list[ir.Instruction] = []
@@ -174,19 +175,25 @@ class OwnFunction:
         first = f"{self.own_site} = call ptr @{THREAD_LOCAL}(ptr @__course_site)"
         self.function.blocks[0].prepend(instructions([first]))
 
-    def place(self, location: str | None) -> tuple[int, int]:
-        """The line and the column. Code that clang adds of its own has line 0."""
+    def place(self, location: str | None) -> tuple[str, int, int]:
+        """The file, the line and the column. Code that clang or a library adds has line 0.
+
+        The function's own file will not do: one that sets a global variable has none.
+        """
         node = self.program.debug.node(location) if location else {}
-        return int(node.get("line", 0)), int(node.get("column", 1))
+        file = self.program.debug.file(node["scope"]) if node else ""
+        if not self.program.is_own_file(file):
+            return "", 0, 1
+        return file, int(node.get("line", 0)), int(node.get("column", 1))
 
     def visit(self, site: Site) -> str:
         return f"store volatile i32 {self.program.add(site)}, ptr {self.own_site}, align 4"
 
     def access_site(self, location: str | None, bounds: Bounds) -> int:
-        line, column = self.place(location)
+        file, line, column = self.place(location)
         if not line:
             return accesses.CURRENT_SITE
-        return self.program.add(Site(self.file, line, column=column, bounds=bounds))
+        return self.program.add(Site(file, line, column=column, bounds=bounds))
 
     def may_fail(self, instruction: ir.Instruction) -> bool:
         """Could the program crash here, or be found here in an endless loop?"""
@@ -199,9 +206,9 @@ class OwnFunction:
     def before(self, instruction: ir.Instruction) -> list[str]:
         lines = []
         if self.may_fail(instruction):
-            line, _ = self.place(instruction.location)
+            file, line, _ = self.place(instruction.location)
             if line and line != self.stored_line:
-                lines.append(self.visit(Site(self.file, line)))
+                lines.append(self.visit(Site(file, line)))
                 self.stored_line = line
         if instruction.opcode in ("load", "store"):
             lines += self.tests.before_load_or_store(instruction)
@@ -232,7 +239,7 @@ class OwnFunction:
             element = pointers.target_once_stored(call.result)
         elif callee.startswith(accesses.VECTOR) and call.operands:
             name = self.name_of_vector(call.operands[0].value)
-        line, column = self.place(call.location)
+        file, line, column = self.place(call.location)
         if line:
             is_cuda = "cuda" in callee or "cublas" in callee or "curand" in callee
             targets = tuple(
@@ -240,7 +247,7 @@ class OwnFunction:
                 for argument in call.operands
             )
             whole = tuple(pointers.is_one_variable(each.value) for each in call.operands)
-            site = Site(self.file, line, callee, targets, name, element, column, whole, lost=lost)
+            site = Site(file, line, callee, targets, name, element, column, whole, lost=lost)
             before.append(self.visit(site))
             self.stored_line = None
         if not call.attachment("annotation"):  # which is on clang's own clearing of a variable

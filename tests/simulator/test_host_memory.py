@@ -130,6 +130,11 @@ def test_a_size_in_bytes_is_not_called_a_count(slips):
     assert "sizeof" not in slips("one_too_far").findings[0].advice
 
 
+def test_a_program_of_one_file_has_bare_line_numbers(slips):
+    """Though it has global variables with constructors, which clang puts in no file."""
+    assert "slips.cu" not in slips("one_too_far").findings[0].sentence()
+
+
 def test_a_sum_into_fresh_memory_starts_from_zero_and_gets_a_note(slips):
     outcome = slips("sum_into_fresh_memory")
     assert (outcome.stdout, outcome.findings) == ("2", [])
