@@ -1,6 +1,7 @@
 // Each case is one mistake in the host's own memory. The argument chooses it.
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <cuComplex.h>
 #include <cuda_fp16.h>
 #include <numeric>

@@ -4,6 +4,7 @@
 #include <cassert>
 #include <complex>
 #include <csetjmp>
+#include <cstdio>
 #include <map>
 #include <memory>
 #include <numeric>
