@@ -128,7 +128,7 @@ class Caller:
 
     def buffer_for(self, name: str, size: int) -> Buffer:
         if name not in self.case.on_device:
-            return HostBuffer(self.s.process, size)
+            return HostBuffer(self.s, size)
         allocation = self.s.memory.allocate(size)
         allocation.name = name
         return allocation

@@ -117,7 +117,7 @@ class Cause(StrEnum):
     NO_ROOM_FOR_RESULT = ("no-room-for-result", Kind.OUT_OF_BOUNDS, "routine array",
         "The device has no room for a routine's scalar result.")
     HOST_OVERRUN = ("host-overrun", Kind.OUT_OF_BOUNDS, "array offset",
-        "The host goes outside pinned or managed memory.")
+        "The host goes outside one of its arrays.")
 
     MISALIGNED_ACCESS = ("misaligned-access", Kind.MISALIGNED, ACCESS,
         "A kernel's access is misaligned.")
@@ -156,7 +156,7 @@ class Cause(StrEnum):
     FOREIGN_FREE = ("foreign-free", Kind.POINTER_SPACE, "routine array",
         "CUDA is asked to free memory that it did not allocate.")
     WRONG_FREE = ("wrong-free", Kind.POINTER_SPACE, "routine array",
-        "cudaFree and cudaFreeHost are mixed up.")
+        "Memory is freed by the wrong function, such as cudaFree for cudaFreeHost.")
     NOT_PINNED = ("not-pinned", Kind.POINTER_SPACE, "routine",
         "Memory that is not pinned is asked for its device pointer.")
 
@@ -175,6 +175,8 @@ class Cause(StrEnum):
 
     UNWRITTEN_OUTPUT = ("unwritten-output", Kind.INCOMPLETE_OUTPUT, "routine array",
         "A copy brings back elements that were never written.")
+    UNWRITTEN_RESULT = ("unwritten-result", Kind.INCOMPLETE_OUTPUT, "array",
+        "The host reads a part of pinned or managed memory that the device left unwritten.")
     COPY_BACK_IN_ELEMENTS = ("copy-back-in-elements", Kind.INCOMPLETE_OUTPUT, "routine array",
         "A copy back is short, as if its size had counted elements.")
 
@@ -236,7 +238,7 @@ class Cause(StrEnum):
     CALL_USES_FREED = ("call-uses-freed", Kind.USE_AFTER_FREE, "routine array",
         "A CUDA or cuBLAS call is given freed memory.")
     HOST_USES_FREED = ("host-uses-freed", Kind.USE_AFTER_FREE, "array",
-        "The host uses freed pinned or managed memory.")
+        "The host uses memory that was freed, or a local array that has ended.")
 
     FREED_TWICE = ("freed-twice", Kind.DOUBLE_FREE, "routine array",
         "A pointer is freed again.")
@@ -322,7 +324,7 @@ class Cause(StrEnum):
         "The host follows a null pointer.")
     SEGMENTATION_FAULT = ("segmentation-fault", Kind.CRASH, "",
         "The host uses an address that is not mapped.")
-    STACK_OVERFLOW = ("stack-overflow", Kind.CRASH, "",
+    STACK_OVERFLOW = ("stack-overflow", Kind.CRASH, "array",
         "The host's stack overflows.")
     ABORTED = ("aborted", Kind.CRASH, "",
         "A signal ends the program, such as that of a failed assert.")

@@ -75,7 +75,7 @@ def test_every_kind_of_call_has_a_site(tmp_path):
 
 def test_an_access_after_a_quoted_label_has_its_own_site(tmp_path):
     text = "int main(int n, char** p) { if (n) goto é;\np[0] = 0; é: p[1] = 0; }"
-    assert [site.line for site in marked(text, tmp_path)[1]] == [0, 2, 2]
+    assert [site.line for site in marked(text, tmp_path)[1] if not site.bounds] == [0, 2, 2]
 
 
 @pytest.mark.parametrize(
@@ -89,11 +89,9 @@ def test_targets_behind_constant_addresses(pointer, dtype, tmp_path):
     assert (target and target.dtype) == dtype
 
 
-def test_library_memory_is_reported_after_an_invoke(tmp_path):
+def test_new_memory_is_marked_after_an_invoke(tmp_path):
     text = "struct Guard { ~Guard(); }; int main() { Guard guard; new float[4]; }"
-    code, _ = units.host_ir(units.whole(Source(text)), tmp_path, b"", "-g")
-    sites.mark_sites(code, is_own_file=lambda _: False)
-    main = next(function for function in code.definitions if function.name == "main")
+    main = next(each for each in marked(text, tmp_path)[0].definitions if each.name == "main")
     (new,) = main.calls("_Zna")
-    report = main.block(new.normal_label).instructions[0]
-    assert (report.callee, report.operands[0].value) == ("__course_array", new.result)
+    marking = main.block(new.normal_label).instructions[0]
+    assert (marking.callee, marking.operands[0].value) == ("__course_fresh", new.result)

@@ -103,6 +103,7 @@ EXAMPLES = {
     "unwritten-scalar": (program(ON_DEVICE + "cublasSscal(b, 4, C, A, 1);"), {"argument": "alpha"}),
     "unwritten-entry": (program("half a table"), {"entry": 1}),
     "unwritten-output": (program("never written"), {"array": "C"}),
+    "unwritten-result": (program("float* M; cudaMallocManaged(&M, 64); cublasScopy(b, 4, A, 1, M, 1); cudaDeviceSynchronize(); return M[9];"), {"array": "M"}),
     "copy-back-in-elements": (program("copied out in elements"), {"array": "A"}),
     "wrong-dtype": (doubles_for_floats, {"argument": "p"}),
     "mistyped-array": (program("floats read as doubles"), {"routine": "cublasDgemm", "array": "D"}),

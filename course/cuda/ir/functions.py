@@ -170,9 +170,12 @@ class Function(Symbol):
             raise unreadable(self._header)
         self._header = f"{self._header[: found.end()]} {attribute}{self._header[found.end() :]}"
 
-    def define(self, parameters: list[str], attributes: str, lines: list[str]) -> None:
-        """Turn a declaration into a definition with one block."""
-        header = f"define {self.return_type} {self.value}({', '.join(parameters)}) {attributes} {{"
+    def define(
+        self, parameters: list[str], attributes: str, lines: list[str], is_local: bool = False
+    ) -> None:
+        """Turn a declaration into a definition."""
+        start = "define internal" if is_local else "define"
+        header = f"{start} {self.return_type} {self.value}({', '.join(parameters)}) {attributes} {{"
         self._set_text("\n  ".join([header, *lines]) + "\n}")
 
     def drop_debug_records(self) -> None:

@@ -53,6 +53,13 @@ class Global(Symbol):
         if not count:
             raise unreadable(str(self))
 
+    def pad(self, size: int) -> None:
+        """Put this many zero bytes after a variable that the module defines."""
+        first, *others = split(self._rest)
+        padding = f"[{size} x i8]"
+        padded = f"{{ {self.type}, {padding} }} {{ {first}, {padding} zeroinitializer }}"
+        self._rest = ", ".join([padded, *others])
+
     @property
     def string(self) -> str:
         """Of a string constant."""

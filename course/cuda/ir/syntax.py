@@ -110,6 +110,12 @@ class Operand(NamedTuple):
             return None
         return int(self.attributes[self.attributes.index("align") + 1])
 
+    @property
+    def dereferenceable(self) -> int:
+        """The size of what a reference or `this` refers to, and 0 for any other value."""
+        sizes = [each for each in self.attributes if each.startswith("dereferenceable")]
+        return int(sizes[0].partition("(")[2].removesuffix(")")) if sizes else 0
+
     def aligned(self, align: int) -> "Operand":
         attributes = list(self.attributes)
         if "align" in attributes:

@@ -14,7 +14,6 @@ from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import TAGGED_TYPES
 from course.simulator.sizes import WrongSize, size_advice, wrong_size
 
-FRESH = 0xA5A  # what runtime.c fills new host arrays of floats with
 FLOATS = {tag: row.size for tag, row in TAGGED_TYPES.items() if not row.is_integer}  # sizes by tag
 SIZE_CAUSES = {WrongSize.IN_ELEMENTS: Cause.SIZE_IN_ELEMENTS, WrongSize.HALF: Cause.HALF_SIZE}
 
@@ -114,15 +113,6 @@ def bad_host_memory(s: Session, side: Side) -> Refused:
         "Check the pointer, and the size in bytes.",
         array=side.pointer.name,
     )
-
-
-def host_tags(data: np.ndarray, tag: int) -> np.ndarray | int:
-    """Elements that still hold the mark of a fresh array were never written."""
-    size = FLOATS.get(tag, 0)
-    if size < 4 or data.shape[1] % size:
-        return tag
-    fresh = data.view(f"u{size}") == (FRESH if size == 4 else FRESH << 32 | FRESH)
-    return np.repeat(np.where(fresh, 0, tag).astype(np.uint8), size, axis=1) if fresh.any() else tag
 
 
 def put(s: Session, to: Side, data: np.ndarray | int, tags: np.ndarray | int) -> None:

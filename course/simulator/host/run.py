@@ -25,9 +25,11 @@ from course.simulator.host import (  # noqa: F401  (some only provide calls)
     tracing,
 )
 from course.simulator.host.crashes import explain_signal
+from course.simulator.host.hindsight import with_hindsight
 from course.simulator.host.process import LAUNCH, REPLY, RESUME, SIGNAL, Stopped
 from course.simulator.host.quoting import with_sources
 from course.simulator.host.session import HANDLERS, Refused, Session
+from course.simulator.host.unset_marks import tag_mapped_arrays
 from course.system.child import Settings
 
 MAX_CALLS_A_SECOND = 5000  # of the allowed computing time
@@ -42,6 +44,7 @@ ALWAYS = (
     "cublasGetStatus",
     "cublasDestroy",
 )
+DEVICE_WORK = ("cudaLaunch", "cudaGraphLaunch", "cublas")
 CLOCK_NOTE = "Any time that this program measures is the simulator's, and says nothing about a GPU."
 
 
@@ -65,6 +68,8 @@ def call(s: Session, function: int, words: tuple[int, ...]) -> int:
             return 0  # queued behind the fault, and never run
         if s.sabotage.idle_cublas and cublas.is_routine(name):
             return 0
+        if name.startswith(DEVICE_WORK):
+            tag_mapped_arrays(s)
         if function == LAUNCH:
             runtime.launch_kernel(s, *words)
         elif cublas.is_routine(name):
@@ -96,6 +101,7 @@ def result_of(s: Session, function: int, words: tuple[int, ...]) -> int:
     if function == SIGNAL:
         return explain_signal(s, *words[:3])
     if function == RESUME:
+        tag_mapped_arrays(s)  # the callback may have set some
         return callbacks.resume(s)
     with registered.mirrored(s):
         return call(s, function, words)
@@ -158,7 +164,7 @@ def run_program(
     notes += s.notes
     if executable.reads_clock or (executable.module and reads_clock(executable.module)):
         notes.append(CLOCK_NOTE)
-    findings = [*s.findings.values(), *s.at_exit.values()]
+    findings = [with_hindsight(s, each) for each in (*s.findings.values(), *s.at_exit.values())]
     if not settings.is_check:
         findings = with_sources(findings, executable.sources)
     return Outcome(status, stdout, findings, s.counts, notes, s.calls, s.launches)

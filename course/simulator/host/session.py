@@ -25,6 +25,7 @@ from course.device.report import Counts, Teamwork
 from course.errors import UnsupportedError
 from course.simulator.engine import state
 from course.simulator.host import captures
+from course.simulator.host.host_facts import HostFacts
 from course.simulator.host.ordering import Ordering, Touch
 from course.simulator.host.process import Process, Request
 from course.simulator.host.refusal import Refused as Refused
@@ -177,6 +178,7 @@ class Session:
         self.fault = Error.Success  # what has stopped the device, whether or not the host knows
         self.sticky = Error.Success  # that fault, once a wait has shown it: later calls return it
         self.kernel_output = ""
+        self.host = HostFacts()
         self.shortfalls: dict[
             tuple[int, Dim3, Dim3], Shortfall | None
         ] = {}  # by line, grid and block
@@ -308,9 +310,9 @@ class Session:
 
     def host_array(self, address: int) -> tuple[int, Site] | None:
         """The bytes left in the host array at `address`, and where it was made, if we saw that."""
-        start, size, site = self.process.ask(Request.LOOK_UP, address)
+        start, size, site = self.process.ask(Request.LOOK_UP, address)[:3]
         sites = self.executable.sites
-        return (start + size - address, sites[site % len(sites)]) if size else None
+        return (max(start + size - address, 0), sites[site % len(sites)]) if size else None
 
     def read(self, address: int, size: int) -> np.ndarray | None:
         """Memory that the host can see."""
