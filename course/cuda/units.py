@@ -50,29 +50,46 @@ def compile_host(source: Source, flags: Sequence[str]) -> tuple[ir.Module, str]:
     return ir.Module(done.stdout), toolchain.tidy_messages(done.stderr)
 
 
+def as_cuda(source: Source, device_code: bytes) -> tuple[ir.Module, str]:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        return host_ir(whole(source), Path(folder), device_code, "-g")
+
+
+def as_plain(source: Source, language: str) -> tuple[ir.Module, str]:
+    flags = tuple(flag for flag in source.flags if language != "c" or "=c++" not in flag)
+    return compile_host(replace(source, flags=flags), [*toolchain.plain_flags(language), "-g"])
+
+
+def from_c(source: Source) -> Source:
+    """Our CUDA headers are C++. This keeps C's names for the linker, and its malloc without a cast."""
+    ours = re.findall(r'#\s*include\s*[<"](cu\w+\.h)', source.text)
+    flags = [word for name in ["course/as_c.h", *ours] for word in ("-include", name)]
+    text = re.sub(
+        r"(=|\breturn)(\s*(?:m|c|re)alloc\s*\()", r"\1 (course_any_pointer)\2", source.text
+    )
+    return replace(
+        source,
+        text=f'extern "C" {{\n{text}\n}}',
+        first_line=source.first_line - 1,
+        flags=(*source.flags, *flags, "-Wno-main"),
+    )
+
+
 def host_code(source: Source, device_code: bytes = b"") -> tuple[ir.Module, str]:
-    """A .c or .cpp file may hold CUDA, or else use CUDA's names for things of its own."""
-    language = {".c": "c", ".cc": "c++", ".cpp": "c++", ".cxx": "c++"}.get(Path(source.name).suffix)
-
-    def as_cuda() -> tuple[ir.Module, str]:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            return host_ir(whole(source), Path(folder), device_code, "-g")
-
-    def as_plain() -> tuple[ir.Module, str]:
-        assert language
-        flags = tuple(flag for flag in source.flags if language != "c" or "=c++" not in flag)
-        return compile_host(replace(source, flags=flags), [*toolchain.plain_flags(language), "-g"])
-
-    if not language or DEVICE_WORDS.search(source.text):
-        return as_cuda()
-    first_choice, second_choice = (as_plain, as_cuda) if language == "c" else (as_cuda, as_plain)
+    """A .c or .cpp file may call CUDA, or else use CUDA's names for things of its own."""
+    suffix = Path(source.name).suffix
+    if suffix not in (".c", ".cc", ".cpp", ".cxx") or DEVICE_WORDS.search(source.text):
+        return as_cuda(source, device_code)
     try:
-        return first_choice()
+        return as_plain(source, "c") if suffix == ".c" else as_cuda(source, device_code)
     except CompileError as error:
-        try:
-            return second_choice()
-        except CompileError:
-            raise error from None
+        first_failure = error
+    try:
+        return as_cuda(from_c(source), device_code) if suffix == ".c" else as_plain(source, "c++")
+    except CompileError:
+        if suffix == ".c" and re.search(r'#\s*include\s*[<"]cu', source.text):
+            raise
+        raise first_failure from None
 
 
 def registers_device_code(host: ir.Module) -> bool:

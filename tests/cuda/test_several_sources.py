@@ -49,6 +49,17 @@ FILES = {
             put<5><<<1, 1>>>(out + 1);
         }""",
     "sevens.c": "#include <stdlib.h>\nint sevens(int x) { int* new = malloc(4); return *new = 7 * x; }",
+    "calls.c": """#include <stdio.h>
+        #include <stdlib.h>
+        #include <cublas_v2.h>
+        int sevens(int);
+        int main(void) {
+            float *restrict h = malloc(2 * sizeof *h), *d;
+            h[0] = h[1] = sevens(1);
+            cudaMalloc((void**)&d, 2 * sizeof *d);
+            cublasSetVector(2, sizeof *h, h, 1, d, 1);
+            printf("%g", h[2]);
+        }""",
     "plain.cpp": "struct dim3 { int n; }; int from_cpp() { return dim3{8}.n; }",
     "unused.cu": "void missing(); int main() { missing(); }",
 }  # fmt: skip
@@ -96,6 +107,11 @@ def test_a_finding_names_the_file_of_each_line(course):
     assert finding["related_lines"] == [9]
     assert "line 6 of main.cu" in finding["message"]
     assert "In main.cu:\n      6 | cudaMallocManaged" in course("run", *words)[2]
+
+
+def test_a_c_file_may_call_cuda(course):
+    (finding,) = json.loads(course("run", "--json", "calls.c", "sevens.o")[1])["findings"]
+    assert (finding["kind"], finding["file"], finding["line"]) == ("out-of-bounds", "calls.c", 10)
 
 
 @pytest.mark.parametrize("archiver", ["ours", "ar"])
