@@ -28,6 +28,11 @@ class Type:
     const: bool = False
     members: tuple["Member", ...] = ()  # of a struct, where they were asked for
 
+    @property
+    def is_struct(self) -> bool:
+        """A complex number is one too."""
+        return self.dtype is None or self.dtype.startswith("c")
+
     def __str__(self) -> str:
         if self.target:
             return f"{self.target}*"
@@ -170,6 +175,8 @@ class DebugInfo:
         """Every variable that may end up in memory, by its PTX symbol."""
         keys = self.global_keys()
         found = {variable.name: self.variable(key, expand=True) for variable, key in keys.items()}
+        # A check of an index names its array by the key, wherever the array is.
+        found |= {local_symbol(key): self.variable(key) for key in keys.values()}
         for function in self.module.definitions:
             for record in function.instructions("#dbg_declare"):
                 key = record.declaration.variable
@@ -187,3 +194,8 @@ class DebugInfo:
 
 def local_symbol(key: str) -> str:
     return f"__local_{key.lstrip('!')}"
+
+
+def number_of(key: str) -> int:
+    """The checks name a variable by the number of its debug information."""
+    return int(key.removeprefix("!"))

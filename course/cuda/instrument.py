@@ -2,14 +2,15 @@
 
 An optimiser assumes that code is right. It drops a sum that was never set to zero, a store past the
 end of a local array, and a shared tile that nobody reads. These edits keep each one visible, through
-three made-up PTX instructions that only the simulator sees: `unset`, `use` and `overrun`. Where the
+made-up PTX instructions that only the simulator sees: `unset`, `blank`, `use` and `overrun`. Where the
 optimiser can prove that a check passes, the check disappears.
 """
 
 import itertools
+from collections import Counter
 
-from course.cuda import ir
-from course.cuda.debuginfo import DebugInfo, Variable, local_symbol
+from course.cuda import ir, rows
+from course.cuda.debuginfo import DebugInfo, Variable, local_symbol, number_of
 from course.errors import UnsupportedError
 
 HELPERS = """
@@ -18,6 +19,16 @@ define internal void @course.bounds(i64 %offset, i64 %size, i32 %variable) alway
   br i1 %outside, label %report, label %fine
 report:
   call void asm sideeffect "overrun $0, $1;", "l,r"(i64 %offset, i32 %variable) #9999
+  br label %fine
+fine:
+  ret void
+}
+define internal void @course.room(ptr %pointer) alwaysinline {
+  %room = call i64 @llvm.objectsize.i64.p0(ptr %pointer, i1 false, i1 true, i1 false)
+  %outside = icmp eq i64 %room, 0
+  br i1 %outside, label %report, label %fine
+report:
+  call void asm sideeffect "overrun $0, -1;", "l"(ptr %pointer) #9999
   br label %fine
 fine:
   ret void
@@ -34,8 +45,10 @@ fine:
 }
 declare i64 @llvm.objectsize.i64.p0(ptr, i1, i1, i1)
 attributes #9999 = { nounwind memory(inaccessiblemem: write) }
+attributes #9996 = { nounwind willreturn memory(inaccessiblemem: write) }
 """
-UNNAMED = 2**30  # in place of a variable's number
+BY_ADDRESS = -1  # in place of a variable's number, where `overrun` has an address and not an offset
+CONSTRAINTS = {"i16": "h", "i32": "r", "i64": "l", "float": "f", "double": "d"}  # of inline PTX
 MEMSET = "llvm.memset.p0.i64"
 UNSET_BYTE = "%unset."  # starts the name of each value that fills an unset variable
 
@@ -54,6 +67,7 @@ def add_checks(module: ir.Module, debug: DebugInfo) -> None:
     for variable in module.globals:
         if variable.is_shared and "internal" in variable.qualifiers:
             variable.qualifiers.remove("internal")  # or stores that nobody reads would be dropped
+    rows.check_rows(module, debug)
     any_array_is_lent = any(map(lends_an_array, module.definitions))
     for function in module.definitions:
         # This attribute forbids loads that the source does not make, which would look like races.
@@ -81,11 +95,12 @@ def check_locals(function: ir.Function, debug: DebugInfo) -> None:
     allocas = {alloca.result: alloca for alloca in function.instructions("alloca")}
     records = {record: record.declaration for record in function.instructions("#dbg_declare")}
     edits: ir.Edits = {record: [] for record in records}
-    # Each of these is by the variable's address.
+    # Each of these is by the variable's address. The names of a structured binding share one.
+    names = Counter(address for address, _, _ in records.values())
     keys = {
         address: key
         for address, key, _ in records.values()
-        if address in allocas and not debug.is_parameter(key)
+        if address in allocas and names[address] == 1 and not debug.is_parameter(key)
     }
     if not keys:
         function.edit(edits)
@@ -105,7 +120,7 @@ def check_locals(function: ir.Function, debug: DebugInfo) -> None:
     for record, (address, key, location) in records.items():
         if address in keys:
             variable, flag = debug.variable(key), flags.get(address)
-            lines = mark_unset(address, variable, number_of(key), flag, address in shuffled)
+            lines = mark_unset(address, variable, number_of(key), flag)
             edits[record] = located(lines, location)
     for access, location in written_accesses(function):
         address = access.address
@@ -120,11 +135,32 @@ def check_locals(function: ir.Function, debug: DebugInfo) -> None:
             continue
         edits[access] = [*located(lines, location), access]
     function.edit(edits)
+    check_stored_members(function, {a for a in variables.keys() - flags if is_soft(variables[a])})
 
 
-def number_of(key: str) -> int:
-    """The checks name a variable by the number of its debug information."""
-    return int(key.removeprefix("!"))
+def check_stored_members(function: ir.Function, variables: set[str]) -> None:
+    """`out[i] = v.x` uses that member, though in PTX it looks like part of a copy of `v`."""
+    copies = function.calls("llvm.memcpy", "llvm.memset")
+    stores = function.instructions("store")
+    assigned = {store.address for store in stores if store.type.startswith("<")}
+    assigned |= {
+        copy.operands[0].value
+        for copy in copies
+        if not copy.operands[1].value.startswith(UNSET_BYTE)
+    }
+    members = elements_of(function, variables - assigned)
+    if not members:
+        return
+    own = set(elements_of(function, variables))
+    own |= {alloca.result for alloca in function.instructions("alloca")}
+    loaded = {load.result for load in function.instructions("load") if load.address in members}
+    edits: ir.Edits = {}
+    for store in stores:
+        kind, _, value = store.operands[0]
+        if value in loaded and kind in CONSTRAINTS and store.address not in own:
+            use = f'call void asm sideeffect "use $0;", "{CONSTRAINTS[kind]}"({kind} {value}) #9996'
+            edits[store] = [ir.Instruction.new(use, store.location), store]
+    function.edit(edits)
 
 
 def escaping(function: ir.Function) -> set[str]:
@@ -156,23 +192,23 @@ def elements_of(function: ir.Function, arrays: set[str]) -> dict[str, str]:
     return owners
 
 
-def mark_unset(
-    address: str, variable: Variable, number: int, flag: str | None, is_shuffled: bool
-) -> list[str]:
+def mark_unset(address: str, variable: Variable, number: int, flag: str | None) -> list[str]:
     """A plain scalar gets a flag. Other variables get a marked value that the simulator follows."""
 
     def fill(byte: str) -> str:
         return f"call void @{MEMSET}(ptr {address}, i8 {byte}, i64 {variable.size}, i1 false)"
 
-    mark, byte, kind = f"%mark.{number}", f"{UNSET_BYTE}{number}", variable.type
-    make = f'{mark} = call i32 asm "unset $0, {number};", "=r"() nounwind willreturn memory(none)'
+    mark, byte = f"%mark.{number}", f"{UNSET_BYTE}{number}"
+    name = "blank" if is_soft(variable) and not flag else "unset"
+    make = f'{mark} = call i32 asm "{name} $0, {number};", "=r"() nounwind willreturn memory(none)'
     if flag:
         return [make, f"store i32 {mark}, ptr {flag}, align 4", fill("-1")]
-    # Narrow values share a register and structs have padding, so both may be partly unset.
-    fills_registers = kind.dtype is not None and kind.size >= 4
-    if kind.dtype in ("f4", "f8") or (fills_registers and (kind.shape or is_shuffled)):
-        return [make, f"{byte} = trunc i32 {mark} to i8", fill(byte)]
-    return []
+    return [make, f"{byte} = trunc i32 {mark} to i8", fill(byte)]
+
+
+def is_soft(variable: Variable) -> bool:
+    """May it be copied while it is partly unset? A struct may, and narrow values share a register."""
+    return variable.type.is_struct or variable.type.size < 4
 
 
 def check_bounds(
@@ -209,13 +245,14 @@ def check_pointers(function: ir.Function) -> None:
         pointer = access.operands[-1]
         is_computed = pointer.value.startswith("%") and pointer.value not in on_stack
         if is_computed and pointer.type == "ptr":  # a local is in no other address space
-            room = function.new_name("room")
-            lines = [
-                f"{room} = call i64 @llvm.objectsize.i64.p0({pointer}, i1 false, i1 true, i1 false)",
-                f"call void @course.bounds(i64 0, i64 {room}, i32 {UNNAMED})",
-            ]
-            edits[access] = [*located(lines, location), access]
+            check = ir.Instruction.new(f"call void @course.room(ptr {pointer.value})", location)
+            edits[access] = [check, access]
     function.edit(edits)
+
+
+def finish_checks(optimised: ir.Module) -> None:
+    rows.keep_open_checks(optimised)
+    separate_local_arrays(optimised)
 
 
 def separate_local_arrays(module: ir.Module) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from course.cuda import ir
 from course.cuda.debuginfo import DebugInfo, Type, Variable, flags_of
-from course.cuda.instrument import MEMSET, escaping
+from course.cuda.instrument import escaping
 from course.cuda.source import Source, read_source
 
 JUMP_WORDS = (b"break", b"continue", b"return", b"goto")
@@ -166,12 +166,11 @@ class Marker:
     def declare(self, function: ir.Function, address: str, local: Local) -> list[str]:
         if not local.is_in_memory:
             return [self.new(DeclarationMark(local))]
-        number, variable = function.new_name("address"), local.variable
-        lines = [f"{number} = ptrtoint ptr {address} to i64"]
-        # The usual build lets these be copied while partly unset, so that is no finding here either.
-        if not local.is_parameter and (not variable.type.dtype or variable.type.size < 4):
-            lines.append(f"call void @{MEMSET}(ptr {address}, i8 0, i64 {variable.size}, i1 false)")
-        return [*lines, self.new(DeclarationMark(local), number)]
+        number = function.new_name("address")
+        return [
+            f"{number} = ptrtoint ptr {address} to i64",
+            self.new(DeclarationMark(local), number),
+        ]
 
     def assign(self, function: ir.Function, address: str, mark: AssignmentMark) -> list[str]:
         bits = 8 * mark.local.variable.size

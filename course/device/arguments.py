@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from course.cuda.debuginfo import Kernel, Type, Variable, pointers_in
+from course.cuda.debuginfo import Kernel, Member, Type, Variable, pointers_in
 from course.device.arrays import as_bytes
 from course.device.findings import Cause, Finding
 from course.device.launch import Launch
@@ -31,12 +31,17 @@ def pack(
     return bytes(packed)
 
 
-def pointers_among(launch: Launch, packed: bytes) -> Iterator[tuple[str, int, Type]]:
-    """The name, address and element type of each pointer among the arguments, in structs too."""
+def pointer_members(launch: Launch) -> Iterator[Member]:
+    """Each pointer among the parameters, in structs too, with its place in the packed arguments."""
     places = launch.module.ptx.entries[launch.kernel.symbol].parameters.values()
     for parameter, place in zip(launch.kernel.parameters, places, strict=False):
-        for name, at, element in pointers_in(parameter.name, place.start, parameter.type):
-            yield name, int.from_bytes(packed[at : at + 8], "little"), element
+        yield from pointers_in(parameter.name, place.start, parameter.type)
+
+
+def pointers_among(launch: Launch, packed: bytes) -> Iterator[tuple[str, int, Type]]:
+    """The name, address and element type of each pointer among the arguments."""
+    for name, at, element in pointer_members(launch):
+        yield name, int.from_bytes(packed[at : at + 8], "little"), element
 
 
 def integers_among(launch: Launch, packed: bytes) -> list[int]:

@@ -15,6 +15,7 @@ from course.errors import CourseError
 
 Dim3 = tuple[int, int, int]
 
+WARP_SIZE = 32
 MAX_THREADS = 1024
 MAX_BLOCK, MAX_GRID = (1024, 1024, 64), (2**31 - 1, 65535, 65535)
 MAX_SHARED_BYTES = 48 * 1024  # unless the program asks for more with cudaFuncSetAttribute
@@ -44,6 +45,12 @@ def dim3(size: Any) -> Dim3:
     return x, y, z
 
 
+def by(sizes: Dim3) -> str:
+    """Such as "16 x 16"."""
+    used = 3 if sizes[2] > 1 else 2 if sizes[1] > 1 else 1
+    return " x ".join(f"{size:,}" for size in sizes[:used])
+
+
 @dataclass(frozen=True)
 class Launch:
     module: Module
@@ -64,6 +71,32 @@ class Launch:
     def is_a_line(self) -> bool:
         """It uses only x."""
         return self.threads == self.grid[0] * self.block[0]
+
+    @property
+    def dynamic_arrays(self) -> list[str]:
+        """The symbols of the kernel's `extern __shared__` arrays."""
+        ptx = self.module.ptx
+        shared = (
+            s for s in ptx.entries[self.kernel.symbol].symbols if ptx.data[s].space == "shared"
+        )
+        return [symbol for symbol in shared if ptx.data[symbol].dynamic]
+
+    def advice_on_order(self) -> str:
+        """For a launch that gives its block first."""
+        return (
+            "The grid comes first, then the block. The other way round, this is "
+            f"{by(self.block)} blocks of {by(self.grid)} threads."
+        )
+
+    def advice_on_size(self, limit: int) -> str:
+        """A block's size is nearly always a whole number of warps, and a grid's seldom is."""
+        blocks = math.prod(self.grid)
+        fits = blocks <= limit and all(
+            map(operator.le, self.grid + self.block, MAX_BLOCK + MAX_GRID)
+        )
+        if fits and blocks % WARP_SIZE == 0:
+            return f"The two sizes look swapped. {self.advice_on_order()}"
+        return "Use smaller blocks and more of them."
 
     def finding(self, cause: Cause, message: str, advice: str = "", **facts: Any) -> Finding:
         return Finding(cause, self.kernel.file, self.kernel.line, message, advice, **facts)
@@ -103,14 +136,14 @@ class Launch:
                 f"The grid is {self.grid}. A block of {self.block} has {threads:,} threads, "
                 f"and {source} {limit:,}."
             )
-            advice = "Use smaller blocks and more of them. The grid comes first, then the block."
+            advice = self.advice_on_size(limit)
         elif any(map(operator.gt, self.block + self.grid, MAX_BLOCK + MAX_GRID)):
             cause = Cause.DIMENSION_TOO_LARGE
             problem = (
                 f"The grid is {self.grid} and the block is {self.block}. "
                 f"A grid may be up to {MAX_GRID}, and a block up to {MAX_BLOCK}."
             )
-            advice = ""
+            advice = "Put the longest side along x, which may be the largest."
         elif shared > MAX_SHARED_BYTES or not 0 <= self.shared_bytes <= self.shared_limit - shared:
             cause = Cause.TOO_MUCH_SHARED
             problem = (
@@ -118,6 +151,10 @@ class Launch:
                 f"and the limit is {self.shared_limit:,}."
             )
             advice = "Use smaller tiles."
+            if self.shared_bytes < 0:
+                advice = "Check how the launch's third setting is worked out."
+            elif shared <= self.shared_limit == MAX_SHARED_BYTES:
+                advice = "Use smaller tiles, or raise the kernel's limit with cudaFuncSetAttribute."
         else:
             return None
         message = f"A GPU refuses to launch {self.kernel.name}. {problem}"

@@ -19,8 +19,8 @@ from course.device.launch import BLOCK_BUDGET, Dim3, Launch, dim3
 from course.device.memory import upload_arguments
 from course.errors import UnsupportedError
 from course.simulator.device import run
-from course.simulator.engine import state
 from course.simulator.memory import TAG_NAMES, Memory
+from course.simulator.reruns import copy_of
 
 # Past these, the tries would keep a learner waiting.
 MAX_THREADS_IN_ALL, MAX_BYTES = 2**17, 2**24
@@ -54,26 +54,15 @@ class Footprint(NamedTuple):
     stored: np.ndarray  # a flag for each byte of global memory
     is_whole: bool  # each array that it wrote to is written in full
     is_orderly: bool  # it ran to its end, inside its arrays, with one writer for each element
+    is_clean: bool  # it had no finding at all
 
     def exceeds(self, other: "Footprint") -> bool:
         return bool((self.stored & ~other.stored).any())
 
 
-def copy_of(memory: Memory) -> Memory:
-    """In the copy, a kernel's stores leave the tag STORED."""
-    copy = Memory()
-    copy.in_use = memory.in_use  # from which a launch sizes its race records
-    for allocation in memory.slots.values():
-        if allocation.space in (state.GLOBAL, state.CONSTANT) and allocation.freed_at is None:
-            data, written = allocation.data.copy(), allocation.written.copy()
-            copy.place(replace(allocation, data=data, written=written))
-            copy.regions["tag"][allocation.slot] = STORED
-    copy.symbols = {name: copy.slots[each.slot] for name, each in memory.symbols.items()}
-    return copy
-
-
 def footprint_of(memory: Memory, packed: bytes, budget: int, launch: Launch) -> Footprint:
-    memory = copy_of(memory)
+    memory = copy_of(memory, memory.slots.values())
+    memory.regions["tag"][list(memory.slots)] = STORED  # what the kernel's stores leave
     arrays = list(memory.slots.values())
     report, _ = run(memory, launch, packed, budget)
     stored = [array.written == STORED for array in arrays]
@@ -82,7 +71,7 @@ def footprint_of(memory: Memory, packed: bytes, budget: int, launch: Launch) -> 
         for finding in report.findings
     )
     is_whole = all(flags.all() for flags in stored if flags.any())
-    return Footprint(np.concatenate(stored), is_whole, not is_disorderly)
+    return Footprint(np.concatenate(stored), is_whole, not is_disorderly, not report.findings)
 
 
 def exchanged(sizes: Dim3, first: int, second: int) -> Dim3:

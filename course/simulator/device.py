@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from course.device.arguments import integers_among, lost_writes, type_findings
+from course.device.findings import Kind
 from course.device.launch import BLOCK_BUDGET, Dim3, Launch
 from course.device.memory import upload_arguments
 from course.device.report import Access, Counts, Report
@@ -17,7 +18,10 @@ from course.simulator.execution import Execution, Trace
 from course.simulator.explain import explain
 from course.simulator.memory import Memory, slot_of
 from course.simulator.naming import array_at, coordinates, number_of
+from course.simulator.overlap import find_overlap
+from course.simulator.ranges import rewrite_for
 from course.simulator.teamwork import measure_teamwork
+from course.simulator.unused_reads import save_tags
 
 MAX_ACCESSES = 500_000
 
@@ -60,17 +64,29 @@ def execute(
     memory: Memory, launch: Launch, packed: bytes, budget: int, trace: Dim3 | None = None
 ) -> tuple[Report, Execution]:
     """The same for a launch that a GPU would start. It gives the finished execution."""
-    execution = Execution(memory, launch, packed, budget, is_traced=trace is not None)
-    accesses = []
-    if trace:
-        if (block := number_of(trace, launch.grid)) is None:
+    tags = save_tags(memory, launch, packed)
+    may_overlap = len(launch.dynamic_arrays) > 1
+    is_traced = bool(trace) or may_overlap
+    execution = Execution(memory, launch, packed, budget, is_traced, rewrite_for(launch))
+    accesses, overlap = [], None
+    if trace or may_overlap:
+        if (block := number_of(trace or (0, 0, 0), launch.grid)) is None:
             raise CourseError(f"There is no block {trace} in a grid of {launch.grid}.")
         execution.run(until_block=block)
         if not execution.has_ended:
-            accesses = accesses_in(execution.trace_next_block(), execution)
+            traced = execution.trace_next_block()
+            accesses = accesses_in(traced, execution) if trace else []
+            overlap = find_overlap(execution, traced) if may_overlap else None
     execution.run()
+    findings = explain(execution, tags)
+    if overlap:  # which explains any race for those bytes
+        dynamic = {launch.module.variable(symbol).name for symbol in launch.dynamic_arrays}
+        findings = [
+            overlap,
+            *(f for f in findings if f.kind != Kind.RACE or f.array not in dynamic),
+        ]
     printed = "".join(each.text for each in execution.output)
-    report = Report(explain(execution), printed, count(execution), accesses)
+    report = Report(findings, printed, count(execution), accesses)
     report.teamwork = measure_teamwork(execution, report.counts.global_stores)
     return report, execution
 

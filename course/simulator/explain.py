@@ -1,175 +1,33 @@
 """Puts what the engine found into words that a beginner can act on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from course.cuda.debuginfo import local_symbol
-from course.cuda.instrument import UNNAMED
-from course.device.findings import Action, Cause, Finding, Kind, Space, other_lines
-from course.simulator import explain_wmma
+from course.device.findings import Action, Cause, Finding, Kind, Space
+from course.simulator import evidence, explain_wmma, tickets, unused_reads
 from course.simulator.engine import state
+from course.simulator.events import ACTIONS, Event, Stamp, unpack_stamp
 from course.simulator.execution import MAX_OUTPUT, MAX_PRINTS, Execution
+from course.simulator.explain_addresses import (
+    bad_address,
+    block_beside_tile,
+    misaligned,
+    overrun,
+    past_row,
+)
 from course.simulator.explain_barriers import stop_at_barrier
-from course.simulator.naming import Array, array_at, block_running_at, position, subscript
-from course.simulator.sizes import amount, partly_filled_advice
+from course.simulator.naming import block_running_at, position
+from course.simulator.unset import origin_of
 
 WARP_SIZE = 32
-ACTIONS = {
-    state.READ: Action.READS,
-    state.WRITE: Action.WRITES,
-    state.ATOMIC: Action.UPDATES,
-    state.SWAP: Action.UPDATES,
-}
 EVERY_THREAD = (
     "Every thread of the block must reach the same __syncthreads(), the same number of times. "
     "Keep it outside any `if` or loop whose test differs between threads."
 )
-
-
-class Stamp(NamedTuple):
-    """An earlier access, as the race check recorded it."""
-
-    time: int
-    site: int
-    action: int
-    thread: int
-
-
-def unpack_stamp(packed: int) -> Stamp:
-    time, rest = divmod(packed, 2**state.TIME_SHIFT)
-    site, rest = divmod(rest, 2**state.SITE_SHIFT)
-    action, thread = divmod(rest, 2**state.ACTION_SHIFT)
-    return Stamp(time, site, action, thread)
-
-
-@dataclass
-class Event:
-    """The first time that one instruction went wrong in one way.
-
-    The engine has two spare numbers for particulars, `other` and `detail`. Each explainer that
-    uses them starts by naming what they hold.
-    """
-
-    run: Execution
-    site: int
-    count: int
-    block: int
-    thread: int
-    address: int = 0
-    other: int = 0
-    detail: int = 0
-    moment: int = 0
-
-    def line_of(self, site: int) -> int:
-        return self.run.program.steps[site].statement.place.line
-
-    def name_thread(self, thread: int) -> str:
-        return f"thread {position(thread, self.run.launch.block)}"
-
-    @property
-    def who(self) -> str:
-        block = position(self.block, self.run.launch.grid)
-        return f"{self.name_thread(self.thread)} of block {block}".capitalize()
-
-    @property
-    def action(self) -> Action:
-        return ACTIONS[self.run.code["action"][self.site]]
-
-    @property
-    def array(self) -> Array:
-        array = array_at(self.run, self.address)
-        assert array
-        return array
-
-    @property
-    def access(self) -> str:
-        """Such as "Thread 3 of block 0 reads `x[3]`"."""
-        return f"{self.who} {self.action} {self.array.element(self.address)}"
-
-    def finding(
-        self, cause: Cause, message: str, advice: str, *related: int, **facts: Any
-    ) -> Finding:
-        file, line = self.run.program.steps[self.site].statement.place
-        others = other_lines(line, related)
-        line = line or self.run.launch.kernel.line
-        return Finding(cause, file, line, message, advice, others, self.count, **facts)
-
-    def about_array(
-        self, cause: Cause, message: str, advice: str, *related: int, **facts: Any
-    ) -> Finding:
-        """A finding with the facts that `access` puts into words."""
-        array = self.array
-        return self.finding(
-            cause,
-            message,
-            advice,
-            *related,
-            array.allocation.line,
-            array=array.name,
-            element=array.element(self.address).replace("`", ""),
-            is_scalar=array.is_scalar_at(self.address),
-            space=Space(array.space),
-            action=self.action,
-            **facts,
-        )
-
-
-def bad_address(e: Event) -> Finding:
-    if not array_at(e.run, e.address):
-        if 0 <= e.address < 1 << state.SMALL_BITS:
-            message = f"{e.who} {e.action} through a null pointer (address {e.address:#x})."
-            return e.finding(Cause.NULL_ACCESS, message, "Give the pointer memory from cudaMalloc.")
-        return e.finding(
-            Cause.HOST_ADDRESS,
-            f"{e.who} {e.action} address {e.address % 2**64:#x}, which is not device memory.",
-            "A kernel cannot follow a host pointer. Pass it memory from cudaMalloc, also for "
-            "pointers inside structs and arrays.",
-        )
-    array, ins = e.array, e.run.code[e.site]
-    if (freed := array.allocation.freed_at) is not None:
-        message = f"{e.access}, which was freed at line {freed}."
-        return e.about_array(Cause.KERNEL_USES_FREED, message, "Free it after its last use.", freed)
-    at = e.address - array.allocation.address
-    if 0 <= at <= array.allocation.size - ins["size"] * ins["count"]:
-        message = f"{e.access}, but this instruction cannot do that in {array.space} memory."
-        return e.about_array(
-            Cause.WRONG_SPACE, message, "Constant memory is read-only in a kernel."
-        )
-    if at >= 0:  # a wide access may start inside; name the first element that is not
-        e.address = max(e.address, array.start + array.length * array.type.size)
-    message = f"{e.access}, but {array.extent()}."
-    if array.allocation.line:
-        message += f" {array.allocation.origin()}"
-        advice = (
-            f"Check the index, and the size at line {array.allocation.line}: it counts bytes, "
-            f"{array.type.size} for each element."
-        )
-    elif array.space == Space.SHARED and not array.type.shape and array.length != 1:
-        advice = (
-            "The launch's third setting, after grid and block, sets this array's size in bytes."
-        )
-    elif array.space == Space.GLOBAL:
-        advice = (
-            "Check how the index is built, and guard the access with an `if` on each of its parts."
-        )
-    else:
-        advice = "Check the index against the size in the array's declaration."
-    return e.about_array(Cause.INDEX_OUTSIDE, message, advice)
-
-
-def misaligned(e: Event) -> Finding:
-    ins = e.run.code[e.site]
-    size = int(max(ins["size"] * ins["count"], ins["alignment"]))
-    return e.about_array(
-        Cause.MISALIGNED_ACCESS,
-        f"{e.who} {e.action} {size} bytes at once from {e.array.element(e.address)}, which is "
-        f"{amount(e.address % size, 'byte')} past a multiple of {size}. A GPU stops the kernel here.",
-        f"Use a wide access only at an address that is a multiple of {size} bytes: pad each row to "
-        "such a length, or take the elements one by one.",
-    )
 
 
 def early_return(e: Event) -> Finding:
@@ -198,21 +56,40 @@ def unwritten(e: Event) -> Finding:
             "with a zero if there is no real value for it, and a __syncthreads() must come between."
         )
     elif array.space == Space.LOCAL:
-        advice = (
-            "Each thread has its own copy of this array. If the block is meant to share it, declare "
-            "it `__shared__`. Otherwise give it its first values, for example with `= {}`."
-        )
+        advice = "Give it its first values, for example with `= {}`."
+        if array.type.shape and e.run.threads > 1:
+            advice = (
+                "Each thread has its own copy of this array. If the block is meant to share it, declare "
+                "it `__shared__`. Otherwise give it its first values, for example with `= {}`."
+            )
     else:
-        advice = "New device memory holds garbage. Copy or store values there before reading it."
-    message = f"{e.access}, which has not been written yet."
-    if not allocation.line:
-        return e.about_array(Cause.UNWRITTEN_READ, message, advice)
-    message += f" {allocation.origin()}"
-    advice = partly_filled_advice(allocation, array.type.size) or advice
+        advice = evidence.fresh_memory_advice(e.run, array, e.address)
+    message = f"{e.access}, which has not been written yet.{block_beside_tile(e)}"
+    if allocation.line:
+        message += f" {allocation.origin()}"
     return e.about_array(Cause.UNWRITTEN_READ, message, advice, allocation.written_at)
 
 
-def race(e: Event) -> Finding:
+def advice_on_one_owner(e: Event, earlier: Stamp, block: int) -> str:
+    """For two threads that use one element, of which at least one writes it."""
+    launch = e.run.launch
+    threads = evidence.unused_axes(e.run, e.site, "%tid", launch.block, e.thread, earlier.thread)
+    blocks = evidence.unused_axes(e.run, e.site, "%ctaid", launch.grid, e.block, block)
+    unused = [f"blockIdx.{axis}" for axis in blocks] or [f"threadIdx.{axis}" for axis in threads]
+    if unused and not e.array.is_scalar_at(e.address):
+        advice = (
+            f"This index does not use {' or '.join(unused)}, so these two get the same element."
+        )
+    elif not unused:
+        advice = (
+            "Can a thread past an edge reach this element, or is a row's length wrong in the index?"
+        )
+    else:
+        advice = ""
+    return f"{advice} Give each element to just one thread, or use an atomic such as atomicAdd.".strip()
+
+
+def race(e: Event) -> Finding | None:
     earlier = unpack_stamp(e.other)
     line, action = e.line_of(earlier.site), ACTIONS[earlier.action]
     block = block_running_at(e.run, e.other)
@@ -226,22 +103,35 @@ def race(e: Event) -> Finding:
             "Other threads also need a __syncthreads() after that wait."
         )
     elif block != e.block:
+        if action == Action.UPDATES and tickets.waits_for_ticket(
+            e.run.program, earlier.site, e.site
+        ):
+            return None
         cause = Cause.RACE_BETWEEN_BLOCKS
         message += (
             f" of block {position(block, e.run.launch.grid)} {action} at line {line}. "
             "Blocks run in any order, so either may come first."
         )
-        advice = (
-            "No barrier works between blocks. Give each element to just one thread: does the index "
-            "use blockIdx, and can a thread past an edge reach it? Or use atomicAdd, or two launches."
-        )
+        if not someone_reads or line == e.line_of(e.site):
+            advice = f"No barrier works between blocks. {advice_on_one_owner(e, earlier, block)}"
+            if someone_reads:
+                advice += " If threads need their neighbours' old values, write to a second array."
+        else:
+            advice = (
+                "No barrier works between blocks. If one needs what another makes, use two launches. "
+                "If it needs the old value, write to a second array. Otherwise check both indices."
+            )
         if e.run.machine["has_atomic"] and someone_reads:
             advice += " If an atomic announces the value, it needs a __threadfence() before it."
     else:
         cause = Cause.RACE_IN_BLOCK
         message += f" {action} at line {line}, with no barrier between. Either may come first."
-        if not someone_reads:
-            advice = "Give each element to just one thread, or use an atomic such as atomicAdd."
+        if Action.UPDATES in (action, e.action):
+            advice = (
+                "An atomic is not ordered with a plain access. Put __syncthreads() between the two."
+            )
+        elif not someone_reads:
+            advice = advice_on_one_owner(e, earlier, block)
         elif e.run.code["background"][earlier.site]:
             advice = "A thread waits only for its own copies. Put __syncthreads() after the wait."
         elif line == e.line_of(e.site):
@@ -257,43 +147,31 @@ def race(e: Event) -> Finding:
 
 
 def unset_value(e: Event) -> Finding:
-    origin = e.run.program.origins[e.detail - 1]  # counted from 1, since 0 marks a set value
+    origin = origin_of(e.detail, e.run.program.origins)
     line = origin.statement.place.line
-    if origin.name == "unset":
+    if origin.variable_key:
         cause = Cause.UNSET_VARIABLE
-        name = e.run.launch.module.variable(local_symbol(origin.variable_key)).name
-        source = f"`{name}`, which is declared at line {line} and has not been given a value"
-        advice = "Variables do not start at zero. Set it where it is declared: `= 0`, or `= {}` for an array."
+        variable = e.run.launch.module.variable(local_symbol(origin.variable_key))
+        kind, name = variable.type, f"`{variable.name}`"
+        source = f"{name}, which is declared at line {line} and has not been given a value"
+        if kind.shape or kind.is_struct:
+            part = "an element" if kind.shape else "a member"
+            source = f"{part} of {name} that has not been given a value. {name} is declared at line {line}"
+        start = "= {}" if kind.shape or kind.is_struct else "= 0"
+        advice = f"Variables do not start at zero. Set it where it is declared, as with `{start}`."
+        if kind.target and not kind.shape:
+            advice = "A pointer has no memory of its own. Point it at an array before it is used."
     else:
         cause = Cause.ABSENT_LANE
         source = f"the shuffle at line {line}, which read a lane that took no part in it"
         advice = (
             "Keep every lane of the warp running until after the shuffle, with a neutral value."
         )
+        if e.run.threads % WARP_SIZE:
+            advice += (
+                f" A block of {e.run.threads} threads also leaves its last warp short of lanes."
+            )
     return e.finding(cause, f"{e.who} uses a value that comes from {source}.", advice, line)
-
-
-def overrun(e: Event) -> Finding | None:
-    """Of a local array, which may live in registers. `address` counts from the array's start."""
-    array_number = e.detail
-    if array_number == UNNAMED:
-        sites = np.flatnonzero(e.run.findings["count"][:, state.BAD_ADDRESS])
-        if e.line_of(e.site) in map(e.line_of, sites.tolist()):
-            return None  # the access itself was made, and its finding says more
-        message = f"{e.who} goes outside an array here, through a pointer or a reference to it."
-        advice = "Compare the index with the size of the array that was passed in."
-        return e.finding(Cause.LOCAL_POINTER_OUTSIDE, message, advice, space=Space.LOCAL)
-    variable = e.run.launch.module.variable(local_symbol(str(array_number)))
-    element = subscript(variable.name, e.address // variable.type.size, variable.type.shape)
-    declared = variable.name + "".join(f"[{size}]" for size in variable.type.shape)
-    return e.finding(
-        Cause.LOCAL_INDEX_OUTSIDE,
-        f"{e.who} uses {element}, which is outside an array declared as `{declared}`.",
-        "Indices run from 0 to one less than the size.",
-        variable.line,
-        array=variable.name,
-        space=Space.LOCAL,
-    )
 
 
 def zero_divisor(e: Event) -> Finding:
@@ -388,6 +266,7 @@ def early_stop(e: Event, kind: Kind, condition: str) -> Finding:
 EXPLAINERS: dict[int, Callable[[Event], Finding | None]] = {
     state.LANES_DIFFER: explain_wmma.lanes_differ,
     state.OVERRUN: overrun, state.BAD_ADDRESS: bad_address, state.MISALIGNED: misaligned,
+    state.PAST_ROW: past_row,
     state.SPLIT_BARRIER: split_barrier, state.SKIPPED_BARRIER: skipped_barrier,
     state.BAD_MASK: bad_mask, state.PART_OF_WARP: part_of_warp,
     state.RACE: race, state.UNWRITTEN: unwritten,
@@ -401,7 +280,9 @@ def merge_key(finding: Finding) -> tuple[Any, ...]:
     return finding.kind, finding.file, frozenset(lines), finding.array
 
 
-def explain_events(run: Execution) -> list[tuple[Finding, Event]]:
+def explain_events(
+    run: Execution, tags: unused_reads.Tags | None = None
+) -> list[tuple[Finding, Event]]:
     """Causes come before their effects, and repeats at one line become one finding."""
     stop = []
     if run.stopped:
@@ -413,21 +294,23 @@ def explain_events(run: Execution) -> list[tuple[Finding, Event]]:
     if not counts.any():
         return stop
     merged: dict[tuple[Any, ...], tuple[Finding, Event]] = {}
+    columns: dict[tuple[Any, ...], int] = {}
     for column, explainer in EXPLAINERS.items():
+        if column == state.UNWRITTEN and unused_reads.are_harmless(run, tags or {}):
+            continue
         for site in map(int, np.flatnonzero(counts[:, column])):
             event = Event(run, site, *run.findings[site, column].item())
             if not (finding := explainer(event)):
                 continue
             finding = explain_wmma.reworded(finding, event)
             key = merge_key(finding)
-            is_counted_as_overrun = column == state.BAD_ADDRESS and finding.space == Space.LOCAL
             if key not in merged:
-                merged[key] = finding, event
-            elif not is_counted_as_overrun:
+                merged[key], columns[key] = (finding, event), column
+            elif column == columns[key]:  # two kinds of check may see the same access
                 first, first_event = merged[key]
                 merged[key] = replace(first, count=first.count + finding.count), first_event
     return stop + list(merged.values())
 
 
-def explain(run: Execution) -> list[Finding]:
-    return [finding for finding, _ in explain_events(run)]
+def explain(run: Execution, tags: unused_reads.Tags) -> list[Finding]:
+    return [finding for finding, _ in explain_events(run, tags)]

@@ -32,6 +32,11 @@ def position(index: int, size: Dim3) -> str:
     return f"({x}, {y})" if size[1] > 1 else str(index)
 
 
+def who_is(execution: Execution, thread: int, block: int) -> str:
+    launch = execution.launch
+    return f"thread {position(thread, launch.block)} of block {position(block, launch.grid)}"
+
+
 @dataclass(frozen=True)
 class Array:
     """An allocation, as the kernel knows it."""

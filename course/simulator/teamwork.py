@@ -6,26 +6,27 @@ from course.device.launch import MAX_THREADS
 from course.device.report import Teamwork
 from course.simulator.engine import state
 from course.simulator.execution import Execution
+from course.simulator.memory import Allocation
+from course.simulator.reruns import arrays_used, bytes_used
 
 SAMPLE = 8192  # race records of each array, from the first element that was written
 
 
+def last_writes_to(execution: Execution, allocation: Allocation) -> np.ndarray:
+    """The race records of an array's elements that the launch wrote."""
+    region, history = execution.memory.regions[allocation.slot], execution.history
+    written = bytes_used(execution, allocation, state.WRITE)
+    cell_bits = int(execution.machine["global_cell"])
+    first, last = written.start >> cell_bits, written.stop >> cell_bits
+    # A region's first table is that of the last writes.
+    table = history[region["history"] - history.ctypes.data :].view(np.int64)
+    records = table[first : min(last, first + SAMPLE)]
+    return np.asarray(records[records != 0])
+
+
 def last_writes(execution: Execution) -> np.ndarray:
-    """The race records of elements in global memory that the launch wrote."""
-    memory, cell_bits = execution.memory, int(execution.machine["global_cell"])
-    history, found = execution.history, [np.zeros(0, np.int64)]
-    for slot, allocation in memory.slots.items():
-        region = memory.regions[slot]
-        if allocation.space != state.GLOBAL or region["launch"] != memory.launches:
-            continue
-        first = (region["low"][state.WRITE] - region["start"]) >> cell_bits
-        last = (region["high"][state.WRITE] - region["start"]) >> cell_bits
-        if first < last:
-            # A region's first table is that of the last writes.
-            table = history[region["history"] - history.ctypes.data :].view(np.int64)
-            records = table[first : min(last, first + SAMPLE)]
-            found.append(records[records != 0])
-    return np.concatenate(found)
+    arrays = [array for array in arrays_used(execution) if array.space == state.GLOBAL]
+    return np.concatenate([np.zeros(0, np.int64), *(last_writes_to(execution, a) for a in arrays)])
 
 
 def distinct(numbers: np.ndarray) -> int:

@@ -101,6 +101,7 @@ REGION = record(
     ("low", 2), ("high", 2),  # the addresses that this launch has used, by READ and WRITE
     "history", "launch",  # its race records, and the launch that they belong to
     "last_change",  # the time of the latest write
+    "struct_size",  # of an element, where that is a struct and unwritten bytes are being followed
 )
 # A moment is the machine's count of steps, which is the same each time that a launch is run.
 FINDING = record("count", "block", "thread", "address", "other", "detail", "moment")
@@ -139,10 +140,11 @@ NO_BLOCK = -1
 MAX_EVENTS, MAX_ENTRIES = 300_000, 5_000_000  # in one trace
 
 # These are NumPy's integers for the same reason as NOTHING.
-FINDING_KINDS = 12
+FINDING_KINDS = 14
 (
     BAD_ADDRESS, MISALIGNED, UNWRITTEN, RACE, UNSET_VALUE, OVERRUN, ZERO_DIVISOR,
-    SPLIT_BARRIER, SKIPPED_BARRIER, BAD_MASK, PART_OF_WARP, LANES_DIFFER,
+    SPLIT_BARRIER, SKIPPED_BARRIER, BAD_MASK, PART_OF_WARP, LANES_DIFFER, PAST_ROW,
+    REWRITTEN,  # no mistake in itself: two threads stored the same value in one place
 ) = cast(list[int], np.arange(FINDING_KINDS))  # fmt: skip
 
 # Each array sits alone in the middle of a wide slot of addresses. An index that is too large or

@@ -130,8 +130,12 @@ def check_each(machine: Machine, ins: Instruction, region: Region, first: int, l
         racing, racing_at, unwritten_at = 0, 0, -1  # the first of each
         for cell in range(at >> shift, (at + ins.size * ins.count) >> shift):
             cell_start, found = cell << shift, 0
-            if not changes_nothing and races(machine, writes[cell], thread, oldest):
+            if races(machine, writes[cell], thread, oldest):
                 found = writes[cell]
+                if changes_nothing:
+                    address = region.start + cell_start
+                    report(machine, ins.site, state.REWRITTEN, thread, address, found, NOTHING)
+                    found = 0
             if not found and action in (state.WRITE, state.ATOMIC):
                 found = rival(machine, reads, more_reads, cell, thread, oldest)
             if not found and machine.has_atomic and not is_atomic(action):

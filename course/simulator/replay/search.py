@@ -7,7 +7,7 @@ import numpy as np
 
 from course.cuda.marks import AssignmentMark, DeclarationMark
 from course.simulator.engine import state
-from course.simulator.explain import Event, unpack_stamp
+from course.simulator.events import Event, unpack_stamp
 from course.simulator.naming import block_running_at
 from course.simulator.replay.layouts import OUTSIDE, Layout, layouts_of_type
 from course.simulator.replay.recording import Recording
