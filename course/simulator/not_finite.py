@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from course.cuda.debuginfo import Type
 from course.device.arguments import pointers_among
 from course.device.launch import Launch
 from course.errors import UnsupportedError
@@ -30,6 +31,7 @@ MAX_INSTRUCTIONS = 10**9  # of a launch that is run again
 # The second run has no findings of its own, so it borrows two of their kinds.
 MADE, STORED = state.ZERO_DIVISOR, state.OVERRUN
 FLOATS = {"f16": "half", "bf16": "bfloat16", "f32": "float", "f64": "double"}
+VECTORS = {"float3": "f4", "float4": "f4", "double3": "f8", "double4": "f8"}
 SPELLINGS = {
     "add": "{} + {}", "sub": "{} - {}", "mul": "{} * {}", "div": "{} / {}",
     "fma": "{} * {} + {}", "rcp": "1 / {}",
@@ -63,20 +65,29 @@ def save_inputs(memory: Memory, launch: Launch, packed: bytes) -> Saved:
     return saved
 
 
+def real_numbers(data: np.ndarray, kind: Type) -> np.ndarray:
+    """Those in the bytes of some elements. There are none in integers, or in an unknown struct."""
+    if kind.name.endswith("bfloat16"):  # the top half of a float
+        return (data.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+    dtype = np.dtype(VECTORS.get(kind.name) or kind.dtype or "u1")
+    return data.view(np.empty(0, dtype).real.dtype) if dtype.kind in "fc" else np.empty(0)
+
+
 def sightings(run: Execution, action: int, memory: Memory) -> Iterator[Sighting]:
     """In what the launch wrote or read of each array, as `memory` holds it: a NaN, or an infinity."""
     for allocation in arrays_used(run):
         part = bytes_used(run, allocation, action)
         array = array_at(run, allocation.address + part.start) if part.stop else None
-        if not array or not (array.type.dtype or "").startswith(("f", "c")):
+        if not array:
             continue
-        real = np.empty(0, array.type.dtype).real.dtype
-        start = part.start - part.start % real.itemsize
-        data = memory.slots[allocation.slot].data[start : part.stop - part.stop % real.itemsize]
-        if not np.isfinite(values := data.view(real)).all():
+        start, size = part.start, array.type.size
+        data = memory.slots[allocation.slot].data[start : part.stop - (part.stop - start) % size]
+        if not np.isfinite(values := real_numbers(data, array.type)).all():
             is_nan = bool(np.isnan(values).any())
             first = int(np.argmax(np.isnan(values) if is_nan else np.isinf(values)))
-            yield Sighting(array, allocation.address + start + first * real.itemsize, is_nan)
+            yield Sighting(
+                array, allocation.address + start + first * len(data) // len(values), is_nan
+            )
 
 
 def first_in_output(run: Execution) -> Sighting | None:

@@ -9,7 +9,7 @@ the ticket counts. If another update follows after all, that one still races wit
 from course.simulator.engine import state
 from course.simulator.flow import computed_from, sources_of
 from course.simulator.program import Program
-from course.simulator.steps import JUMPS, Step, is_load
+from course.simulator.steps import Step, is_load
 
 # What the threads that meet at a barrier or in a warp learn from each other.
 NEWS = ("%received", "%ballot")
@@ -19,20 +19,16 @@ def reached_from(program: Program, start: int, without: int) -> set[int]:
     seen, pending = {without}, [start]
     while pending:
         site = pending.pop()
-        if site not in seen and site < len(program.steps):
+        if site not in seen:
             seen.add(site)
-            name = program.steps[site].name
-            if name in JUMPS:
-                pending.append(int(program.code["target"][site]))
-            if name not in ("jump", "loop", "leave"):
-                pending.append(site + 1)
+            pending += program.successors(site)
     return seen - {without}
 
 
 def decided_by(program: Program, branch: int) -> set[int]:
     """The sites that only one side of a branch leads to."""
-    taken = reached_from(program, int(program.code["target"][branch]), branch)
-    return taken ^ reached_from(program, branch + 1, branch)
+    sides = [reached_from(program, start, branch) for start in program.successors(branch)]
+    return sides[0] ^ sides[-1]
 
 
 def waits_for_ticket(program: Program, atomic: int, access: int) -> bool:

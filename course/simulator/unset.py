@@ -23,7 +23,7 @@ Rewrite = Callable[[list[Step]], tuple[list[Step], list[Step]]]
 # On integers, these are how the optimiser takes a struct apart and puts it together.
 UNPACKING = ("mov", "selp", "and", "shl", "shr", "bfe")
 PACKING = ("or", "join", "bfi", "prmt")
-REPEATERS = {int("01" * size, 16) for size in range(2, 9)}  # times a byte, these fill a word
+LOW_BIT_OF_EACH_BYTE = 0x0101010101010101
 
 
 def follow_unset_values(steps: list[Step]) -> tuple[list[Step], list[Step]]:
@@ -45,7 +45,11 @@ def is_shuffle(step: Step) -> bool:
 
 def only_moves_bits(step: Step) -> bool:
     is_on_integers = all(kind[0] in "bsu" and kind[1].isdigit() for kind in step.types)
-    repeats_a_byte = any(number(source) in REPEATERS for source in step.sources)
+    # The optimiser fills several bytes with one by multiplying it, as by 0x01010100.
+    factors = [number(source) or 0 for source in step.sources[:2]]
+    repeats_a_byte = step.name.startswith(("mul.", "mad.")) and any(
+        factor > 1 and factor | LOW_BIT_OF_EACH_BYTE == LOW_BIT_OF_EACH_BYTE for factor in factors
+    )
     return is_on_integers and (step.name in UNPACKING + PACKING or repeats_a_byte)
 
 

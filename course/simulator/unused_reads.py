@@ -20,6 +20,7 @@ from course.simulator.execution import Execution
 from course.simulator.memory import Memory
 from course.simulator.naming import array_at
 from course.simulator.reruns import rerun, run_until
+from course.simulator.steps import HostRequest
 from course.simulator.unset import follow_unwritten_memory
 
 MAX_SAVED = 2**24  # bytes of one array
@@ -78,11 +79,15 @@ def is_overwritten(run: Execution, tags: Tags) -> bool:
 
 def stay_unused(run: Execution, tags: Tags) -> bool:
     again = rerun(run, follow_unwritten_memory)
+    prints = any(step.request is HostRequest.PRINTF for step in again.program.steps)
     for slot, allocation in again.memory.slots.items():
         allocation.written[:] = tags.get(slot, allocation.written)
-        array = array_at(again, allocation.address)
-        if array and array.type.is_struct and array.type.size > 1:
-            again.memory.regions["struct_size"][slot] = array.type.size
+        array, region = array_at(again, allocation.address), again.memory.regions[slot]
+        assert array
+        # The arguments of a printf have no name either.
+        region["is_piece"] = allocation.space == state.LOCAL and not array.name and not prints
+        if region["is_piece"] or (array.type.is_struct and array.type.size > 1):
+            region["struct_size"] = array.type.size
     if run_until(again, state.UNSET_VALUE) or again.stopped or atomic_meets_garbage(again):
         return False
     return unwritten_reads(again) >= unwritten_reads(run)

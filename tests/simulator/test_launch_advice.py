@@ -23,6 +23,7 @@ __global__ void roots(float* a) { float guarded = a[I] ? a[I] / a[I] : 0;
 __global__ void softmax(const float* a, float* b) { float e = expf(a[I] * 10); // overflow
   b[I] = e / (e + 1); } // softmax
 __global__ void narrow(const float* a, half* b) { b[I] = a[I] * 2000; } // narrow
+__global__ void wide(float4* p) { p[I].z = logf(p[I].x - 4); }
 __global__ void sigmoid(float* a) { a[I] = 1 / (1 + expf(a[I] * 10)); }
 __global__ void start(float4* p) { float4 v; v.x = I; p[I] = v; }
 __global__ void step(float4* p) { float4 v = p[I]; v.y = v.x + 1; p[I] = v; }
@@ -47,6 +48,7 @@ CASES = {
     "in place": "roots<<<2, 32>>>(A); add<<<2, 32>>>(A, 64);\nadd<<<2, 32>>>(A, 64);",
     "infinity first": "softmax<<<2, 32>>>(A, B);",
     "half": "narrow<<<2, 32>>>(A, (half*)B);",
+    "vector": "wide<<<1, 16>>>((float4*)A);",
     "given": "h[7] = NAN; cudaMemcpy(A, h, 256, cudaMemcpyHostToDevice); add<<<2, 32>>>(A, 64);",
     "partly set": "start<<<1, 16>>>((float4*)B); step<<<1, 16>>>((float4*)B);",
     "unset member": "start<<<1, 16>>>((float4*)B); misstep<<<1, 16>>>((float4*)B);",
@@ -113,6 +115,7 @@ def test_a_swap_that_only_leaves_gaps_is_a_note(run):
         ("infinity first", f"line {line_of('softmax')}, where thread 9 of block 0 computes inf / inf"),
         ("infinity first", f"infinity is made at line {line_of('overflow')}, where thread 9 of block 0 computes exp(90)"),
         ("half", f"line {line_of('narrow')}, where thread 1 of block 1 converts 66000 to half"),
+        ("vector", "thread 0 of block 0 computes log(-4)"),
         ("given", "reads one from `a[7]`"),
     ],
 )  # fmt: skip

@@ -29,8 +29,8 @@ def count_written(tags: int, size: int) -> int:
 
 @compiled
 def is_in_partly_written_struct(region: Region, thread: int, at: int) -> bool:
-    if not region.struct_size:
-        return False
+    if region.is_piece or not region.struct_size:
+        return bool(region.is_piece)
     start = at - at % region.struct_size
     size = min(region.struct_size, region.size - start)
     return count_written(tags_of(region, thread) + start, size) > 0
@@ -48,10 +48,15 @@ def load_marks(machine: Machine, ins: Instruction) -> None:
         has_tags = allows(region, ins, address, address) and not region.complete
         for index in range(ins.count):
             at, mark = address - region.start + index * ins.size, 0
-            if has_tags and count_written(tags_of(region, thread) + at, ins.size) < ins.size:
+            written = (
+                count_written(tags_of(region, thread) + at, ins.size) if has_tags else ins.size
+            )
+            if written < ins.size:
                 mark = ins.unset_mark
                 if not is_in_partly_written_struct(region, thread, at):
                     mark |= mark << FIRM_SHIFT
+                elif written:  # several members in one register, and one of them is set
+                    mark = 0
             row(machine, ins.results[index])[thread] = mark
 
 
