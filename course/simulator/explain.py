@@ -76,17 +76,20 @@ def advice_on_one_owner(e: Event, earlier: Stamp, block: int) -> str:
     threads = evidence.unused_axes(e.run, e.site, "%tid", launch.block, e.thread, earlier.thread)
     blocks = evidence.unused_axes(e.run, e.site, "%ctaid", launch.grid, e.block, block)
     unused = [f"blockIdx.{axis}" for axis in blocks] or [f"threadIdx.{axis}" for axis in threads]
-    if unused and not e.array.is_scalar_at(e.address):
-        advice = (
-            f"This index does not use {' or '.join(unused)}, so these two get the same element."
+    mend = "Give each element to just one thread, or use an atomic such as atomicAdd."
+    if e.array.is_scalar_at(e.address):
+        return mend
+    if unused:
+        return (
+            f"This index does not use {' or '.join(unused)}, so both get the same element. {mend}"
         )
-    elif not unused:
-        advice = (
-            "Can a thread past an edge reach this element, or is a row's length wrong in the index?"
+    ask = "a thread past an edge reach this element, or is a row's length wrong in the index?"
+    if Action.READS in (e.action, ACTIONS[earlier.action]):
+        return (
+            "If threads need their neighbours' old values, write to a second array. If several add "
+            f"to one element, use atomicAdd. Otherwise, can {ask}"
         )
-    else:
-        advice = ""
-    return f"{advice} Give each element to just one thread, or use an atomic such as atomicAdd.".strip()
+    return f"Can {ask} {mend}"
 
 
 def race(e: Event) -> Finding | None:
@@ -114,8 +117,6 @@ def race(e: Event) -> Finding | None:
         )
         if not someone_reads or line == e.line_of(e.site):
             advice = f"No barrier works between blocks. {advice_on_one_owner(e, earlier, block)}"
-            if someone_reads:
-                advice += " If threads need their neighbours' old values, write to a second array."
         else:
             advice = (
                 "No barrier works between blocks. If one needs what another makes, use two launches. "

@@ -4,10 +4,12 @@ The compiler cannot, since it does not know that size. They would cost a tiled p
 of its time. A register that is set just once gets a ceiling: its value is from 0 to that.
 """
 
+import functools
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from course.cuda.compiler import Module
 from course.cuda.ptx import number
 from course.device.launch import Dim3, Launch
 from course.simulator.engine import state
@@ -99,8 +101,12 @@ class ForBlock:
         return follow_unset_values(without_settled_checks(steps, self.block))
 
 
+@functools.lru_cache(maxsize=64)
+def has_checks(module: Module, symbol: str) -> bool:
+    return any(statement.opcode == "row" for statement in module.ptx.entries[symbol].body)
+
+
 def rewrite_for(launch: Launch) -> Rewrite:
     """A kernel with no such checks is assembled once for all sizes."""
-    body = launch.module.ptx.entries[launch.kernel.symbol].body
-    has_checks = any(statement.opcode == "row" for statement in body)
-    return ForBlock(launch.block) if has_checks else follow_unset_values
+    is_checked = has_checks(launch.module, launch.kernel.symbol)
+    return ForBlock(launch.block) if is_checked else follow_unset_values

@@ -125,7 +125,7 @@ class Marker:
 
     def store(self, step: Step) -> Iterator[Step]:
         address, *values = step.sources
-        if not self.may_be_soft.intersection(values):
+        if not self.follows_memory and not self.may_be_soft.intersection(values):
             yield from self.require_set(*step.sources)
             yield step
             return

@@ -3,6 +3,9 @@
 Right kernels make some: a thread past the edge sums a row that nobody loaded and stores nothing, or
 a struct is copied with its padding. So the launch runs again with such values followed as unset
 ones are. The reads are excused only if they all happen again, and no value is used.
+
+Stores that are skipped at one edge are often skipped at another, where the element still holds the
+previous tile's value. So such values are followed too, and their use denies the excuse.
 """
 
 from collections import Counter

@@ -101,8 +101,9 @@ REGION = record(
     ("low", 2), ("high", 2),  # the addresses that this launch has used, by READ and WRITE
     "history", "launch",  # its race records, and the launch that they belong to
     "last_change",  # the time of the latest write
-    # These two are set only where unwritten bytes are followed.
+    # These are set only where unwritten bytes are followed.
     "struct_size",  # of an element, where that is a struct
+    "last_store",  # the time of the latest
     "is_piece",  # it is a local struct, or part of one, that the compiler made and left no name
 )
 # A moment is the machine's count of steps, which is the same each time that a launch is run.

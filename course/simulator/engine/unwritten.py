@@ -5,7 +5,8 @@ Each of these steps follows an access, and has its address and size. ../unset.py
 
 from course.simulator.engine import state
 from course.simulator.engine.native import bytes_at, compiled, inlined, row
-from course.simulator.engine.regions import allows, region_of
+from course.simulator.engine.races import time_of
+from course.simulator.engine.regions import allows, cell_bits, records, region_of
 from course.simulator.engine.state import Instruction, Machine, Region
 
 # A mark is the number of its origin. A firm one has that number again, above the first.
@@ -36,8 +37,17 @@ def is_in_partly_written_struct(region: Region, thread: int, at: int) -> bool:
     return count_written(tags_of(region, thread) + start, size) > 0
 
 
+@compiled
+def is_left_over(machine: Machine, region: Region, at: int) -> bool:
+    """Is it what a tile held before, because the latest round of stores skipped this element?"""
+    if region.space != state.SHARED:
+        return False
+    stamp = records(machine, region, state.LAST_WRITES)[at >> cell_bits(machine, region)]
+    return bool(time_of(stamp) < region.last_store)
+
+
 def load_marks(machine: Machine, ins: Instruction) -> None:
-    """Mark each value that a load took from unwritten bytes."""
+    """Mark each value that a load took from unwritten bytes, or from an earlier tile."""
     active = row(machine, state.ACTIVE)
     base = row(machine, ins.sources[0])
     for thread in range(machine.first, machine.last):
@@ -57,6 +67,8 @@ def load_marks(machine: Machine, ins: Instruction) -> None:
                     mark |= mark << FIRM_SHIFT
                 elif written:  # several members in one register, and one of them is set
                     mark = 0
+            elif has_tags and is_left_over(machine, region, at):
+                mark = ins.unset_mark
             row(machine, ins.results[index])[thread] = mark
 
 
@@ -75,6 +87,7 @@ def store_marks(machine: Machine, ins: Instruction) -> None:
         result[thread] = 0
         address = base[thread] + ins.offset
         region = region_of(machine, address)
+        region.last_store = machine.now
         for index in range(ins.count):
             mark = row(machine, ins.sources[1 + index])[thread]
             if not mark or not allows(region, ins, address, address):

@@ -42,6 +42,13 @@ def report_unwritten(machine: Machine, ins: Instruction, thread: int, address: i
 
 
 @compiled
+def note_rewrite(machine: Machine, ins: Instruction, thread: int, address: int, last: int) -> None:
+    """Two threads that store the same value do no harm, but may explain a gap elsewhere."""
+    if races(machine, last, thread, state.LAUNCH_START):
+        report(machine, ins.site, state.REWRITTEN, thread, address, last, NOTHING)
+
+
+@compiled
 def visit_private(
     machine: Machine, ins: Instruction, region: Region, first: int, last: int
 ) -> None:
@@ -118,6 +125,7 @@ def check_each(machine: Machine, ins: Instruction, region: Region, first: int, l
     cell_size = 1 << shift
     # Each block has shared memory of its own, so what earlier blocks did there does not count.
     oldest = machine.block_start if region.space == state.SHARED else state.LAUNCH_START
+    rewriter, rewritten = -1, 0  # the first thread to repeat a store, and that store
     for thread in range(first, last):
         if not active[thread]:
             continue
@@ -127,15 +135,13 @@ def check_each(machine: Machine, ins: Instruction, region: Region, first: int, l
             own += groups[thread] << state.TIME_SHIFT  # see state.IN_FLIGHT
         # Threads that all store the same value, such as a flag, leave no doubt about it.
         changes_nothing = action == state.WRITE and put(machine, ins, thread, region, at)
+        if changes_nothing and rewriter < 0 and writes[at >> shift] >> state.TIME_SHIFT >= oldest:
+            rewriter, rewritten = thread, writes[at >> shift]
         racing, racing_at, unwritten_at = 0, 0, -1  # the first of each
         for cell in range(at >> shift, (at + ins.size * ins.count) >> shift):
             cell_start, found = cell << shift, 0
-            if races(machine, writes[cell], thread, oldest):
+            if not changes_nothing and races(machine, writes[cell], thread, oldest):
                 found = writes[cell]
-                if changes_nothing:
-                    address = region.start + cell_start
-                    report(machine, ins.site, state.REWRITTEN, thread, address, found, NOTHING)
-                    found = 0
             if not found and action in (state.WRITE, state.ATOMIC):
                 found = rival(machine, reads, more_reads, cell, thread, oldest)
             if not found and machine.has_atomic and not is_atomic(action):
@@ -163,6 +169,8 @@ def check_each(machine: Machine, ins: Instruction, region: Region, first: int, l
             poke(region.written + at, ins.size, region.tag * EACH_BYTE)
         if action != state.READ or unwritten_at >= 0:
             region.last_change = machine.now  # no quiet reads here for now
+    if rewriter >= 0 and region.space == state.GLOBAL:
+        note_rewrite(machine, ins, rewriter, base[rewriter] + ins.offset, rewritten)
 
 
 @compiled
