@@ -38,7 +38,7 @@ def simulate(
     memory.load(launch.module)
     packed, mirrors = upload_arguments(memory, launch, arguments, variables or {})
     memory.mark_complete_arrays()
-    report, _ = run(memory, launch, packed, budget, trace)
+    report = run(memory, launch, packed, budget, trace)
     report.findings = type_findings(launch, arguments) + report.findings
     for mirror in mirrors:
         mirror.download()
@@ -52,12 +52,11 @@ def run(
     packed: bytes,
     budget: int = BLOCK_BUDGET,
     trace: Dim3 | None = None,
-) -> tuple[Report, int]:
-    """Run a kernel on what is already in `memory`. It also gives the instructions that it ran."""
+) -> Report:
+    """Run a kernel on what is already in `memory`."""
     if refusal := launch.refusal(integers_among(launch, packed)):
-        return Report([refusal]), 0
-    report, execution = execute(memory, launch, packed, budget, trace)
-    return report, int(execution.machine["work"])
+        return Report([refusal])
+    return execute(memory, launch, packed, budget, trace)[0]
 
 
 def execute(

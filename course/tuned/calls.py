@@ -63,8 +63,7 @@ def simulate(call: Call) -> Report:
     grid, block = dim3(call.blocks), dim3(call.threads)
     launch = Launch(module, module.kernels[0], grid, block, shared, max(shared, MAX_SHARED_BYTES))
     packed = b"".join(pack(*each, share) for each in call.arguments)
-    report, _ = device.run(memory, launch, packed)
-    return report
+    return device.run(memory, launch, packed)
 
 
 @functools.cache

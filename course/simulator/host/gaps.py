@@ -31,7 +31,7 @@ def explain_gap(s: "Session", allocation: Allocation) -> tuple[str, tuple[int, .
         return f"Line {line} wrote only part of it. Check the sizes there.", ()
     lines = stores.lines[:MAX_LINES]
     if line in s.advice_on_axes:
-        return s.advice_on_axes.pop(line), lines
+        return s.advice_on_axes[line], lines
     where = f", at line {' and line '.join(map(format, lines))}" if lines else ""
     advice = f"The launch at line {line} wrote only part of it{where}."
     if stores.is_swapped:

@@ -26,8 +26,7 @@ MAX_TRIED_WORK = 10**8  # instructions, over all threads
 ARGUMENTS = re.compile(r"(?s)>\s*>\s*>\s*\((.*)")
 
 
-def run(s: Session, launch: Launch, packed: bytes) -> tuple[Report, int]:
-    """The report, and the instructions that it ran."""
+def run_launch(s: Session, launch: Launch, packed: bytes) -> tuple[Report, Execution]:
     # After a finding, a NaN is most likely the simulator's own sign of garbage.
     seeks_nan = not s.settings.is_check and not s.findings and may_try(s, "NaN")
     saved = not_finite.save_inputs(s.memory, launch, packed) if seeks_nan else {}
@@ -45,7 +44,7 @@ def run(s: Session, launch: Launch, packed: bytes) -> tuple[Report, int]:
         if swapping.look_swapped(s.memory, launch, packed, budget, report.findings):
             report_swap(s, launch, report)
     report.findings = [with_argument(s, launch, finding) for finding in report.findings]
-    return report, work
+    return report, execution
 
 
 def may_try(s: Session, question: str) -> bool:
