@@ -142,7 +142,7 @@ def finish(source: Source, code: ir.Module, warnings: str) -> Module:
     instrument.inline_everything(code)
     instrument.add_checks(code, debug)
     optimised = optimise(code, SIMULATED_ARCHITECTURE)
-    instrument.separate_local_arrays(optimised)
+    instrument.finish_checks(optimised)
     ptx = generate(optimised, SIMULATED_ARCHITECTURE)
     return Module(source, parse(ptx, [k.symbol for k in kernels]), kernels, variables, warnings)
 

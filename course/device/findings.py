@@ -48,10 +48,10 @@ class Kind(Term):
     RACE = "race", "Two parties use the same bytes, one writes, and nothing orders them."
     UNFINISHED_COPY = "unfinished-copy", "Shared memory is used while a cp.async may still be writing it."
     BARRIER = "barrier", "Threads that must act together do not."
-    ALIASING = "aliasing", "An output of cuBLAS overlaps an input or another output."
+    ALIASING = "aliasing", "Two arrays that must be separate share memory."
     USE_AFTER_FREE = "use-after-free", "Memory is used after it was freed."
     DOUBLE_FREE = "double-free", "Memory is freed twice."
-    LAUNCH = "launch", "A GPU refuses the launch or its settings."
+    LAUNCH = "launch", "A GPU refuses the launch, or its settings do not fit the kernel."
     INVALID_ARGUMENT = "invalid-argument", "A CUDA call has an illegal argument."
     BLAS_ARGUMENT = "blas-argument", "A cuBLAS call has an illegal argument."
     DIVISION_BY_ZERO = "division-by-zero", "An integer is divided by zero."
@@ -94,8 +94,10 @@ class Cause(StrEnum):
         "A kernel's index is outside its array.")
     LOCAL_INDEX_OUTSIDE = ("local-index-outside", Kind.OUT_OF_BOUNDS, "array space",
         "An index is outside a thread's own array.")
-    LOCAL_POINTER_OUTSIDE = ("local-pointer-outside", Kind.OUT_OF_BOUNDS, "space",
+    LOCAL_POINTER_OUTSIDE = ("local-pointer-outside", Kind.OUT_OF_BOUNDS, "array space",
         "A pointer or reference leaves a thread's own array.")
+    PAST_THE_ROW = ("past-the-row", Kind.OUT_OF_BOUNDS, "array space action",
+        "An index leaves its row, or an array inside a struct.")
     COPY_OVERRUN = ("copy-overrun", Kind.OUT_OF_BOUNDS, OVERRUN,
         "A copy or fill passes the end of an array.")
     OPERAND_OVERRUN = ("operand-overrun", Kind.OUT_OF_BOUNDS, OVERRUN,
@@ -124,14 +126,14 @@ class Cause(StrEnum):
     MISALIGNED_OPERAND = ("misaligned-operand", Kind.MISALIGNED, CALL,
         "A cuBLAS operand is misaligned.")
 
-    NULL_ACCESS = ("null-access", Kind.NULL_POINTER, "",
+    NULL_ACCESS = ("null-access", Kind.NULL_POINTER, "argument",
         "A kernel follows a null pointer.")
     NULL_ARGUMENT = ("null-argument", Kind.NULL_POINTER, CALL,
         "A copy or a cuBLAS call is given a null pointer.")
     NULL_POINTER_ARRAY = ("null-pointer-array", Kind.NULL_POINTER, CALL,
         "A batched call's array of pointers is null.")
 
-    HOST_ADDRESS = ("host-address", Kind.POINTER_SPACE, "",
+    HOST_ADDRESS = ("host-address", Kind.POINTER_SPACE, "argument",
         "A kernel uses an address that is not device memory.")
     WRONG_SPACE = ("wrong-space", Kind.POINTER_SPACE, ACCESS,
         "An instruction cannot do that in this space, such as write a constant.")
@@ -232,6 +234,8 @@ class Cause(StrEnum):
         "An output shares memory with an input.")
     OUTPUTS_OVERLAP = ("outputs-overlap", Kind.ALIASING, CALL,
         "Two outputs of a batch share memory.")
+    SHARED_ARRAYS_OVERLAP = ("shared-arrays-overlap", Kind.ALIASING, "array space",
+        "Two `extern __shared__` arrays are used as if each had bytes of its own.")
 
     KERNEL_USES_FREED = ("kernel-uses-freed", Kind.USE_AFTER_FREE, ACCESS,
         "A kernel uses freed memory.")
@@ -253,6 +257,8 @@ class Cause(StrEnum):
         "A block asks for too much shared memory.")
     NOT_COOPERATIVE = ("not-cooperative", Kind.LAUNCH, "",
         "A kernel waits for its whole grid after an ordinary launch.")
+    GRID_AND_BLOCK_SWAPPED = ("grid-and-block-swapped", Kind.LAUNCH, "routine",
+        "A launch goes wrong, and would not with its grid and block exchanged.")
     NOT_A_KERNEL = ("not-a-kernel", Kind.LAUNCH, "routine",
         "A function that is not __global__ is used as a kernel.")
     BAD_ARGUMENT_ARRAY = ("bad-argument-array", Kind.LAUNCH, "routine",

@@ -20,6 +20,7 @@ from course.simulator.memory import UNWRITTEN, Allocation, Memory
 from course.simulator.program import assemble
 from course.simulator.steps import HostRequest
 from course.simulator.turns import Turns
+from course.simulator.unset import Rewrite, follow_unset_values
 
 LAUNCH_LIMIT = 10**11
 MAX_BLOCKS = 2**26
@@ -28,6 +29,7 @@ MAX_PARKED = 2**30  # bytes kept for the blocks that wait at a barrier for the w
 MAX_LOCAL = 512 * 2**10
 MAX_OUTPUT = 2**20  # a GPU's printf buffer is about as large
 MAX_PRINTS = 2**16  # so that printing nothing, for ever, ends too
+CACHE_LINE = 64  # bytes
 SLICE = 5 * 10**7  # between chances for an interrupt to get through
 WEIGHTS = np.random.default_rng(0).integers(2**63, size=1024) | 1  # to hash a block's addresses
 
@@ -65,6 +67,13 @@ def as_signed(bits: int) -> int:
     return bits - 2**64 if bits >= 2**63 else bits
 
 
+def aligned_zeros(rows: int, columns: int) -> np.ndarray:
+    """Vector instructions are slower on rows that start in the middle of a cache line."""
+    room = np.zeros(rows * columns + CACHE_LINE // state.WORD_BYTES, np.int64)
+    start = -room.ctypes.data % CACHE_LINE // state.WORD_BYTES
+    return room[start : start + rows * columns].reshape(rows, columns)
+
+
 class Printed(NamedTuple):
     moment: int
     thread: int
@@ -92,9 +101,10 @@ class Execution:
         arguments: bytes,
         budget: int = BLOCK_BUDGET,
         is_traced: bool = False,
+        rewrite: Rewrite = follow_unset_values,
     ) -> None:
         self.memory, self.launch, self.arguments = memory, launch, arguments
-        self.program = assemble(launch.module, launch.kernel.symbol, is_traced)
+        self.program = assemble(launch.module, launch.kernel.symbol, is_traced, rewrite)
         self.threads, blocks = math.prod(launch.block), math.prod(launch.grid)
         if blocks > MAX_BLOCKS:
             raise self.too_large()
@@ -106,7 +116,7 @@ class Execution:
         wipes: list[tuple[int, int, int]] = []
         self.block_memory: list[np.ndarray] = []  # all that each block has of its own
         addresses = self.place_arrays(wipes)
-        self.registers = np.zeros((self.program.rows, stride), np.int64)
+        self.registers = aligned_zeros(self.program.rows, stride)
         self.registers[state.RESUME] = state.EXITED
         for name, row in self.program.constants.items():
             self.registers[row] = self.constant(name, addresses)

@@ -7,7 +7,7 @@ from course.simulator.engine import phases, state
 from course.simulator.naming import position
 
 if TYPE_CHECKING:
-    from course.simulator.explain import Event
+    from course.simulator.events import Event
 
 COUNT_ADVICE = "Its count must be the number of arrivals in each phase."
 

@@ -8,7 +8,7 @@ from course.simulator.fragments import SHAPES, Fragment
 from course.simulator.sizes import amount
 
 if TYPE_CHECKING:
-    from course.simulator.explain import Event
+    from course.simulator.events import Event
 
 FUNCTIONS = {"load": "load_matrix_sync", "store": "store_matrix_sync", "mma": "mma_sync"}
 

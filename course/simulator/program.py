@@ -25,17 +25,19 @@ from course.simulator.engine import (
     state,
     tensor,
     tracing,
+    unwritten,
     warps,
 )
 from course.simulator.steps import JUMPS, Step, move
 from course.simulator.translate import refusal, translate
-from course.simulator.unset import follow_unset_values
+from course.simulator.unset import Rewrite, follow_unset_values
 from course.system import waiting
 
 FUNCTIONS = {
     function.__name__: function
     for function in (
         *(access.access, tracing.trace, warps.meet, warps.active_mask),
+        *(unwritten.load_marks, unwritten.store_marks),
         *(control.jump, control.branch, control.loop, control.barrier, control.leave),
         *(control.fence, control.acquire, control.require, control.host_call),
         *(tensor.mma, tensor.deal_rows, background.wait_for_copies),
@@ -159,9 +161,11 @@ def with_tracing(steps: list[Step]) -> list[Step]:
 
 
 @functools.lru_cache(maxsize=64)
-def assemble(module: Module, symbol: str, is_traced: bool = False) -> Program:
+def assemble(
+    module: Module, symbol: str, is_traced: bool = False, rewrite: Rewrite = follow_unset_values
+) -> Program:
     entry = module.ptx.entries[symbol]
-    steps, origins = follow_unset_values(translate(entry))
+    steps, origins = rewrite(translate(entry))
     treat_flags_as_atomic(steps)
     labels: dict[str, int] = {}
     body: list[Step] = []

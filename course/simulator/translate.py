@@ -396,6 +396,8 @@ TRANSLATORS: dict[str, Callable[[Parts], Steps]] = {
     "mark": one_step(lambda number, value: Step("trace", [], [value], count=1, mark=int(number))),
     # and these from cuda/instrument.py.
     "unset": one_step(lambda result, key: Step("unset", [result], variable_key=key)),
+    "blank": one_step(lambda result, key: Step("blank", [result], variable_key=key)),
+    "row": one_step(lambda index, row, *_: require(state.PAST_ROW, index, row)),
     "use": one_step(lambda value: require(state.UNSET_VALUE, "0", value)),
     "overrun": one_step(lambda offset, key: require(state.OVERRUN, key, offset)),
 }  # fmt: skip

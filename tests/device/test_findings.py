@@ -20,6 +20,7 @@ from tests.checking import test_host_exercise as host_exercise
 from tests.simulator import test_cooperation as cooperation
 from tests.simulator import test_findings as kernels
 from tests.simulator import test_programs as programs
+from tests.simulator import test_subtle_findings as subtle
 from tests.simulator import test_tensor_findings as tensors
 from tests.simulator import test_wmma
 from tests.simulator.test_programs import TABLE, gemm
@@ -55,6 +56,12 @@ def host_function(ending):
     return lambda: check(host_exercise.EXERCISE, source).failure.findings
 
 
+def swapped_launch():
+    text = """__global__ void k(float* x) { __shared__ float s[32]; s[threadIdx.x] = 1; __syncthreads(); *x = s[31]; }
+int main() { float* x; cudaMalloc(&x, 4); k<<<32, 1>>>(x); }"""
+    return run_on("simulator", Source(text), Settings())[0].findings
+
+
 def doubles_for_floats():
     return course.compile("__global__ void k(float* p) {}").k[1, 1].simulate(np.zeros(4)).findings
 
@@ -65,7 +72,8 @@ EVENT = "cudaEvent_t e; cudaEventCreate(&e);"
 EXAMPLES = {
     "index-outside": (kernel("past the end"), {"array": "x", "element": "x[128]", "space": "global", "action": "reads"}),
     "local-index-outside": (kernel("local in registers"), {"array": "r", "space": "local"}),
-    "local-pointer-outside": (kernel("local in another function"), {"space": "local"}),
+    "local-pointer-outside": (kernel("local in another function"), {"array": "r", "space": "local"}),
+    "past-the-row": (lambda: subtle.mistake("shared row"), {"array": "s", "space": "shared", "action": "reads"}),
     "copy-overrun": (program("copy past the device's end"), {"routine": "cudaMemcpy", "argument": "destination", "offset": 4, "needed": 64}),
     "operand-overrun": (program(gemm(A="A + 1")), {"routine": "cublasSgemm", "argument": "A", "array": "A + 1", "offset": 4, "needed": 64}),
     "size-in-elements": (program("allocated in elements"), {"argument": "C", "array": "X"}),
@@ -130,6 +138,7 @@ EXAMPLES = {
     "lanes-differ": (lambda: test_wmma.mistake("a tile for each thread").findings, {}),
     "output-overlaps-input": (program("output is an input"), {"argument": "C", "array": "A"}),
     "outputs-overlap": (program("one output twice"), {"argument": "C"}),
+    "shared-arrays-overlap": (lambda: subtle.mistake("two dynamic tiles"), {"array": "first", "space": "shared"}),
     "kernel-uses-freed": (program("kernel after free"), {"array": "x"}),
     "call-uses-freed": (program("use after free"), {"array": "A"}),
     "host-uses-freed": (program("pinned after free"), {"array": "P"}),
@@ -138,6 +147,7 @@ EXAMPLES = {
     "too-many-threads": (program("twice<<<1, 2000>>>(A);"), {"routine": "twice"}),
     "dimension-too-large": (kernel("", grid=(1, 70000)), {}),
     "too-much-shared": (kernel("", shared=50000), {}),
+    "grid-and-block-swapped": (swapped_launch, {"routine": "k"}),
     "not-a-kernel": (program("cudaFuncAttributes a; cudaFuncGetAttributes(&a, (void*)h);"), {}),
     "bad-argument-array": (program("twice<<<1, 1>>>(A); cudaLaunchKernel((void*)twice, 1, 1, nullptr, 0, 0);"), {}),
     "grid-not-resident": (program("twice<<<1, 1>>>(A); void* a[] = {&A}; cudaLaunchCooperativeKernel(twice, 99999, 1, a);"), {"routine": "twice"}),

@@ -8,12 +8,13 @@ import numpy as np
 from course.cuda.constants import Error
 from course.device.findings import Cause, Finding
 from course.simulator.host import unset_marks
+from course.simulator.host.gaps import explain_gap
 from course.simulator.host.host_arrays import array_at
 from course.simulator.host.host_copies import advice_on_pitch, ignores_pitch
 from course.simulator.host.host_facts import CopiedBack
 from course.simulator.host.rectangles import FLOATS, Side
 from course.simulator.host.session import Pointer, Refused, Session
-from course.simulator.memory import TAG_NAMES, Allocation, from_line
+from course.simulator.memory import TAG_NAMES, from_line
 from course.simulator.sizes import WrongSize, size_advice, wrong_size
 
 
@@ -156,17 +157,6 @@ def unwritten_output(s: Session, source: Side, missing: np.ndarray, element: int
         allocation.line,
         array=source.pointer.name,
     )
-
-
-def explain_gap(s: Session, allocation: Allocation) -> tuple[str, tuple[int, ...]]:
-    """Advice for an output that was left unwritten, and any more lines that bear on it."""
-    line = allocation.written_at
-    if line in s.advice_on_axes:
-        return s.advice_on_axes[line], ()
-    if allocation.written.any():
-        checks = "the grid (does it round up?), the guards and the sizes"
-        return f"Line {line} wrote only part of it. Check {checks}.", ()
-    return "Nothing has written to it. Did the launch or call that should have done so fail?", ()
 
 
 def check_size_back(s: Session, to: Side, source: Side, element: int) -> None:

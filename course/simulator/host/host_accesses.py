@@ -12,7 +12,7 @@ from course.cuda.accesses import Bounds, How
 from course.cuda.heap import Home
 from course.device.findings import Cause
 from course.simulator.host import unset_marks
-from course.simulator.host.copy_checks import explain_gap
+from course.simulator.host.gaps import explain_gap
 from course.simulator.host.host_arrays import HostArray, Report, array_at
 from course.simulator.host.host_spelling import may_count_elements, spelt_access, spelt_arguments
 from course.simulator.host.ordering import READ_WRITE, Touch, Work

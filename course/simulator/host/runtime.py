@@ -107,8 +107,8 @@ def launch_kernel(s: Session, function: int, *words: int, cooperative: bool = Fa
 
 
 def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
-    from course.simulator.device import execute
     from course.simulator.host.footprints import touches_of
+    from course.simulator.host.launches import run_launch
 
     pointers = pointer_arguments(s, launch, packed)
     # What each array holds now, and the line that wrote it: the kernel may overwrite both.
@@ -125,7 +125,7 @@ def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
         typed = len(tags) == 1 and pointer.tag in FLOATS and not pointer.allocation.mapped
         regions["tag"][pointer.allocation.slot] = pointer.tag if typed else UNTYPED
     launch = replace(launch, grid=s.sabotage.grid_of(launch))
-    report, execution = execute(s.memory, launch, packed, s.budget)
+    report, execution = run_launch(s, launch, packed)
 
     touches = touches_of(execution)
     for touch in touches:

@@ -25,6 +25,7 @@ from course.device.report import Counts, Teamwork
 from course.errors import UnsupportedError
 from course.simulator.engine import state
 from course.simulator.host import captures
+from course.simulator.host.gaps import Stores
 from course.simulator.host.host_facts import HostFacts
 from course.simulator.host.ordering import Ordering, Touch
 from course.simulator.host.process import Process, Request
@@ -183,6 +184,8 @@ class Session:
             tuple[int, Dim3, Dim3], Shortfall | None
         ] = {}  # by line, grid and block
         self.advice_on_axes: dict[int, str] = {}  # by the launch's line, until a finding gives it
+        self.stores: dict[Allocation, Stores] = {}  # by the latest launch that wrote to each
+        self.tried: dict[str, set[int]] = defaultdict(set)  # the launches' lines, by the question
         # An exercise's check may replace the rest.
         self.budget = BLOCK_BUDGET
         self.sabotage = Sabotage()
