@@ -14,7 +14,9 @@ from course.simulator.device import execute
 from course.simulator.engine import state
 from course.simulator.events import unpack_stamp
 from course.simulator.execution import Execution
+from course.simulator.host.footprints import touches_of
 from course.simulator.host.gaps import Stores
+from course.simulator.host.repeats import Result
 from course.simulator.host.session import COMMENT, Session
 from course.simulator.memory import Allocation
 from course.simulator.naming import array_at, block_running_at, who_is
@@ -26,11 +28,16 @@ MAX_TRIED_WORK = 10**8  # instructions, over all threads
 ARGUMENTS = re.compile(r"(?s)>\s*>\s*>\s*\((.*)")
 
 
-def run_launch(s: Session, launch: Launch, packed: bytes) -> tuple[Report, Execution]:
+def run_launch(s: Session, launch: Launch, packed: bytes) -> Result:
     # After a finding, a NaN is most likely the simulator's own sign of garbage.
     seeks_nan = not s.settings.is_check and not s.findings and may_try(s, "NaN")
     saved = not_finite.save_inputs(s.memory, launch, packed) if seeks_nan else {}
     report, execution = execute(s.memory, launch, packed, s.budget)
+    touches, arrays = touches_of(execution), arrays_used(execution)
+    reads_its_output = bool(execution.machine["has_atomic"]) or any(
+        all(bytes_used(execution, array, action).stop for action in (state.READ, state.WRITE))
+        for array in arrays
+    )
     if seeks_nan and not report.findings and (seen := not_finite.first_in_output(execution)):
         s.tried["NaN"].add(s.site.line)
         if note := not_finite.trace_back(execution, saved, seen):
@@ -44,7 +51,7 @@ def run_launch(s: Session, launch: Launch, packed: bytes) -> tuple[Report, Execu
         if swapping.look_swapped(s.memory, launch, packed, budget, report.findings):
             report_swap(s, launch, report)
     report.findings = [with_argument(s, launch, finding) for finding in report.findings]
-    return report, execution
+    return Result(report, touches, work, arrays, reads_its_output)
 
 
 def may_try(s: Session, question: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from course.cuda.constants import Error, Status
 from course.cuda.program import Executable
-from course.device.findings import Cause, Kind
+from course.device.findings import Cause, Finding, Kind
 from course.device.limits import limit_reached
 from course.device.report import Outcome
 from course.errors import UnsupportedError
@@ -152,6 +152,11 @@ def run_program(
             serve(s)
         except runtime.Halt:
             child.child.kill()
+        except UnsupportedError as error:
+            if settings.is_check or not s.findings:
+                raise
+            s.record(Finding(Cause.NOT_SIMULATED, error.file or s.file, error.line, error.reason))
+            child.child.kill()  # what was found before may be the cause, so it is kept
         status, stdout = child.child.finish()
         if s.kernel_output:
             child.child.keep(s.kernel_output)

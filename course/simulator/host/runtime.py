@@ -107,7 +107,6 @@ def launch_kernel(s: Session, function: int, *words: int, cooperative: bool = Fa
 
 
 def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
-    from course.simulator.host.footprints import touches_of
     from course.simulator.host.launches import run_launch
 
     pointers = pointer_arguments(s, launch, packed)
@@ -125,9 +124,8 @@ def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
         typed = len(tags) == 1 and pointer.tag in FLOATS and not pointer.allocation.mapped
         regions["tag"][pointer.allocation.slot] = pointer.tag if typed else UNTYPED
     launch = replace(launch, grid=s.sabotage.grid_of(launch))
-    report, execution = run_launch(s, launch, packed)
+    report, touches, work, *_ = s.repeats.run(launch, packed, lambda: run_launch(s, launch, packed))
 
-    touches = touches_of(execution)
     for touch in touches:
         if touch.write:
             touch.allocation.written_at = s.site.line
@@ -151,7 +149,7 @@ def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
     if report.teamwork:
         s.launches.append(report.teamwork)
     s.counts.threads += launch.threads
-    s.work += int(execution.machine["work"])
+    s.work += work
     s.kernel_output += report.stdout
     for finding in report.findings:
         s.record(

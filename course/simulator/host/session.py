@@ -30,6 +30,7 @@ from course.simulator.host.host_facts import HostFacts
 from course.simulator.host.ordering import Ordering, Touch
 from course.simulator.host.process import Process, Request
 from course.simulator.host.refusal import Refused as Refused
+from course.simulator.host.repeats import Repeats
 from course.simulator.host.stream_races import report_race
 from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED, Allocation, Memory, from_line
 from course.system import isolation
@@ -179,7 +180,7 @@ class Session:
         self.fault = Error.Success  # what has stopped the device, whether or not the host knows
         self.sticky = Error.Success  # that fault, once a wait has shown it: later calls return it
         self.kernel_output = ""
-        self.host = HostFacts()
+        self.host, self.repeats = HostFacts(), Repeats()
         self.shortfalls: dict[
             tuple[int, Dim3, Dim3], Shortfall | None
         ] = {}  # by line, grid and block
