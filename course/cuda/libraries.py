@@ -2,8 +2,8 @@
 
 THRUST = """
     adjacent_difference advance binary_search copy count detail/config detail/raw_reference_cast
-    device_free device_malloc device_ptr device_reference device_vector distance equal
-    execution_policy extrema fill find for_each functional gather generate host_vector inner_product
+    detail/type_traits device_free device_malloc device_ptr device_reference device_vector distance
+    equal execution_policy extrema fill find for_each functional gather generate host_vector inner_product
     logical memory merge mismatch pair partition reduce remove replace reverse scan scatter sequence
     set_operations sort swap system_error tabulate transform transform_reduce transform_scan tuple
     unique version zip_function system/cuda/error system/cuda/execution_policy

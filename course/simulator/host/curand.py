@@ -44,6 +44,7 @@ DISTRIBUTIONS = {
     "curandGenerateLogNormalDouble": Distribution("log-normal", np.dtype("f8")),
 }
 WORK_FOR_A_NUMBER = 20  # in instructions of a kernel, so that an endless loop of calls is stopped
+BATCH = 2**19  # numbers that are made at a time, since making them takes many times their room
 Handler = Callable[..., Status | None]
 
 
@@ -178,11 +179,11 @@ def generate(
         raise UnsupportedError(f"{count:,} random numbers are too many for the simulator.")
     s.work += WORK_FOR_A_NUMBER * count
     shape = np.array([mean, stddev], np.int64).view(np.float64)
-    whole_draws = count + -count % kind.numbers if isinstance(handle.numbers, Xorwow) else count
+    sizes = [min(BATCH, count - done) for done in range(0, count, BATCH)]
     with s.computing():
-        values = handle.numbers.generate(kind, whole_draws, *shape)[:count]
-    if count:
-        deliver(s, handle, pointer, values)
+        batches = [handle.numbers.generate(kind, size, *shape) for size in sizes]
+    if batches:
+        deliver(s, handle, pointer, np.concatenate(batches))
 
 
 def is_reachable(s: Session, handle: Handle, pointer: Pointer) -> bool:
@@ -191,11 +192,11 @@ def is_reachable(s: Session, handle: Handle, pointer: Pointer) -> bool:
         cause, problem, advice = Cause.NULL_ARGUMENT, "a null pointer", "Was it allocated?"
     elif handle.on_host and pointer.on_device:
         cause, problem = Cause.DEVICE_ARGUMENT, "device memory"
-        advice = "A generator from curandCreateGeneratorHost fills host arrays. For this one, use curandCreateGenerator."
+        advice = "This generator fills host arrays. For the device, use curandCreateGenerator."
     elif not handle.on_host and not pointer.allocation:
         cause, problem = Cause.HOST_ARGUMENT, "host memory"
         advice = pointer.advice_on_ampersand or (
-            "A generator from curandCreateGenerator fills device arrays. For this one, use curandCreateGeneratorHost."
+            "This generator fills device arrays. For the host, use curandCreateGeneratorHost."
         )
     else:
         s.check_alive(pointer, Status.SUCCESS)

@@ -3,6 +3,7 @@
 A generator is many subsequences side by side, one for each of the threads that a GPU would use.
 """
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
@@ -95,7 +96,7 @@ class Xorwow(Generator):
     def generate(self, kind: Distribution, count: int, mean: float, stddev: float) -> np.ndarray:
         if self.states is None:
             self.states = self.first_states()
-        words = np.empty((count // kind.numbers, kind.words), np.uint32)
+        words = np.empty((math.ceil(count / kind.numbers), kind.words), np.uint32)
         done = 0
         while done < len(words):
             thread = (self.offset + done) % self.THREADS
@@ -104,7 +105,7 @@ class Xorwow(Generator):
                 column[:] = self.next_words(states)
             done += states.shape[1]
         self.offset += done
-        return kind.values(words, mean, stddev)
+        return kind.values(words, mean, stddev)[:count]
 
 
 class Philox(Generator):

@@ -112,7 +112,8 @@ def reworded(finding: Finding, site: Site) -> Finding:
     advice = ADVICE.get(finding.cause) or ADVICE.get(finding.kind) or finding.advice
     if call == "thrust::device_reference":  # such as `v[i]`
         message = finding.message
-        advice = "Check the index against the size." if advice == RANGES else advice
+        if finding.kind == Kind.OUT_OF_BOUNDS:
+            advice = "Check the index against the size."
     else:
         message = f"Inside {call}: {finding.message}"
     related = other_lines(finding.line, finding.related_lines)

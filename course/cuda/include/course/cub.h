@@ -75,7 +75,7 @@ enum BlockReduceAlgorithm { BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY, BLOCK_REDUCE_R
 template <class T, int width, BlockReduceAlgorithm = BLOCK_REDUCE_WARP_REDUCTIONS, int height = 1, int depth = 1>
 struct BlockReduce : detail::block_of_warps<T, width * height * depth> {
   static constexpr int threads = width * height * depth;
-  using detail::block_of_warps<T, threads>::block_of_warps;
+  template <class... Storage> __device__ BlockReduce(Storage&... storage) : detail::block_of_warps<T, threads>(storage...) {}
 
   // Only thread 0 gets the total.
   template <class Combine> __device__ T Reduce(const T& value, Combine combine, int valid = threads) {
@@ -98,7 +98,7 @@ struct BlockReduce : detail::block_of_warps<T, width * height * depth> {
 enum BlockScanAlgorithm { BLOCK_SCAN_RAKING, BLOCK_SCAN_RAKING_MEMOIZE, BLOCK_SCAN_WARP_SCANS };
 template <class T, int width, BlockScanAlgorithm = BLOCK_SCAN_RAKING, int height = 1, int depth = 1>
 struct BlockScan : detail::block_of_warps<T, width * height * depth> {
-  using detail::block_of_warps<T, width * height * depth>::block_of_warps;
+  template <class... Storage> __device__ BlockScan(Storage&... storage) : detail::block_of_warps<T, width * height * depth>(storage...) {}
 
   __device__ void ExclusiveSum(T value, T& before, T& total) {
     const T within = this->group.running_total(value, cub::Sum());

@@ -102,6 +102,7 @@ namespace detail {
 // An argument such as `v[0]` stands for its value.
 template <class T> T fetched(T argument) { return argument; }
 template <class T> auto fetched(device_reference<T> item) { return item.value(); }
+template <class T> using fetched_type = decltype(detail::fetched(std::declval<T>()));
 
 // An output such as std::back_inserter has no positions, and takes its values in order.
 template <class Out> constexpr bool only_appends = std::is_same_v<category_of<Out>, std::output_iterator_tag>;

@@ -53,14 +53,20 @@ template <class... Its> constexpr side side_of_all =
     ((side_of<Its> == side::device) || ...) ? side::device : ((side_of<Its> == side::host) || ...) ? side::host : side::any;
 
 // The policy of a call that names none.
-template <class First, class... Rest> auto policy_for() {
-  constexpr side place = side_of_all<First, Rest...>;
+template <class... Arguments> using policy_for = policy<side_of_all<Arguments...> == side::host ? side::host : side::device>;
+
+template <class First, class... Rest> policy_for<First, Rest...> checked_policy() {
+  constexpr bool is_on_device = side_of_all<First, Rest...> == side::device;
   constexpr bool takes_host_range =  // a pointer may also be the value to look for
       side_of<First> == side::host || ((side_of<Rest> == side::host && !std::is_convertible_v<Rest, value_of<First>>) || ...);
-  static_assert(place != side::device || !takes_host_range,
+  constexpr bool takes_function = (std::is_function_v<std::remove_pointer_t<Rest>> || ...);
+  static_assert(!is_on_device || !takes_host_range,
                 "only thrust::copy can mix host and device iterators. Use one kind, and wrap a pointer from cudaMalloc "
                 "with thrust::device_pointer_cast");
-  return policy<place == side::host ? side::host : side::device>();
+  static_assert(!is_on_device || !takes_function,
+                "the device cannot call a function by its address on the host. Pass a struct with a __device__ "
+                "operator(), or a __device__ lambda");
+  return {};
 }
 }  // namespace detail
 
@@ -73,10 +79,12 @@ namespace system { namespace cuda = thrust::cuda; }
 COURSE_BOTH_END
 
 // Each algorithm is written once, with its policy first. This adds the form without one.
-#define COURSE_POLICY_IS_OPTIONAL(name)                                                       \
-  template <class First, class... Rest, class = std::enable_if_t<!detail::is_policy<First>>>  \
-  auto name(First first, Rest... rest) {                                                      \
-    return thrust::name(detail::policy_for<First, Rest...>(), first, detail::fetched(rest)...); \
+// All of them spell out their result's type, or clang would not trace an error back to the learner's line.
+#define COURSE_POLICY_IS_OPTIONAL(name)                                                                       \
+  template <class First, class... Rest, class = std::enable_if_t<!detail::is_policy<First>>>                  \
+  auto name(First first, Rest... rest)                                                                        \
+      -> decltype(thrust::name(detail::policy_for<First, Rest...>(), first, detail::fetched(rest)...)) {      \
+    return thrust::name(detail::checked_policy<First, Rest...>(), first, detail::fetched(rest)...);           \
   }
 #define COURSE_ALGORITHM(...) template <detail::side place, __VA_ARGS__>
 #define COURSE_WHERE detail::policy<place> where

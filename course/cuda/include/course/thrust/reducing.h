@@ -5,9 +5,9 @@ COURSE_BOTH_BEGIN
 namespace thrust {
 namespace detail {
 // Each thread combines one chunk of neighbours, so the operation need not commute.
-template <class T, class Item, class Combine> auto chunk_total(ptrdiff_t count, Item item, Combine combine) {
+template <class T, class Item, class Combine> auto chunk_total(ptrdiff_t count, ptrdiff_t size, Item item, Combine combine) {
   return [=](ptrdiff_t part) mutable {
-    const ptrdiff_t start = part * chunk, stop = thrust::min(start + chunk, count);
+    const ptrdiff_t start = part * size, stop = thrust::min(start + size, count);
     T total = item(start);
 #pragma unroll 1
     for (ptrdiff_t i = start + 1; i < stop; i++) total = combine(total, item(i));
@@ -16,10 +16,11 @@ template <class T, class Item, class Combine> auto chunk_total(ptrdiff_t count, 
 }
 
 // The total of `item(0)` to `item(count - 1)`, of which there is at least one.
-template <class T, class Item, class Combine> T total_on_device(on_device where, ptrdiff_t count, Item item, Combine combine) {
-  const ptrdiff_t parts = parts_of(count, chunk);
-  const table<T, side::device> totals(where, parts, detail::chunk_total<T>(count, item, combine));
-  return parts == 1 ? totals[0] : detail::total_on_device<T>(where, parts, element_at<T*>(totals.items), combine);
+template <class T, class Item, class Combine>
+T total_on_device(on_device where, ptrdiff_t count, ptrdiff_t size, Item item, Combine combine) {
+  const ptrdiff_t parts = parts_of(count, size);
+  const table<T, side::device> totals(where, parts, detail::chunk_total<T>(count, size, item, combine));
+  return parts == 1 ? totals[0] : detail::total_on_device<T>(where, parts, chunk, element_at<T*>(totals.items), combine);
 }
 
 template <side place, class Item, class T, class Combine> T fold(policy<place> where, ptrdiff_t count, Item item, T start, Combine combine) {
@@ -28,7 +29,8 @@ template <side place, class Item, class T, class Combine> T fold(policy<place> w
     return start;
   } else {
     auto start_then_items = [=](ptrdiff_t i) mutable { return i ? T(item(i - 1)) : start; };
-    return count > 0 ? detail::total_on_device<T>(where, count + 1, start_then_items, combine) : start;
+    const ptrdiff_t size = count > 1 << 20 ? chunk : 1;  // where there are few items, each may be a lot of work
+    return count > 0 ? detail::total_on_device<T>(where, count + 1, size, start_then_items, combine) : start;
   }
 }
 
@@ -38,12 +40,12 @@ template <side place, class Test> ptrdiff_t first_index(policy<place> where, ptr
 }
 }  // namespace detail
 
-COURSE_ALGORITHM(class It, class T = detail::value_of<It>, class Combine = plus<decltype(detail::fetched(std::declval<T>()))>)
-auto reduce(COURSE_WHERE, It first, It last, T start = T(), Combine combine = {}) {
+COURSE_ALGORITHM(class It, class T = detail::value_of<It>, class Combine = plus<detail::fetched_type<T>>)
+detail::fetched_type<T> reduce(COURSE_WHERE, It first, It last, T start = T(), Combine combine = {}) {
   return detail::fold(where, last - first, detail::element_at<It>(first), detail::fetched(start), combine);
 }
 COURSE_ALGORITHM(class It, class Function, class T, class Combine)
-auto transform_reduce(COURSE_WHERE, It first, It last, Function function, T start, Combine combine) {
+detail::fetched_type<T> transform_reduce(COURSE_WHERE, It first, It last, Function function, T start, Combine combine) {
   auto item = [=, x = detail::unwrap(first)](ptrdiff_t i) mutable { return function(x[i]); };
   return detail::fold(where, last - first, item, detail::fetched(start), combine);
 }

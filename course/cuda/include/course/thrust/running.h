@@ -81,6 +81,6 @@ template <class T> struct equals {
   T value;
   template <class Other> bool operator()(const Other& other) const { return other == value; }
 };
-template <class T> auto equal_to_value(T value) { return equals<decltype(fetched(value))>{fetched(value)}; }
+template <class T> auto equal_to_value(T value) { return equals<fetched_type<T>>{fetched(value)}; }
 }  // namespace thrust::detail
 COURSE_BOTH_END

@@ -11,7 +11,7 @@ template <class T, class Combine> void scan_in_place(on_host, T* items, ptrdiff_
 template <class T, class Combine> void scan_in_place(on_device where, T* items, ptrdiff_t count, Combine combine) {
   if (count <= 1) return;
   const ptrdiff_t parts = parts_of(count, chunk);
-  const table<T, side::device> totals(where, parts - 1, detail::chunk_total<T>(count, element_at<T*>(items), combine));
+  const table<T, side::device> totals(where, parts - 1, detail::chunk_total<T>(count, chunk, element_at<T*>(items), combine));
   detail::scan_in_place(where, totals.items, parts - 1, combine);
   detail::each(where, parts, [=, before = totals.items](ptrdiff_t part) mutable {
     const ptrdiff_t stop = thrust::min(part * chunk + chunk, count);

@@ -38,8 +38,9 @@ template <side place, class Function> auto computed(policy<place> where, Functio
 }
 }  // namespace detail
 
-#define COURSE_SEARCH(name, result)                                                                                   \
-  COURSE_ALGORITHM(class It, class T, class Less = less<>) auto name(COURSE_WHERE, It first, It last, T value, Less less = {}) { \
+#define COURSE_SEARCH(name, Result, result)                                                                           \
+  COURSE_ALGORITHM(class It, class T, class Less = less<>)                                                              \
+  Result name(COURSE_WHERE, It first, It last, T value, Less less = {}) {                                             \
     detail::sorted_range<It, Less> range(first, last, less);                                                          \
     auto found = detail::computed(where, [=, value = detail::fetched(value)](ptrdiff_t) mutable { return range.name(value); }); \
     return result;                                                                                                    \
@@ -50,9 +51,9 @@ template <side place, class Function> auto computed(policy<place> where, Functio
     return thrust::transform(where, values, values_end, out, [=](detail::value_of<In> value) mutable { return range.name(value); }); \
   }                                                                                                                   \
   COURSE_POLICY_IS_OPTIONAL(name)
-COURSE_SEARCH(lower_bound, first + found)
-COURSE_SEARCH(upper_bound, first + found)
-COURSE_SEARCH(binary_search, found)
+COURSE_SEARCH(lower_bound, It, first + found)
+COURSE_SEARCH(upper_bound, It, first + found)
+COURSE_SEARCH(binary_search, bool, found)
 
 COURSE_ALGORITHM(class It, class T, class Less = less<>) pair<It, It> equal_range(COURSE_WHERE, It first, It last, T value, Less less = {}) {
   return {thrust::lower_bound(where, first, last, value, less), thrust::upper_bound(where, first, last, value, less)};
