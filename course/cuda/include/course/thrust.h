@@ -5,6 +5,7 @@
 #define THRUST_SUBMINOR_VERSION 1
 #define THRUST_PATCH_NUMBER 0
 #define THRUST_VERSION 300001
+#define THRUST_CPP_DIALECT 2017
 
 // Programs count on Thrust to include these.
 #include <algorithm>
@@ -16,6 +17,7 @@
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <type_traits>
 #include <vector>
 

@@ -3,23 +3,24 @@
 
 COURSE_UNSEEN_BEGIN
 namespace thrust {
-class system_error : public std::runtime_error {
-  struct error_code {
-    int number;
-    int value() const { return number; }
-  } error;
-
- public:
-  explicit system_error(cudaError_t status)
-      : std::runtime_error(std::string(cudaGetErrorName(status)) + ": " + cudaGetErrorString(status)), error{status} {}
-  error_code code() const { return error; }
+struct system_error : std::system_error {
+  using std::system_error::system_error;
 };
-namespace system { using thrust::system_error; }
+inline const std::error_category& cuda_category() {
+  static const struct : std::error_category {
+    const char* name() const noexcept override { return "cuda"; }
+    std::string message(int code) const override {
+      return std::string(cudaGetErrorName(cudaError_t(code))) + ": " + cudaGetErrorString(cudaError_t(code));
+    }
+  } category;
+  return category;
+}
+namespace system { using thrust::cuda_category, thrust::system_error; }
 
 namespace detail {
 inline void check(cudaError_t status) {
   if (status == cudaErrorMemoryAllocation) throw std::bad_alloc();
-  if (status != cudaSuccess) throw system_error(status);
+  if (status != cudaSuccess) throw system_error(status, cuda_category());
 }
 }  // namespace detail
 }  // namespace thrust
