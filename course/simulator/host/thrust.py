@@ -57,17 +57,6 @@ def called_at(site: Site) -> list[str]:
     return names
 
 
-def vector_name(site: Site, text: str) -> str:
-    """Of the device_vector that allocates here. `text` starts with the site's line."""
-    if called_at(site) != ["thrust", "device_vector"]:
-        return ""
-    before, after = text[: site.column - 1], text[site.column - 1 :]
-    owner = re.search(r"(\w+)\s*(?:\.|->)$" if after[:1].isalpha() else r"(\w+)\s*$", before)
-    declared = re.match(r"(?!device_vector)(\w+)\s*[({=]", after)
-    found = owner or declared
-    return found[1] if found else ""
-
-
 def as_called_at(site: Site, launch: Launch) -> Launch:
     """A learner's own kernel stays as it is."""
     if is_own_file(launch.kernel.file):
