@@ -120,6 +120,9 @@ def test_each_mistake_is_found_at_its_line(run):
             assert all(quote.file == MISTAKES.shown_name for quote in finding.quotes)
         assert not array or findings[0].array == array
 
+    (race,) = run("mistakes.cu", min(LABELS) + 2).findings
+    assert race.element == "x[1]"  # counted from the vector's start, and not from the output's
+
     overrun = run("mistakes.cu", min(LABELS)).findings[0]
     assert overrun.element == "quarter[25]"
     assert "thrust::transform" in overrun.message

@@ -103,6 +103,8 @@ def reworded(finding: Finding, site: Site) -> Finding:
         message = finding.message
         if finding.kind == Kind.OUT_OF_BOUNDS:
             advice = "Check the index against the size."
+    elif finding.cause == Cause.NULL_ACCESS:
+        message = f"{call} is given a range that starts at a null pointer."
     else:
         message = f"Inside {call}: {finding.message}"
     related = other_lines(finding.line, finding.related_lines)
