@@ -10,7 +10,7 @@ PRINTING = re.compile(r"\b(?:cout|cerr|clog)\s*<<|\b(?:fprintf|puts|print|printl
 CONTAINER = re.compile(r"\b(vector|map|set|list|deque)\s*<\s*\w[\w :,*<]*>|\b(string)\s+\w")
 CUDA_NAME = re.compile(
     r"(?:cu(?:[A-Z]|da|blas|rand)|CU|nv|NV|wmma|__|atomic)\w*"
-    r"|(?:thrust|cooperative_groups)::\w+"
+    r"|(?:thrust|cub|cooperative_groups)::\w+"
 )
 CUDA_HEADER = re.compile(r"(?:cu|nv|thrust/|cooperative_)[\w./]+")
 C_HOST_FUNCTIONS = (
@@ -86,6 +86,8 @@ def advise(complaint: Complaint, place: Remark, source: Source) -> str:
     is_unknown = complaint.trouble in (Trouble.UNKNOWN_NAME, Trouble.MISSING_HEADER)
     if is_unknown and (refusal := left_out.refusal(complaint.name)):
         return refusal
+    if advice := about_thrust(complaint, code, is_in_kernel):
+        return advice
     if is_in_kernel and (advice := about_host_code_in_a_kernel(complaint, code)):
         return advice
     if re.match(r"__global__\s+(?!__launch_bounds__)\w+\s*\(", code):  # it has no `void`
@@ -106,6 +108,20 @@ def advise(complaint: Complaint, place: Remark, source: Source) -> str:
     if not complaint.error.is_own:
         return (
             "The error is inside a library that this line uses. Check the types that it is given."
+        )
+    return ""
+
+
+def about_thrust(complaint: Complaint, code: str, is_in_kernel: bool) -> str:
+    said = "\n".join(remark.words for remark in (complaint.error, *complaint.candidates))
+    if is_in_kernel and re.search(r"thrust::(device|cuda::par)\b", code):
+        return "Inside a kernel, the course supports only the policy thrust::seq."
+    is_vector_in_kernel = is_in_kernel and "device_vector" in said + code
+    if is_vector_in_kernel or re.search(
+        r"conversion from .*device_(ptr|vector)<.* to '[^']*\*'", said
+    ):
+        return (
+            "Kernels and cuBLAS take plain pointers, such as `thrust::raw_pointer_cast(v.data())`."
         )
     return ""
 

@@ -64,7 +64,8 @@ def pointers_in(name: str, offset: int, kind: Type) -> Iterator[Member]:
     if kind.target and not kind.shape:
         yield Member(name, offset, kind.target)
     for member in () if kind.shape else kind.members:
-        yield from pointers_in(f"{name}.{member.name}", offset + member.offset, member.type)
+        path = f"{name}.{member.name}".strip(".")  # either may have no name
+        yield from pointers_in(path, offset + member.offset, member.type)
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from course.cuda import ir
 
-PREFIXES = ("cuda", "cublas", "__cudaRegister", "__cudaUnregister")
+PREFIXES = ("cuda", "cublas", "curand", "__cudaRegister", "__cudaUnregister")
 IN_THE_RUNTIME = "cudaLaunchKernel"  # runtime.c has this one
 # The instruction that makes a 64-bit word from each type, and the one that makes a result from a word.
-TO_WORD = {"ptr": "ptrtoint", "i64": "bitcast"}
+TO_WORD = {"ptr": "ptrtoint", "i64": "bitcast", "double": "bitcast"}
 FROM_WORD = {"ptr": "inttoptr", "i32": "trunc"}
 
 
@@ -28,8 +28,12 @@ def define_stub(function: ir.Function, number: int) -> None:
     result, types = function.return_type, function.parameter_types
     lines = [f"%words = alloca [{len(types)} x i64]"]
     for i, type_ in enumerate(types):
+        value = f"%a{i}"
+        if type_ == "float":  # it travels as a double
+            lines.append(f"%d{i} = fpext float {value} to double")
+            type_, value = "double", f"%d{i}"
         lines += [
-            f"%w{i} = {TO_WORD.get(type_, 'sext')} {type_} %a{i} to i64",
+            f"%w{i} = {TO_WORD.get(type_, 'sext')} {type_} {value} to i64",
             f"%p{i} = getelementptr i64, ptr %words, i64 {i}",
             f"store i64 %w{i}, ptr %p{i}",
         ]

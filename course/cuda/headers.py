@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from course.blas import header as blas
-from course.cuda import properties
+from course.cuda import libraries, properties
 from course.cuda.constants import Error, Status
 from course.system import cache
 
@@ -24,7 +24,6 @@ PART_OF_THE_RUNTIME = (
     "sm_60_atomic_functions sm_61_intrinsics device_types driver_functions math_functions "
     "vector_functions host_defines"
 )
-THRUST = "device_vector host_vector device_ptr fill copy execution_policy memory"
 
 
 @functools.cache
@@ -38,7 +37,7 @@ def texts() -> dict[str, str]:
     return {
         **{f"course/generated/{name}.inc": text for name, text in parts.items()},
         **{f"{name}.h": "" for name in PART_OF_THE_RUNTIME.split()},
-        **{f"thrust/{name}.h": '#include "course/thrust.h"' for name in THRUST.split()},
+        **libraries.headers(),
     }
 
 
@@ -62,6 +61,9 @@ def header_declaring(name: str) -> str | None:
         "cuda_fp16.h": [],
         "cuda_bf16.h": [],
         "cuda_pipeline.h": [],
+        "curand.h": [],
+        "curand_kernel.h": [],
+        "nvtx3/nvToolsExt.h": [],
         "cublas_v2.h": [WRITTEN / "cublas_api.h", generated() / "course/generated/v2.inc"],
     }
     parts["cublas_v2.h"] += [

@@ -225,7 +225,11 @@ class OwnFunction:
     def name_of_vector(self, address: str) -> str:
         """For the memory that a call on it allocates. That of a vector of vectors may be any row."""
         variable = self.pointers.variables.get(address)
-        return variable.name if variable and "vector<" not in variable.type.name[1:] else ""
+        return (
+            variable.name
+            if variable and "vector<" not in variable.type.name.partition("<")[2]
+            else ""
+        )
 
     def mark_call(
         self, call: ir.Instruction, lost: tuple[LostPointer, ...]
@@ -237,7 +241,9 @@ class OwnFunction:
         if callee in ALLOCATORS and call.result:
             name = pointers.name(pointers.holder_of(call.result))
             element = pointers.target_once_stored(call.result)
-        elif callee.startswith(accesses.VECTOR) and call.operands:
+        elif (
+            callee.startswith(accesses.VECTOR) or "6thrust13device_vector" in callee
+        ) and call.operands:
             name = self.name_of_vector(call.operands[0].value)
         file, line, column = self.place(call.location)
         if line:

@@ -74,7 +74,7 @@ SIGNS = {  # the first that fits counts
     r"(name|identifier) '_?_?global_?_?'|kernel function type|non-global": Trouble.KERNEL_DECLARATION,
     r"did you mean '(std|nvcuda)::": Trouble.OTHER,  # which says it all
     r"undeclared identifier|unknown type name|no template named": Trouble.UNKNOWN_NAME,
-    r"named '\w+' in (namespace )?'(std|thrust|cooperative_groups)\b": Trouble.UNKNOWN_NAME,
+    r"named '\w+' in (namespace )?'(std|thrust|cub|cooperative_groups)\b": Trouble.UNKNOWN_NAME,
     r"file not found": Trouble.MISSING_HEADER,
     r"to __host__ function.* __(global|device)__ function": Trouble.HOST_FUNCTION,
     r"reference to __host__ variable": Trouble.HOST_VARIABLE,

@@ -21,6 +21,7 @@ HOST_FLAGS = [
     *["-fno-discard-value-names", "-fdebug-compilation-dir=.", "-S", "-emit-llvm", "-", "-o", "-"],
 ]
 DEVICE_WORDS = re.compile("__(global|device|constant|managed)__")
+ALGORITHMS = re.compile(r"<(cub/|thrust/(transform|reduce|sort|scan|sequence|for_each))")
 REGISTRATION = "__cudaRegisterFunction"  # clang declares it if there is anything on the device
 
 
@@ -107,7 +108,9 @@ def compile_unit(source: Source) -> Unit:
     has_own_headers = source.name.endswith(".cu") and re.search(
         r'#\s*include\s*"(?!cu)', source.text
     )
-    is_likely = has_own_headers or DEVICE_WORDS.search(source.text)
+    is_likely = (
+        has_own_headers or DEVICE_WORDS.search(source.text) or ALGORITHMS.search(source.text)
+    )
     with ThreadPoolExecutor(1) as pool:
         device = pool.submit(device_code, source) if is_likely else None
         host, warnings = host_code(source)

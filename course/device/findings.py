@@ -139,6 +139,8 @@ class Cause(StrEnum):
         "An instruction cannot do that in this space, such as write a constant.")
     HOST_ARGUMENT = ("host-argument", Kind.POINTER_SPACE, CALL,
         "A call needs device memory, and is given host memory.")
+    DEVICE_ARGUMENT = ("device-argument", Kind.POINTER_SPACE, CALL,
+        "A call needs host memory, and is given device memory.")
     SCALAR_ON_DEVICE = ("scalar-on-device", Kind.POINTER_SPACE, "routine argument",
         "A scalar is on the device, in host pointer mode.")
     BAD_RESULT_POINTER = ("bad-result-pointer", Kind.POINTER_SPACE, "routine",
@@ -288,6 +290,10 @@ class Cause(StrEnum):
         "A call does not fit the capture of a stream, or there is no capture.")
     BAD_GRAPH = ("bad-graph", Kind.INVALID_ARGUMENT, "routine",
         "A graph or a node does not exist, or its nodes form a circle.")
+    BAD_GENERATOR = ("bad-generator", Kind.INVALID_ARGUMENT, "routine",
+        "A cuRAND generator does not exist, or cannot do what is asked.")
+    ODD_COUNT = ("odd-count", Kind.INVALID_ARGUMENT, "routine",
+        "cuRAND is asked for an odd count of normal numbers.")
     INTERIOR_FREE = ("interior-free", Kind.INVALID_ARGUMENT, "routine array offset",
         "A pointer into an allocation, not to its start, is freed.")
 

@@ -78,7 +78,8 @@ def prepare_program(source: Source) -> tuple[str, int, list[str]]:
     from course.gpu import kernels
 
     libraries = [
-        load_nvidia_dynamic_lib(name).abs_path for name in ("cudart", "cublas", "cublasLt")
+        load_nvidia_dynamic_lib(name).abs_path
+        for name in ("cudart", "cublas", "cublasLt", "curand")
     ]
     return kernels.ptx_of(source), kernels.architecture(), libraries
 

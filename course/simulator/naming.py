@@ -99,7 +99,7 @@ def array_at(execution: Execution, address: int) -> Array | None:
             allocation.variable.name, allocation.variable.type, allocation.address, allocation
         )
     candidates = [
-        Array(name, element, start, allocation)
+        Array(name or allocation.name, element, start if name else allocation.address, allocation)
         for name, start, element in pointers_among(execution.launch, execution.arguments)
         if execution.memory.find(start) is allocation
     ]

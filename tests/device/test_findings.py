@@ -41,6 +41,13 @@ def program(body, **settings):
     return lambda: programs.run(body, **settings).findings
 
 
+def curand(call):
+    text = f"""#include <curand.h>
+int main() {{ curandGenerator_t g; curandCreateGeneratorHost(&g, CURAND_RNG_PSEUDO_DEFAULT);
+float h[4], *d; cudaMalloc(&d, 16); {call}; }}"""
+    return lambda: run_on("simulator", Source(text), Settings())[0].findings
+
+
 def batched(table, before="", count=2):
     call = f"cublasSgemmBatched(b, N, N, 2, 2, 2, &one, {table}, 2, X, 2, &zero, X, 2, {count});"
     return program(TABLE + before + call)
@@ -182,6 +189,9 @@ EXAMPLES = {
     "segmentation-fault": (program("return *(volatile int*)(1ll << 40);"), {}),
     "stack-overflow": (program("volatile float big[9000000]; big[rand() % 4] = 1;"), {}),
     "aborted": (program("abort"), {}),
+    "device-argument": (curand("curandGenerateUniform(g, d, 4)"), {"array": "d"}),
+    "bad-generator": (curand("curandGenerateUniform(nullptr, h, 4)"), {"routine": "curandGenerateUniform"}),
+    "odd-count": (curand("curandGenerateNormal(g, h, 3, 0, 1)"), {"routine": "curandGenerateNormal"}),
     "python-exception": (python("return [][0]"), {"exception": "IndexError"}),
     "early-exit": (host_function("exit(0);"), {}),
     "input-written": (host_function("((float*)a)[0] = 9;"), {"array": "a"}),

@@ -169,7 +169,7 @@ def test_stack_overflow():
     ("body", "error", "words"),
     [
         ("cublasUint8gemmBias(b);", CompileError, "does not support cublasUint8gemmBias"),
-        ("}\n#include <thrust/sort.h>\n{", CompileError, "does not support thrust/sort.h"),
+        ("}\n#include <thrust/shuffle.h>\n{", CompileError, "does not support thrust/shuffle.h"),
         ("void elsewhere(); elsewhere();", CompileError, "never defined: elsewhere"),
         ("cudaMalloc(&A, 1 << 30);", UnsupportedError, "Line 6: An array of 1,073,741,824 bytes"),
     ],

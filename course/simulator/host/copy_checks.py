@@ -7,7 +7,7 @@ import numpy as np
 
 from course.cuda.constants import Error
 from course.device.findings import Cause, Finding
-from course.simulator.host import unset_marks
+from course.simulator.host import thrust, unset_marks
 from course.simulator.host.gaps import explain_gap
 from course.simulator.host.host_arrays import array_at
 from course.simulator.host.host_copies import advice_on_pitch, ignores_pitch
@@ -171,7 +171,7 @@ def check_size_back(s: Session, to: Side, source: Side, element: int) -> None:
     if not mistake:
         return
     count = s.argument(2).name.lower()  # as the learner wrote it
-    if "/" in count:
+    if "/" in count or thrust.called_at(s.site):
         return  # a part, on purpose
     if mistake is WrongSize.IN_ELEMENTS:
         cause = Cause.COPY_BACK_IN_ELEMENTS

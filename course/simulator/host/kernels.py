@@ -8,6 +8,7 @@ from course.cuda.constants import Error
 from course.cuda.properties import SIMULATED
 from course.device.findings import Cause
 from course.device.launch import MAX_SHARED_BYTES, MAX_THREADS, Launch
+from course.simulator.host import thrust
 from course.simulator.host.session import Session, provides
 
 MAX_DYNAMIC_SHARED, CARVEOUT = 8, 9  # of cudaFuncAttribute
@@ -30,7 +31,7 @@ def kernel_at(s: Session, address: int) -> Launch:
             f"{s.function} needs a __global__ function.",
         )
     limit = s.preferences.get(("shared limit", address), MAX_SHARED_BYTES)
-    return Launch(module, kernel, (1, 1, 1), (1, 1, 1), 0, limit)
+    return thrust.as_called_at(s.site, Launch(module, kernel, (1, 1, 1), (1, 1, 1), 0, limit))
 
 
 def static_shared(launch: Launch) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from course.cuda import products, saving
+from course.cuda import products, saving, units
 from course.cuda.program import Executable, Input, build
 from course.cuda.source import Source
 from course.device.report import Outcome
@@ -27,7 +27,8 @@ def run(
             building = pool.submit(prepare, first, Path(folder), others)
             from course.simulator.host.run import run_program
 
-            if others or (isinstance(first, Source) and "__global__" in first.text):
+            text = first.text if isinstance(first, Source) else ""
+            if others or "__global__" in text or units.ALGORITHMS.search(text):
                 import course.simulator.device  # noqa: F401
         executable = building.result()
         if keep_as:

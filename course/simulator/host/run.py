@@ -14,6 +14,7 @@ from course.simulator.host import (  # noqa: F401  (some only provide calls)
     callbacks,
     captures,
     cublas,
+    curand,
     graph_nodes,
     managed,
     pools,
@@ -43,6 +44,7 @@ ALWAYS = (
     "cudaCourse",
     "cublasGetStatus",
     "cublasDestroy",
+    "curand",
 )
 DEVICE_WORK = ("cudaLaunch", "cudaGraphLaunch", "cublas")
 CLOCK_NOTE = "Any time that this program measures is the simulator's, and says nothing about a GPU."

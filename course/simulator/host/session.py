@@ -24,7 +24,7 @@ from course.device.launch import BLOCK_BUDGET, Dim3, Sabotage
 from course.device.report import Counts, Teamwork
 from course.errors import UnsupportedError
 from course.simulator.engine import state
-from course.simulator.host import captures
+from course.simulator.host import captures, thrust
 from course.simulator.host.gaps import Stores
 from course.simulator.host.host_facts import HostFacts
 from course.simulator.host.ordering import Ordering, Touch
@@ -230,6 +230,7 @@ class Session:
 
     def record(self, finding: Finding, kernel_lines: tuple[int, ...] = ()) -> None:
         """Keep a finding, or count it as a repeat of one with the same kind, line and subject."""
+        finding = thrust.reworded(finding, self.site)
         key: tuple[Any, ...]
         if finding.kind == Kind.LAUNCH:  # one line may try several sizes, each wrong in its own way
             key = (finding,)
@@ -254,6 +255,8 @@ class Session:
 
     def argument(self, index: int) -> Argument:
         site, name = self.site, self.function
+        if name == "cudaMalloc" and thrust.called_at(site):
+            return Argument(site.name)  # of a device_vector
         legacy = {"cudaMalloc": ("cublasAlloc", 2), "cudaFree": ("cublasFree", 0)}.get(name)
         if legacy and legacy[0] in site.callee:
             name, index = legacy
