@@ -7,9 +7,11 @@ from typing import NamedTuple
 from course.cuda.scanning import Token, tokens
 from course.cuda.source import Source
 
-# A header, with a space between each two tokens. Its condition and its step have the same variable.
-RISES = r"; (\w+) < [^;|]*; (?:.*, )?(?:\+ \+ \1\b|\1 (?:\+ \+|\+ =|= \1 \+))"
-FALLS = r"; (\w+) > [^;|]*; (?:.*, )?(?:- - \1\b|\1 (?:- -|- =|= \1 -))"
+# The patterns are for code with a space between each two tokens.
+COMPARISON = re.compile(r"(\w+) ([<>]) [^|]*")
+STEP = (
+    r"(?:^|[;,{{}}] )(?:{sign} {sign} {name}\b|{name} (?:{sign} {sign}|{sign} =|= {name} {sign}))"
+)
 NEVER_NEGATIVE = r"\b(?:unsigned|size_t|uint\w*)\b.*> = 0 ;"
 
 
@@ -18,11 +20,21 @@ class Loop(NamedTuple):
     is_counted: bool
 
 
-def is_counted(header: str) -> bool:
-    if ";" not in header:
+def is_counted(keyword: str, header: str, body: str) -> bool:
+    """Does it step a variable towards a limit?"""
+    if keyword == "while":
+        condition, steps = header, body
+    elif header.count(";") != 2:
         return True  # it goes over a range
-    counts = re.search(RISES, header) or re.search(FALLS, header)
-    return bool(counts) and not re.search(NEVER_NEGATIVE, header)
+    else:
+        _, condition, steps = (part.strip() for part in header.split(";"))
+    if not condition:
+        return bool(steps) and " break ;" in body
+    compared = COMPARISON.fullmatch(condition)
+    if not compared or re.search(NEVER_NEGATIVE, header):
+        return False
+    sign = r"\+" if compared[2] == "<" else "-"
+    return bool(re.search(STEP.format(name=compared[1], sign=sign), steps))
 
 
 def end_of(code: Sequence[Token], start: int) -> int:
@@ -44,8 +56,9 @@ def loops_in(source: Source) -> Iterator[Loop]:
         elif token.text in ("for", "while"):
             close = end_of(code, index + 1)
             header = " ".join(each.text for each in code[index + 2 : close])
-            lines = range(token.line, code[end_of(code, min(close + 1, len(code) - 1))].line + 1)
-            yield Loop(lines, token.text == "for" and is_counted(header))
+            end = end_of(code, min(close + 1, len(code) - 1))
+            body = " ".join(each.text for each in code[close + 1 : end + 1])
+            yield Loop(range(token.line, code[end].line + 1), is_counted(token.text, header, body))
 
 
 def has_an_end(source: Source, line: int) -> bool:

@@ -33,6 +33,20 @@ def test_which_loops_have_an_end(loops, ends, body):
     assert has_an_end(Source(text), line) == ends
 
 
+@pytest.mark.parametrize(
+    ("loop", "ends"),
+    [
+        ("while (i < n) { work(); i += stride; }", True),
+        ("while (i < n) { if (odd) i++; }", False),
+        ("while (i < n) { work(); j++; }", False),
+        ("for (int at = 0;; at += step) { if (at > n) break; }", True),
+        ("for (int at = 0;; at += step) { work(); }", False),
+    ],
+)
+def test_a_loop_may_count_in_its_body(loop, ends):
+    assert has_an_end(Source(loop), 1) == ends
+
+
 def test_a_long_loop_of_calls_is_past_a_limit_and_no_mistake():
     text = "int main() {\nfor (int i = 0; i < 1000000; i++) cudaDeviceSynchronize();\n}"
     (finding,) = programs.run(Source(text), Settings(seconds=1))[0].findings

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from course.cuda.program import build
 from course.cuda.source import Source
+from course.simulator.host import programs
 from course.simulator.host.footprints import touch_of
 from course.simulator.host.ordering import Manner, Ordering, Touch
 from course.simulator.host.patterns import Rows
@@ -107,3 +108,15 @@ def test_clocks_agree_with_following_each_dependency(steps):
             bool(ordering.submit(stream, [Touch(ALLOCATION, byte, byte + 1, write)], 1, ""))
             == races
         )
+
+
+def test_host_and_kernel_may_share_system_wide_atomics():
+    text = """__global__ void count(int* n) { atomicAdd_system(n, 1); }
+    int main() {
+        int* n; cudaMallocManaged(&n, 4); *n = 0;
+        count<<<1, 4>>>(n);
+        __sync_fetch_and_add(n, 1);
+    }"""
+    assert not programs.run(Source(text), Settings())[0].findings
+    (finding,) = programs.run(Source(text.replace("_system", "")), Settings())[0].findings
+    assert (finding.kind, finding.line) == ("race", 5)

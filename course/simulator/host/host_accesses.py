@@ -4,6 +4,7 @@ Each explanation gives True if the program can carry on.
 """
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,12 +16,13 @@ from course.simulator.host import unset_marks
 from course.simulator.host.gaps import explain_gap
 from course.simulator.host.host_arrays import HostArray, Report, array_at
 from course.simulator.host.host_spelling import may_count_elements, spelt_access, spelt_arguments
-from course.simulator.host.ordering import READ_WRITE, Touch, Work
+from course.simulator.host.ordering import READ_WRITE, Manner, Touch, Work
 from course.simulator.host.process import Request
 from course.simulator.host.session import Session
 from course.simulator.memory import Allocation, from_line
 from course.simulator.sizes import amount
 
+SYSTEM_WIDE_ATOMIC = re.compile(r"\batomic\w+_system\b|\bthread_scope_system\b")
 MAX_BUSY = 4096  # as in cuda/runtime/arrays.c
 VECTOR_BYTES = 24
 MAX_NOTES = 10
@@ -190,6 +192,9 @@ def explain_large_local(s: Session, report: Report) -> bool:
 
 
 def report_race(s: Session, allocation: Allocation, work: Work, verb: str) -> None:
+    texts = (source.text for source in s.executable.sources)
+    if work.touch.manner != Manner.PLAIN and any(map(SYSTEM_WIDE_ATOMIC.search, texts)):
+        return  # those are for sharing with the host while the kernel runs
     name = f"`{allocation.name}`" if allocation.name else "an array"
     s.report(
         Cause.RACE_WITH_HOST,

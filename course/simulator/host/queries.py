@@ -47,6 +47,7 @@ def check_device(s: Session, device: int) -> None:
             Error.InvalidDevice,
             Cause.BAD_DEVICE,
             f"There is no device {device}: the simulator is the only one, number 0.",
+            "The course does not support several GPUs. Ask cudaGetDeviceCount how many there are.",
         )
 
 

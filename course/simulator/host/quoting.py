@@ -12,7 +12,7 @@ from course.errors import CourseError
 
 TOO_LONG = (
     "This loop counts its way to an end, so the program is probably just too long for the "
-    "simulator. Use smaller sizes or fewer repeats, or allow more with --seconds."
+    "simulator. If it should be short, check its limit, and that its step is not 0. Otherwise, "
 )
 
 
@@ -30,9 +30,14 @@ def with_sources(findings: Sequence[Finding], sources: Sequence[Source]) -> list
 
 def long_or_endless(finding: Finding, source_named: Callable[[str], Source]) -> Finding:
     """A program that had to be stopped has a mistake only if its loop may have no end."""
-    was_stopped = finding.cause in (Cause.ENDLESS_HOST, Cause.ENDLESS_CALLS)
+    was_stopped = finding.cause in (Cause.ENDLESS_HOST, Cause.ENDLESS_CALLS, Cause.ENDLESS_KERNEL)
     if was_stopped and loops.has_an_end(source_named(finding.file), finding.line):
-        return replace(finding, cause=Cause.NOT_SIMULATED, advice=TOO_LONG)
+        remedy = (
+            "use smaller sizes or more blocks."
+            if finding.cause == Cause.ENDLESS_KERNEL
+            else "use smaller sizes or fewer repeats, or allow more with --seconds."
+        )
+        return replace(finding, cause=Cause.NOT_SIMULATED, advice=TOO_LONG + remedy)
     return finding
 
 
