@@ -201,7 +201,7 @@ class OwnFunction:
             return self.pointers.may_be_invalid(instruction.address)
         if instruction.opcode in ("br", "switch"):
             return instruction.attachment("llvm.loop") is not None
-        return instruction.opcode in DIVISIONS
+        return instruction.opcode in (*DIVISIONS, "atomicrmw", "cmpxchg")
 
     def before(self, instruction: ir.Instruction) -> list[str]:
         lines = []
