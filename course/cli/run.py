@@ -64,7 +64,7 @@ def main(options: argparse.Namespace) -> int:
         raise
     if options.json:
         print_json(outcome.exit_status, outcome.stdout, outcome.findings)
-        remarks = outcome.notes
+        remarks = [warnings, *outcome.notes]
     elif outcome.findings or outcome.notes or outcome.exit_status:
         source = inputs[0] if isinstance(inputs[0], Source) else Source("")
         remarks = [

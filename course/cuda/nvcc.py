@@ -9,7 +9,14 @@ from enum import Enum, auto
 from pathlib import Path
 
 from course.cuda import saving
-from course.cuda.source import RELAXED_CONSTEXPR, Source, decode_source, read_source
+from course.cuda.source import (
+    ALL_IS_CUDA,
+    EXTENDED_LAMBDA,
+    RELAXED_CONSTEXPR,
+    Source,
+    decode_source,
+    read_source,
+)
 from course.errors import CourseError, UnsupportedError
 
 COMPILED_SUFFIXES = (".o", ".obj", ".a", ".lib", ".so", ".dylib")
@@ -22,17 +29,17 @@ SHORT_NAMES = {
     "dependency-output": "MF", "dependency-target-name": "MT", "options-file": "optf",
     "relaxed-constexpr": "expt-relaxed-constexpr", "version": "V",
 }  # fmt: skip
-TAKE_A_VALUE = "o I D U include isystem l L Xcompiler std default-stream odir MF MT optf run-args"
+TAKE_A_VALUE = "o I D U include isystem l L Xcompiler std default-stream odir MF MT optf run-args x"
 # These choose a card or tune the code, and the simulator has no use for them.
 IDLE_WITH_A_VALUE = """arch gpu-architecture code gpu-code gencode generate-code rdc
 relocatable-device-code maxrregcount Xptxas ptxas-options Xlinker linker-options Xnvlink
-nvlink-options Xcudafe Xfatbin ccbin compiler-bindir cudart cudadevrt x m machine t threads ftz fmad
+nvlink-options Xcudafe Xfatbin ccbin compiler-bindir cudart cudadevrt m machine t threads ftz fmad
 prec-div prec-sqrt optimize dopt Werror diag-suppress diag-warn diag-error keep-dir split-compile
 ftemplate-depth ftemplate-backtrace-limit static-global-template-stub compress-mode"""
 IDLE = re.compile(
     r"""
     O\w* | [gG] | ggdb | pg | v | verbose | profile | debug | device-debug | lineinfo | generate-line-info
-    | m64 | use_fast_math | (expt-)?extended-lambda | res-usage | resource-usage | keep | save-temps
+    | m64 | use_fast_math | res-usage | resource-usage | keep | save-temps
     | src-in-ptx | source-in-ptx | restrict | dlto | lto | link | extra-device-vectorization
     | allow-unsupported-compiler | forward-unknown-[\w-]+ | (no-)?display[_-]error[_-]number
     | W.+ | f[\w=,.+-]+ | m(arch|tune|cpu)=.+ | m(avx|sse|fma)[\w.]* | pthread | pipe | pedantic | static.*
@@ -112,6 +119,8 @@ def read(command: Command, words: Iterator[str]) -> None:
                 raise CourseError(f"{word} needs a value after it.")
             if name == "Werror" and following and following[0] == "-":  # then it is gcc's
                 read(command, iter([following, *words]))
+            if name in ("ccbin", "compiler-bindir") and Path(following or "").stem == "course":
+                next(words, None)  # a Makefile has passed on CXX="course nvcc"
             take_value(command, name, following or "")
         elif take_switch(command, name) or IDLE.fullmatch(word.lstrip("-")):
             pass
@@ -135,6 +144,8 @@ def take_switch(command: Command, name: str) -> bool:
         command.dependency_flags.append("-MP" if name == "MP" else "-MMD")
     elif name == "expt-relaxed-constexpr":
         command.flags.append(RELAXED_CONSTEXPR)
+    elif name in ("extended-lambda", "expt-extended-lambda"):
+        command.flags.append(EXTENDED_LAMBDA)
     elif name == "w":
         command.flags.append("-w")
     elif name == "run":
@@ -158,6 +169,8 @@ def take_value(command: Command, name: str, value: str) -> None:
         command.flags += [f"-std=c++{value[-2:]}"] if value.endswith(("+20", "+2a", "+23")) else []
     elif name == "default-stream":
         command.flags += ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"] if value == "per-thread" else []
+    elif name == "x":
+        command.flags += [ALL_IS_CUDA] if value == "cu" else []
     elif name == "o":
         command.output = Path(value)
     elif name == "odir":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from course.cuda import first_error, ir, scanning, toolchain
 from course.cuda.debuginfo import DebugInfo
-from course.cuda.source import CHECK, RELAXED_CONSTEXPR, Source
+from course.cuda.source import ALL_IS_CUDA, CHECK, EXTENDED_LAMBDA, RELAXED_CONSTEXPR, Source
 from course.cuda.toolchain import Complaint, Remark, Trouble
 
 # With these, clang too keeps constexpr functions on the host, and warpSize out of constants.
@@ -32,6 +32,7 @@ def warnings(source: Source, code: ir.Module, flags: Sequence[str]) -> str:
         return ""
     debug = DebugInfo(code)
     remarks = [*host_arrays(source, code, debug), *undeclared_type(source.without_check())]
+    remarks += missing_options(source)
     if WORTH_A_STRICT_PASS.search(source.text) or calls_cxx_library(code, debug):
         remarks += strict_errors(source, flags)
     once = {remark.words: remark for remark in reversed(remarks) if remark.file != CHECK}
@@ -57,6 +58,22 @@ def undeclared_type(source: Source) -> Iterator[Remark]:
             why = f"'{token.text}' needs the line `#include <cstdint>`"
             yield rejected(source.shown_name, token.line, token.column, why)
             return
+
+
+def missing_options(source: Source) -> Iterator[Remark]:
+    """Only a file has a command line for nvcc."""
+    wants_cu = not source.name.endswith(".cu") and ALL_IS_CUDA not in source.flags
+    previous = ""
+    for token in scanning.tokens(source) if source.folder else []:
+        place = source.shown_name, token.line, token.column
+        if token.text == "__global__" and wants_cu:
+            yield rejected(*place, "a kernel belongs in a .cu file. Rename it, or add -x cu")
+        is_lambda = previous == "]" and token.text in ("__host__", "__device__")
+        lacks_option = is_lambda and EXTENDED_LAMBDA not in source.flags
+        if lacks_option and not scanning.is_in_device_code(source, token.line, token.column):
+            yield rejected(*place, "a lambda for the device needs --extended-lambda")
+        is_attribute = previous == token.text == "]"  # as after [[nodiscard]]
+        previous = "" if is_attribute else token.text
 
 
 def calls_cxx_library(code: ir.Module, debug: DebugInfo) -> bool:

@@ -19,6 +19,8 @@ STRING_OR_LAUNCH = re.compile(
     """,
     re.VERBOSE,
 )
+EXTENDED_LAMBDA = "-D__CUDACC_EXTENDED_LAMBDA__"  # and its --extended-lambda
+ALL_IS_CUDA = "-DCOURSE_ALL_IS_CUDA"  # for its -x cu
 START_OF_CHECK = f'\n#line 1 "{CHECK}"\n'
 
 

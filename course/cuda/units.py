@@ -17,6 +17,7 @@ HOST_FLAGS = [
     *["-O1", "-Xclang", "-disable-llvm-passes", "-fPIC", "-ffp-contract=off"],
     # Programs with these slips work when nvcc builds them, which is without optimisation.
     *["-fno-strict-return", "-fwrapv"],
+    "-Wuninitialized",  # since those variables are then 0, which hides the slip
     *["-ftrivial-auto-var-init=zero", "-ftrivial-auto-var-init-max-size=8"],
     *["-fno-discard-value-names", "-fdebug-compilation-dir=.", "-S", "-emit-llvm", "-", "-o", "-"],
 ]

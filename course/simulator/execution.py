@@ -107,7 +107,7 @@ class Execution:
         self.program = assemble(launch.module, launch.kernel.symbol, is_traced, rewrite)
         self.threads, blocks = math.prod(launch.block), math.prod(launch.grid)
         if blocks > MAX_BLOCKS:
-            raise self.too_large()
+            raise self.too_large(f"{MAX_BLOCKS:,} blocks")
         self.output: list[Printed] = []
         self.output_size = 0
         self.stopped: tuple[Kind, int, str] | None = None  # why, in which thread, and particulars
@@ -227,11 +227,10 @@ class Execution:
         cells = shared + (self.memory.in_use >> settings["global_cell"]) + len(self.memory.slots)
         return min(cells * state.RECORDS_PER_CELL * state.WORD_BYTES, MAX_HISTORY)
 
-    def too_large(self) -> UnsupportedError:
+    def too_large(self, limit: str) -> UnsupportedError:
         return UnsupportedError(
-            f"This launch of {self.launch.kernel.name} is too large for the simulator, which runs "
-            f"up to {LAUNCH_LIMIT:.0e} instructions, counted over all threads, and keeps up to "
-            f"{MAX_HISTORY >> 30} GiB of race records. Use smaller matrices, or a GPU."
+            f"This launch of {self.launch.kernel.name} is too large for the simulator: it needs "
+            f"over {limit}. Use smaller matrices, or a GPU."
         )
 
     def run(self, until_block: int = state.NO_BLOCK) -> None:
@@ -251,8 +250,10 @@ class Execution:
             expected = int(machine["block_work"]) * (earlier + int(machine["blocks"])) // finished
             if machine["pause"] in (state.FINISHED, state.AT_BLOCK):
                 return
-            if machine["pause"] == state.OUT_OF_HISTORY or expected > LAUNCH_LIMIT:
-                raise self.too_large()
+            if machine["pause"] == state.OUT_OF_HISTORY:
+                raise self.too_large(f"{MAX_HISTORY >> 30} GiB of race records for its arrays")
+            if expected > LAUNCH_LIMIT:
+                raise self.too_large(f"{LAUNCH_LIMIT:.0e} instructions, counted over all threads")
             if machine["pause"] == state.OVER_BUDGET:
                 self.stop_in_endless_loop()
             elif machine["pause"] == state.HOST_CALL:
@@ -276,7 +277,7 @@ class Execution:
         if not self.launch.cooperative:
             self.stopped = (Kind.BARRIER, int(self.machine["first"]), "")
         elif self.turns.bytes_a_block * int(self.machine["blocks"]) > MAX_PARKED:
-            raise self.too_large()
+            raise self.too_large(f"{MAX_PARKED >> 20:,} MiB for its waiting blocks")
         else:
             self.turns.park()
 

@@ -92,6 +92,12 @@ def advice_on_one_owner(e: Event, earlier: Stamp, block: int) -> str:
     return f"Can {ask} {mend}"
 
 
+def assumes_lockstep(e: Event) -> bool:
+    """For a race in a block: the old way to finish a reduction, with `volatile` and no barrier."""
+    is_volatile = ".volatile" in e.run.program.steps[e.site].statement.opcode
+    return is_volatile and unpack_stamp(e.other).thread // WARP_SIZE == e.thread // WARP_SIZE
+
+
 def race(e: Event) -> Finding | None:
     earlier = unpack_stamp(e.other)
     line, action = e.line_of(earlier.site), ACTIONS[earlier.action]
@@ -133,6 +139,12 @@ def race(e: Event) -> Finding | None:
             )
         elif not someone_reads:
             advice = advice_on_one_owner(e, earlier, block)
+        elif assumes_lockstep(e):
+            advice = (
+                "`volatile` was enough while a warp always ran in step, and this often still works. "
+                "Since Volta it may not. In each step, read, call __syncwarp(), write, and call it "
+                "again. Or use __shfl_down_sync."
+            )
         elif e.run.code["background"][earlier.site]:
             advice = "A thread waits only for its own copies. Put __syncthreads() after the wait."
         elif line == e.line_of(e.site):
@@ -305,6 +317,8 @@ def explain_events(
                 continue
             finding = explain_wmma.reworded(finding, event)
             key = merge_key(finding)
+            if finding.cause == Cause.RACE_IN_BLOCK and assumes_lockstep(event):
+                key = (finding.cause, finding.array)  # its unrolled steps are one mistake
             if key not in merged:
                 merged[key], columns[key] = (finding, event), column
             elif column == columns[key]:  # two kinds of check may see the same access

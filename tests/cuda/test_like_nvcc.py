@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from course.cuda import toolchain, units
+from course.cuda import nvcc, toolchain, units
 from course.cuda.compiler import compile_module
 from course.cuda.source import RELAXED_CONSTEXPR, Source, close_launches
 from course.errors import CompileError
@@ -58,6 +58,14 @@ def test_what_nvcc_rejects_is_warned_of_at_its_line():
 )
 def test_a_sized_integer_needs_its_header(start, lines):
     assert warned_lines(f"{start}\n__global__ void k(uint32_t* x, int32_t y) {{}}") == lines
+
+
+def test_a_file_is_warned_of_the_options_that_it_needs(tmp_path):
+    text = "__global__ void k() {}\nvoid f() { [] __device__ () {}; }\nint g() { int n; return n; }"
+    source = Source(text, "a.cpp", folder=tmp_path)
+    assert re.findall(r"(\d):\d+: warning", units.compile_unit(source).warnings) == ["1", "2", "3"]
+    source = nvcc.parse(["-x", "cu", "--extended-lambda"]).with_flags(source)
+    assert re.findall(r"(\d):\d+: warning", units.compile_unit(source).warnings) == ["3"]
 
 
 @pytest.mark.parametrize(

@@ -168,7 +168,7 @@ def test_options_in_each_of_nvccs_spellings(tmp_path):
     (tmp_path / "cuda_runtime.h").touch()
     line = (
         "-gencode arch=compute_80,code=sm_80 -Xptxas -v --include-path=a -Ib -I c -D X=1 -UY -m64 "
-        "-Xcompiler -Wall,-fopenmp,-DZ -ccbin g++ --std c++20 -Werror -g -G --use_fast_math "
+        "-Xcompiler -Wall,-fopenmp,-DZ -ccbin course nvcc --std c++20 -Werror -g -G --use_fast_math "
         "-Wno-deprecated-gpu-targets --default-stream per-thread a.cu --output-file out -lm -L lib"
     )
     command = nvcc.parse([*line.split(), f"-I{tmp_path}"])

@@ -5,7 +5,7 @@ import numpy as np
 from course.cuda.constants import Error
 from course.device.arrays import POISON
 from course.device.findings import Cause
-from course.simulator.host import captures
+from course.simulator.host import captures, oversights
 from course.simulator.host.captures import NodeType
 from course.simulator.host.copy_checks import (
     Direction,
@@ -89,6 +89,7 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
             data = check_copy_back(s, to, source, data, np.asarray(tags))
     else:
         data, tags = host_data(s, to, source)
+        oversights.note_results_lost(s, to, source, tags)
 
     if to.pointer.allocation:
         note_flat_copy(s, to)
@@ -158,6 +159,7 @@ def copy_to_symbol(
 ) -> None:
     check_symbol_direction(s, kind, Direction.HostToDevice)
     to = line_of(symbol_pointer(s, symbol, offset), count)
+    oversights.note_size_in_elements(s, to)
     transfer(s, to, line_of(s.pointer(source, 1, "the source"), count), kind, stream)
 
 

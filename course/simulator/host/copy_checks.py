@@ -118,7 +118,9 @@ def check_written(
     finding = unwritten_output(s, source, missing, element)
     copied = CopiedBack(finding, allocation.written_at, may_be_padding)
     number = unset_marks.number_for(s, finding.array)
-    if number is not None and allocation.written.any() and is_watched(s, to):
+    was_to_be_written = s.settings.is_check or s.counts.launches or s.counts.blas_calls
+    is_all_missing = was_to_be_written and not allocation.written.any()
+    if number is not None and not is_all_missing and is_watched(s, to):
         marked = data.copy()
         if unset_marks.put_marks(marked.reshape(-1), to.pointer.address, missing.ravel(), number):
             s.host.copied_back[number] = copied

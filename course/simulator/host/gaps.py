@@ -23,10 +23,11 @@ def explain_gap(s: "Session", allocation: Allocation) -> tuple[str, tuple[int, .
     """The advice, and the lines of the kernel's stores."""
     line, stores = allocation.written_at, s.stores.get(allocation)
     if not allocation.written.any() and not stores:
-        return (
-            "Nothing has written to it. Did the launch or call that should have done so fail?",
-            (),
-        )
+        if any((given.get("alpha"), given.get("beta")) == (0, 1) for _, given in s.calls):
+            cause = "cuBLAS does nothing when alpha is 0 and beta is 1. Are those two exchanged?"
+        else:
+            cause = "Did the launch or call that should have done so fail?"
+        return f"Nothing has written to it. {cause}", ()
     if not stores or stores.launch_line != line:  # a copy or a library wrote it last
         return f"Line {line} wrote only part of it. Check the sizes there.", ()
     lines = stores.lines[:MAX_LINES]

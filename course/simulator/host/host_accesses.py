@@ -168,7 +168,7 @@ def advice_on_overrun(s: Session, report: Report, target: Target, is_stretch: bo
     if is_stretch:
         return f"Check how much this line asks for{size}."
     if offset == report.bytes:
-        return f"That is the first past the end. Check where the loop stops (< or <=){size}."
+        return f"That is the first past the end. Check the index, or where its loop stops (< or <=){size}."
     return f"Check the index{size}."
 
 

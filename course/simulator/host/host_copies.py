@@ -49,7 +49,8 @@ def check_host_side(s: Session, side: Side, other: Side, argument: str) -> bool:
     elif pointer.holds_pointers and other.pointer.tag in FLOATS:
         what = f"{'a pointer' if pointer.lone else 'pointers'}, and not numbers"
         advice = (
-            "To copy the numbers behind a pointer, pass it with no &."
+            "To copy the numbers behind a pointer, pass it with no &. For one number, declare a "
+            "plain variable, with no *."
             if pointer.is_address_of
             else "The rows of a 2D array made of pointers lie apart, so copy each by itself, or "
             "keep the matrix in one array."

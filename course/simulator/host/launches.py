@@ -14,6 +14,7 @@ from course.simulator.device import execute
 from course.simulator.engine import state
 from course.simulator.events import unpack_stamp
 from course.simulator.execution import Execution
+from course.simulator.host import oversights
 from course.simulator.host.footprints import touches_of
 from course.simulator.host.gaps import Stores
 from course.simulator.host.repeats import Result
@@ -50,6 +51,10 @@ def run_launch(s: Session, launch: Launch, packed: bytes) -> Result:
         budget = min(s.budget, MAX_TRIED_WORK)
         if swapping.look_swapped(s.memory, launch, packed, budget, report.findings):
             report_swap(s, launch, report)
+        elif not report.findings and reads_its_output:
+            oversights.note_rounding_down(s, launch, packed)
+    if report.findings:
+        oversights.note_flat_block(s, launch)
     report.findings = [with_argument(s, launch, finding) for finding in report.findings]
     return Result(report, touches, work, arrays, reads_its_output)
 

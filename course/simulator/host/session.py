@@ -163,6 +163,7 @@ class Session:
         self.registered: dict[int, str] = {}  # PTX symbols, by the address of their host twins
         # What the program has set, by the setting's name and the kernel or the number that it is for.
         self.preferences: dict[tuple[str, int], int] = {}
+        self.shared_names: set[str] = set()  # that several allocations have had
         self.pitches: dict[Allocation, int] = {}
         self.handles: dict[int, Any] = {}  # of cuBLAS
         self.destroyed_handles: dict[int, int] = {}  # the line that destroyed each
@@ -286,11 +287,22 @@ class Session:
     def pointer(self, address: int, index: int, role: str) -> Pointer:
         argument = self.argument(index)
         allocation = self.memory.find(address) if address >= state.GLOBAL_START else None
+        if allocation and address == allocation.address and argument.spelling.isidentifier():
+            self.name_after_use(allocation, argument.name)
         name = argument.name or (allocation.name if allocation else "")
         is_address_of = argument.name != argument.spelling
         return Pointer(
             address, name, argument.element, allocation, argument.lone, role, is_address_of
         )
+
+    def name_after_use(self, allocation: Allocation, name: str) -> None:
+        """A helper gives all that it allocates one name, so its callers' names say more."""
+        if allocation.name in ("", name):
+            return
+        others = (other for other in self.memory.slots.values() if other is not allocation)
+        if allocation.name in self.shared_names or any(o.name == allocation.name for o in others):
+            self.shared_names.add(allocation.name)
+            allocation.name = name
 
     def check_alive(self, pointer: Pointer, status: int) -> None:
         if pointer.allocation and (freed := pointer.allocation.freed_at) is not None:
