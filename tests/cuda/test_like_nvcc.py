@@ -61,7 +61,7 @@ def test_a_sized_integer_needs_its_header(start, lines):
 
 
 def test_a_file_is_warned_of_the_options_that_it_needs(tmp_path):
-    text = "__global__ void k() {}\nvoid f() { [] __device__ () {}; }\nint g() { int n; return n; }"
+    text = "__global__ void k() {}\nvoid f() { auto g = [] __device__ () {}; }\nint g() { int n; return n; }"
     source = Source(text, "a.cpp", folder=tmp_path)
     assert re.findall(r"(\d):\d+: warning", units.compile_unit(source).warnings) == ["1", "2", "3"]
     source = nvcc.parse(["-x", "cu", "--extended-lambda"]).with_flags(source)

@@ -25,7 +25,7 @@ from course.simulator.sizes import (
 )
 
 MAX_OVERLAP_TESTS = 2000
-HOST_ADDRESSES = range(2**32 + 1, 2**48)  # where a 64-bit system puts the heap and the stack
+HOST_ADDRESSES = range(2**32 + 1, 2**48)  # where a 64-bit system puts the stack, and most arrays
 
 
 def fault(s: Session, error: Error = Error.IllegalAddress) -> Refused:
@@ -325,7 +325,7 @@ def report_entry(s: Session, operand: Operand, table: Pointer, entry: int, addre
     if not tag:
         cause, holds = Cause.UNWRITTEN_ENTRY, "nothing: it was never written"
         advice = "Copy all batchCount pointers into the array."
-    elif tag in TAG_NAMES or address not in HOST_ADDRESSES:
+    elif tag in TAG_NAMES or not (address in HOST_ADDRESSES or s.host_array(address)):
         what = f"the bits of a {TAG_NAMES[tag]}" if tag in TAG_NAMES else "data"
         cause, holds = Cause.ENTRY_NOT_ADDRESS, f"{bits}, which is {what} and not an address"
         advice = (
