@@ -12,6 +12,8 @@ COMPARISON = re.compile(r"(\w+) ([<>]) [^|]*")
 STEP = (
     r"(?:^|[;,{{}}] )(?:{sign} {sign} {name}\b|{name} (?:{sign} {sign}|{sign} =|= {name} {sign}))"
 )
+DOUBLES, HALVES = r"(?:\*|< <) =", r"(?:/|> >) ="
+KEYWORDS = ("for", "while", "if", "switch", "catch")
 NEVER_NEGATIVE = r"\b(?:unsigned|size_t|uint\w*)\b.*> = 0 ;"
 
 
@@ -33,8 +35,11 @@ def is_counted(keyword: str, header: str, body: str) -> bool:
     compared = COMPARISON.fullmatch(condition)
     if not compared or re.search(NEVER_NEGATIVE, header):
         return False
-    sign = r"\+" if compared[2] == "<" else "-"
-    return bool(re.search(STEP.format(name=compared[1], sign=sign), steps))
+    name, rises = compared[1], compared[2] == "<"
+    if re.search(rf"\b{name} {DOUBLES if rises else HALVES}", steps):
+        return not re.search(rf"\b{name} (?:> )?= 0\b", header)  # where it would stay at 0
+    sign = r"\+" if rises else "-"
+    return bool(re.search(STEP.format(name=name, sign=sign), steps))
 
 
 def end_of(code: Sequence[Token], start: int) -> int:
@@ -48,8 +53,11 @@ def end_of(code: Sequence[Token], start: int) -> int:
     return len(code) - 1
 
 
-def loops_in(source: Source) -> Iterator[Loop]:
-    code = [token for token in tokens(source) if not token.is_directive]
+def code_of(source: Source) -> list[Token]:
+    return [token for token in tokens(source) if not token.is_directive]
+
+
+def loops_in(code: Sequence[Token]) -> Iterator[Loop]:
     for index, token in enumerate(code[:-2]):
         if token.text == "do":
             yield Loop(range(token.line, code[end_of(code, index + 1)].line + 1), False)
@@ -61,8 +69,27 @@ def loops_in(source: Source) -> Iterator[Loop]:
             yield Loop(range(token.line, code[end].line + 1), is_counted(token.text, header, body))
 
 
-def has_an_end(source: Source, line: int) -> bool:
-    """Are the loops around this line all counted? With none around it, any of the file's may call it."""
-    everywhere = list(loops_in(source))
-    suspects = [loop for loop in everywhere if line in loop.lines] or everywhere
+def names_with_brackets(code: Sequence[Token]) -> Iterator[tuple[str, range, bool]]:
+    """Each function that is defined or called: its name, its lines, and whether it is defined."""
+    for index, token in enumerate(code[:-2]):
+        if code[index + 1].text == "(" and token.text.isidentifier() and token.text not in KEYWORDS:
+            after = min(end_of(code, index + 1) + 1, len(code) - 1)
+            is_defined = code[after].text == "{"
+            last_line = code[end_of(code, after)].line if is_defined else token.line
+            yield token.text, range(token.line, last_line + 1), is_defined
+
+
+def has_an_end(source: Source, line: int, others: Sequence[Source] = ()) -> bool:
+    """Are the loops around this line all counted, and those around the calls that lead to it?"""
+    files = [code_of(each) for each in dict.fromkeys([source, *others])]
+    loops = [list(loops_in(code)) for code in files]
+    names = [list(names_with_brackets(code)) for code in files]
+    places, suspects = [(0, line)], list[Loop]()
+    for file, number in places:  # which grows as callers are found
+        suspects += [loop for loop in loops[file] if number in loop.lines]
+        around = {name for name, lines, is_defined in names[file] if is_defined and number in lines}
+        for other, found in enumerate(names):
+            for name, lines, is_defined in found:
+                if name in around and not is_defined and (other, lines.start) not in places:
+                    places.append((other, lines.start))
     return bool(suspects) and all(loop.is_counted for loop in suspects)

@@ -21,6 +21,9 @@ from course.system.child import Settings
         ("for (int i = 0; i < n; ++ii)", False),
         ("for (size_t i = n; i >= 0; i--)", False),
         ("for (int s = 0; s < n; s *= 2)", False),
+        ("for (int s = 1; s <= n; s <<= 1)", True),
+        ("for (int s = n; s > 0; s /= 2)", True),
+        ("for (int s = n; s >= 0; s /= 2)", False),
         ("for (;;)", False),
         ("while (error > limit)\nfor (int i = 0; i < n; i++)", False),
         ("", False),
@@ -45,6 +48,15 @@ def test_which_loops_have_an_end(loops, ends, body):
 )
 def test_a_loop_may_count_in_its_body(loop, ends):
     assert has_an_end(Source(loop), 1) == ends
+
+
+@pytest.mark.parametrize(
+    ("loop", "ends"), [("for (i = 0; i < 9; i++)", True), ("while (1)", False)]
+)
+def test_the_loops_of_callers_count_and_those_of_others_do_not(loop, ends):
+    helper = Source("void step() {\nwork();\n}\nvoid other() { while (1) {} }")
+    main = Source(f"void twice() {{ step(); step(); }}\nint main() {{ {loop}\ntwice(); }}")
+    assert has_an_end(helper, 2, [main, helper]) == ends
 
 
 def test_a_long_loop_of_calls_is_past_a_limit_and_no_mistake():

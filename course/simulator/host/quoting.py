@@ -25,13 +25,16 @@ def with_sources(findings: Sequence[Finding], sources: Sequence[Source]) -> list
         except CourseError:  # a header has gone since the build
             return Source("")
 
-    return [quoted(long_or_endless(each, source_named), source_named) for each in findings]
+    return [
+        quoted(long_or_endless(each, source_named(each.file), sources), source_named)
+        for each in findings
+    ]
 
 
-def long_or_endless(finding: Finding, source_named: Callable[[str], Source]) -> Finding:
+def long_or_endless(finding: Finding, source: Source, others: Sequence[Source]) -> Finding:
     """A program that had to be stopped has a mistake only if its loop may have no end."""
     was_stopped = finding.cause in (Cause.ENDLESS_HOST, Cause.ENDLESS_CALLS, Cause.ENDLESS_KERNEL)
-    if was_stopped and loops.has_an_end(source_named(finding.file), finding.line):
+    if was_stopped and loops.has_an_end(source, finding.line, others):
         remedy = (
             "use smaller sizes or more blocks."
             if finding.cause == Cause.ENDLESS_KERNEL
