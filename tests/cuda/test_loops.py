@@ -15,7 +15,7 @@ from course.system.child import Settings
         ("for (long i = 0; i <= n && ok; i += 2) for (auto x : xs)", True),
         ("for (int i = n; i >= 0; --i)", True),
         ("for (int i = 0, j = 0; i < n; j++, i = i + 1)", True),
-        ("while (a) {} for (int i = 0; i < f(n); ++i)", True),
+        ("while (a) {} for (int i = 0; i < g(n); ++i)", True),
         ("for (int i = 0; i < n; j++)", False),
         ("for (int i = 0; i < n; i--)", False),
         ("for (int i = 0; i < n; ++ii)", False),

@@ -15,7 +15,9 @@ def note(s: Session, text: str) -> None:
 def note_flat_block(s: Session, launch: Launch) -> None:
     """For a launch that went wrong."""
     body = launch.module.ptx.entries[launch.kernel.symbol].body
-    if launch.block[1] == 1 and any("%tid.y" in statement.operands for statement in body):
+    used = {operand for statement in body for operand in statement.operands}
+    takes_any_shape = "%ntid.x" in used and "%ntid.y" not in used  # as in y * blockDim.x + x
+    if launch.block[1] == 1 and "%tid.y" in used and not takes_any_shape:
         note(
             s,
             f"{launch.kernel.name} uses threadIdx.y, which is always 0 in a block of "
