@@ -6,8 +6,8 @@ import re
 PARTS = {
     "graphics": r"(GL|GLES\d?|GLFW|EGL|GLUT|SDL\d?|vulkan)/.*|SDL\.h|d3d.*|cuda_\w+_interop\.h"
     r"|cuda(Graphics|GL|D3D|EGL)\w+",
-    "textures and surfaces": r"(tex|surf)(\dD|Cubemap)\w*|texture|surface|cudaArray\w*|cudaMallocArray"
-    r"|cuda\w*(Texture|Surface|ChannelDesc|ChannelFormat|3DArray|ToArray|ResourceDesc)\w*",
+    "the texture references that CUDA 12 removed": r"texture|surface|cuda(Bind|Unbind)\w+",
+    "mipmaps": r"tex\w+(Lod|Grad)|cuda\w*Mipmapped\w+",
     "cuDNN": r"cudnn.*",
     "CUTLASS or CuTe": r"(cutlass|cute)/.*",
     "MPI": r"mpi\.h|MPI_\w+",

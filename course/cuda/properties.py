@@ -1,7 +1,7 @@
 """The device's attributes, and the fields of cudaDeviceProp, for both the headers and the simulator.
 
 The simulator is a small GPU of compute capability 8.0: each of its four multiprocessors has an A100's
-limits. It has no textures or surfaces, so their limits are 0. Its clocks, bus and cache are made up.
+limits. Its textures are plain memory, so their limits are 0. Its clocks, bus and cache are made up.
 They are not 0, because programs divide by them, and they are small, because programs size work by them.
 """
 

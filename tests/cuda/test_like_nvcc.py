@@ -76,7 +76,7 @@ def test_a_file_is_warned_of_the_options_that_it_needs(tmp_path):
         ('#include "cutlass/gemm/device/gemm.h"', "CUTLASS"),
         ("#include <mpi.h>", "MPI"),
         ("void f() { cudaDeviceEnablePeerAccess(1, 0); }", "several GPUs"),
-        ("__global__ void k(cudaTextureObject_t t) {}", "textures"),
+        ("texture<float, 2> image;", "the texture references"),
         ("__global__ void k() { k<<<1, 1>>>(); }", "dynamic parallelism"),
         ("#include <cuda.h>\nCUmodule module;", "CUDA's driver API"),
     ],

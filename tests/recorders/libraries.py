@@ -18,6 +18,7 @@ ARGUMENTS = {
     # Not on the host, where the Thrust of CUDA 13.0 sorted negative ints after positive ones.
     "algorithms.cu": [f"device {n} 7" for n in LENGTHS],
     "companions.cu": [""],
+    "textures.cu": [""],
     "random.cu": ["kernel", "host", "device", "statuses"],
 }
 

@@ -1,4 +1,4 @@
-"""Thrust, CUB, cuRAND and NVTX give what NVIDIA's own gave on a GPU, and mistakes are put at their line."""
+"""Thrust, CUB, cuRAND, NVTX and textures give what NVIDIA's gave on a GPU. Mistakes are put at their line."""
 
 import json
 import re
@@ -46,10 +46,12 @@ def run(tmp_path_factory):
 
 
 def assert_as_recorded(stdout, command):
+    # A texture unit also rounds the products of its weights. These values span 100.
+    allowed = 0.2 if command == "textures.cu" else 1e-5
     for line, recorded in zip(stdout.splitlines(), PRINTED[command], strict=True):
         if recorded.startswith("~"):
             numbers, wanted = (np.array(each.split()[1:], float) for each in (line, recorded))
-            np.testing.assert_allclose(numbers, wanted, rtol=1e-5, atol=1e-5)
+            np.testing.assert_allclose(numbers, wanted, rtol=1e-5, atol=allowed)
         else:
             assert line == recorded
 

@@ -32,8 +32,11 @@ def copy_3d(s: Session, parameters: int, stream: int | None = None) -> None:
     *fields, width, height, depth, kind = s.load(parameters, PARAMETERS)
     source, to = Volume(*fields[:8]), Volume(*fields[8:])
     if source.array or to.array:
-        message = f"{s.function} is given a CUDA array, and none has been made."
-        advice = "Start the parameters with = {0}, so that srcArray and dstArray are null."
+        message = f"{s.function} is given a CUDA array where it cannot take one."
+        advice = (
+            "Start the parameters with = {0}, and give each side an array or a pointer. The course "
+            "copies arrays only with cudaMemcpy3D, from parameters that are not const."
+        )
         raise s.refuse(Error.InvalidValue, Cause.BAD_SETTING, message, advice)
     if not (width and height and depth):
         return
