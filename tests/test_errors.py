@@ -60,7 +60,7 @@ def test_linker_names_the_missing_symbol():
 
 def test_unsupported_instruction_has_its_line():
     with pytest.raises(UnsupportedError, match=r"^Line 3 needs the PTX instruction") as caught:
-        launch('\nasm volatile("nanosleep.u32 5;");')
+        launch('\nasm volatile("pmevent 1;");')
     assert caught.value.line == 3 and "3 " not in caught.value.reason
 
 

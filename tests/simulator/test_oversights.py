@@ -14,7 +14,8 @@ CASES = {
     "symbol in elements": "cudaMemcpyToSymbol(weights, h, 4);",
     "symbol in part": "cudaMemcpyToSymbol(weights, h, sizeof(float));",
     "results lost": "twice<<<4, 32>>>(a, 100); cudaMemcpy(a, malloc(400), 400, cudaMemcpyDefault);",
-    "needless copy": "cudaMemcpy(h, b, 400, cudaMemcpyDefault);",
+    "needless copy": "cudaMemcpy(h, b, 400, cudaMemcpyDefault); cudaMemset(b, 0, 400);"
+    "cudaMemcpy(h, b, 400, cudaMemcpyDefault);",
     "no launch": 'cudaMemcpy(h, b, 400, cudaMemcpyDefault); printf("%f", h[0]);',
     "lockstep": "last_warp<<<1, 32>>>(a);",
     "helper's name": "twice<<<4, 32>>>(a, 101);",

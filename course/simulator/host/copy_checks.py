@@ -80,6 +80,7 @@ def check_copy_back(
     """Gives the data as the host is to get it."""
     allocation, name = source.pointer.allocation, source.pointer.title
     assert allocation
+    s.at_exit.pop(allocation, None)
     wanted, holds = to.pointer.tag, int(tags.max())
     if wanted in FLOATS and holds in TAG_NAMES and holds != wanted:
         s.report(
@@ -124,6 +125,8 @@ def check_written(
         marked = data.copy()
         if unset_marks.put_marks(marked.reshape(-1), to.pointer.address, missing.ravel(), number):
             s.host.copied_back[number] = copied
+            if not allocation.written.any():  # harmless only if a later copy brings results
+                s.at_exit[allocation] = finding
             return marked
     if not may_be_padding:
         s.advice_on_axes.pop(allocation.written_at, None)  # the finding gives it
@@ -165,7 +168,6 @@ def check_size_back(s: Session, to: Side, source: Side, element: int) -> None:
     """Copying back only the start is fine, unless the size is one of the classic mistakes."""
     allocation = source.pointer.allocation
     assert allocation
-    s.at_exit.pop(allocation, None)
     could_be_whole = not source.pointer.offset and source.height == 1 and to.room == allocation.size
     if not could_be_whole or not s.function.startswith("cuda"):
         return

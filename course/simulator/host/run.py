@@ -171,7 +171,9 @@ def run_program(
     notes += s.notes
     if executable.reads_clock or (executable.module and reads_clock(executable.module)):
         notes.append(CLOCK_NOTE)
-    findings = [with_hindsight(s, each) for each in (*s.findings.values(), *s.at_exit.values())]
+    reported = {(each.cause, each.line) for each in s.findings.values()}
+    suspicions = [each for each in s.at_exit.values() if (each.cause, each.line) not in reported]
+    findings = [with_hindsight(s, each) for each in (*s.findings.values(), *suspicions)]
     if not settings.is_check:
         findings = with_sources(findings, executable.sources)
     return Outcome(status, stdout, findings, s.counts, notes, s.calls, s.launches)
