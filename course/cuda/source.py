@@ -36,7 +36,8 @@ class LineIn(int):
         return line
 
     def __format__(self, style: str) -> str:
-        return f"{int(self):{style}} of {Path(self.file).name}"
+        where = "the cell" if self.file == CELL else Path(self.file).name
+        return f"{int(self):{style}} of {where}"
 
 
 @dataclass(frozen=True)
