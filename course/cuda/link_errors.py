@@ -46,6 +46,11 @@ def advice_on_files(names: Sequence[str], sources: Sequence[Source]) -> str:
     """Those beside the sources that seem to define what is missing."""
     given = {Path(source.name).name for source in sources}
     definition = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\s*\([^;{{}}]*\)\s*\{{")
+    if defining := next((each for each in sources if definition.search(each.text)), None):
+        return (
+            f"{defining.name} defines that name. Check that the parameters' types agree, and that it "
+            'is not static. Between C and C++, the C++ side must say `extern "C"`.'
+        )
     found = [
         str(path)
         for folder in dict.fromkeys(source.folder for source in sources if source.folder)

@@ -13,6 +13,7 @@ STEP = (
     r"(?:^|[;,{{}}] )(?:{sign} {sign} {name}\b|{name} (?:{sign} {sign}|{sign} =|= {name} {sign}))"
 )
 DOUBLES, HALVES = r"(?:\*|< <) =", r"(?:/|> >) ="
+UNKNOWN_STEP = re.compile(r"[+-] = [^1-9]")
 KEYWORDS = ("for", "while", "if", "switch", "catch")
 NEVER_NEGATIVE = r"\b(?:unsigned|size_t|uint\w*)\b.*> = 0 ;"
 
@@ -20,6 +21,7 @@ NEVER_NEGATIVE = r"\b(?:unsigned|size_t|uint\w*)\b.*> = 0 ;"
 class Loop(NamedTuple):
     lines: range
     is_counted: bool
+    step_may_be_0: bool = False
 
 
 def is_counted(keyword: str, header: str, body: str) -> bool:
@@ -66,7 +68,9 @@ def loops_in(code: Sequence[Token]) -> Iterator[Loop]:
             header = " ".join(each.text for each in code[index + 2 : close])
             end = end_of(code, min(close + 1, len(code) - 1))
             body = " ".join(each.text for each in code[close + 1 : end + 1])
-            yield Loop(range(token.line, code[end].line + 1), is_counted(token.text, header, body))
+            may_be_0 = bool(UNKNOWN_STEP.search(header if token.text == "for" else body))
+            lines = range(token.line, code[end].line + 1)
+            yield Loop(lines, is_counted(token.text, header, body), may_be_0)
 
 
 def names_with_brackets(code: Sequence[Token]) -> Iterator[tuple[str, range, bool]]:
@@ -79,7 +83,9 @@ def names_with_brackets(code: Sequence[Token]) -> Iterator[tuple[str, range, boo
             yield token.text, range(token.line, last_line + 1), is_defined
 
 
-def has_an_end(source: Source, line: int, others: Sequence[Source] = ()) -> bool:
+def has_an_end(
+    source: Source, line: int, others: Sequence[Source] = (), trusts_steps: bool = True
+) -> bool:
     """Are the loops around this line all counted, and those around the calls that lead to it?"""
     files = [code_of(each) for each in dict.fromkeys([source, *others])]
     loops = [list(loops_in(code)) for code in files]
@@ -92,4 +98,6 @@ def has_an_end(source: Source, line: int, others: Sequence[Source] = ()) -> bool
             for name, lines, is_defined in found:
                 if name in around and not is_defined and (other, lines.start) not in places:
                     places.append((other, lines.start))
+    if not trusts_steps and any(loop.step_may_be_0 for loop in suspects):
+        return False
     return bool(suspects) and all(loop.is_counted for loop in suspects)

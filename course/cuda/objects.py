@@ -105,10 +105,16 @@ def names(unit: Unit) -> tuple[set[str], set[str]]:
     return given, {each.name for each in symbols if not each.is_definition}
 
 
-def with_needed(units: Sequence[Unit], spare: Sequence[Unit]) -> list[Unit]:
+def with_needed(units: Sequence[Unit], spare: Sequence[Unit], native: Sequence[Path]) -> list[Unit]:
     """As a linker does, this takes from libraries only what defines something that is missing."""
     chosen, left = list(units), {unit: names(unit)[0] for unit in spare}
     defined, used = set[str](), {"main"}
+    for path in (
+        native if left else []
+    ):  # which spells out, among its bytes, each name that it needs
+        data = contents(path)
+        used |= {name for given in left.values() for name in given if name.encode() in data}
+        defined |= {"main"} if b"main\0" in data else set()
     newest = chosen.copy()
     while left:
         for given, needed in map(names, newest):

@@ -84,7 +84,7 @@ def gather(inputs: Sequence[Input], folder: Path) -> objects.Compiled:
     found = objects.read([each for each in inputs if isinstance(each, Path)], folder)
     fresh = compile_units([each for each in inputs if isinstance(each, Source)])
     kept = [replace(unit, warnings="") for unit in found.units]  # those were shown when it was made
-    found.units = objects.with_needed([*fresh, *kept], found.spare)
+    found.units = objects.with_needed([*fresh, *kept], found.spare, found.native)
     return found
 
 
@@ -113,7 +113,8 @@ def build(first: Input, folder: Path, others: Sequence[Input] = ()) -> Executabl
         raise CourseError("None of these files was compiled by `course nvcc`. Give the sources.")
     sources = [unit.source for unit in found.units]
     code, device_code = joining.join(found.units)
-    source = source_of_main(code, sources)
+    has_main_here = any(function.name == "main" for function in code.definitions)
+    source = source_of_main(code, sources) if has_main_here or not found.native else sources[0]
     managed.redirect(code, managed.SIMULATED_LOOK_UP)
     with ThreadPoolExecutor(1) as pool:
         device = pool.submit(compiler.finish, source, device_code, "") if device_code else None

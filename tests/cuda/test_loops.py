@@ -59,6 +59,13 @@ def test_the_loops_of_callers_count_and_those_of_others_do_not(loop, ends):
     assert has_an_end(helper, 2, [main, helper]) == ends
 
 
+@pytest.mark.parametrize(
+    ("step", "ends"), [("i++", True), ("i += 2", True), ("i += stride", False)]
+)
+def test_a_step_that_is_not_spelt_out_may_be_0(step, ends):
+    assert has_an_end(Source(f"for (i = 0; i < n; {step}) f();"), 1, trusts_steps=False) == ends
+
+
 def test_a_long_loop_of_calls_is_past_a_limit_and_no_mistake():
     text = "int main() {\nfor (int i = 0; i < 1000000; i++) cudaDeviceSynchronize();\n}"
     (finding,) = programs.run(Source(text), Settings(seconds=1))[0].findings

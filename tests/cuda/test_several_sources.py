@@ -128,6 +128,19 @@ def test_a_library_gives_only_the_members_that_are_needed(course, archiver):
     assert course("run", "main.o", "link.o", "-L.", f"-l{archiver}") == (0, PRINTED, "")
 
 
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_main_may_come_from_another_compiler(course, project):
+    (project / "host.c").write_text("int sevens(int); int main(void) { return sevens(0); }")
+    subprocess.run(["cc", "-c", "host.c"], check=True)
+    course("nvcc", "-lib", "unused.o", "sevens.o", "-o", "libseven.a")
+    assert course("run", "host.o", "libseven.a") == (0, "", "")
+
+
+def test_a_function_of_the_wrong_linkage_is_explained(course, project):
+    (project / "mixed.cu").write_text("int sevens(int); int main() { return sevens(0); }")
+    assert "sevens.c defines that name" in course("run", "mixed.cu", "sevens.o")[2]
+
+
 def test_make_learns_which_headers_an_object_needs(project):
     assert (project / "second.d").read_text().replace("\\", "/").split() == [
         "second.o:",

@@ -16,6 +16,8 @@ CASES = {
     "results lost": "twice<<<4, 32>>>(a, 100); cudaMemcpy(a, malloc(400), 400, cudaMemcpyDefault);",
     "needless copy": "cudaMemcpy(h, b, 400, cudaMemcpyDefault); cudaMemset(b, 0, 400);"
     "cudaMemcpy(h, b, 400, cudaMemcpyDefault);",
+    "parts backwards": "for (int at = 75, n = 100; at >= 0; at -= 25)"
+    "cudaMemcpy(h + at, a + at, n, cudaMemcpyDefault);",
     "no launch": 'cudaMemcpy(h, b, 400, cudaMemcpyDefault); printf("%f", h[0]);',
     "lockstep": "last_warp<<<1, 32>>>(a);",
     "helper's name": "twice<<<4, 32>>>(a, 101);",
@@ -59,7 +61,9 @@ def test_a_likely_slip_gets_a_note(run, case, words):
     assert any(words in note for note in run(case).notes)
 
 
-@pytest.mark.parametrize("case", ["rounds up", "symbol in part", "needless copy"])
+@pytest.mark.parametrize(
+    "case", ["rounds up", "symbol in part", "needless copy", "parts backwards"]
+)
 def test_its_harmless_neighbour_gets_nothing(run, case):
     outcome = run(case)
     assert (outcome.notes, outcome.findings) == ([], [])

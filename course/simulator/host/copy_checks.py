@@ -168,7 +168,10 @@ def check_size_back(s: Session, to: Side, source: Side, element: int) -> None:
     """Copying back only the start is fine, unless the size is one of the classic mistakes."""
     allocation = source.pointer.allocation
     assert allocation
-    could_be_whole = not source.pointer.offset and source.height == 1 and to.room == allocation.size
+    if source.pointer.offset:
+        s.copied_in_parts.add(allocation)
+    is_one_piece = allocation not in s.copied_in_parts and source.height == 1
+    could_be_whole = is_one_piece and to.room == allocation.size
     if not could_be_whole or not s.function.startswith("cuda"):
         return
     mistake = wrong_size(source.width, allocation.size, element)

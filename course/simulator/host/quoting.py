@@ -10,13 +10,16 @@ from course.cuda.source import LineIn, Source, read_source
 from course.device.findings import Cause, Finding, Quote
 from course.errors import CourseError
 
+LARGE_ARRAYS = 4 * 2**20  # bytes
 TOO_LONG = (
     "This loop counts its way to an end, so the program is probably just too long for the "
     "simulator. If it should be short, check its limit, and that its step is not 0. Otherwise, "
 )
 
 
-def with_sources(findings: Sequence[Finding], sources: Sequence[Source]) -> list[Finding]:
+def with_sources(
+    findings: Sequence[Finding], sources: Sequence[Source], device_bytes: int
+) -> list[Finding]:
     @functools.cache
     def source_named(file: str) -> Source:
         compiled = next((source for source in sources if source.shown_name == file), None)
@@ -26,15 +29,19 @@ def with_sources(findings: Sequence[Finding], sources: Sequence[Source]) -> list
             return Source("")
 
     return [
-        quoted(long_or_endless(each, source_named(each.file), sources), source_named)
+        quoted(long_or_endless(each, source_named(each.file), sources, device_bytes), source_named)
         for each in findings
     ]
 
 
-def long_or_endless(finding: Finding, source: Source, others: Sequence[Source]) -> Finding:
+def long_or_endless(
+    finding: Finding, source: Source, others: Sequence[Source], device_bytes: int
+) -> Finding:
     """A program that had to be stopped has a mistake only if its loop may have no end."""
     was_stopped = finding.cause in (Cause.ENDLESS_HOST, Cause.ENDLESS_CALLS, Cause.ENDLESS_KERNEL)
-    if was_stopped and loops.has_an_end(source, finding.line, others):
+    # Over small arrays, a kernel's loop that takes so long is more likely to have a step of 0.
+    trusts_steps = finding.cause != Cause.ENDLESS_KERNEL or device_bytes >= LARGE_ARRAYS
+    if was_stopped and loops.has_an_end(source, finding.line, others, trusts_steps):
         remedy = (
             "use smaller sizes or more blocks."
             if finding.cause == Cause.ENDLESS_KERNEL

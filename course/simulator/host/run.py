@@ -175,5 +175,5 @@ def run_program(
     suspicions = [each for each in s.at_exit.values() if (each.cause, each.line) not in reported]
     findings = [with_hindsight(s, each) for each in (*s.findings.values(), *suspicions)]
     if not settings.is_check:
-        findings = with_sources(findings, executable.sources)
+        findings = with_sources(findings, executable.sources, s.memory.in_use)
     return Outcome(status, stdout, findings, s.counts, notes, s.calls, s.launches)

@@ -156,6 +156,7 @@ class Session:
         self.site, self.function = Site(), ""
         self.findings: dict[tuple[Any, ...], Finding] = {}
         self.at_exit: dict[Allocation, Finding] = {}  # suspicions that a later call may clear
+        self.copied_in_parts: set[Allocation] = set()  # back to the host
         self.notes: dict[str, None] = {}
         self.counts, self.work = Counts(), 0
         self.calls: list[tuple[str, dict[str, Any]]] = []
