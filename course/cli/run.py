@@ -75,6 +75,8 @@ def main(options: argparse.Namespace) -> int:
         ]
     else:
         remarks = [warnings]
+    if echo and any(remarks) and not outcome.stdout.endswith("\n") and outcome.stdout:
+        print(file=sys.stderr)  # the program left its last line open
     for remark in filter(None, remarks):
         print(remark, file=sys.stderr)
     if outcome.findings and all(each.kind == Kind.UNSUPPORTED for each in outcome.findings):

@@ -18,11 +18,15 @@ CASES = {
     "cudaMemcpy(h, b, 400, cudaMemcpyDefault);",
     "parts backwards": "for (int at = 75, n = 100; at >= 0; at -= 25)"
     "cudaMemcpy(h + at, a + at, n, cudaMemcpyDefault);",
+    "registered": "cudaHostRegister(h, sizeof h, 0); float two = h[3] = 2; cublasHandle_t blas;"
+    "cublasCreate(&blas); cublasSscal(blas, 4, &two, h, 1); cudaDeviceSynchronize();"
+    'printf("%g", h[3]); cudaHostUnregister(h);',
     "no launch": 'cudaMemcpy(h, b, 400, cudaMemcpyDefault); printf("%f", h[0]);',
     "lockstep": "last_warp<<<1, 32>>>(a);",
     "helper's name": "twice<<<4, 32>>>(a, 101);",
 }
 PROGRAM = """
+#include <cublas_v2.h>
 __constant__ float weights[4];
 __global__ void twice(float* x, int n) { int i = blockIdx.x * 32 + threadIdx.x; if (i < n) x[i] *= 2; }
 __global__ void tile(float* x) { __shared__ float t[4][4]; t[threadIdx.y][threadIdx.x] = 1; x[0] = t[0][0]; }
@@ -67,6 +71,11 @@ def test_a_likely_slip_gets_a_note(run, case, words):
 def test_its_harmless_neighbour_gets_nothing(run, case):
     outcome = run(case)
     assert (outcome.notes, outcome.findings) == ([], [])
+
+
+def test_cublas_takes_the_hosts_own_pointer_to_registered_memory(run):
+    outcome = run("registered")
+    assert (outcome.stdout, outcome.findings) == ("4", [])
 
 
 def test_a_forgotten_launch_is_found_once_the_host_uses_the_result(run):

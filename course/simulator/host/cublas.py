@@ -11,7 +11,7 @@ from course.blas.routines import FUNCTIONS
 from course.cuda.constants import Status
 from course.device.findings import Cause
 from course.errors import UnsupportedError
-from course.simulator.host import captures, cublas_lt, products, scalars
+from course.simulator.host import captures, cublas_lt, products, registered, scalars
 from course.simulator.host.captures import NodeType
 from course.simulator.host.handles import Handle, handle_at
 from course.simulator.host.session import Pointer, Session
@@ -54,6 +54,7 @@ def mixed_function(s: Session, name: str, words: tuple[int, ...]) -> Function:
 def pointers_to(
     s: Session, function: Function, given: dict[str, int], names: Any
 ) -> dict[str, Pointer]:
+    given = registered.operands_on_device(s, given, OPERANDS)
     return {
         name: s.pointer(given[name], function.parameters.index(name) + 1, name) for name in names
     }

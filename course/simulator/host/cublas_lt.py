@@ -21,7 +21,7 @@ from course.blas.descriptors import (
 from course.cuda.constants import Status
 from course.device.findings import Cause
 from course.errors import UnsupportedError
-from course.simulator.host import handles, lt_descriptors, products, scalars
+from course.simulator.host import handles, lt_descriptors, products, registered, scalars
 from course.simulator.host.lt_descriptors import Values, illegal, load
 from course.simulator.host.session import Pointer, Session, provides
 
@@ -229,11 +229,14 @@ def serve_matmul(s: Session, words: tuple[int, ...]) -> None:
     product = describe(s, given["operation"], [given[f"{name}desc"] for name in "ABCD"])
     if given["algo"]:
         load(s, ALGORITHM, given["algo"], status=Status.NOT_SUPPORTED)
+    given = registered.operands_on_device(s, given, ("A", "B", "C", "D"))
     pointers = {
         name: s.pointer(given[name], names.index(name), name)
         for name in ("alpha", "beta", "A", "B", "C", "D", "workspace")
     }
-    pointers["bias"] = s.pointer(product.operation["BIAS_POINTER"], -1, "the bias")
+    pointers["bias"] = s.pointer(
+        registered.on_device(s, product.operation["BIAS_POINTER"]), -1, "the bias"
+    )
     if given["size"] and not given["workspace"]:
         raise illegal(s, "workspace", f"The workspace is null, and its size is {given['size']:,}.")
     handles.check_workspace(s, pointers["workspace"], given["size"])

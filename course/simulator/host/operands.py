@@ -10,6 +10,7 @@ from course.blas.description import ld_of
 from course.blas.elements import C_TYPES
 from course.cuda.constants import Error, Status
 from course.device.findings import Cause
+from course.simulator.host import registered
 from course.simulator.host.ordering import Touch
 from course.simulator.host.patterns import Elements
 from course.simulator.host.rectangles import SIZE_CAUSES
@@ -309,7 +310,7 @@ def entries(s: Session, operand: Operand, table: Pointer, first: int, count: int
         raise fault(s)
     pointers = []
     for index, address in enumerate(np.frombuffer(raw, np.int64)[first:].tolist(), first):
-        pointer = s.pointer(address, -1, f"entry {index} of {table.title}")
+        pointer = s.pointer(registered.on_device(s, address), -1, f"entry {index} of {table.title}")
         if not pointer.allocation:
             report_entry(s, operand, table, index, address)
             raise fault(s)

@@ -5,7 +5,7 @@ while the program waits for its call, so the two stay alike if we copy before an
 """
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 
@@ -38,6 +38,11 @@ def with_device_addresses(s: Session, arguments: bytes) -> bytes:
     whole = len(arguments) // 8 * 8
     words = [on_device(s, word) for word in np.frombuffer(arguments[:whole], np.int64).tolist()]
     return np.array(words, np.int64).tobytes() + arguments[whole:]
+
+
+def operands_on_device(s: Session, given: dict[str, int], names: Container[str]) -> dict[str, int]:
+    """So can cuBLAS, for its arrays."""
+    return {name: on_device(s, word) if name in names else word for name, word in given.items()}
 
 
 def refresh(s: Session, each: Registration) -> None:
