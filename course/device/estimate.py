@@ -1,0 +1,65 @@
+"""How long work would take on a GPU, as plain data. It teaches, and no grade depends on it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from course.device.launch import Dim3
+
+
+class Limit(StrEnum):
+    MEMORY = "memory"
+    L2 = "L2"
+    L1 = "L1 and shared memory"
+    ARITHMETIC = "arithmetic"
+    ATOMICS = "atomics"
+    LATENCY = "latency"
+    TOO_FEW_BLOCKS = "too few blocks"
+
+
+@dataclass(frozen=True)
+class Occupancy:
+    """Of one multiprocessor."""
+
+    warps: int  # that are resident while it is busiest
+    most_warps: int  # that the card allows
+    blocks: int  # that would fit
+    limited_by: str  # "threads", "blocks", "registers" or "shared memory"
+    registers: int  # for each thread: an estimate, since only NVIDIA's assembler knows
+    shared_bytes: int  # for each block
+
+
+@dataclass(frozen=True)
+class LineCost:
+    """What one source line does in the whole launch. A request is one instruction of one warp."""
+
+    file: str
+    line: int
+    share: float  # of the cost that sets the time, from 0 to 1
+    instructions: float  # of warps
+    active_lanes: float  # of 32, on average
+    global_requests: float
+    sectors: float
+    needed_sectors: float  # if the same bytes lay side by side
+    shared_requests: float
+    bank_conflicts: float
+    atomics: float
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Of one launch."""
+
+    kernel: str
+    grid: Dim3
+    block: Dim3
+    seconds: float
+    limit: Limit
+    bounds: dict[Limit, float]  # the seconds that each resource alone would need
+    flops: float
+    peak_flops: float  # a second, for the kind of arithmetic that it mostly does
+    memory_bytes: (
+        float  # each byte of global memory that it uses, once for reading and once for writing
+    )
+    occupancy: Occupancy
+    active_lanes: float  # of 32, on average
+    lines: tuple[LineCost, ...]  # the costliest first
