@@ -89,7 +89,9 @@ def run_case(exercise: Exercise, source: Source, case: Case) -> Trial:
     from course.simulator.device import simulate
 
     launch, arguments = launch_for(exercise, source, case), fresh_arguments(case)
-    report = simulate(launch, list(arguments.values()), budget=block_budget(case))
+    report = simulate(
+        launch, list(arguments.values()), budget=block_budget(case), interpreter_only=True
+    )
     report.findings += changed_inputs(case, arguments, source.name, launch.kernel.line)
 
     def rerun_traced() -> list[Any]:

@@ -64,7 +64,7 @@ def footprint_of(memory: Memory, packed: bytes, budget: int, launch: Launch) -> 
     memory = copy_of(memory, memory.slots.values())
     memory.regions["tag"][list(memory.slots)] = STORED  # what the kernel's stores leave
     arrays = list(memory.slots.values())
-    report = run(memory, launch, packed, budget)
+    report = run(memory, launch, packed, budget, interpreter_only=True)
     stored = [array.written == STORED for array in arrays]
     is_disorderly = any(
         finding.kind in STOPPED or (finding.kind, finding.space) == (Kind.RACE, Space.GLOBAL)

@@ -19,6 +19,7 @@ from course.simulator.explain import explain
 from course.simulator.memory import Memory, slot_of
 from course.simulator.naming import array_at, coordinates, number_of
 from course.simulator.overlap import find_overlap
+from course.simulator.pace import run_at_best_pace
 from course.simulator.ranges import rewrite_for
 from course.simulator.teamwork import measure_teamwork
 from course.simulator.unused_reads import save_tags
@@ -32,13 +33,14 @@ def simulate(
     variables: Mapping[str, np.ndarray] | None = None,
     budget: int = BLOCK_BUDGET,
     trace: Dim3 | None = None,
+    interpreter_only: bool = False,
 ) -> Report:
     """Run a kernel on NumPy arrays, which it updates in place, as it does the module's `variables`."""
     memory = Memory()
     memory.load(launch.module)
     packed, mirrors = upload_arguments(memory, launch, arguments, variables or {})
     memory.mark_complete_arrays()
-    report = run(memory, launch, packed, budget, trace)
+    report = run(memory, launch, packed, budget, trace, interpreter_only)
     report.findings = type_findings(launch, arguments) + report.findings
     for mirror in mirrors:
         mirror.download()
@@ -52,17 +54,26 @@ def run(
     packed: bytes,
     budget: int = BLOCK_BUDGET,
     trace: Dim3 | None = None,
+    interpreter_only: bool = False,
 ) -> Report:
     """Run a kernel on what is already in `memory`."""
     if refusal := launch.refusal(integers_among(launch, packed)):
         return Report([refusal])
-    return execute(memory, launch, packed, budget, trace)[0]
+    return execute(memory, launch, packed, budget, trace, interpreter_only)[0]
 
 
 def execute(
-    memory: Memory, launch: Launch, packed: bytes, budget: int, trace: Dim3 | None = None
+    memory: Memory,
+    launch: Launch,
+    packed: bytes,
+    budget: int,
+    trace: Dim3 | None = None,
+    interpreter_only: bool = False,
 ) -> tuple[Report, Execution]:
-    """The same for a launch that a GPU would start. It gives the finished execution."""
+    """The same for a launch that a GPU would start. It gives the finished execution.
+
+    The check of an answer keeps to the interpreter, so that no machine code is made from it.
+    """
     tags = save_tags(memory, launch, packed)
     may_overlap = len(launch.dynamic_arrays) > 1
     is_traced = bool(trace) or may_overlap
@@ -76,7 +87,10 @@ def execute(
             traced = execution.trace_next_block()
             accesses = accesses_in(traced, execution) if trace else []
             overlap = find_overlap(execution, traced) if may_overlap else None
-    execution.run()
+    if is_traced or interpreter_only:
+        execution.run()
+    else:
+        run_at_best_pace(execution)
     findings = explain(execution, tags)
     if overlap:  # which explains any race for those bytes
         dynamic = {launch.module.variable(symbol).name for symbol in launch.dynamic_arrays}

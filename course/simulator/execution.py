@@ -16,6 +16,7 @@ from course.device.launch import BLOCK_BUDGET, Dim3, Launch
 from course.errors import UnsupportedError
 from course.simulator import clocks, printf
 from course.simulator.engine import control, native, phases, state
+from course.simulator.inputs import POINTER_ARGUMENT, input_slots
 from course.simulator.memory import UNWRITTEN, Allocation, Memory
 from course.simulator.program import assemble
 from course.simulator.steps import HostRequest
@@ -104,6 +105,7 @@ class Execution:
         rewrite: Rewrite = follow_unset_values,
     ) -> None:
         self.memory, self.launch, self.arguments = memory, launch, arguments
+        self.rewrite = rewrite
         self.program = assemble(launch.module, launch.kernel.symbol, is_traced, rewrite)
         self.threads, blocks = math.prod(launch.block), math.prod(launch.grid)
         if blocks > MAX_BLOCKS:
@@ -116,10 +118,15 @@ class Execution:
         wipes: list[tuple[int, int, int]] = []
         self.block_memory: list[np.ndarray] = []  # all that each block has of its own
         addresses = self.place_arrays(wipes)
-        self.registers = aligned_zeros(self.program.rows, stride)
+        self.registers = aligned_zeros(len(self.program.rows), stride)
         self.registers[state.RESUME] = state.EXITED
+        pointers = {}
         for name, row in self.program.constants.items():
-            self.registers[row] = self.constant(name, addresses)
+            self.registers[row] = value = self.constant(name, addresses)
+            if name in addresses or POINTER_ARGUMENT.fullmatch(name):
+                pointers[name] = value
+        self.inputs = input_slots(memory, self.program, pointers)
+        self.flags: dict[int, np.ndarray] = {}  # by slot, if the fast path finished the launch
         self.code = self.program.code.copy()
         self.findings = np.zeros((len(self.code), state.FINDING_KINDS), state.FINDING)
         self.events = np.zeros(state.MAX_EVENTS if is_traced else 0, state.EVENT)
@@ -141,6 +148,7 @@ class Execution:
             "events": self.events, "entries": self.entries, "weights": WEIGHTS,
         }  # fmt: skip
         memory.launches += 1
+        memory.regions["input_of"][list(self.inputs)] = memory.launches
         settings = {
             **{name: table.ctypes.data for name, table in self.tables.items()},
             **self.program.settings,
@@ -224,8 +232,11 @@ class Execution:
     def history_bytes(self) -> int:
         settings = self.program.settings
         shared = (self.launch.shared_limit >> settings["shared_cell"]) + state.SHARED_SLOTS
-        cells = shared + (self.memory.in_use >> settings["global_cell"]) + len(self.memory.slots)
-        return min(cells * state.RECORDS_PER_CELL * state.WORD_BYTES, MAX_HISTORY)
+        in_inputs = sum(self.memory.slots[slot].size for slot in self.inputs)
+        others = (self.memory.in_use - in_inputs) >> settings["global_cell"]
+        records = (shared + others + len(self.memory.slots)) * settings["records_per_cell"]
+        flag_words = (in_inputs >> settings["global_cell"]) // state.WORD_BYTES + 1
+        return min((records + flag_words) * state.WORD_BYTES, MAX_HISTORY)
 
     def too_large(self, limit: str) -> UnsupportedError:
         return UnsupportedError(
@@ -262,6 +273,20 @@ class Execution:
                 self.end_turn()
             elif machine["pause"] == state.BARRIER_FAULT:
                 self.stop_at_faulty_barrier()
+
+    def run_block(self, block: int) -> None:
+        """Just that one, whichever ran before. It gets no further than a request for Python."""
+        machine, resume = self.machine, native.entry_point(control.run)
+        self.registers[state.RESUME] = state.EXITED
+        machine["block"], machine["pause_block"], machine["pc"] = (
+            block - 1,
+            block + 1,
+            state.STOPPED,
+        )
+        machine["pause"] = state.BREATHER
+        while machine["pause"] == state.BREATHER:
+            machine["pause_at"] = machine["work"] + SLICE
+            resume(self.record.ctypes.data)
 
     def stop_in_endless_loop(self) -> None:
         machine = self.machine

@@ -56,7 +56,7 @@ SPECIAL = re.compile(
 class Program:
     steps: list[Step]
     code: np.ndarray
-    rows: int
+    rows: dict[str, int]  # of each register and constant
     constants: dict[str, int]  # the row of each value that is fixed for a whole launch
     origins: list[Step]  # of unset values
 
@@ -73,10 +73,14 @@ class Program:
             used = self.accesses[np.isin(self.accesses["space"], (space, state.ANYWHERE))]
             return int((used["size"] * used["count"]).min(initial=16)).bit_length() - 1
 
+        has_atomic = any(step.atomic for step in self.steps)
         return {
             "global_cell": cell_bits(state.GLOBAL),
             "shared_cell": cell_bits(state.SHARED),
-            "has_atomic": any(step.atomic for step in self.steps),
+            "has_atomic": has_atomic,
+            "records_per_cell": state.RECORDS_PER_CELL
+            if has_atomic
+            else state.RECORDS_WITHOUT_ATOMICS,
             "has_background": bool(self.accesses["background"].any()),
             "has_fence": any(step.name == "fence" for step in self.steps),
             "has_warp_sync": self.has_phases
@@ -88,6 +92,11 @@ class Program:
         """Does it use barriers for part of a block?"""
         names = ("set_up_barrier", "arrive", "tie_copies", "test_phase")
         return any(step.name in names for step in self.steps)
+
+    @functools.cached_property
+    def changed(self) -> set[str]:
+        """The registers that some step writes."""
+        return {result for step in self.steps for result in step.results}
 
     def successors(self, site: int) -> list[int]:
         name = self.steps[site].name
@@ -124,7 +133,7 @@ class Program:
         lasting = 2 ** len(state.ROW_NAMES) - 1
         for site, step in enumerate(self.steps):
             lasting |= needed[site] if step.name == "end_turn" else 0
-        changing = set(range(self.rows)) - set(self.constants.values())
+        changing = set(self.rows.values()) - set(self.constants.values())
         return np.array([row for row in sorted(changing) if lasting >> row & 1])
 
 
@@ -216,7 +225,7 @@ def assemble(
             ins["only_waits"] = spinning.only_waits(loops[site])
     for field in state.STEP_FIELDS:
         code[field] = [getattr(step, field) for step in body]
-    return Program(body, code, len(rows), constants, origins)
+    return Program(body, code, rows, constants, origins)
 
 
 def check_constant(name: str, step: Step, module: Module, parameters: dict[str, slice]) -> None:

@@ -7,20 +7,16 @@ from course.device.report import Teamwork
 from course.simulator.engine import state
 from course.simulator.execution import Execution
 from course.simulator.memory import Allocation
-from course.simulator.reruns import arrays_used, bytes_used
+from course.simulator.records import cells_used, stamps_of
+from course.simulator.reruns import arrays_used
 
 SAMPLE = 8192  # race records of each array, from the first element that was written
 
 
 def last_writes_to(execution: Execution, allocation: Allocation) -> np.ndarray:
     """The race records of an array's elements that the launch wrote."""
-    region, history = execution.memory.regions[allocation.slot], execution.history
-    written = bytes_used(execution, allocation, state.WRITE)
-    cell_bits = int(execution.machine["global_cell"])
-    first, last = written.start >> cell_bits, written.stop >> cell_bits
-    # A region's first table is that of the last writes.
-    table = history[region["history"] - history.ctypes.data :].view(np.int64)
-    records = table[first : min(last, first + SAMPLE)]
+    written = cells_used(execution, allocation, state.WRITE)
+    records = stamps_of(execution, allocation, state.LAST_WRITES)[written][:SAMPLE]
     return np.asarray(records[records != 0])
 
 

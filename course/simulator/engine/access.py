@@ -50,7 +50,7 @@ def access(machine: Machine, ins: Instruction) -> None:
     alignment = max(size * ins.count, ins.alignment)
 
     region = region_of(machine, low)
-    if allows(region, ins, low, high) and is_multiple(origin | distances, alignment):
+    if allows(machine, region, ins, low, high) and is_multiple(origin | distances, alignment):
         visit(machine, ins, region, first, last)
         widen(region, ins, low, high)
         # The counts also depend on the space, and on where in a sector the pattern starts.
@@ -61,7 +61,7 @@ def access(machine: Machine, ins: Instruction) -> None:
                 continue
             address = base[thread] + ins.offset
             region = region_of(machine, address)
-            inside = allows(region, ins, address, address)
+            inside = allows(machine, region, ins, address, address)
             if inside and is_multiple(address, alignment):
                 visit(machine, ins, region, thread, thread + 1)
                 widen(region, ins, address, address)

@@ -179,6 +179,22 @@ def release_barrier(machine: Machine) -> None:
     machine.epoch_start, machine.waiting, machine.has_yielded = machine.now, 0, 0
 
 
+@inlined
+def fill(machine: Machine, index: int, value: int) -> None:
+    values = row(machine, index)
+    for thread in range(machine.threads):
+        values[thread] = value
+
+
+@inlined
+def place_block(machine: Machine, block: int) -> None:
+    rest, x = divmod(block, machine.grid_x)
+    z, y = divmod(rest, machine.grid_y)
+    for index, value in ((state.BLOCK_X, x), (state.BLOCK_Y, y), (state.BLOCK_Z, z)):
+        if row(machine, index)[0] != value:
+            fill(machine, index, value)
+
+
 @compiled
 def start_block(machine: Machine) -> None:
     if machine.has_background:
@@ -195,15 +211,9 @@ def start_block(machine: Machine) -> None:
         machine.acquired_fence
     ) = 0
     machine.barrier_count = machine.readings = 0
-    rest, x = divmod(machine.block, machine.grid_x)
-    z, y = divmod(rest, machine.grid_y)
-    for index, value in (
-        (state.RESUME, NOTHING), (state.STORED, NOTHING), (state.GROUPS, NOTHING),
-        (state.BLOCK_X, x), (state.BLOCK_Y, y), (state.BLOCK_Z, z),
-    ):  # fmt: skip
-        values = row(machine, index)
-        for thread in range(machine.threads):
-            values[thread] = value
+    place_block(machine, machine.block)
+    for index in (state.RESUME, state.STORED, state.GROUPS):
+        fill(machine, index, NOTHING)
     for index in range(machine.wipe_count):
         wipe = wipe_at(machine.wipes + index * WIPE_BYTES)
         memory, filling = bytes_at(wipe.start), wipe.byte

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import FunctionType
 from typing import Any, ParamSpec, TypeVar, cast
@@ -25,9 +25,14 @@ R = TypeVar("R")
 OPTIONS = {"error_model": "numpy", "_nrt": False}
 HELPER_OPTIONS = {**OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 MACHINE, INSTRUCTION = numba.from_dtype(state.MACHINE), numba.from_dtype(state.INSTRUCTION)
+
+
+def digest_of(sources: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:10]
+
+
 # Numba's cache notices changes to one file only, so the whole engine's text goes into each name.
-SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(datatypes.__file__)]
-VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in SOURCES)).hexdigest()[:10]
+VERSION = digest_of([*Path(__file__).parent.glob("*.py"), Path(datatypes.__file__)])
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
@@ -64,9 +69,10 @@ def instruction(function: Any, name: str, **constants: Any) -> Any:
 
 @functools.cache
 @waiting.uninterrupted()
-def entry_point(function: Any) -> Any:
-    """Compile `function(machine)` for Python to call."""
-    return cached_build(renamed(function, function.__name__), types.void(types.int64)).ctypes
+def entry_point(function: Any, version: str = "") -> Any:
+    """Compile `function(address)` for Python to call. `version` is that of code outside the engine."""
+    copy = renamed(function, function.__name__ + version)
+    return cached_build(copy, types.void(types.int64)).ctypes
 
 
 def primitive(result: Any, parameters: list[Any], emit: Callable[..., Any]) -> Any:
@@ -154,3 +160,4 @@ def report(
         finding.block, finding.thread, finding.address = machine.block, thread, address
         finding.other, finding.detail, finding.moment = other, detail, machine.steps
     finding.count += 1
+    machine.finding_count += 1

@@ -53,13 +53,19 @@ def region_of(machine: Machine, address: int) -> Region:
 
 
 @inlined
-def allows(region: Region, ins: Instruction, low: int, high: int) -> bool:
+def is_input(machine: Machine, region: Region) -> bool:
+    return bool(region.input_of == machine.number)
+
+
+@inlined
+def allows(machine: Machine, region: Region, ins: Instruction, low: int, high: int) -> bool:
     """May `ins` access this region at every address from `low` to `high`?"""
     if region.space == state.NOWHERE or ins.space not in (state.ANYWHERE, region.space):
         return False
-    if ins.action != state.READ and region.space in (state.CONSTANT, state.PARAMETER):
+    is_read_only = region.space in (state.CONSTANT, state.PARAMETER) or is_input(machine, region)
+    if ins.action != state.READ and is_read_only:
         return False
-    return bool(region.start <= low and high <= region.start + region.size - ins.size * ins.count)
+    return bool(region.start <= low <= high <= region.start + region.size - ins.size * ins.count)
 
 
 @inlined
@@ -72,6 +78,14 @@ def cell_bits(machine: Machine, region: Region) -> int:
 def table_bytes(machine: Machine, region: Region) -> int:
     cells = (region.size >> cell_bits(machine, region)) + 1
     return int(cells * state.WORD_BYTES)
+
+
+@inlined
+def history_bytes(machine: Machine, region: Region) -> int:
+    if is_input(machine, region):  # a byte for each cell, in whole words
+        words = (region.size >> machine.global_cell) // state.WORD_BYTES + 1
+        return int(words * state.WORD_BYTES)
+    return int(machine.records_per_cell * table_bytes(machine, region))
 
 
 @inlined

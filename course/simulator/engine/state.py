@@ -54,6 +54,7 @@ MACHINE = record(
     "global_cell", "shared_cell",  # log2 of the bytes that one race record covers
     "clock_span",  # a warp, or with barriers for part of a block, a power of two that holds it all
     "history", "history_end",  # room for race records, handed out at an array's first use
+    "records_per_cell",
     "has_warp_sync", "has_fence", "has_atomic", "has_background",
     # The threads that run now: `count` of those from `first` up to `last`
     "block", "pc", "first", "last", "count",
@@ -74,6 +75,8 @@ MACHINE = record(
     "pause_at", "pause",  # when to hand control back to Python, and why
     "steps", "thread_steps",  # instructions run, once for each block and once for each thread
     "pause_block",  # hand control back before this block runs
+    "finding_count",
+    "equal_stores",  # that would have raced, had their values differed
     # The trace of one block
     "traced_block", "events", "event_count", "entries", "entry_count", "is_trace_full",
 )
@@ -101,6 +104,9 @@ REGION = record(
     ("low", 2), ("high", 2),  # the addresses that this launch has used, by READ and WRITE
     "history", "launch",  # its race records, and the launch that they belong to
     "last_change",  # the time of the latest write
+    "input_of",  # a launch that cannot write to it, and so keeps only flags as its history
+    # These are set only on the fast path: see footprints.py.
+    "flags", "anchor", "anchored_in", "rank",
     # These are set only where unwritten bytes are followed.
     "struct_size",  # of an element, where that is a struct
     "last_store",  # the time of the latest
@@ -166,6 +172,8 @@ ACTION_MASK = (1 << (SITE_SHIFT - ACTION_SHIFT)) - 1
 MAX_SITES = 1 << (TIME_SHIFT - SITE_SHIFT)
 LAUNCH_START = 1  # the first time; a stamp of 0 is therefore no access at all
 IN_FLIGHT = 3 << 31  # the time of an unfinished background copy, plus the number of its group
-# A region's tables of race records. Each has one stamp for each cell.
-RECORDS_PER_CELL = 5
+# A region's tables of race records. Each has one stamp for each cell. The last two are for atomics.
+RECORDS_PER_CELL, RECORDS_WITHOUT_ATOMICS = 5, 3
 LAST_WRITES, READS, MORE_READS, UPDATES, MORE_UPDATES = range(RECORDS_PER_CELL)
+# A region's flags are a byte for each cell, with a bit for each action.
+WAS_READ, WAS_WRITTEN, WAS_UPDATED = 1 << READ, 1 << WRITE, 1 << ATOMIC

@@ -55,7 +55,7 @@ def load_marks(machine: Machine, ins: Instruction) -> None:
             continue
         address = base[thread] + ins.offset
         region = region_of(machine, address)
-        has_tags = allows(region, ins, address, address) and not region.complete
+        has_tags = allows(machine, region, ins, address, address) and not region.complete
         for index in range(ins.count):
             at, mark = address - region.start + index * ins.size, 0
             written = (
@@ -90,7 +90,7 @@ def store_marks(machine: Machine, ins: Instruction) -> None:
         region.last_store = machine.now
         for index in range(ins.count):
             mark = row(machine, ins.sources[1 + index])[thread]
-            if not mark or not allows(region, ins, address, address):
+            if not mark or not allows(machine, region, ins, address, address):
                 continue
             tags = bytes_at(tags_of(region, thread) + address - region.start + index * ins.size)
             for at in range(ins.size):

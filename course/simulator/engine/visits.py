@@ -13,7 +13,7 @@ from course.simulator.engine.races import (
     stamp_of,
     thread_of,
 )
-from course.simulator.engine.regions import cell_bits, peek, poke, records, table_bytes
+from course.simulator.engine.regions import cell_bits, history_bytes, is_input, peek, poke, records
 from course.simulator.engine.state import NOTHING, Instruction, Machine, Region
 
 EACH_BYTE = 0x0101010101010101  # a byte times this is eight copies of it
@@ -67,6 +67,30 @@ def visit_private(
                 put(machine, ins, thread, region, at)
             elif not region.complete and not bytes_at(region.written)[at]:
                 report_unwritten(machine, ins, thread, address)
+
+
+@compiled
+def read_input(machine: Machine, ins: Instruction, region: Region, first: int, last: int) -> None:
+    """Nothing can race for an array that the launch never writes, so a flag is record enough."""
+    active = row(machine, state.ACTIVE)
+    base = row(machine, ins.sources[0])
+    flags, written = bytes_at(region.history), bytes_at(region.written)
+    shift, bias = machine.global_cell, ins.offset - region.start
+    cell_size, size = 1 << shift, ins.size * ins.count
+    for part in range(0, size, cell_size):
+        for thread in range(first, last):
+            cell = (base[thread] + bias + part) >> shift
+            if active[thread] and not flags[cell]:  # several cores may share these flags
+                flags[cell] = state.WAS_READ
+    if region.complete:
+        return
+    for thread in range(first, last):
+        at = start = base[thread] + bias
+        while active[thread] and at < start + size:
+            if not (written[at] and written[at + cell_size - 1]):
+                report_unwritten(machine, ins, thread, region.start + at)
+                break
+            at += cell_size
 
 
 @compiled
@@ -140,8 +164,11 @@ def check_each(machine: Machine, ins: Instruction, region: Region, first: int, l
         racing, racing_at, unwritten_at = 0, 0, -1  # the first of each
         for cell in range(at >> shift, (at + ins.size * ins.count) >> shift):
             cell_start, found = cell << shift, 0
-            if not changes_nothing and races(machine, writes[cell], thread, oldest):
-                found = writes[cell]
+            if races(machine, writes[cell], thread, oldest):
+                if changes_nothing:
+                    machine.equal_stores += 1
+                else:
+                    found = writes[cell]
             if not found and action in (state.WRITE, state.ATOMIC):
                 found = rival(machine, reads, more_reads, cell, thread, oldest)
             if not found and machine.has_atomic and not is_atomic(action):
@@ -180,7 +207,7 @@ def visit(machine: Machine, ins: Instruction, region: Region, first: int, last: 
         visit_private(machine, ins, region, first, last)
         return
     if region.launch != machine.number:  # its first use in this launch, so it needs race records
-        size = state.RECORDS_PER_CELL * table_bytes(machine, region)
+        size = history_bytes(machine, region)
         if machine.history + size > machine.history_end:
             machine.pause, machine.pause_at = state.OUT_OF_HISTORY, 0
             return
@@ -195,5 +222,7 @@ def visit(machine: Machine, ins: Instruction, region: Region, first: int, last: 
     bias = region.data + ins.offset - region.start
     for thread in range(first, last):
         places[thread] = base[thread] + bias
-    if ins.action != state.READ or not note_quiet_reads(machine, ins, region, first, last):
+    if is_input(machine, region):
+        read_input(machine, ins, region, first, last)
+    elif ins.action != state.READ or not note_quiet_reads(machine, ins, region, first, last):
         check_each(machine, ins, region, first, last)

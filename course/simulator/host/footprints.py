@@ -1,4 +1,4 @@
-"""The bytes of global memory that a finished launch used, and how. Its race records tell."""
+"""The bytes of global memory that a finished launch used, and how. Its records tell."""
 
 from collections.abc import Iterator
 
@@ -9,19 +9,21 @@ from course.simulator.execution import Execution
 from course.simulator.host.ordering import Manner, Touch
 from course.simulator.host.patterns import Cells
 from course.simulator.memory import Allocation
+from course.simulator.records import FLAG_OF_TABLE, cells_used, flags_of, stamps_of
+from course.simulator.reruns import arrays_used
 
 MAX_FLAG_BYTES = 16
 
 
 def touches_of(execution: Execution) -> list[Touch]:
-    memory, code = execution.memory, execution.code
+    code = execution.code
     is_shared_use = (code["signal"] != 0) | (code["action"] == state.ATOMIC)
     manners = np.where(is_shared_use, Manner.ATOMIC, Manner.PLAIN)
     manners[code["action"] == state.SWAP] = Manner.SWAP
     return [
         touch
-        for slot, allocation in memory.slots.items()
-        if allocation.space == state.GLOBAL and memory.regions["launch"][slot] == memory.launches
+        for allocation in arrays_used(execution)
+        if allocation.space == state.GLOBAL
         for touch in touches_in(execution, allocation, manners)
     ]
 
@@ -30,27 +32,21 @@ def touches_in(
     execution: Execution, allocation: Allocation, manners: np.ndarray
 ) -> Iterator[Touch]:
     """`manners` has one for each instruction."""
-    region, history = execution.memory.regions[allocation.slot], execution.history
     cell_size = 1 << int(execution.machine["global_cell"])
-    length = allocation.size // cell_size + 1
-    tables = history[region["history"] - history.ctypes.data :].view(np.int64)
-    wanted = [(state.READS, state.READ), (state.LAST_WRITES, state.WRITE)]
-    if execution.machine["has_atomic"]:
-        wanted.append((state.UPDATES, state.WRITE))
-    are_all_plain = not manners.any()
-    for table, side in wanted:
-        first = int(region["low"][side] - region["start"]) // cell_size
-        last = int(region["high"][side] - region["start"]) // cell_size
-        if first >= last:
-            continue
-        stamps = tables[table * length :][first:last]
-        used = {Manner.PLAIN: stamps != 0}
-        if not are_all_plain:
-            of_cells = manners[(stamps >> state.SITE_SHIFT) % state.MAX_SITES]
-            used = {manner: (stamps != 0) & (of_cells == manner) for manner in Manner}
+    flags = flags_of(execution, allocation)
+    has_signals = execution.code["signal"].any() or Manner.SWAP in manners
+    for table, flag in FLAG_OF_TABLE.items():
+        side = state.READ if table == state.READS else state.WRITE
+        span = cells_used(execution, allocation, side)
+        is_used = flags[span] & flag != 0
+        used = {Manner.ATOMIC if table == state.UPDATES else Manner.PLAIN: is_used}
+        if has_signals and len(stamps := stamps_of(execution, allocation, table)):
+            of_cells = manners[(stamps[span] >> state.SITE_SHIFT) % state.MAX_SITES]
+            used = {manner: is_used & (of_cells == manner) for manner in Manner}
         for manner, cells in used.items():
             if cells.any():
-                yield touch_of(allocation, first, cells, cell_size, side == state.WRITE, manner)
+                is_write = side == state.WRITE
+                yield touch_of(allocation, span.start, cells, cell_size, is_write, manner)
 
 
 def touch_of(

@@ -33,7 +33,9 @@ def run_launch(s: Session, launch: Launch, packed: bytes) -> Result:
     # After a finding, a NaN is most likely the simulator's own sign of garbage.
     seeks_nan = not s.settings.is_check and not s.findings and may_try(s, "NaN")
     saved = not_finite.save_inputs(s.memory, launch, packed) if seeks_nan else {}
-    report, execution = execute(s.memory, launch, packed, s.budget)
+    report, execution = execute(
+        s.memory, launch, packed, s.budget, interpreter_only=s.settings.is_check
+    )
     touches, arrays = touches_of(execution), arrays_used(execution)
     reads_its_output = bool(execution.machine["has_atomic"]) or any(
         all(bytes_used(execution, array, action).stop for action in (state.READ, state.WRITE))

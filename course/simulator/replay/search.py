@@ -9,6 +9,7 @@ from course.cuda.marks import AssignmentMark, DeclarationMark
 from course.simulator.engine import state
 from course.simulator.events import Event, unpack_stamp
 from course.simulator.naming import block_running_at
+from course.simulator.records import stamps_of
 from course.simulator.replay.layouts import OUTSIDE, Layout, layouts_of_type
 from course.simulator.replay.recording import Recording
 from course.simulator.replay.run import Array, Run
@@ -65,15 +66,10 @@ def last_store_in_block(
 def last_writing_block(run: Run, array: Array, element: int) -> int | None:
     """Of an element in global memory. The race records of the finished launch know."""
     execution = run.finished
-    region = execution.memory.regions[array.allocation.slot]
-    if region["launch"] != execution.memory.launches:  # it was never used
-        return None
-    cell_bits = int(execution.machine["global_cell"])
-    cells = (int(region["size"]) >> cell_bits) + 1
-    tables = execution.history[region["history"] - execution.history.ctypes.data :].view(np.int64)
-    cell = array.layout.offset_of(element) >> cell_bits
+    cell = array.layout.offset_of(element) >> int(execution.machine["global_cell"])
     kinds = (state.LAST_WRITES, state.UPDATES, state.MORE_UPDATES)
-    stamp = max(int(tables[kind * cells + cell]) for kind in kinds)
+    tables = [stamps_of(execution, array.allocation, kind) for kind in kinds]
+    stamp = max((int(table[cell]) for table in tables if len(table)), default=0)
     return block_running_at(execution, stamp) if stamp else None
 
 

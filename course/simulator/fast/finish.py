@@ -1,0 +1,54 @@
+"""Finishes a launch that the interpreter has begun, or else leaves it just as it was."""
+
+import psutil
+from numba.core import event
+
+from course.simulator.engine import state as engine
+from course.simulator.execution import Execution
+from course.simulator.fast import worker
+from course.simulator.fast.snapshot import Snapshot
+from course.simulator.fast.stretches import is_supported
+from course.simulator.fast.team import Team
+from course.simulator.memory import Allocation
+from course.system import waiting
+
+SIDES = {engine.READ: engine.WAS_READ, engine.WRITE: engine.WAS_WRITTEN | engine.WAS_UPDATED}
+
+
+def usable_cores() -> int:
+    affinity = getattr(psutil.Process(), "cpu_affinity", None)  # macOS has none
+    return len(affinity()) if affinity else psutil.cpu_count() or 1
+
+
+def finish(run: Execution) -> bool:
+    """`run` is about to start a block, and has found nothing so far."""
+    if not all(map(is_supported, run.program.steps)):
+        return False
+    with (
+        event.install_recorder("numba:compile") as compilations,
+        waiting.building("the simulator", 10, lambda: compilations.buffer),
+    ):
+        worker.build()
+    team = Team(run, usable_cores())
+    snapshot = Snapshot(array for array in team.arrays if array.slot not in run.inputs)
+    if not team.run():
+        snapshot.restore()
+        return False
+    worker.add_totals(run, team.totals)
+    run.flags = team.flags
+    for array in team.arrays:
+        note_use(run, array)
+    run.machine["block"], run.machine["pause"] = team.blocks - 1, engine.FINISHED
+    return True
+
+
+def note_use(run: Execution, array: Allocation) -> None:
+    """Leave its region as the interpreter would have."""
+    region, cell_bits = run.memory.regions[array.slot], int(run.machine["global_cell"])
+    for side, flags in SIDES.items():
+        if (is_used := run.flags[array.slot] & flags != 0).any():
+            if region["launch"] != run.machine["number"]:
+                region["launch"], region["history"], region["high"] = run.machine["number"], 0, 0
+            first, last = int(is_used.argmax()), len(is_used) - int(is_used[::-1].argmax())
+            region["low"][side] = array.address + (first << cell_bits)
+            region["high"][side] = array.address + (last << cell_bits)

@@ -1,0 +1,196 @@
+"""Cuts a kernel into stretches: runs of steps that the same threads go through from end to end.
+
+Compiled code works out all of a stretch's addresses before it makes any access, so a stretch also
+ends before an address that comes from one of its own loads.
+"""
+
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from course.simulator.engine import state as engine
+from course.simulator.fast.state import EXIT
+from course.simulator.fast.vectors import has_vector_form
+from course.simulator.flow import is_formula
+from course.simulator.program import Program
+from course.simulator.steps import JUMPS, HostRequest, Step
+
+ENDINGS = (*JUMPS, "leave")
+# Only the race check needs these.
+NEEDLESS = ("barrier", "acquire", "wait_for_copies")
+# The interpreter's steps that work on nothing but the registers of the active threads.
+ON_REGISTERS = ("require", "meet", "active_mask", "mma", "deal_rows", "agree", "transpose")
+BLOCK_INDEX = ("%ctaid.x", "%ctaid.y", "%ctaid.z")
+MAX_STEPS = 2000  # LLVM is slow on longer functions
+
+
+@dataclass(eq=False)
+class Group:
+    """Accesses with one action, through one value of a register."""
+
+    members: list[int]  # places among the steps of the stretch
+    start: int  # of the bytes that they cover, from that value
+    end: int
+
+
+@dataclass(eq=False)
+class Stretch:
+    site: int
+    is_barrier: bool  # it starts with one
+    is_compilable: bool = True
+    sites: list[int] = field(default_factory=list)  # of its steps
+    steps: list[Step] = field(default_factory=list)
+    is_fatal: bool = False  # it stops the launch, as a failed assertion does
+    ending: Step | None = None  # the jump, branch or return after its steps
+    ending_site: int = 0
+    target: int = EXIT  # the stretch that the branch leads to
+    next: int = EXIT
+    lasting: set[str] = field(default_factory=set)  # the registers that may be read after it
+
+    @property
+    def predicate(self) -> str:
+        return self.ending.sources[0] if self.ending and self.ending.name == "branch" else ""
+
+    @functools.cached_property
+    def groups(self) -> list[Group]:
+        """Global memory is checked byte for byte, so a group there has no gaps."""
+        groups: list[Group] = []
+        open_groups: dict[str, list[Group]] = {}
+        for place, step in enumerate(self.steps):
+            if step.name == "access":
+                start, end = step.offset, step.offset + step.size * step.count
+                for group in open_groups.setdefault(step.sources[0], []):
+                    leader = self.steps[group.members[0]]
+                    adjoins = start <= group.end and group.start <= end
+                    is_alike = (leader.action, leader.space) == (step.action, step.space)
+                    if is_alike and (adjoins or step.space in (engine.SHARED, engine.LOCAL)):
+                        group.members.append(place)
+                        group.start, group.end = min(group.start, start), max(group.end, end)
+                        break
+                else:
+                    groups.append(Group([place], start, end))
+                    open_groups[step.sources[0]].append(groups[-1])
+            for result in step.results:
+                open_groups.pop(result, None)
+        return groups
+
+
+def is_supported(step: Step) -> bool:
+    """The rest depend on the order in which threads or blocks run, or on the interpreter's records."""
+    if step.name == "access":
+        return step.action != engine.SWAP and not step.signal
+    if step.name == "barrier":
+        return list(step.sources) == ["0"]  # it takes no vote
+    if step.name == "host_call":
+        return step.request is not HostRequest.PRINTF
+    is_known = bool(step.types) or step.name in (*ENDINGS, *NEEDLESS, *ON_REGISTERS)
+    return is_known and not step.may_spin
+
+
+def is_compilable(step: Step) -> bool:
+    if step.name == "access":
+        return step.action != engine.ATOMIC
+    return step.name == "require" or (is_formula(step) and has_vector_form(step))
+
+
+def without_copies(program: Program) -> Iterator[tuple[int, Step | None]]:
+    """Each site and its step. A register that only ever holds a constant gives way to it."""
+    assignments = Counter(result for step in program.steps for result in step.results)
+    constants = {name: name for name in (*program.constants, *BLOCK_INDEX) if not assignments[name]}
+    copies = set()
+    for site, step in enumerate(program.steps):
+        is_copy = step.name == "mov" and step.types == ("b64", "b64")
+        is_own = is_copy and step.results[0] not in engine.ROW_NAMES
+        if is_own and assignments[step.results[0]] == 1 and step.sources[0] in constants:
+            constants[step.results[0]] = constants[step.sources[0]]
+            copies.add(site)
+    for site, step in enumerate(program.steps):
+        sources = [constants.get(source, source) for source in step.sources]
+        yield site, None if site in copies else replace(step, sources=sources)
+
+
+def cut(program: Program) -> list[Stretch]:
+    """In order, and not yet linked to each other."""
+    targets = {site for at in jump_sites(program) for site in program.successors(at)}
+    stretches: list[Stretch] = []
+    loaded: set[str] = set()  # what depends on the loads of the latest stretch
+    has_ended = True
+    for site, step in without_copies(program):
+        is_barrier = bool(step and step.name == "barrier")
+        if has_ended or site in targets or is_barrier:
+            stretches.append(Stretch(site, is_barrier))
+            loaded, has_ended = set(), False
+        stretch = stretches[-1]
+        if not step or step.name in NEEDLESS:
+            continue
+        if step.name == "host_call":
+            stretch.is_fatal = True
+        elif step.name in ENDINGS:
+            stretch.ending, stretch.ending_site, has_ended = step, site, True
+        else:
+            needs_a_load = step.name == "access" and step.sources[0] in loaded
+            is_full = len(stretch.steps) == MAX_STEPS
+            is_unlike = is_compilable(step) != stretch.is_compilable
+            if stretch.steps and (needs_a_load or is_full or is_unlike):
+                stretches.append(stretch := Stretch(site, is_barrier=False))
+                loaded = set()
+            stretch.is_compilable = is_compilable(step)
+            stretch.sites.append(site)
+            stretch.steps.append(step)
+            if step.name == "access" or loaded.intersection(step.sources):
+                loaded.update(step.results)
+    return stretches
+
+
+def jump_sites(program: Program) -> list[int]:
+    return [site for site, step in enumerate(program.steps) if step.name in JUMPS]
+
+
+def link(program: Program, stretches: list[Stretch]) -> None:
+    """Threads skip any stretch that would only pass them on."""
+    numbers = {stretch.site: number for number, stretch in enumerate(stretches)}
+
+    def destination(number: int, after: int) -> int:
+        if not after < number < len(stretches):
+            return number if number <= after else EXIT
+        ahead = stretches[number]
+        is_idle = not (ahead.steps or ahead.predicate or ahead.is_barrier or ahead.is_fatal)
+        return ahead.next if is_idle and (ahead.next == EXIT or ahead.next > number) else number
+
+    for number, stretch in reversed(list(enumerate(stretches))):
+        ending = stretch.ending.name if stretch.ending else ""
+        stretch.next = EXIT if ending == "leave" else destination(number + 1, number)
+        if ending in JUMPS:
+            target = destination(numbers[program.code["target"][stretch.ending_site]], number)
+            if ending == "branch":
+                stretch.target = target
+            else:
+                stretch.next = target
+
+
+def find_lasting(stretches: list[Stretch]) -> None:
+    def needed_before(stretch: Stretch) -> set[str]:
+        needed = stretch.lasting | {stretch.predicate}
+        for step in reversed(stretch.steps):
+            needed.difference_update(step.results)
+            needed.update(step.sources)
+        return needed
+
+    needs: dict[int, set[str]] = defaultdict(set)
+    has_grown = True
+    while has_grown:
+        has_grown = False
+        for number, stretch in reversed(list(enumerate(stretches))):
+            stretch.lasting = needs[stretch.target] | needs[stretch.next]
+            needed = needed_before(stretch)
+            has_grown |= needed != needs[number]
+            needs[number] = needed
+
+
+@functools.lru_cache(maxsize=64)
+def stretches_of(program: Program) -> list[Stretch]:
+    stretches = cut(program)
+    link(program, stretches)
+    find_lasting(stretches)
+    return stretches

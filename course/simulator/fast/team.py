@@ -1,0 +1,136 @@
+"""Shares a launch's remaining blocks among the cores, in rounds. Between rounds it compiles."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from course.simulator.engine import state as engine
+from course.simulator.execution import LAUNCH_LIMIT, MAX_HISTORY, Execution
+from course.simulator.fast import state
+from course.simulator.fast.compiler import Version, compiler_for
+from course.simulator.fast.driver import slot_for
+from course.simulator.fast.patterns import Pattern, learn
+from course.simulator.fast.stretches import stretches_of
+from course.simulator.fast.worker import Worker, totals_of
+from course.simulator.memory import slot_of
+from course.simulator.records import flags_of
+
+TURN_WORK = 10**8  # thread-instructions between a worker's returns to Python
+GROWTH = 32  # of the blocks done, from one round to the next
+MAX_SIGNATURES = state.SIGNATURE_SLOTS // 2
+MIN_NOVEL = 64  # blocks that are interpreted before that can be called too many
+PYTHON_WORK = 10**5  # about what Python's share of an interpreted block costs
+
+
+class Team:
+    def __init__(self, main: Execution, cores: int) -> None:
+        self.main, self.blocks = main, int(main.machine["blocks"])
+        self.first = self.next_block = int(main.machine["block"])
+        self.block_work = int(main.machine["work"]) // self.first + 1
+        live = [each for each in main.memory.slots.values() if each.freed_at is None]
+        self.arrays = [array for array in live if array.space == engine.GLOBAL]
+        self.flags = {array.slot: flags_of(main, array) for array in self.arrays}
+        is_known = main.memory.regions["launch"] == main.machine["number"]
+        complete = {each.slot for each in live if is_known[each.slot] and each.written.all()}
+        complete |= {each.slot for each in live if each.space == engine.CONSTANT}
+        # Atomics keep their order only if blocks do.
+        accesses = main.program.accesses
+        is_global = accesses["space"] != engine.SHARED
+        self.is_serial = bool((is_global & (accesses["action"] == engine.ATOMIC)).any())
+        most = min(self.blocks - self.first, 4 * MAX_HISTORY // main.history.nbytes)
+        self.signatures = np.zeros(state.SIGNATURE_SLOTS, np.int64)
+        self.workers = [
+            Worker(main, self.flags, complete, self.signatures)
+            for _ in range(1 if self.is_serial else min(cores, most))
+        ]
+        self.known: dict[int, np.ndarray] = {}  # the totals for each slot of the signatures
+        self.totals = np.zeros_like(totals_of(main))  # of the blocks that were interpreted
+        self.novel_blocks = 0
+        self.lock, self.has_stopped = threading.Lock(), False
+        self.suspect_block: int | None = None
+
+    def run(self) -> bool:
+        """False if it stopped short."""
+        size = len(self.workers)
+        with ThreadPoolExecutor(len(self.workers)) as pool:
+            try:
+                while self.next_block < self.blocks and not self.has_stopped:
+                    start, end = self.next_block, min(self.next_block + size, self.blocks)
+                    list(pool.map(self.work, self.workers, [end] * len(self.workers)))
+                    if end < self.blocks and not self.has_stopped:
+                        self.compile((self.blocks - end) / (end - start))
+                    size *= GROWTH
+            except BaseException:  # an interrupt
+                self.has_stopped = True
+                raise
+        for slot, totals in self.known.items():
+            self.totals += totals * sum(worker.tallies[slot] for worker in self.workers)
+        return not self.has_stopped
+
+    def work(self, worker: Worker, end: int) -> None:
+        record = worker.record
+        while not self.has_stopped:
+            with self.lock:
+                if record["block"] == record["end_block"]:
+                    if self.next_block == end:
+                        return
+                    fair_share = (end - self.next_block) // (2 * len(self.workers))
+                    record["block"] = self.next_block
+                    self.next_block += max(min(fair_share, TURN_WORK // self.block_work), 1)
+                    record["end_block"] = self.next_block
+            outcome = worker.run_blocks()
+            is_clean = outcome == state.DONE or (outcome == state.NOVEL and self.interpret(worker))
+            with self.lock:
+                if not is_clean or not worker.commit():
+                    self.has_stopped = True
+
+    def interpret(self, worker: Worker) -> bool:
+        """A block with a new signature. False if it is not clean, or if too many are new."""
+        signature = int(worker.record["signature"])
+        if not (result := worker.interpret()):
+            return False
+        totals, holds_for_others = result
+        with self.lock:
+            self.totals += totals
+            self.novel_blocks += 1
+            if holds_for_others and len(self.known) < MAX_SIGNATURES:
+                slot = slot_for.py_func(self.signatures, signature)  # type: ignore[attr-defined]
+                self.known[slot], self.signatures[slot] = totals, signature
+            return self.is_paying_off()
+
+    def is_paying_off(self) -> bool:
+        """Blocks whose addresses or branches depend on their data may all be new."""
+        if self.novel_blocks < MIN_NOVEL + len(self.workers):
+            return True
+        tallied = sum(int(worker.tallies.sum()) for worker in self.workers)
+        share = self.novel_blocks / (self.novel_blocks + tallied)
+        cost = share * (1.5 * self.block_work / len(self.workers) + PYTHON_WORK)
+        return cost < self.block_work and share * self.block_work * self.blocks < LAUNCH_LIMIT
+
+    def pattern_of(self, group: int) -> Pattern:
+        worker = max(self.workers, key=lambda worker: worker.groups["sampled"][group])
+        sample = worker.samples[group]
+        region = worker.run.memory.regions[slot_of(int(sample.max()))]
+        return learn(sample, int(region["size"]) if region["space"] == engine.LOCAL else 0)
+
+    def compile(self, rest: float) -> None:
+        """What the last round ran slowly. `rest` is the blocks to come, as a multiple of its own."""
+        program = self.main.program
+        compiler = compiler_for(program, int(self.main.machine["stride"]))
+        slow_runs = np.sum([worker.stretches["slow_runs"] for worker in self.workers], axis=0)
+        patterns, expected_runs = {}, {}
+        for number in np.flatnonzero(slow_runs).tolist():
+            if stretches_of(program)[number].is_compilable:
+                record = self.workers[0].stretches[number]
+                groups = range(record["first_group"], record["last_group"])
+                patterns[number] = [self.pattern_of(group) for group in groups]
+                version = Version(number, tuple(pattern.form for pattern in patterns[number]))
+                expected_runs[version] = slow_runs[number] * rest
+        compiler.want(expected_runs)
+        for worker in self.workers:
+            worker.stretches["slow_runs"] = worker.groups["sampled"] = 0
+            for version in expected_runs.keys() & compiler.versions.keys():
+                worker.install(
+                    version.stretch, compiler.versions[version], patterns[version.stretch]
+                )
