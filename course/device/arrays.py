@@ -20,8 +20,8 @@ def unwritten(shape: int | Sequence[int], dtype: Any = np.float32) -> np.ndarray
 
 def poisoned_bytes(array: np.ndarray) -> np.ndarray:
     """For each byte of the array: is its whole element still poison?"""
-    elements = as_bytes(array).reshape(-1, array.itemsize)
-    return np.repeat((elements == POISON).all(axis=1), array.itemsize)
+    fresh = np.void(bytes([POISON]) * array.itemsize)
+    return np.repeat(as_bytes(array).view(fresh.dtype) == fresh, array.itemsize)
 
 
 def as_bytes(array: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ class Mirror:
         return data is not None
 
 
-def upload_arguments(
+def place_arguments(
     memory: DeviceMemory,
     launch: Launch,
     arguments: Sequence[Any],
@@ -62,6 +62,16 @@ def upload_arguments(
     packed = pack(launch, arguments, lambda array: buffers[array.ctypes.data].address)
     mirrors = [Mirror(arrays[start], buffer) for start, buffer in buffers.items()]
     mirrors += [Mirror(array, memory.variable(symbol)) for symbol, array in variables.items()]
+    return packed, mirrors
+
+
+def upload_arguments(
+    memory: DeviceMemory,
+    launch: Launch,
+    arguments: Sequence[Any],
+    variables: Mapping[str, np.ndarray],
+) -> tuple[bytes, list[Mirror]]:
+    packed, mirrors = place_arguments(memory, launch, arguments, variables)
     for mirror in mirrors:
         mirror.upload()
     return packed, mirrors

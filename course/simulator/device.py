@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from course.device.arguments import integers_among, lost_writes, type_findings
+from course.device.arrays import Unwritten
 from course.device.findings import Kind
 from course.device.launch import BLOCK_BUDGET, Dim3, Launch
-from course.device.memory import upload_arguments
+from course.device.memory import place_arguments
 from course.device.report import Access, Counts, Report
 from course.errors import CourseError
 from course.simulator.engine import state
 from course.simulator.execution import Execution, Trace
 from course.simulator.explain import explain
-from course.simulator.memory import Memory, slot_of
+from course.simulator.memory import Allocation, Memory, slot_of
 from course.simulator.naming import array_at, coordinates, number_of
 from course.simulator.overlap import find_overlap
 from course.simulator.pace import run_at_best_pace
@@ -25,6 +26,7 @@ from course.simulator.teamwork import measure_teamwork
 from course.simulator.unused_reads import save_tags
 
 MAX_ACCESSES = 500_000
+MIN_LENT = 2**17  # bytes; a __constant__ array is always smaller
 
 
 def simulate(
@@ -38,11 +40,19 @@ def simulate(
     """Run a kernel on NumPy arrays, which it updates in place, as it does the module's `variables`."""
     memory = Memory()
     memory.load(launch.module)
-    packed, mirrors = upload_arguments(memory, launch, arguments, variables or {})
+    packed, mirrors = place_arguments(memory, launch, arguments, variables or {})
+    for mirror in mirrors:
+        assert isinstance(mirror.buffer, Allocation)
+        if mirror.array.nbytes >= MIN_LENT and not isinstance(mirror.array, Unwritten):
+            memory.lend(mirror.buffer, mirror.array)
+        else:
+            mirror.upload()
     memory.mark_complete_arrays()
     report = run(memory, launch, packed, budget, trace, interpreter_only)
     report.findings = type_findings(launch, arguments) + report.findings
     for mirror in mirrors:
+        if isinstance(mirror.buffer, Allocation) and mirror.buffer.is_lent:
+            continue
         mirror.download()
         report.findings += lost_writes(launch, arguments, mirror.array, mirror.buffer.read())
     return report

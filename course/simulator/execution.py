@@ -126,6 +126,7 @@ class Execution:
             if name in addresses or POINTER_ARGUMENT.fullmatch(name):
                 pointers[name] = value
         self.inputs = input_slots(memory, self.program, pointers)
+        memory.copy_lent_arrays(except_in=self.inputs)
         self.flags: dict[int, np.ndarray] = {}  # by slot, if the fast path finished the launch
         self.code = self.program.code.copy()
         self.findings = np.zeros((len(self.code), state.FINDING_KINDS), state.FINDING)

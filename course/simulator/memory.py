@@ -7,7 +7,7 @@ import numpy as np
 from course.blas.datatypes import BLAS_TYPES
 from course.cuda.compiler import Module
 from course.cuda.debuginfo import Variable
-from course.device.arrays import Unwritten, as_bytes, poisoned_bytes
+from course.device.arrays import POISON, Unwritten, as_bytes, poisoned_bytes
 from course.errors import UnsupportedError
 from course.simulator.engine import state
 
@@ -30,6 +30,10 @@ SPACE_NAMES = {
     state.GLOBAL: "global", state.SHARED: "shared", state.LOCAL: "local",
     state.CONSTANT: "constant", state.PARAMETER: "parameter",
 }  # fmt: skip
+
+
+def tag_of(array: np.ndarray) -> int:
+    return TAGS.get(array.dtype.str[1:], UNTYPED)
 
 
 def from_line(line: int) -> str:
@@ -55,9 +59,20 @@ class Allocation:
     def write(self, array: np.ndarray) -> None:
         """Take an array's bytes, and tag them with its type."""
         self.data[:] = as_bytes(array)
-        self.written[:] = TAGS.get(array.dtype.str[1:], UNTYPED)
-        if isinstance(array, Unwritten):
-            self.written[poisoned_bytes(array)] = UNWRITTEN
+        if not isinstance(array, Unwritten):
+            self.written[:] = tag_of(array)
+        elif self.data.min(initial=POISON) == POISON:
+            self.written[:] = UNWRITTEN
+        else:
+            self.written[:] = np.where(poisoned_bytes(array), UNWRITTEN, np.uint8(tag_of(array)))
+
+    @property
+    def is_lent(self) -> bool:
+        """Its bytes are those of the caller's own array, and one tag stands for them all."""
+        return not self.written.flags.writeable
+
+    def is_all_written(self) -> bool:
+        return self.is_lent or self.written.min(initial=UNTYPED) != UNWRITTEN
 
     def read(self) -> np.ndarray | None:
         return self.data if self.freed_at is None else None
@@ -102,6 +117,7 @@ class Memory:
         region = self.regions[allocation.slot]
         region["start"], region["size"] = allocation.address, allocation.size
         region["space"], region["complete"], region["tag"] = allocation.space, complete, UNTYPED
+        region["complete"] |= allocation.is_lent
         region["data"] = allocation.data.ctypes.data
         region["written"] = allocation.written.ctypes.data
         return allocation
@@ -126,6 +142,21 @@ class Memory:
                 return self.place(Allocation(slot, state.GLOBAL, size, data, np.zeros(size, "u1")))
         raise UnsupportedError(f"The simulator holds {state.GLOBAL_SLOTS:,} allocations at a time.")
 
+    def lend(self, allocation: Allocation, array: np.ndarray) -> None:
+        """Spare a large array its copy and its tags, unless a launch turns out to need them."""
+        allocation.data = as_bytes(array)
+        allocation.written = np.broadcast_to(np.uint8(tag_of(array)), allocation.size)
+        self.place(allocation)
+
+    def copy_lent_arrays(self, except_in: set[int]) -> None:
+        for slot, allocation in self.slots.items():
+            if allocation.is_lent and slot not in except_in:
+                allocation.data, allocation.written = (
+                    allocation.data.copy(),
+                    allocation.written.copy(),
+                )
+                self.place(allocation, complete=True)
+
     def variable(self, symbol: str) -> Allocation:
         return self.symbols[symbol]
 
@@ -135,7 +166,7 @@ class Memory:
         This is not for a whole program, whose copies can make bytes unwritten again.
         """
         for slot, allocation in self.slots.items():
-            if allocation.written.all():
+            if allocation.is_all_written():
                 self.regions["complete"][slot] = True
 
     def fill(self, allocation: Allocation) -> None:

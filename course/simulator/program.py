@@ -93,11 +93,6 @@ class Program:
         names = ("set_up_barrier", "arrive", "tie_copies", "test_phase")
         return any(step.name in names for step in self.steps)
 
-    @functools.cached_property
-    def changed(self) -> set[str]:
-        """The registers that some step writes."""
-        return {result for step in self.steps for result in step.results}
-
     def successors(self, site: int) -> list[int]:
         name = self.steps[site].name
         following = [] if name in ("jump", "loop", "leave") else [site + 1]

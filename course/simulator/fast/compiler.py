@@ -19,7 +19,7 @@ class Version(NamedTuple):
 
 
 class Compiled(NamedTuple):
-    probe: int  # addresses
+    probe: int  # its address, or 0 if none is needed
     run: int
     engine: Any
 
@@ -46,12 +46,10 @@ class Compiler:
         stretches, functions = stretches_of(self.program), []
         for index, (number, forms) in enumerate(versions):
             first_group = sum(len(stretch.groups) for stretch in stretches[:number])
-            probing, running = (
-                emit.Emitter(f"{name}{index}", self.program, self.stride, first_group)
-                for name in ("probe", "run")
-            )
-            stretch = stretches[number]
-            functions += [emit.probe(probing, stretch), emit.run(running, stretch, forms)]
+            emitter = functools.partial(emit.Emitter, self.program, self.stride, first_group)
+            functions.append(emit.run(emitter(f"run{index}"), stretches[number], forms))
+            if not all(group.is_fixed for group in stretches[number].groups):
+                functions.append(emit.probe(emitter(f"probe{index}"), stretches[number]))
         engine = llvm.build(functions)
         for index, version in enumerate(versions):
             probe, run = (

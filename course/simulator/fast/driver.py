@@ -59,10 +59,14 @@ def show_mask(worker: Worker, machine: Machine) -> None:
 @inlined
 def run_compiled(worker: Worker, address: int, machine: Machine, stretch: Stretch) -> bool:
     """False, with nothing done, if its addresses do not follow the patterns that it was made for."""
-    if stretch.first_group < stretch.last_group:
+    if stretch.probe:
         call_compiled(stretch.probe, address)
     for index in range(stretch.first_group, stretch.last_group):
         group = group_of(worker, index)
+        if group.is_fixed:
+            if group.mask_hash == worker.mask_hash:
+                continue
+            group.base = group.fixed_base
         if group.base == state.NO_BASE:
             return False
         if group.mask_hash != worker.mask_hash:
@@ -70,10 +74,15 @@ def run_compiled(worker: Worker, address: int, machine: Machine, stretch: Stretc
             describe_pattern(worker, machine, group)
         region = region_used_by(machine, group)
         fits = is_inside(region, group, group.reach_low, group.reach_high)
-        if not fits or spacing_in(region) != group.spacing:
+        is_misplaced = group.is_fixed and region.space != engine.SHARED
+        if not fits or is_misplaced or spacing_in(region) != group.spacing:
+            group.mask_hash = 0
             return False
+        group.place = region.data + group.base - region.start
     for index in range(stretch.first_group, stretch.last_group):
-        admit(worker, machine, group_of(worker, index))
+        group = group_of(worker, index)
+        if not group.is_fixed:
+            admit(worker, machine, group)
     if not worker.is_suspect:
         call_compiled(stretch.run, address)
     return True
@@ -185,12 +194,24 @@ def slot_for(signatures: Any, signature: int) -> int:
     return slot
 
 
+@compiled
+def set_up(worker: Worker, machine: Machine) -> None:
+    fill(machine, engine.ACTIVE, engine.NOTHING + 1)
+    machine.first, machine.last, machine.count = 0, machine.threads, machine.threads
+    for index in range(worker.setting_up):
+        ins = instruction_of(worker, index)
+        call(ins.run, machine, ins)
+    worker.setting_up = 0
+
+
 def run_blocks(address: int) -> None:
     """Up to `end_block`, unless Python is needed sooner. `outcome` then says why."""
     worker = worker_at(address)
     machine, signatures = machine_at(worker.machine), longs_at(worker.signatures)
     fill(machine, engine.RESUME, engine.NOTHING)
     worker.outcome, worker.shown_hash = state.DONE, 0
+    if worker.setting_up:
+        set_up(worker, machine)
     while worker.block < worker.end_block and worker.log_length < state.LOG_BETWEEN_COMMITS:
         first_entry = worker.log_length
         run_block(worker, address, machine)

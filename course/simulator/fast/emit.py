@@ -15,7 +15,7 @@ from course.simulator.fast import state
 from course.simulator.fast.llvm import Function, vector_of
 from course.simulator.fast.patterns import Form
 from course.simulator.fast.state import LANES
-from course.simulator.fast.stretches import BLOCK_INDEX, Stretch
+from course.simulator.fast.stretches import Stretch
 from course.simulator.fast.symbols import Symbol, Writer, lifted, where
 from course.simulator.fast.transfers import Place, load, store
 from course.simulator.fast.vectors import Register, calculate
@@ -24,11 +24,10 @@ from course.simulator.program import Program
 from course.simulator.steps import Step
 
 LONGS, FLAGS, MASK_BITS = vector_of("i64"), vector_of("i1"), f"i{LANES}"
-VARIES_BY_THREAD = ("%tid", "%lane", "%warpid")
 
 
 class Emitter:
-    def __init__(self, name: str, program: Program, stride: int, first_group: int) -> None:
+    def __init__(self, program: Program, stride: int, first_group: int, name: str) -> None:
         self.out, self.program, self.stride = Writer(name), program, stride
         self.first_group = first_group
         self.registers: dict[str, Register] = {}
@@ -94,14 +93,8 @@ class Emitter:
 
     def read(self, name: str) -> Register:
         if name not in self.registers:
-            is_fixed = name in self.program.constants and not name.startswith(VARIES_BY_THREAD)
-            if (literal := number(name)) is not None:
-                bits = lifted(self.out, literal)
-            elif is_fixed or (name in BLOCK_INDEX and name not in self.program.changed):
-                first = self.out.value(f"load i64, ptr {self.row(name)}")
-                bits = Symbol(self.out, "int", self.out.splat("i64", first))
-            else:
-                bits = self.own_part(self.row(name))
+            literal = number(name)
+            bits = self.own_part(self.row(name)) if literal is None else lifted(self.out, literal)
             self.registers[name] = Register(bits)
         return self.registers[name]
 
@@ -118,10 +111,11 @@ class Emitter:
 
 def probe(e: Emitter, stretch: Stretch) -> Function:
     """Addresses follow their pattern if each, less its offset, gives one base: then OR equals AND."""
-    leaders = {group.members[0]: index for index, group in enumerate(stretch.groups)}
+    groups = enumerate(stretch.groups)
+    leaders = {group.members[0]: index for index, group in groups if not group.is_fixed}
     addresses = sources_of(stretch.steps, *(stretch.steps[place].sources[0] for place in leaders))
-    totals = [(e.running_total(0), e.running_total(-1)) for _ in leaders]
-    offsets = [e.field(e.group(index), state.GROUP, "offsets") for index in leaders.values()]
+    totals = {index: (e.running_total(0), e.running_total(-1)) for index in leaders.values()}
+    offsets = {index: e.field(e.group(index), state.GROUP, "offsets") for index in totals}
     with e.each_vector():
         for place, step in enumerate(stretch.steps):
             if place in leaders:
@@ -131,7 +125,7 @@ def probe(e: Emitter, stretch: Stretch) -> Function:
                 e.add_to(totals[index][1], "and", where(e.active, base, -1))
             elif is_formula(step) and step.results[0] in addresses:
                 e.calculate(step)
-    for index, (ored, anded) in enumerate(totals):
+    for index, (ored, anded) in totals.items():
         either, both = e.reduced(ored, "or"), e.reduced(anded, "and")
         agree = e.out.value(f"icmp eq i64 {either}, {both}")
         found = e.out.value(f"select i1 {agree}, i64 {both}, i64 {state.NO_BASE}")

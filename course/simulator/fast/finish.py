@@ -1,12 +1,13 @@
 """Finishes a launch that the interpreter has begun, or else leaves it just as it was."""
 
+import numpy as np
 import psutil
 from numba.core import event
 
 from course.simulator.engine import state as engine
 from course.simulator.execution import Execution
 from course.simulator.fast import worker
-from course.simulator.fast.snapshot import Snapshot
+from course.simulator.fast.snapshot import PIECE, Snapshot
 from course.simulator.fast.stretches import is_supported
 from course.simulator.fast.team import Team
 from course.simulator.memory import Allocation
@@ -42,13 +43,22 @@ def finish(run: Execution) -> bool:
     return True
 
 
+def first_with(flags: np.ndarray, wanted: int) -> int | None:
+    for start in range(0, len(flags), PIECE):
+        if len(found := np.flatnonzero(flags[start : start + PIECE] & wanted)):
+            return start + int(found[0])
+    return None
+
+
 def note_use(run: Execution, array: Allocation) -> None:
     """Leave its region as the interpreter would have."""
     region, cell_bits = run.memory.regions[array.slot], int(run.machine["global_cell"])
     for side, flags in SIDES.items():
-        if (is_used := run.flags[array.slot] & flags != 0).any():
+        if (first := first_with(run.flags[array.slot], flags)) is not None:
             if region["launch"] != run.machine["number"]:
                 region["launch"], region["history"], region["high"] = run.machine["number"], 0, 0
-            first, last = int(is_used.argmax()), len(is_used) - int(is_used[::-1].argmax())
+            last = len(run.flags[array.slot]) - (
+                first_with(run.flags[array.slot][::-1], flags) or 0
+            )
             region["low"][side] = array.address + (first << cell_bits)
             region["high"][side] = array.address + (last << cell_bits)

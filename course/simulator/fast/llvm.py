@@ -86,6 +86,7 @@ def build(functions: list[Function]) -> Any:
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
     passes = binding.create_new_module_pass_manager()
+    passes.add_sroa_pass()
     passes.add_instruction_combine_pass()
     passes.add_aggressive_dce_pass()
     passes.run(module, binding.create_pass_builder(machine, binding.PipelineTuningOptions()))

@@ -21,7 +21,8 @@ class Form(NamedTuple):
 
 
 class Pattern(NamedTuple):
-    offsets: np.ndarray  # of each thread's address, from a base that changes
+    base: int  # in the sample
+    offsets: np.ndarray  # of each thread's address, from the base
     form: Form
 
 
@@ -36,7 +37,8 @@ def filled_in(values: np.ndarray, is_known: np.ndarray) -> np.ndarray:
 def learn(sample: np.ndarray, spacing: int) -> Pattern:
     """`sample` has an address for each thread, or 0 for one that was idle."""
     is_known = sample != 0
-    offsets = np.where(is_known, sample - sample[is_known.argmax()], 0)
+    base = int(sample[is_known.argmax()])
+    offsets = np.where(is_known, sample - base, 0)
     offsets = np.clip(offsets, -MAX_OFFSET, MAX_OFFSET)
     vectors, known_lanes = offsets.reshape(-1, LANES), is_known.reshape(-1, LANES)
     fullest = known_lanes.sum(axis=1).argmax()
@@ -45,8 +47,8 @@ def learn(sample: np.ndarray, spacing: int) -> Pattern:
     starts = (vectors - lanes)[np.arange(len(vectors)), known_lanes.argmax(axis=1)]
     regular = (filled_in(starts, known_lanes.any(axis=1))[:, None] + lanes).ravel()
     if spacing or (regular != offsets)[is_known].any():
-        return Pattern(offsets, Form((), spacing))
-    return Pattern(regular, Form(tuple(lanes.tolist()), 0))
+        return Pattern(base, offsets, Form((), spacing))
+    return Pattern(base, regular, Form(tuple(lanes.tolist()), 0))
 
 
 class Window(NamedTuple):

@@ -118,7 +118,8 @@ def admit(worker: Worker, machine: Machine, group: Group) -> None:
     if not is_allowed or not is_inside(region, group, group.low, group.high):
         worker.is_suspect = 1
         return
-    group.place = region.data + group.base - region.start
+    if group.is_fixed:
+        return
     sign(worker, group.pattern)
     if region.space != engine.GLOBAL:
         sign(worker, first)
@@ -133,6 +134,8 @@ def admit(worker: Worker, machine: Machine, group: Group) -> None:
             worker.outputs_used += 1
         sign(worker, region.rank)
         sign(worker, origin - region.anchor)
+    if is_an_input and region.is_all_read and region.complete:
+        return
     runs, bias = longs_at(group.runs), group.base + group.offset - region.start
     shift, flags = machine.global_cell, region.flags
     may_be_unwritten = ins.action != engine.WRITE and not region.complete

@@ -21,6 +21,7 @@ WORKER = record(
     "signatures", "tallies",  # those that are known to be clean, and how many blocks had each
     "log", "old_bytes",  # see log.py
     "meet",  # the address of that step's function
+    "setting_up",  # how many instructions, at the start of its code, have yet to be run just once
     "stretch_count", "mask_words", "log_length", "old_length",
     "block", "end_block", "outcome",
     # Of the block that is running
@@ -36,7 +37,7 @@ STRETCH = record(
     "predicate", "jump_if",  # a row, or NO_ROW if it does not branch
     "target", "next",  # the stretch for those who branch, and for the others; or EXIT
     "is_barrier", "is_fatal",
-    "probe", "run",  # the addresses of its compiled functions, if it has them
+    "probe", "run",  # the addresses of its compiled functions, where it has them
     "slow_runs",  # how often it has run without them
     "has_waiting", ("waiting", MASK_WORDS),  # the threads that will run it next
 )
@@ -48,6 +49,7 @@ GROUP = record(
     # The pattern that its compiled code relies on: see patterns.py
     "offsets", "order", "spacing", "reads_windows",
     "base",  # what the probe found to be added to those offsets
+    "is_fixed", "fixed_base",  # such a group needs no probe, and no place in a signature
     # The shape of the active threads' accesses: see shapes.py
     "mask_hash", "origin", "low", "high", "pattern", "runs", "run_count",
     "reach_low", "reach_high",

@@ -6,8 +6,7 @@ ends before an address that comes from one of its own loads.
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from course.simulator.engine import state as engine
 from course.simulator.fast.state import EXIT
@@ -21,7 +20,6 @@ ENDINGS = (*JUMPS, "leave")
 NEEDLESS = ("barrier", "acquire", "wait_for_copies")
 # The interpreter's steps that work on nothing but the registers of the active threads.
 ON_REGISTERS = ("require", "meet", "active_mask", "mma", "deal_rows", "agree", "transpose")
-BLOCK_INDEX = ("%ctaid.x", "%ctaid.y", "%ctaid.z")
 MAX_STEPS = 2000  # LLVM is slow on longer functions
 
 
@@ -32,6 +30,7 @@ class Group:
     members: list[int]  # places among the steps of the stretch
     start: int  # of the bytes that they cover, from that value
     end: int
+    is_fixed: bool  # in shared memory, at addresses that never change
 
 
 @dataclass(eq=False)
@@ -46,16 +45,15 @@ class Stretch:
     ending_site: int = 0
     target: int = EXIT  # the stretch that the branch leads to
     next: int = EXIT
+    groups: list[Group] = field(default_factory=list)
     lasting: set[str] = field(default_factory=set)  # the registers that may be read after it
 
     @property
     def predicate(self) -> str:
         return self.ending.sources[0] if self.ending and self.ending.name == "branch" else ""
 
-    @functools.cached_property
-    def groups(self) -> list[Group]:
+    def find_groups(self, fixed: set[str]) -> None:
         """Global memory is checked byte for byte, so a group there has no gaps."""
-        groups: list[Group] = []
         open_groups: dict[str, list[Group]] = {}
         for place, step in enumerate(self.steps):
             if step.name == "access":
@@ -69,11 +67,11 @@ class Stretch:
                         group.start, group.end = min(group.start, start), max(group.end, end)
                         break
                 else:
-                    groups.append(Group([place], start, end))
-                    open_groups[step.sources[0]].append(groups[-1])
+                    is_fixed = step.space == engine.SHARED and step.sources[0] in fixed
+                    self.groups.append(Group([place], start, end, is_fixed))
+                    open_groups[step.sources[0]].append(self.groups[-1])
             for result in step.results:
                 open_groups.pop(result, None)
-        return groups
 
 
 def is_supported(step: Step) -> bool:
@@ -94,35 +92,35 @@ def is_compilable(step: Step) -> bool:
     return step.name == "require" or (is_formula(step) and has_vector_form(step))
 
 
-def without_copies(program: Program) -> Iterator[tuple[int, Step | None]]:
-    """Each site and its step. A register that only ever holds a constant gives way to it."""
+@functools.lru_cache(maxsize=64)
+def fixed_sites(program: Program) -> dict[str, int]:
+    """The registers that are the same in every block and every turn of a loop, and where each is set.
+
+    A worker runs those steps once, so they are in no stretch.
+    """
     assignments = Counter(result for step in program.steps for result in step.results)
-    constants = {name: name for name in (*program.constants, *BLOCK_INDEX) if not assignments[name]}
-    copies = set()
+    fixed: dict[str, int] = {}
     for site, step in enumerate(program.steps):
-        is_copy = step.name == "mov" and step.types == ("b64", "b64")
-        is_own = is_copy and step.results[0] not in engine.ROW_NAMES
-        if is_own and assignments[step.results[0]] == 1 and step.sources[0] in constants:
-            constants[step.results[0]] = constants[step.sources[0]]
-            copies.add(site)
-    for site, step in enumerate(program.steps):
-        sources = [constants.get(source, source) for source in step.sources]
-        yield site, None if site in copies else replace(step, sources=sources)
+        result = step.results[0] if is_formula(step) else ""
+        is_own = assignments[result] == 1 and result not in engine.ROW_NAMES
+        if is_own and all(name in fixed or name in program.constants for name in step.sources):
+            fixed[result] = site
+    return fixed
 
 
 def cut(program: Program) -> list[Stretch]:
     """In order, and not yet linked to each other."""
     targets = {site for at in jump_sites(program) for site in program.successors(at)}
-    stretches: list[Stretch] = []
+    left_out, stretches = set(fixed_sites(program).values()), list[Stretch]()
     loaded: set[str] = set()  # what depends on the loads of the latest stretch
     has_ended = True
-    for site, step in without_copies(program):
-        is_barrier = bool(step and step.name == "barrier")
+    for site, step in enumerate(program.steps):
+        is_barrier = step.name == "barrier"
         if has_ended or site in targets or is_barrier:
             stretches.append(Stretch(site, is_barrier))
             loaded, has_ended = set(), False
         stretch = stretches[-1]
-        if not step or step.name in NEEDLESS:
+        if site in left_out or step.name in NEEDLESS:
             continue
         if step.name == "host_call":
             stretch.is_fatal = True
@@ -193,4 +191,6 @@ def stretches_of(program: Program) -> list[Stretch]:
     stretches = cut(program)
     link(program, stretches)
     find_lasting(stretches)
+    for stretch in stretches:
+        stretch.find_groups({*fixed_sites(program), *program.constants})
     return stretches

@@ -10,10 +10,9 @@ from course.simulator.execution import LAUNCH_LIMIT, MAX_HISTORY, Execution
 from course.simulator.fast import state
 from course.simulator.fast.compiler import Version, compiler_for
 from course.simulator.fast.driver import slot_for
-from course.simulator.fast.patterns import Pattern, learn
+from course.simulator.fast.patterns import Pattern
 from course.simulator.fast.stretches import stretches_of
 from course.simulator.fast.worker import Worker, totals_of
-from course.simulator.memory import slot_of
 from course.simulator.records import flags_of
 
 TURN_WORK = 10**8  # thread-instructions between a worker's returns to Python
@@ -32,7 +31,7 @@ class Team:
         self.arrays = [array for array in live if array.space == engine.GLOBAL]
         self.flags = {array.slot: flags_of(main, array) for array in self.arrays}
         is_known = main.memory.regions["launch"] == main.machine["number"]
-        complete = {each.slot for each in live if is_known[each.slot] and each.written.all()}
+        complete = {each.slot for each in live if is_known[each.slot] and each.is_all_written()}
         complete |= {each.slot for each in live if each.space == engine.CONSTANT}
         # Atomics keep their order only if blocks do.
         accesses = main.program.accesses
@@ -60,6 +59,7 @@ class Team:
                     list(pool.map(self.work, self.workers, [end] * len(self.workers)))
                     if end < self.blocks and not self.has_stopped:
                         self.compile((self.blocks - end) / (end - start))
+                        self.note_inputs_read_in_full()
                     size *= GROWTH
             except BaseException:  # an interrupt
                 self.has_stopped = True
@@ -110,9 +110,16 @@ class Team:
 
     def pattern_of(self, group: int) -> Pattern:
         worker = max(self.workers, key=lambda worker: worker.groups["sampled"][group])
-        sample = worker.samples[group]
-        region = worker.run.memory.regions[slot_of(int(sample.max()))]
-        return learn(sample, int(region["size"]) if region["space"] == engine.LOCAL else 0)
+        return worker.pattern_of(group)
+
+    def note_inputs_read_in_full(self) -> None:
+        """Their flags need no more looking at."""
+        cell_bits = int(self.main.machine["global_cell"])
+        for array in self.arrays:
+            cells = self.flags[array.slot][: array.size >> cell_bits]
+            if array.slot in self.main.inputs and cells[-1:].all() and cells.all():
+                for worker in self.workers:
+                    worker.run.memory.regions["is_all_read"][array.slot] = True
 
     def compile(self, rest: float) -> None:
         """What the last round ran slowly. `rest` is the blocks to come, as a multiple of its own."""

@@ -8,12 +8,12 @@ import numpy as np
 from course.simulator import program as programs
 from course.simulator.engine import native as engine_native
 from course.simulator.engine import state as engine
-from course.simulator.execution import Execution
+from course.simulator.execution import Execution, aligned_zeros
 from course.simulator.fast import driver, log, native, shapes, state
 from course.simulator.fast.compiler import Compiled
-from course.simulator.fast.patterns import Pattern
-from course.simulator.fast.stretches import stretches_of
-from course.simulator.memory import Memory
+from course.simulator.fast.patterns import Pattern, learn
+from course.simulator.fast.stretches import fixed_sites, stretches_of
+from course.simulator.memory import Memory, slot_of
 from course.simulator.program import Program
 
 # What a block adds to the counts: fields of each instruction, and of the machine.
@@ -56,15 +56,12 @@ def build() -> None:
 def tables_for(program: Program) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The instructions, stretches and groups, as the driver reads them."""
     stretches = stretches_of(program)
-    code = program.code[[site for stretch in stretches for site in stretch.sites]]
-    steps = [step for stretch in stretches for step in stretch.steps]
-    for ins, step in zip(code, steps, strict=True):
-        ins["sources"][: len(step.sources)] = [program.rows[name] for name in step.sources]
-        if step.name == "access":
-            ins["run"] = move_values().address
+    sites = [*fixed_sites(program).values(), *(site for each in stretches for site in each.sites)]
+    code = program.code[sites]
+    code["run"][[program.steps[site].name == "access" for site in sites]] = move_values().address
     records = np.zeros(len(stretches), state.STRETCH)
     groups = np.zeros(sum(len(stretch.groups) for stretch in stretches), state.GROUP)
-    first = first_group = 0
+    first, first_group = len(fixed_sites(program)), 0
     for record, stretch in zip(records, stretches, strict=True):
         record["first"], record["last"] = first, first + len(stretch.steps)
         record["first_group"], record["last_group"] = first_group, first_group + len(stretch.groups)
@@ -73,7 +70,7 @@ def tables_for(program: Program) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         for name in ("target", "next", "is_barrier", "is_fatal"):
             record[name] = getattr(stretch, name)
         for place, group in zip(groups[first_group:], stretch.groups, strict=False):
-            place["leader"] = first + group.members[0]
+            place["leader"], place["is_fixed"] = first + group.members[0], group.is_fixed
             place["offset"], place["length"] = group.start, group.end - group.start
         first, first_group = int(record["last"]), int(record["last_group"])
     return code, records, groups
@@ -113,7 +110,9 @@ class Worker:
                 region["launch"], region["history"] = run.machine["number"], region["flags"]
         self.code, self.stretches, self.groups = (each.copy() for each in tables_for(run.program))
         stride = int(run.machine["stride"])
-        self.samples, self.offsets, self.orders = np.zeros((3, len(self.groups), stride), np.int64)
+        self.samples, self.offsets, self.orders = np.split(
+            aligned_zeros(3 * len(self.groups), stride), 3
+        )
         self.runs = np.zeros((len(self.groups), 2 * stride), np.int64)
         for name, table in {
             "sample": self.samples, "offsets": self.offsets, "order": self.orders, "runs": self.runs,
@@ -130,6 +129,7 @@ class Worker:
         self.record = record = self.records[0]
         for name, table in self.tables.items():
             record[name] = table.ctypes.data
+        record["setting_up"] = len(fixed_sites(run.program))
         record["stretch_count"] = len(self.stretches)
         record["mask_words"] = -(-run.threads // state.WORD_BITS)
         everyone = np.arange(state.MASK_WORDS * state.WORD_BITS) < run.threads
@@ -160,13 +160,21 @@ class Worker:
             return None
         return totals_of(run) - before, not machine["equal_stores"]
 
+    def pattern_of(self, index: int) -> Pattern:
+        """Of a group that it has run."""
+        group, sample = self.groups[index], self.samples[index]
+        region = self.run.memory.regions[slot_of(int(sample.max()))]
+        if group["is_fixed"]:  # no probe would test a guess
+            sample = self.run.registers[self.code["sources"][group["leader"], 0]]
+        return learn(sample, int(region["size"]) if region["space"] == engine.LOCAL else 0)
+
     def install(self, number: int, compiled: Compiled, patterns: list[Pattern]) -> None:
         stretch = self.stretches[number]
         stretch["probe"], stretch["run"] = compiled.probe, compiled.run
-        for index, (offsets, form) in enumerate(patterns, start=stretch["first_group"]):
+        for index, (base, offsets, form) in enumerate(patterns, start=stretch["first_group"]):
             group = self.groups[index]
             is_load = self.code["action"][group["leader"]] == engine.READ
             group["reads_windows"], group["spacing"] = is_load and bool(form.lanes), form.spacing
-            group["mask_hash"] = 0
+            group["mask_hash"], group["fixed_base"] = 0, base
             self.offsets[index] = offsets
             self.orders[index, : self.run.threads] = np.argsort(offsets[: self.run.threads])
