@@ -1,70 +1,103 @@
 """The tensor core, and what feeds it. A whole warp runs each of them as one."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from course.simulator.engine import state
 from course.simulator.engine.background import is_copying
+from course.simulator.engine.lanes import (
+    Lanes,
+    as_doubles,
+    as_floats,
+    ballot,
+    float_to_double,
+    float_to_int,
+    fma_doubles,
+    int_to_double,
+    int_to_float,
+    int_to_long,
+    lane_numbers,
+    long_to_int,
+    maximum,
+    minimum,
+    read,
+    reader,
+    where,
+    write,
+)
 from course.simulator.engine.native import (
     active_warps,
     as_double,
-    as_float,
     compiled,
-    double_bits,
     doubles_at,
-    fma_double,
     inlined,
     longs_at,
     report,
     row,
+    view,
 )
 from course.simulator.engine.numbers import (
+    DOUBLE_BIAS,
+    DOUBLE_FRACTION_BITS,
+    FLOAT_BIAS,
+    FLOAT_EXPONENT_BITS,
     FLOAT_FRACTION_BITS,
     FLOAT_MIN_EXPONENT,
-    HALF_MIN_EXPONENT,
+    HALF_EXPONENT_BITS,
     HALF_SIGN,
     TF32_IGNORED,
-    bit_field,
-    dot_of_bytes,
     double_exponent,
-    from_bfloat,
-    from_half,
     power_of_two,
     to_float,
     to_half,
 )
 from course.simulator.engine.state import NOTHING, WARP_SIZE, Instruction, Machine
+from course.simulator.engine.warps import ALL_LANES, lowest_lane
 
 FORMATS = ("f16", "bf16", "tf32", "f32", "f64", "s8", "u8", "s32")  # of an mma's operands
 F16, BF16, TF32, F32, F64, S8, U8, S32 = range(len(FORMATS))
 INT_MIN, INT_MAX = -(2**31), 2**31 - 1
+LOW_HALF = 0xFFFF
 
 KEPT_BITS = 25  # below the largest term's leading bit, as on an H100
 FLOOR = -133  # the lowest that this leading bit is taken to be
 ABSENT = -1000  # the exponent of a zero, which never decides the alignment
 C_REGISTERS, B_REGISTERS, A_REGISTERS = 0, 4, 6  # where each operand starts among the sources
 
-# An mma of 16-bit or TF32 factors works in the scratch memory. It holds A's rows and then B's
-# columns, each MAX_K long; then the exponents of the same elements. Any mma's results follow.
-ROWS, COLUMNS, MAX_K = 16, 8, 16
-EXPONENTS_OFFSET = (ROWS + COLUMNS) * MAX_K * state.WORD_BYTES
-SUMS_OFFSET = 2 * EXPONENTS_OFFSET
+# The scratch memory holds an mma's sums, and then tables of its factors. A table has three panels:
+# A's upper 8 rows, A's lower 8 rows, and B's 8 columns. A panel has 8 factors for each term.
+# The terms are not in the order of k, which makes no difference to a sum of integers.
+COLUMNS, MAX_K = 8, 32
+PANEL = 8 * MAX_K
+B_PANEL = 2
+INTEGERS_OFFSET = 4 * WARP_SIZE * state.WORD_BYTES  # integer factors, or else floats' exponents
+SIGNIFICANDS_OFFSET = INTEGERS_OFFSET + 3 * PANEL * np.dtype("i4").itemsize
+
+signed_ints_at, floats_at = view("i4"), view("f4")
+
+# In a fragment, each of 8 lines belongs to 4 lanes, and each of those has a pair of its elements.
+# From a list with an entry for each line, these give a lane that of its row, or of its first column.
+read_own_row = reader(lambda lane: lane // 4)
+read_own_column = reader(lambda lane: lane % 4 * 2)
+# The same from a register, where each line has 4 entries.
+read_start_of_row = reader(lambda lane: lane // 4 * 4)
+read_start_of_column = reader(lambda lane: lane % 4 * 8)
+read_by_term = reader(lambda lane: lane % 8 * 4 + lane // 8)  # every line's first entry, and so on
+read_mirrored = reader(lambda lane: lane % 4 * 8 + lane // 8)  # see `transposed`
 
 
-@compiled
+@inlined
 def is_whole(machine: Machine, ins: Instruction, warp: int) -> bool:
     """Are all 32 lanes here? Some but not all is a finding."""
-    active = row(machine, state.ACTIVE)
-    first_here = first_absent = -1
-    for thread in range(warp, warp + WARP_SIZE):
-        if active[thread] and first_here < 0:
-            first_here = thread
-        if not active[thread] and first_absent < 0:
-            first_absent = thread
-    if first_here >= 0 and first_absent >= 0:
+    if machine.count == machine.stride:
+        return True
+    here = ballot(read(row(machine, state.ACTIVE), warp) != 0)
+    if here != 0 and here != ALL_LANES:
+        first_here, first_absent = warp + lowest_lane(here), warp + lowest_lane(~here)
         report(machine, ins.site, state.PART_OF_WARP, first_here, NOTHING, first_absent, NOTHING)
-    return first_absent < 0
+    return bool(here == ALL_LANES)
 
 
 def agree(machine: Machine, ins: Instruction) -> None:
@@ -73,184 +106,207 @@ def agree(machine: Machine, ins: Instruction) -> None:
     for warp in active_warps(machine):
         if not is_whole(machine, ins, warp):
             continue
-        for thread in range(warp, warp + WARP_SIZE):
-            if address[thread] != address[warp] or stride[thread] != stride[warp]:
-                report(machine, ins.site, state.LANES_DIFFER, thread, NOTHING, warp, NOTHING)
-                break
+        differing = ballot(read(address, warp) != address[warp])
+        differing |= ballot(read(stride, warp) != stride[warp])
+        if differing:
+            thread = warp + lowest_lane(differing)
+            report(machine, ins.site, state.LANES_DIFFER, thread, NOTHING, warp, NOTHING)
+
+
+@inlined
+def transposed(pairs: Any, warp: int) -> Lanes:
+    """Of an 8 x 8 matrix of 16-bit elements. Lane 4r + p has pair p of row r.
+
+    So that lane wants element r of rows 2p and 2p + 1, which is in their pair r // 2.
+    """
+    shift = int_to_long(((lane_numbers() >> 2) & 1) * 16)
+    low = (read_mirrored(pairs, warp) >> shift) & LOW_HALF
+    high = (read_mirrored(pairs, warp + 4) >> shift) & LOW_HALF
+    return low | (high << 16)
 
 
 def transpose(machine: Machine, ins: Instruction) -> None:
-    """Of an 8 x 8 matrix of 16-bit elements. Lane 4r + p has pair p of row r."""
     source, result = row(machine, ins.sources[0]), row(machine, ins.results[0])
-    pairs = longs_at(machine.scratch)
     for warp in active_warps(machine):
-        if not is_whole(machine, ins, warp):
-            continue
-        for lane in range(WARP_SIZE):
-            line, column = lane % 4 * 2, lane // 4  # of its first element, before
-            holder, start = warp + 4 * line + column // 2, 16 * (column % 2)
-            low, high = (
-                bit_field(source[holder], start, 16),
-                bit_field(source[holder + 4], start, 16),
-            )
-            pairs[lane] = low | (high << 16)
-        for lane in range(WARP_SIZE):
-            result[warp + lane] = pairs[lane]
+        if is_whole(machine, ins, warp):
+            write(result, warp, transposed(source, warp))
 
 
 def deal_rows(machine: Machine, ins: Instruction) -> None:
     """Lane 8i + r has read row r of matrix i. Give each lane its two elements of each matrix."""
+    own_pair = lane_numbers() & 3
     for warp in active_warps(machine):
         if not is_whole(machine, ins, warp):
             continue
         for matrix in range(ins.matrices):
-            result = row(machine, ins.results[matrix])
-            first_reader = warp + 8 * matrix
-            for lane in range(WARP_SIZE):
-                pair = 0
-                for half in range(2):
-                    line, column = lane // 4, lane % 4 * 2 + half
-                    if ins.transposed:
-                        line, column = column, line
-                    word = row(machine, ins.sources[column // 2])[first_reader + line]
-                    element = bit_field(word, 16 * (column % 2), 16)
-                    pair |= element << (16 * half)
-                result[warp + lane] = pair
+            result, first_reader = row(machine, ins.results[matrix]), warp + 8 * matrix
+            pairs = read_own_row(row(machine, ins.sources[0]), first_reader)
+            for pair in range(1, 4):
+                words = read_own_row(row(machine, ins.sources[pair]), first_reader)
+                pairs = where(own_pair == pair, words, pairs)
+            write(result, warp, pairs)
+            if ins.transposed:
+                write(result, warp, transposed(result, warp))
 
 
 @inlined
-def exponent_of(value: float, lowest: int) -> int:
-    """As the format stores it, so a subnormal has the `lowest`."""
-    return max(double_exponent(value), lowest) if value else ABSENT
+def factor_register(machine: Machine, ins: Instruction, warp: int, panel: int, part: int) -> Lanes:
+    """One of those that hold the panel's lines, as 4 groups of 8: each has an entry of every line."""
+    source = B_REGISTERS + part if panel == B_PANEL else A_REGISTERS + ins.m // 8 * part + panel
+    return long_to_int(read_by_term(row(machine, ins.sources[source]), warp))
 
 
 @inlined
-def decode(bits: int, format_: int) -> float:
-    if format_ == F16:
-        return from_half(bits)
-    if format_ == BF16:
-        return from_bfloat(bits)
-    return float(np.float64(as_float(np.uint32(bits & ~TF32_IGNORED if format_ == TF32 else bits))))
+def factors(table: Any, element: int, term: int) -> tuple[Lanes, Lanes]:
+    """Those of A and of B that make one term of one of each lane's sums."""
+    a = read_own_row(table, element // 2 * PANEL + 8 * term)
+    b = read_own_column(table, B_PANEL * PANEL + 8 * term + element % 2)
+    return a, b
 
 
 @inlined
-def min_exponent(format_: int) -> int:
-    return HALF_MIN_EXPONENT if format_ == F16 else FLOAT_MIN_EXPONENT
+def take_apart(register: Lanes, format_: int, index: int) -> tuple[Lanes, Lanes]:
+    """The significand and exponent of a number in the register, as its format stores them.
 
-
-@compiled
-def unpack(machine: Machine, ins: Instruction, warp: int) -> None:
-    """Put the elements of A and B, which are spread over the warp, into the scratch memory.
-
-    One register, across the warp, holds 8 rows of A or 8 columns of B. Each has 4 lanes.
+    The significand has the sign, and is under 2 unless it stands for an infinity or a NaN.
     """
-    values = doubles_at(machine.scratch)
-    exponents = longs_at(machine.scratch + EXPONENTS_OFFSET)
-    format_ = ins.a_format
-    per_register, lowest = 1 if format_ == TF32 else 2, min_exponent(format_)
-    for part in range(ins.k // (4 * per_register)):
-        for third in range(3):  # A's upper half, A's lower half, and B
-            source = A_REGISTERS + 2 * part + third if third < 2 else B_REGISTERS + part
-            register = row(machine, ins.sources[source])
-            for lane in range(WARP_SIZE):
-                line = 8 * third + lane // 4
-                start = line * MAX_K + (4 * part + lane % 4) * per_register
-                for index in range(per_register):
-                    value = decode(register[warp + lane] >> (16 * index), format_)
-                    values[start + index] = value
-                    exponents[start + index] = exponent_of(value, lowest)
+    if format_ == F32:
+        word = register
+    elif format_ == TF32:
+        word = register & ~TF32_IGNORED
+    else:
+        word = (register >> (16 * index)) << 16
+    exponent_bits = HALF_EXPONENT_BITS if format_ == F16 else FLOAT_EXPONENT_BITS
+    fraction_bits, highest = 31 - exponent_bits, (1 << exponent_bits) - 1
+    leading_one, bias = 1 << fraction_bits, highest // 2
+    biased, fraction = (word >> fraction_bits) & highest, word & (leading_one - 1)
+    units = where(biased == 0, fraction, fraction + leading_one)
+    size = int_to_float(units) * power_of_two(-fraction_bits)
+    size = where(biased == highest, where(fraction == 0, size * math.inf, math.nan), size)
+    return where(word < 0, size * -1, size), where(units == 0, ABSENT, maximum(biased, 1) - bias)
+
+
+@inlined
+def cut_off(significand: Lanes, exponent: Lanes, last_bit: Lanes) -> Lanes:
+    """How many whole times the number holds 2 ** last_bit."""
+    biased = maximum(exponent - (last_bit - FLOAT_BIAS), 0)  # which makes a tiny power zero
+    return float_to_int(significand * as_floats(biased << FLOAT_FRACTION_BITS))
+
+
+@inlined
+def float_sum(machine: Machine, ins: Instruction, element: int, c: Lanes) -> Lanes:
+    """The products are exact. All terms are cut off at the same bit, and added."""
+    significands = floats_at(machine.scratch + SIGNIFICANDS_OFFSET)
+    exponents = signed_ints_at(machine.scratch + INTEGERS_OFFSET)
+    c_significand, c_exponent = take_apart(c, ins.sum_format, NOTHING)
+    top = maximum(c_exponent, FLOOR)
+    for term in range(ins.k):
+        a_exponent, b_exponent = factors(exponents, element, term)
+        top = maximum(top, a_exponent + b_exponent)
+    last_bit = top - KEPT_BITS
+    units = lane_numbers() * 0  # 16 products just fit in 32 bits, though C may not fit with them
+    plain_sum = c_significand  # matters only if it is an infinity or a NaN
+    for term in range(ins.k):
+        a, b = factors(significands, element, term)
+        a_exponent, b_exponent = factors(exponents, element, term)
+        units = units + cut_off(a * b, a_exponent + b_exponent, last_bit)
+        plain_sum = plain_sum + a * b
+    total = int_to_double(units) + int_to_double(cut_off(c_significand, c_exponent, last_bit))
+    unit = as_doubles(int_to_long(last_bit + DOUBLE_BIAS) << DOUBLE_FRACTION_BITS)
+    is_finite = plain_sum * 0 == 0
+    return where(is_finite, total * unit, float_to_double(plain_sum))
 
 
 @inlined
 def towards_zero(value: float) -> float:
     """Cut a double down to a float's precision."""
-    exponent = max(double_exponent(value), FLOAT_MIN_EXPONENT)
-    last_bit = power_of_two(exponent - FLOAT_FRACTION_BITS)
-    return float(np.trunc(value / last_bit) * last_bit) + 0.0  # which turns -0 into +0
+    last_bit = max(double_exponent(value), FLOAT_MIN_EXPONENT) - FLOAT_FRACTION_BITS
+    units = np.trunc(value * power_of_two(-last_bit))
+    return float(units * power_of_two(last_bit)) + 0.0  # which turns -0 into +0
 
 
 @compiled
-def dot(machine: Machine, ins: Instruction, line: int, column: int, addend: float) -> float:
-    """The products are exact. All terms are cut off at the same bit, and added."""
-    values = doubles_at(machine.scratch)
-    exponents = longs_at(machine.scratch + EXPONENTS_OFFSET)
-    a_start, b_start, k = line * MAX_K, (ROWS + column) * MAX_K, ins.k
-    top, plain_sum = max(exponent_of(addend, min_exponent(ins.sum_format)), FLOOR), addend
-    for term in range(k):
-        top = max(top, exponents[a_start + term] + exponents[b_start + term])
-        plain_sum += values[a_start + term] * values[b_start + term]
-    if not math.isfinite(plain_sum):
-        return plain_sum
-    scale = power_of_two(KEPT_BITS - top)
-    total = np.trunc(addend * scale)
-    for term in range(k):
-        total += np.trunc(values[a_start + term] * values[b_start + term] * scale)
-    return float(total / scale)
-
-
-@inlined
-def float_element(machine: Machine, ins: Instruction, line: int, column: int, c: int) -> int:
+def multiply_floats(machine: Machine, ins: Instruction, warp: int) -> None:
     """A half is rounded to nearest, and a float towards zero. Neither is ever -0."""
-    total = dot(machine, ins, line, column, decode(c, ins.sum_format))
+    significands = floats_at(machine.scratch + SIGNIFICANDS_OFFSET)
+    exponents = signed_ints_at(machine.scratch + INTEGERS_OFFSET)
+    format_ = ins.a_format
+    per_register, parts = (1, ins.k // 4) if format_ == TF32 else (2, ins.k // 8)
+    for panel in range(3):
+        for part in range(parts):
+            register = factor_register(machine, ins, warp, panel, part)
+            for index in range(per_register):
+                start = panel * PANEL + (part * per_register + index) * WARP_SIZE
+                significand, exponent = take_apart(register, format_, index)
+                write(significands, start, significand)
+                write(exponents, start, exponent)
+    for element in range(4):
+        c = long_to_int(read(row(machine, ins.sources[C_REGISTERS + element]), warp))
+        write(doubles_at(machine.scratch), element * WARP_SIZE, float_sum(machine, ins, element, c))
+    sums = longs_at(machine.scratch)
     if ins.sum_format == F16:
-        bits = to_half(total)
-        return 0 if bits == HALF_SIGN else bits
-    return int(to_float(towards_zero(total) if math.isfinite(total) else total))
+        for at in range(4 * WARP_SIZE):
+            bits = to_half(as_double(sums[at]))
+            sums[at] = 0 if bits == HALF_SIGN else bits
+    else:
+        for at in range(4 * WARP_SIZE):
+            sums[at] = to_float(towards_zero(as_double(sums[at])))
 
 
 @compiled
-def integer_element(
-    machine: Machine, ins: Instruction, warp: int, line: int, column: int, c: int
-) -> int:
-    total = int(np.int64(np.int32(c)))
-    for part in range(ins.k // 16):
-        a = row(machine, ins.sources[A_REGISTERS + 2 * part + line // 8])
-        b = row(machine, ins.sources[B_REGISTERS + part])
-        for lane in range(warp, warp + 4):
-            a_bytes, b_bytes = a[lane + line % 8 * 4], b[lane + column * 4]
-            total += dot_of_bytes(a_bytes, b_bytes, ins.a_format == S8, ins.b_format == S8)
-    return max(INT_MIN, min(total, INT_MAX)) if ins.saturates else total
+def multiply_integers(machine: Machine, ins: Instruction, warp: int) -> None:
+    table = signed_ints_at(machine.scratch + INTEGERS_OFFSET)
+    for panel in range(3):
+        if panel == 1 and ins.m == 8:  # A has no lower half
+            continue
+        is_signed = (ins.b_format if panel == B_PANEL else ins.a_format) == S8
+        for part in range(ins.k // 16):
+            register = factor_register(machine, ins, warp, panel, part)
+            for index in range(4):
+                signed = (register << (24 - 8 * index)) >> 24
+                start = panel * PANEL + (4 * part + index) * WARP_SIZE
+                write(table, start, signed if is_signed else signed & 0xFF)
+    for element in range(ins.m // 4):
+        products = lane_numbers() * 0
+        for term in range(ins.k):
+            a, b = factors(table, element, term)
+            products = products + a * b
+        c = long_to_int(read(row(machine, ins.sources[C_REGISTERS + element]), warp))
+        total = int_to_long(c) + int_to_long(products)
+        if ins.saturates:
+            total = maximum(minimum(total, INT_MAX), INT_MIN)
+        write(longs_at(machine.scratch), element * WARP_SIZE, total)
 
 
 @compiled
-def double_element(
-    machine: Machine, ins: Instruction, warp: int, line: int, column: int, c: int
-) -> int:
+def multiply_doubles(machine: Machine, ins: Instruction, warp: int) -> None:
     """Ordinary fused multiply-adds, in order."""
     a, b = row(machine, ins.sources[A_REGISTERS]), row(machine, ins.sources[B_REGISTERS])
-    total = as_double(c)
-    for lane in range(warp, warp + 4):
-        total = fma_double(as_double(a[lane + line * 4]), as_double(b[lane + column * 4]), total)
-    return int(double_bits(total))
+    for element in range(2):
+        total = as_doubles(read(row(machine, ins.sources[C_REGISTERS + element]), warp))
+        for term in range(4):
+            from_a = as_doubles(read_start_of_row(a, warp + term))
+            from_b = as_doubles(read_start_of_column(b, warp + 4 * element + term))
+            total = fma_doubles(from_a, from_b, total)
+        write(doubles_at(machine.scratch), element * WARP_SIZE, total)
 
 
 def mma(machine: Machine, ins: Instruction) -> None:
     """An m x 8 fragment of D = A * B + C. For each 8 rows, a lane has two elements of C and of D."""
     overlapped = is_copying(machine)
-    sums = longs_at(machine.scratch + SUMS_OFFSET)  # a result may share a register with an operand
-    elements = ins.m // 4
+    sums = longs_at(machine.scratch)  # not the results, which may share a register with an operand
     for warp in active_warps(machine):
         if not is_whole(machine, ins, warp):
             continue
-        if ins.sum_format == F16 or ins.sum_format == F32:
-            unpack(machine, ins, warp)
         machine.work += ins.m * COLUMNS * ins.k
         ins.products += 1
         if overlapped:
             ins.overlapped_products += 1
-        for element in range(elements):
-            addends = row(machine, ins.sources[C_REGISTERS + element])
-            for lane in range(WARP_SIZE):
-                line, column = lane // 4 + element // 2 * 8, lane % 4 * 2 + element % 2
-                c = addends[warp + lane]
-                if ins.sum_format == S32:
-                    d = integer_element(machine, ins, warp, line, column, c)
-                elif ins.sum_format == F64:
-                    d = double_element(machine, ins, warp, line, column, c)
-                else:
-                    d = float_element(machine, ins, line, column, c)
-                sums[element * WARP_SIZE + lane] = d
-        for element in range(elements):
-            result = row(machine, ins.results[element])
-            for lane in range(WARP_SIZE):
-                result[warp + lane] = sums[element * WARP_SIZE + lane]
+        if ins.sum_format == S32:
+            multiply_integers(machine, ins, warp)
+        elif ins.sum_format == F64:
+            multiply_doubles(machine, ins, warp)
+        else:
+            multiply_floats(machine, ins, warp)
+        for element in range(ins.m // 4):
+            write(row(machine, ins.results[element]), warp, read(sums, element * WARP_SIZE))
