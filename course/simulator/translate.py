@@ -32,7 +32,7 @@ from course.simulator.steps import (
 )
 from course.simulator.translate_groups import translator_for
 from course.simulator.translate_tensor import copy_async, ldmatrix, mma, movmatrix
-from course.simulator.translate_wmma import wmma
+from course.simulator.translate_wmma import without_spare_copies, wmma
 
 APPROXIMATIONS = {
     "ex2": "exp2",
@@ -446,7 +446,7 @@ def translate(entry: Entry) -> list[Step]:
         for step in new:
             step.statement = statement
         steps += new
-    return steps
+    return without_spare_copies(steps)
 
 
 def refusal(statement: Statement, what: str) -> UnsupportedError:

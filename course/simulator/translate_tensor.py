@@ -115,8 +115,10 @@ def ldmatrix(parts: Parts) -> Steps:
 
 
 def load_matrices(results: Sequence[str], where: str, transposed: bool, new_label: str) -> Steps:
-    yield compare("ge", "u32", "%t0", "%laneid", str(8 * len(results)))  # eight lanes a matrix
-    yield branch("%t0", new_label)
+    readers = 8 * len(results)
+    if readers < state.WARP_SIZE:
+        yield compare("ge", "u32", "%t0", "%laneid", str(readers))
+        yield branch("%t0", new_label)
     yield from words(state.READ, "shared", where, WORDS, by_eights=True)
     yield label(new_label)
     yield Step("deal_rows", results, WORDS, matrices=len(results), transposed=transposed)

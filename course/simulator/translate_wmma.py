@@ -21,6 +21,7 @@ from course.simulator.translate_tensor import (
 T = TypeVar("T")
 
 SUMS = [f"%sum{index}" for index in range(8)]
+PAIRS = [f"%pair{index}" for index in range(4)]
 BYTES = [f"%byte{index}" for index in range(4)]
 
 
@@ -33,6 +34,11 @@ def registers_of(fragment: Fragment, operand: str) -> list[str]:
     if not fragment.exists or len(registers) != fragment.registers:
         raise UnknownError
     return registers
+
+
+def transposes(results: Sequence[str], sources: Sequence[str]) -> Steps:
+    for result, source in zip(results, sources, strict=True):
+        yield Step("transpose", [result], [source])
 
 
 class Transfer:
@@ -66,6 +72,7 @@ class Transfer:
         (self.stride,) = stride or [str(columns if layout == "row" else rows)]
         self.is_transposed = (layout == "row") != self.fragment.lines_are_rows
         self.size = self.fragment.element_bytes
+        self.found_runs = {0}  # those in which the lane's start has been worked out
         # Where each patch starts in memory: in which run, and how many bytes along it.
         self.corners = [
             (start, line * self.size) if self.is_transposed else (line, start * self.size)
@@ -102,10 +109,11 @@ class Transfer:
 
     def reach(self, run: int, offset: int, size: int, values: Sequence[str]) -> Steps:
         """One access, that far from the lane's own start."""
-        if run:
-            yield calculate("mad.lo", "s64", "%address", str(run), "%pitch", "%own")
-        where = f"[{'%address' if run else '%own'}+{offset}]"
-        yield access(self.spaces, f"b{8 * size}", self.action, where, list(values))
+        start = f"%own{run}" if run else "%own"
+        if run not in self.found_runs:
+            self.found_runs.add(run)
+            yield calculate("mad.lo", "s64", start, str(run), "%pitch", "%own")
+        yield access(self.spaces, f"b{8 * size}", self.action, f"[{start}+{offset}]", list(values))
 
     def by_ldmatrix(self, registers: Sequence[str]) -> Steps:
         """Lane 8i + r reads the 16 bytes of run r of patch i."""
@@ -128,16 +136,14 @@ class Transfer:
         """A lane moves its part of each patch in one access."""
         yield from self.split_lane()
         yield from self.find_own_start("%line", "%quarter", self.fragment.per_lane * self.size)
+        if self.is_transposed and self.action == state.WRITE:
+            yield from transposes(PAIRS, registers)
+            registers = PAIRS
         groups = in_groups(registers, len(registers) // len(self.corners))
         for (run, offset), values in zip(self.corners, groups, strict=True):
-            if not self.is_transposed:
-                yield from self.reach(run, offset, max(self.size, 4), values)
-            elif self.action == state.READ:
-                yield from self.reach(run, offset, 4, values)
-                yield Step("transpose", values, values)
-            else:
-                yield Step("transpose", ["%pair"], values)
-                yield from self.reach(run, offset, 4, ["%pair"])
+            yield from self.reach(run, offset, max(self.size, 4), values)
+        if self.is_transposed and self.action == state.READ:
+            yield from transposes(registers, registers)
 
     def by_elements(self, registers: Sequence[str]) -> Steps:
         """A lane's elements lie in different runs, so each has its own access."""
@@ -172,7 +178,10 @@ def multiply(parts: Parts, shape: str) -> Steps:
     if fragments[0].is_product_transposed:
         m, n, a, b, a_type, b_type = n, m, b, a, b_type, a_type
     sum_type = c_type if c_type == d_type else "f32"
-    sums = SUMS[: m * n // state.WARP_SIZE]
+    # One tile's sums must not overwrite what a later tile needs.
+    is_d_free = len(set(d) - {*a, *b}) == len(d) and (d == c or set(d).isdisjoint(c))
+    sums_in_d = is_d_free and "f16" not in (c_type, d_type)
+    sums = d if sums_in_d else SUMS[: m * n // state.WARP_SIZE]
     if c_type == "f16":
         yield from split_halves(c, sums)
         c = sums
@@ -192,9 +201,21 @@ def multiply(parts: Parts, shape: str) -> Steps:
 
     if d_type != sum_type:
         yield from (convert(d_type, sum_type, each, each) for each in sums)
-    yield from join_halves(sums, d) if d_type == "f16" else map(move, d, sums)
+    if not sums_in_d:
+        yield from join_halves(sums, d) if d_type == "f16" else map(move, d, sums)
 
 
 def wmma(parts: Parts) -> Steps:
     (shape,) = SHAPES.keys() & parts.modifiers
     return multiply(parts, shape) if parts.modifiers[0] == "mma" else Transfer(parts, shape).steps()
+
+
+def without_spare_copies(steps: list[Step]) -> list[Step]:
+    """Loading a factor of halves also fills its spare registers, which few kernels ever read."""
+    read = {source for step in steps for source in step.sources}
+
+    def is_spare(step: Step) -> bool:
+        is_copy = step.name == "mov" and step.statement.opcode.startswith("wmma.load")
+        return is_copy and step.results[0] not in read
+
+    return [step for step in steps if not is_spare(step)]
