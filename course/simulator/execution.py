@@ -145,7 +145,7 @@ class Execution:
             "block_starts": self.block_starts, "fences": np.zeros(blocks, np.int64),
             "thread_clocks": np.zeros(clock_count, np.int64), "barriers": self.barriers,
             "barrier_lists": np.zeros((len(self.barriers), phases.LISTS, self.threads), np.int64),
-            "poison": np.full(8, -1), "sink": np.full(8, -1), "scratch": np.zeros(1024, np.int64),
+            "poison": np.full(8, -1), "sink": np.full(8, -1), "scratch": aligned_zeros(1, 1024),
             "events": self.events, "entries": self.entries, "weights": WEIGHTS,
         }  # fmt: skip
         memory.launches += 1

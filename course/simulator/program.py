@@ -43,7 +43,7 @@ FUNCTIONS = {
         *(tensor.mma, tensor.deal_rows, background.wait_for_copies),
         *(phases.set_up_barrier, phases.arrive, phases.tie_copies, phases.test_phase),
         *(control.end_turn, clocks.read_clock, clocks.sleep),
-        *(tensor.agree, tensor.transpose),
+        *(tensor.agree, tensor.transpose, control.settle_meetings),
     )
 }
 SPECIAL = re.compile(
@@ -74,7 +74,9 @@ class Program:
             return int((used["size"] * used["count"]).min(initial=16)).bit_length() - 1
 
         has_atomic = any(step.atomic for step in self.steps)
+        has_meetings = any(step.name == "meet" for step in self.steps)
         return {
+            "settle_meetings": has_meetings and compiled("settle_meetings", (), False).address,
             "global_cell": cell_bits(state.GLOBAL),
             "shared_cell": cell_bits(state.SHARED),
             "has_atomic": has_atomic,

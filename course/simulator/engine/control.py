@@ -230,25 +230,30 @@ def lowest_pc(machine: Machine) -> int:
     return lowest
 
 
+def settle_meetings(machine: Machine, _: Instruction) -> None:
+    """Called by its address, so that a kernel with no meetings does not wait for it to be built."""
+    for warp in range(0, machine.threads, WARP_SIZE):
+        hold_meetings(machine, warp, force=NO)
+    if reason_of(lowest_pc(machine)) == state.AT_MEETING:  # nobody can run: a GPU has a deadlock
+        for warp in range(0, machine.threads, WARP_SIZE):
+            hold_meetings(machine, warp, force=YES)
+
+
 @compiled
 def unblock(machine: Machine, lowest: int) -> None:
     """No thread is ready. Wake those that can go on, or else start the next block."""
     resume = row(machine, state.RESUME)
     if lowest < AT_BARRIER:
-        for warp in range(0, machine.threads, WARP_SIZE):
-            hold_meetings(machine, warp, force=NO)
         for thread in range(machine.threads):
             waiting_for = reason_of(resume[thread])
             if waiting_for == YIELDED or (waiting_for == AT_PHASE and machine.a_phase_has_ended):
                 resume[thread] -= waiting_for
         machine.a_phase_has_ended = 0
-        waiting_for = reason_of(lowest_pc(machine))  # if still nobody can run, a GPU has a deadlock
-        if waiting_for == AT_PHASE:
+        if machine.settle_meetings:
+            call(machine.settle_meetings, machine, code(machine, NOTHING))
+        if reason_of(lowest_pc(machine)) == AT_PHASE:  # still nobody can run: a GPU has a deadlock
             machine.barrier_fault = phases.NEVER_ENDS
             machine.pause, machine.pause_at = state.BARRIER_FAULT, 0
-        elif waiting_for:
-            for warp in range(0, machine.threads, WARP_SIZE):
-                hold_meetings(machine, warp, force=YES)
     elif lowest < EXITED:
         release_barrier(machine)
     elif machine.block + 1 < machine.blocks:

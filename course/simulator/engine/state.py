@@ -47,6 +47,7 @@ MACHINE = record(
     "barriers", "barrier_lists",  # see phases.py
     "poison", "sink",  # what a bad load reads, and where a bad store goes
     "weights",  # a random number for each thread, to hash addresses with
+    "settle_meetings",  # the function in control.py, or 0 for a kernel with no meetings
     # The launch
     "threads", "blocks", "grid_x", "grid_y", "wipe_count",
     "stride",  # the length of a register's row: the threads, rounded up to whole warps
@@ -65,6 +66,7 @@ MACHINE = record(
     # Barriers for part of a block, and the latest use of one that could not go on
     "barrier_count", "a_phase_has_ended",
     "user_site", "user_thread", "used_barrier", "barrier_fault",
+    "copies_start", "copies_end",  # see background.py
     "clock_lead", "readings",  # see clocks.py
     # A logical clock. An epoch is the time between two barriers.
     "now", "block_start", "epoch_start",

@@ -1,6 +1,7 @@
 """Checks accesses that lie inside their array, for races and unwritten bytes, and makes the stores."""
 
 from course.simulator.engine import state
+from course.simulator.engine.background import note_copy
 from course.simulator.engine.native import bytes_at, compiled, inlined, report, row
 from course.simulator.engine.races import (
     SETTLED,
@@ -157,6 +158,7 @@ def check_each(machine: Machine, ins: Instruction, region: Region, first: int, l
         own = stamp | thread
         if ins.background:
             own += groups[thread] << state.TIME_SHIFT  # see state.IN_FLIGHT
+            note_copy(machine, region.start + at, region.start + at + ins.size * ins.count)
         # Threads that all store the same value, such as a flag, leave no doubt about it.
         changes_nothing = action == state.WRITE and put(machine, ins, thread, region, at)
         if changes_nothing and rewriter < 0 and writes[at >> shift] >> state.TIME_SHIFT >= oldest:
