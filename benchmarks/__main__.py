@@ -8,6 +8,7 @@ USUAL = [
     "commands",
     "checks",
     "debugger",
+    "estimates",
     "lessons",
     "programs",
     "scaling",
