@@ -88,6 +88,16 @@ def run_compiled(worker: Worker, address: int, machine: Machine, stretch: Stretc
     return True
 
 
+def take_vote(machine: Machine, ins: Instruction) -> None:
+    """At a barrier, which all the block's running threads have reached together."""
+    active, vote = row(machine, engine.ACTIVE), row(machine, ins.sources[0])
+    votes = 0
+    for thread in range(machine.first, machine.last):
+        votes += 1 if active[thread] and vote[thread] else 0
+    fill(machine, engine.BALLOT, votes)
+    fill(machine, engine.MEMBERS, machine.count)
+
+
 @compiled
 def meet(worker: Worker, machine: Machine, ins: Instruction) -> None:
     """Only the interpreter can make threads wait for their partners."""

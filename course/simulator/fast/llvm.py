@@ -78,7 +78,7 @@ def build(functions: list[Function]) -> Any:
     """An engine that holds the machine code for as long as it lives."""
     name, features = processor()
     target = binding.Target.from_triple(binding.get_process_triple())
-    machine = target.create_target_machine(name, features, opt=2, jit=True)
+    machine = target.create_target_machine(name, features, opt=1, jit=True)
     declarations = sorted({each for function in functions for each in function.declarations})
     text = "\n".join([*declarations, *map(str, functions)])
     context = binding.create_context()

@@ -17,9 +17,9 @@ from course.simulator.steps import JUMPS, HostRequest, Step
 
 ENDINGS = (*JUMPS, "leave")
 # Only the race check needs these.
-NEEDLESS = ("barrier", "acquire", "wait_for_copies")
+NEEDLESS = ("acquire", "wait_for_copies")
 # The interpreter's steps that work on nothing but the registers of the active threads.
-ON_REGISTERS = ("require", "meet", "active_mask", "mma", "deal_rows", "agree", "transpose")
+ON_REGISTERS = ("require", "barrier", "meet", "active_mask", "mma", "deal_rows", "agree", "transpose")
 MAX_STEPS = 2000  # LLVM is slow on longer functions
 
 
@@ -78,8 +78,6 @@ def is_supported(step: Step) -> bool:
     """The rest depend on the order in which threads or blocks run, or on the interpreter's records."""
     if step.name == "access":
         return step.action != engine.SWAP and not step.signal
-    if step.name == "barrier":
-        return list(step.sources) == ["0"]  # it takes no vote
     if step.name == "host_call":
         return step.request is not HostRequest.PRINTF
     is_known = bool(step.types) or step.name in (*ENDINGS, *NEEDLESS, *ON_REGISTERS)
@@ -120,7 +118,8 @@ def cut(program: Program) -> list[Stretch]:
             stretches.append(Stretch(site, is_barrier))
             loaded, has_ended = set(), False
         stretch = stretches[-1]
-        if site in left_out or step.name in NEEDLESS:
+        takes_no_vote = is_barrier and list(step.sources) == ["0"]
+        if site in left_out or step.name in NEEDLESS or takes_no_vote:
             continue
         if step.name == "host_call":
             stretch.is_fatal = True

@@ -26,6 +26,8 @@ INSTRUCTION_TOTALS = (
     "absentees",
 )
 MACHINE_TOTALS = ("work", "steps", "thread_steps")
+# In place of the interpreter's
+OWN_STEPS = {"access": shapes.move_values, "barrier": driver.take_vote}
 
 
 def totals_of(run: Execution) -> np.ndarray:
@@ -42,12 +44,12 @@ def add_totals(run: Execution, totals: np.ndarray) -> None:
 
 
 @functools.cache
-def move_values() -> Any:
-    return engine_native.instruction(shapes.move_values, f"move_values{native.VERSION}")
+def own_step(name: str) -> Any:
+    return engine_native.instruction(OWN_STEPS[name], name + native.VERSION)
 
 
 def build() -> None:
-    move_values()
+    own_step("access")
     native.entry_point(driver.run_blocks)
     native.entry_point(log.commit)
 
@@ -58,7 +60,9 @@ def tables_for(program: Program) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     stretches = stretches_of(program)
     sites = [*fixed_sites(program).values(), *(site for each in stretches for site in each.sites)]
     code = program.code[sites]
-    code["run"][[program.steps[site].name == "access" for site in sites]] = move_values().address
+    for ins, site in zip(code, sites, strict=True):
+        if program.steps[site].name in OWN_STEPS:
+            ins["run"] = own_step(program.steps[site].name).address
     records = np.zeros(len(stretches), state.STRETCH)
     groups = np.zeros(sum(len(stretch.groups) for stretch in stretches), state.GROUP)
     first, first_group = len(fixed_sites(program)), 0
