@@ -1,0 +1,1 @@
+"""How long work would take on a GPU."""
