@@ -1,10 +1,14 @@
-"""`course bench`: the tuned kernels beside cuBLAS, on this computer's GPU or from the recording."""
+"""`course bench`: the tuned kernels beside cuBLAS, on this computer's GPU or from the recording.
+
+With --card, it measures the table from which times are estimated.
+"""
 
 import argparse
 import json
 import sys
 from pathlib import Path
 
+from course.device.card import read_card
 from course.errors import CourseError, OldCardError
 from course.gpu import device
 from course.rendering import render
@@ -14,7 +18,31 @@ from course.tuned.bench import measured
 PLOT = Path("course-roofline.png")
 
 
+def measure_table(options: argparse.Namespace) -> int:
+    if options.suites or options.shape or options.recorded or options.plot:
+        raise CourseError(
+            "--card measures this computer's GPU, and takes no suite or other option."
+        )
+    device.require()
+    from course.gpu.card import measure_card
+    from course.simulator.estimate.card import H100, UNTESTED_ERROR
+
+    is_tested = device.status().name == (tested := read_card(H100)).name
+    table = measure_card(tested.typical_error if is_tested else UNTESTED_ERROR).as_json()
+    print(table, end="")
+    try:
+        options.card.write_text(table, encoding="utf-8")
+    except OSError as error:
+        raise CourseError(f"Cannot save the table as {options.card}: {error.strerror}.") from None
+    print(
+        f"For estimates on this GPU, set COURSE_CARD to {options.card.resolve()}", file=sys.stderr
+    )
+    return 0
+
+
 def main(options: argparse.Namespace) -> int:
+    if options.card:
+        return measure_table(options)
     suites, shapes = options.suites or list(cases.SHAPES), options.shape or []
     if unknown := set(suites) - set(cases.SHAPES):
         raise CourseError(f"There is no suite {unknown.pop()}. Try {', '.join(cases.SHAPES)}.")

@@ -1,12 +1,16 @@
-"""The card that estimates are for."""
+"""The card that estimates are for: an H100, unless COURSE_CARD names the table of another."""
 
-from course.device.card import Card
+import functools
+import os
+from pathlib import Path
+
+from course.device.card import Card, read_card
+
+H100 = Path(__file__).with_name("h100.json")  # as `course bench --card` wrote it
+UNTESTED_ERROR = 0.3  # a guess, for the cards that the model has not been compared with
+
+cached_card = functools.lru_cache(maxsize=4)(read_card)
 
 
 def card() -> Card:
-    peaks = {"f32": 6.6e13, "f64": 3.3e13, "f16": 1.3e14, "tensor f16": 6.5e14}
-    peaks |= {"tensor tf32": 3.2e14, "tensor f64": 3.3e13, "tensor s8": 1.3e15}
-    return Card(
-        "NVIDIA H100 80GB HBM3", 132, 1.98e9, 2.9e12, 50 * 2**20, 5.5e12, 2e-6, peaks,
-        1e10, 1e10, 5e10, 5e10, 8e-6, 0.1,
-    )  # fmt: skip
+    return cached_card(Path(os.environ.get("COURSE_CARD") or H100).expanduser())

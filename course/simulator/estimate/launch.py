@@ -1,49 +1,110 @@
-"""Estimates the time of a launch from its first block."""
+"""Estimates the time of a launch from a sample of its blocks."""
 
 import math
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 
-from course.device.estimate import Estimate, Limit, LineCost, Occupancy
-from course.device.launch import Launch
+from course.cuda.ptx import Place
+from course.device.arguments import integers_among
+from course.device.card import Card
+from course.device.estimate import Estimate, LineCost
+from course.device.launch import WARP_SIZE, Launch
 from course.errors import CourseError
-from course.simulator.engine import state
+from course.simulator.engine.measures import LINE_BYTES, SECTOR_BYTES
+from course.simulator.estimate.assembler import assemble
+from course.simulator.estimate.atomics import queueing_seconds
 from course.simulator.estimate.card import card
-from course.simulator.execution import Execution
+from course.simulator.estimate.instructions import costs_of
+from course.simulator.estimate.occupancy import cache_bytes, occupancy_of
+from course.simulator.estimate.outline import outline_of
+from course.simulator.estimate.sampling import take_sample
+from course.simulator.estimate.timing import Timing, Work, time_of
+from course.simulator.estimate.traffic import uses_of
 from course.simulator.memory import Memory
-from course.simulator.reruns import arrays_used, copy_of
+
+
+def work_of(memory: Memory, launch: Launch, packed: bytes, gpu: Card) -> Work:
+    outline, blocks = outline_of(launch.module, launch.kernel.symbol), math.prod(launch.grid)
+    occupancy = occupancy_of(launch, outline, gpu)
+    resident = min(occupancy.blocks, math.ceil(blocks / gpu.multiprocessors))
+    wave = min(resident * gpu.multiprocessors, blocks)
+    cache_lines = cache_bytes(occupancy, resident, gpu) // LINE_BYTES
+    sample = take_sample(memory, launch, packed, outline, cache_lines, wave)
+    return Work(
+        outline,
+        sample,
+        assemble(outline, sample),
+        uses_of(memory, sample, launch.grid, wave),
+        queueing_seconds(sample.together, wave, gpu) * blocks / wave,
+        occupancy,
+        launch.grid,
+        launch.block,
+    )
+
+
+def active_lanes(work: Work, steps: list[int]) -> float:
+    counts, slots = work.sample.counts, work.assembly.slots[steps]
+    warps = counts["warps"][steps] @ slots
+    return float(counts["lanes"][steps] @ slots / warps) if warps else WARP_SIZE
+
+
+def line_costs(work: Work, timing: Timing) -> tuple[LineCost, ...]:
+    counts, assembly, steps = work.sample.counts, work.assembly, work.outline.steps
+    lines: dict[Place, list[int]] = defaultdict(list)
+    for index in np.flatnonzero(counts["warps"]).tolist():
+        lines[steps[index].statement.place].append(index)
+    least_sectors = np.maximum(counts["global_bytes"] / SECTOR_BYTES, counts["global_requests"])
+    columns = {
+        "share": timing.blame / (timing.blame.sum() or 1),
+        "instructions": assembly.issued,
+        "global_requests": counts["global_requests"],
+        "sectors": counts["sectors"],
+        "needed_sectors": np.minimum(least_sectors, counts["sectors"]),
+        "shared_requests": counts["shared_requests"] * assembly.share,
+        "bank_conflicts": assembly.conflicts * (counts["shared_requests"] > 0),
+        "atomics": counts["lanes"] * work.outline.updates,
+    }
+    costs = [
+        LineCost(
+            *place,
+            active_lanes=active_lanes(work, own),
+            **{name: float(column[own].sum()) for name, column in columns.items()},
+        )
+        for place, own in lines.items()
+        if place.line
+    ]
+    used = (cost for cost in costs if cost.instructions or cost.share)
+    return tuple(sorted(used, key=lambda cost: -cost.share))
+
+
+def flops_of(work: Work, gpu: Card) -> tuple[float, float]:
+    """The launch's, and the peak for the kind that it does most."""
+    by_unit: dict[str, float] = defaultdict(float)
+    for cost, lanes in zip(costs_of(work.outline), work.sample.counts["lanes"], strict=True):
+        if cost.flops and lanes:
+            by_unit["f32" if cost.unit == "special" else cost.unit] += float(cost.flops * lanes)
+    usual = max(by_unit, key=by_unit.__getitem__, default="f32")
+    return sum(by_unit.values()), gpu.peak_flops[usual]
 
 
 def estimate_launch(memory: Memory, launch: Launch, packed: bytes) -> Estimate:
-    gpu, blocks = card(), math.prod(launch.grid)
-    copy = copy_of(memory, memory.slots.values())
-    run = Execution(copy, replace(launch, grid=(1, 1, 1)), packed)
-    run.run()
-    if run.stopped:
-        raise CourseError(f"{launch.kernel.name} does not finish, so it has no time.")
-    lines: dict[tuple[str, int], np.ndarray] = defaultdict(lambda: np.zeros(state.COUNTERS))
-    for step, counts in zip(run.program.steps, run.code["counts"], strict=True):
-        if counts.any():
-            lines[step.statement.place] += counts * blocks
-    total = sum(lines.values(), np.zeros(state.COUNTERS))
-    instructions = int(run.machine["thread_steps"]) / 32 * blocks
-    size = sum(each.size for each in arrays_used(run))
-    cycles = min(gpu.multiprocessors, blocks) * gpu.clock
-    bounds = dict.fromkeys(Limit, 0.0) | {
-        Limit.MEMORY: size / gpu.memory_bandwidth,
-        Limit.L1: float(total[state.SECTORS] / 4 + total[state.SHARED_REQUESTS :].sum()) / cycles,
-        Limit.ARITHMETIC: instructions / 4 / cycles,
-    }
-    limit = max(bounds, key=lambda each: bounds[each])
-    costs = [
-        LineCost(file, line, c[1:].sum() / total[1:].sum(), c[1] + c[3], 32, c[1], c[2], c[0] / 8, c[3], c[4], 0)
-        for (file, line), c in lines.items()
-    ]  # fmt: skip
+    """It checks no access, and leaves `memory` as it found it."""
+    if refusal := launch.refusal(integers_among(launch, packed)):
+        raise CourseError(refusal.message, file=refusal.file, line=refusal.line)
+    gpu = card()
+    work = work_of(memory, launch, packed, gpu)
+    timing = time_of(work, gpu)
     return Estimate(
-        launch.kernel.name, launch.grid, launch.block, bounds[limit] + gpu.launch_seconds, limit,
-        bounds, instructions * 16, gpu.peak_flops["f32"], size,
-        Occupancy(64, 64, 2048 // run.threads, "threads", 32, launch.shared_bytes), 32,
-        tuple(sorted(costs, key=lambda cost: -cost.share)),
-    )  # fmt: skip
+        launch.kernel.name,
+        launch.grid,
+        launch.block,
+        timing.seconds,
+        timing.limit,
+        timing.bounds,
+        *flops_of(work, gpu),
+        timing.traffic.used_bytes,
+        work.occupancy,
+        active_lanes(work, list(range(len(work.outline.steps)))),
+        line_costs(work, timing),
+    )
