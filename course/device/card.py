@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
 from course.errors import CourseError
@@ -51,14 +51,18 @@ class Card:
         return json.dumps(rounded, indent=1) + "\n"
 
 
+WHOLE_OR_TEXT = {field.name: field.type for field in fields(Card) if field.type in (int, str)}
+
+
 def read_card(path: Path) -> Card:
     try:
         card = Card(**json.loads(path.read_text(encoding="utf-8")))
         numbers = [each for name, each in vars(card).items() if name not in ("name", "peak_flops")]
         numbers += [card.peak_flops[unit] for unit in UNITS]
-        if all(0 < number < math.inf for number in numbers):
+        are_typed = all(isinstance(vars(card)[name], kind) for name, kind in WHOLE_OR_TEXT.items())
+        if are_typed and all(0 < number < math.inf for number in numbers):
             return card
-        problem = "each of its numbers must be above 0"
+        problem = "its numbers must be above 0, and its sizes whole"
     except OSError as error:
         problem = str(error.strerror).lower()
     except (ValueError, TypeError, KeyError):

@@ -54,7 +54,8 @@ class Estimate:
     block: Dim3
     seconds: float
     limit: Limit
-    bounds: dict[Limit, float]  # the seconds that each resource alone would need
+    # The seconds that each resource alone would need. TOO_FEW_BLOCKS is there only as the limit.
+    bounds: dict[Limit, float]
     flops: float
     peak_flops: float  # a second, for the kind of arithmetic that it mostly does
     memory_bytes: (

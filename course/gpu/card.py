@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import cupy
-import cupyx
+import cupyx  # type: ignore[import-not-found]
 import numpy as np
 
 from course.cuda.source import read_source

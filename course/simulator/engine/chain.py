@@ -15,14 +15,16 @@ ORDINARY, LOAD, SHARED_LOAD, STORE, SHARED_STORE, COPY, WAIT, BRANCH, BARRIER = 
 LINK = measures.record(
     "kind is_recorded "  # it has an event of its own
     "first_source first_result last_result "  # places in `operands`
-    "may_alias period turn",  # a branch is real once in `period` turns
+    "may_alias "  # a load that must follow the stores before it
+    "leaves_pending "  # a wait for all but the newest copies
+    "period turn",  # a branch is real once in `period` turns
     "slots latency miss_latency words "  # of registers, that a load fills
     "arithmetic passes "  # the cycles that the whole block takes of each, in one turn
     "waits",  # the cycles that it has added to the chain
 )
 TIMELINE = measures.record(
     "links link_count operands events event_count ready arrives",
-    "words_in_flight phase_overlap resource_overlap "
+    "words_in_flight resource_overlap "
     "floor "  # no instruction can start earlier
     "clock latest "  # when the scheduler is free, and the latest start of any instruction
     "words loaded stored shared_stored copied copied_before "
@@ -56,7 +58,7 @@ def advance(time: Any, link: Any, has_missed: bool) -> None:
     if link.may_alias:
         start = max(start, time.stored if kind == LOAD else time.shared_stored)
     if kind == WAIT:
-        start = max(start, time.copied_before if link.period else time.copied)
+        start = max(start, time.copied_before if link.leaves_pending else time.copied)
         time.copied_before = time.copied
     time.clock += link.slots
     time.latest = max(time.latest, start)
@@ -81,10 +83,10 @@ def advance(time: Any, link: Any, has_missed: bool) -> None:
 @compiled
 def end_phase(time: Any) -> None:
     """The block's warps wait together, so nothing of the next phase fills this one's gaps."""
-    p, q = time.phase_overlap, time.resource_overlap
-    busy = (time.arithmetic**q + time.passes**q) ** (1 / q)
+    p = time.resource_overlap
+    busy = (time.arithmetic**p + time.passes**p) ** (1 / p)
     twice = min(time.own, busy, time.chain)  # a warp's own instructions are part of both
-    time.cycles += (time.chain**p + busy**p - twice**p) ** (1 / p)
+    time.cycles += time.chain + busy - twice
     time.chain = time.own = time.arithmetic = time.passes = 0.0
 
 

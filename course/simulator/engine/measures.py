@@ -30,7 +30,8 @@ SITE = record(
     "visits first_address stride distances first_pattern pattern "  # of an access
     "turn first_work last_turn first_fills",  # of a loop, since it was entered
     " ".join(COUNTS) + " first_gap factor "
-    "known_requests known_passes known_least known_8 known_least_8 known_16 known_least_16 known_repeats",  # for `pattern`
+    "known_requests known_passes known_least known_repeats "
+    "known_8 known_least_8 known_16 known_least_16",  # for `pattern`
 )
 PROBE = record(
     "sites events event_count lines line_count buckets changes change_count "

@@ -3,7 +3,8 @@
 They check nothing, and they note what each store replaces, so that it can be put back.
 """
 
-from typing import Any
+import math
+from typing import Any, cast
 
 import numpy as np
 
@@ -29,6 +30,7 @@ FEWEST_TURNS, MOST_TURNS = 4, 256
 LOCAL_START = 1 << 40  # where local memory is taken to lie
 SCATTER = 0x1E3779B97F4A7C15  # spreads the numbers of lines over the buckets
 FIRST_OF_EACH_SECTOR = 0x01010101
+EIGHT, SIXTEEN, ALL_LANES = cast(list[int], np.array([8, 16, WARP_SIZE]))  # see state.NOTHING
 
 probe_at, site_at, event_at = view(measures.PROBE), view(measures.SITE), view(measures.EVENT)
 line_at, change_at = view(measures.LINE), view(measures.CHANGE)
@@ -75,7 +77,10 @@ def tally(machine: Machine, ins: Instruction) -> None:
 
 
 def hurry(machine: Machine, ins: Instruction) -> None:
-    """Before a counted loop's exit. In a long loop, a few turns stand for all that are left."""
+    """Before a counted loop's exit. In a long loop, a few turns stand for all that are left.
+
+    Its result is how many turns to skip, so that those few come from the middle.
+    """
     probe, site, active = (
         probe_at(machine.events),
         site_of(machine, ins),
@@ -84,6 +89,7 @@ def hurry(machine: Machine, ins: Instruction) -> None:
     predicate = row(machine, ins.sources[0])
     a, b = row(machine, ins.sources[1]), row(machine, ins.sources[2])
     site.turn += 1
+    skipped = 0
     if site.turn <= 2:
         gap = 0.0
         for thread in range(machine.first, machine.last):
@@ -98,10 +104,11 @@ def hurry(machine: Machine, ins: Instruction) -> None:
                 turns //= 2
             if left > 2 * turns:
                 site.factor, site.last_turn = left / turns, site.turn + turns
-                site.first_fills = probe.fills
+                site.first_fills, skipped = probe.fills, int((left - turns) / 2)
                 probe.weight *= site.factor
     staying = 0
     for thread in range(machine.first, machine.last):
+        row(machine, ins.results[0])[thread] = skipped
         if active[thread] and site.turn == site.last_turn:
             predicate[thread] = ins.jump_if
         staying += active[thread] and (predicate[thread] != 0) != (ins.jump_if != 0)
@@ -198,6 +205,18 @@ def list_lines(machine: Machine, size: int) -> int:
     return count
 
 
+@compiled
+def lookups_of(machine: Machine, size: int) -> int:
+    """Lines that are a power of two apart share out evenly, and others as if by chance."""
+    count, lines = list_lines(machine, size), work_list(machine, 3)
+    is_even = count_ones(abs(lines[1] - lines[0])) == 1
+    for index in range(2, count):
+        is_even &= abs(lines[index] - lines[index - 1] - (lines[1] - lines[0])) <= 1
+    if is_even or count == 1:
+        return (count + TAGS_A_PASS - 1) // TAGS_A_PASS
+    return int(count / TAGS_A_PASS + 0.6 * math.sqrt(count))  # the fullest of four random heaps
+
+
 @inlined
 def sectors_of(words: int) -> int:
     """A bit at the first word of each sector that has any of them."""
@@ -292,16 +311,15 @@ def count_passes(machine: Machine, ins: Instruction, site: Any) -> None:
         may_pair = is_shared and ins.action == state.READ and not ins.by_eights
         passes, least = passes_of(machine, size, may_pair)
         if highest >= LOCAL_START:
-            passes = max(passes, (list_lines(machine, size) + TAGS_A_PASS - 1) // TAGS_A_PASS)
+            passes = max(passes, lookups_of(machine, size))
         if is_shared and size < 16 and site.distances % 8 == 0:
-            wide, least_wide = passes_of(machine, np.int64(8), may_pair)
+            wide, least_wide = passes_of(machine, EIGHT, may_pair)
             site.known_8, site.known_least_8 = site.known_8 + wide, site.known_least_8 + least_wide
-            wide, least_wide = passes_of(machine, np.int64(16), may_pair)
+            wide, least_wide = passes_of(machine, SIXTEEN, may_pair)
             site.known_16 += wide
             site.known_least_16 += least_wide
         if is_shared and ins.action != state.READ and ins.action != state.WRITE:
-            lanes = np.int64(WARP_SIZE)
-            site.known_repeats += most_alike(machine, state.NOTHING, lanes, ins.size, state.NO)
+            site.known_repeats += most_alike(machine, state.NOTHING, ALL_LANES, ins.size, state.NO)
         site.known_requests += is_shared
         site.known_passes += passes
         site.known_least += least
@@ -321,7 +339,7 @@ def move_data(machine: Machine, ins: Instruction) -> None:
         place += thread * region.size if region.space == state.LOCAL else 0
         is_lasting = region.space == state.GLOBAL and ins.action != state.READ
         has_room = probe.change_count + ins.count <= measures.MAX_CHANGES
-        is_good = allows(region, ins, address, address) and (has_room or not is_lasting)
+        is_good = allows(machine, region, ins, address, address) and (has_room or not is_lasting)
         places[thread] = place if is_good else machine.sink
         for index in range(ins.count):
             at = place + index * ins.size

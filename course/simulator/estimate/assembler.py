@@ -1,7 +1,7 @@
 """What nvcc does to our PTX's instructions: it unrolls loops, predicates and merges loads."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,8 @@ from course.simulator.steps import is_load
 # In instructions: the most in a loop that is unrolled whole, in one that is unrolled in part,
 # and in an `if` that is predicated.
 WHOLE, IN_PART, PREDICATED = 320, 90, 14
+MOST_COPIES, FEW_TURNS = 16, 3.5
+REMAINDER = 12  # instructions that find how many turns are left over
 PROLOGUE = 9  # instructions that fetch a thread's arguments and indices
 WIDEST = 16  # bytes in one load
 
@@ -29,28 +31,35 @@ class Assembly:
     issued: np.ndarray  # in total
     passes: np.ndarray  # through the banks, in total
     conflicts: np.ndarray  # those of them that a better layout would save
-    idle: np.ndarray  # shared accesses that a warp issues with no lane taking part
     unrolled: dict[Loop, float]  # the turns that become one
     predicated: set[int]  # the branches that disappear
 
 
+def copies_in(outline: Outline, loop: Loop) -> int:
+    """How many times our own compiler has unrolled it: each statement is there that often."""
+    body = (s for s in outline.steps[loop.top : loop.end] if s.results and not is_on_integers(s))
+    return min(Counter((s.statement.place, s.name) for s in body).values(), default=1)
+
+
 def unrolling(outline: Outline, sample: Sample, slots: np.ndarray) -> dict[Loop, float]:
-    """Infinity stands for a loop that is unrolled whole."""
+    """For each loop that has a known stride. Infinity stands for one that is unrolled whole."""
     turns, unrolled = sample.counts["turns"], dict[Loop, float]()
     for loop in outline.loops:
-        unrolled[loop], inside = 1, slice(loop.top, loop.end + 1)
         entries = sample.counts["entries"][loop.exits[0]] if loop.test else 0
         if not loop.test or not entries or loop.steady.isdisjoint(loop.test.sources):
             continue
-        inner = [other for other in unrolled if other.top in loop and other is not loop]
-        size = slots[inside] @ turns[inside] / turns[loop.top]
-        if outline.unknown.isdisjoint(loop.test.sources):
-            indexes_registers = any(index in loop for index in outline.in_registers)
-            if indexes_registers or size * turns[loop.top] / entries <= WHOLE:
-                unrolled[loop] = np.inf
-                continue
-        if all(unrolled[other] == np.inf for other in inner):
-            unrolled[loop] = min(max(IN_PART // max(size, 1), 1), 16)
+        inside = slice(loop.top, loop.end + 1)
+        size, trips = slots[inside] @ turns[inside] / turns[loop.top], turns[loop.top] / entries
+        inner = (each for each in outline.loops if each.top in loop and each is not loop)
+        indexes_registers = any(index in loop for index in outline.in_registers)
+        is_fixed = outline.unknown.isdisjoint(loop.test.sources)
+        if is_fixed and (indexes_registers or size * trips <= WHOLE):
+            unrolled[loop] = np.inf
+        elif all(unrolled.get(each) == np.inf for each in inner) and 2 * size <= IN_PART:
+            copies = copies_in(outline, loop)
+            is_short = trips * copies < FEW_TURNS and not is_fixed  # it is all remainder
+            most = 1 if is_short else max(MOST_COPIES // copies, 1)
+            unrolled[loop] = min(IN_PART // max(size, 1), most)
     return unrolled
 
 
@@ -94,20 +103,20 @@ def merged_widths(
     for (*_, room, _), members in groups.items():
         first, loop = members[0], outline.loop_of.get(members[0])
         covered = sum(steps[index].size * steps[index].count for index in members)
-        if loop and sample.accesses[first]["stride"] == covered:
-            covered *= min(unrolled[loop], WIDEST)  # the next turns' bytes follow
-        elif loop and unrolled[loop] < np.inf:
+        if loop in unrolled and sample.accesses[first]["stride"] == covered:
+            covered *= int(min(unrolled[loop], WIDEST))  # the next turns' bytes follow
+        elif loop and unrolled.get(loop) != np.inf:
             room = math.gcd(room, sample.accesses[first]["stride"])  # each turn must be aligned
         for index in members:
             width = min(room, WIDEST if covered > 8 else covered)
             if width > steps[index].size * steps[index].count and width >= 8:
-                widths[index] = int(width)
+                widths[index] = width
     return widths
 
 
 def assemble(outline: Outline, sample: Sample) -> Assembly:
     steps, counts = outline.steps, sample.counts
-    slots = np.array([cost.slots for cost in costs_of(outline)])
+    slots = np.array([cost.slots for cost in costs_of(outline)], float)
     share = np.ones(len(steps))
     of_loops = [  # what an unrolled loop does once for all its copies
         (index, loop)
@@ -120,11 +129,11 @@ def assemble(outline: Outline, sample: Sample) -> Assembly:
     bodies[[index for index, _ in of_loops]] = 0
     unrolled = unrolling(outline, sample, bodies)
     for index, loop in of_loops:
-        share[index] = 1 / unrolled[loop]
+        share[index] = 1 / unrolled.get(loop, 1)
     for index, loop in outline.loop_of.items():
         step = steps[index]
         is_counting = is_on_integers(step) and step.results[0] not in outline.unknown
-        if is_counting and step.name != "mov" and unrolled[loop] < np.inf:
+        if is_counting and step.name != "mov" and unrolled.get(loop) != np.inf:
             slots[index] = 1  # a constant only if its loop is unrolled whole
 
     warps = counts["warps"].copy()
@@ -140,10 +149,17 @@ def assemble(outline: Outline, sample: Sample) -> Assembly:
         least[index] = counts[f"least_{width}"][index]
     spaces = np.array([step.space for step in steps])
     in_banks = share * ~np.isin(spaces, (state.CONSTANT, state.PARAMETER))
-    idle = (warps - counts["warps"]) * share * (spaces == state.SHARED)
+    in_banks *= [
+        not (is_load(step) and ".cg." in step.statement.opcode) for step in steps
+    ]  # past L1
     slots *= share
     slots[0] += PROLOGUE
+    for loop in unrolled:
+        if loop.test and not outline.unknown.isdisjoint(loop.test.sources):
+            slots[loop.top] += (
+                REMAINDER * counts["entries"][loop.exits[0]] / counts["turns"][loop.top]
+            )
     return Assembly(
-        share, slots, slots * warps, passes * in_banks, (passes - least) * in_banks, idle,
+        share, slots, slots * warps, passes * in_banks, (passes - least) * in_banks,
         unrolled, set(predicated),
     )  # fmt: skip

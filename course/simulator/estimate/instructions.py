@@ -32,7 +32,7 @@ FUNCTIONS = {
     "sin": (28, 48, 18), "cos": (29, 48, 18), "tanh": (16, 62, 24), "pow": (70, 185, 85),
     "sqrt": (10, 23, 8), "rsqrt": (4, 18, 6), "div": (13, 22, 8), "rcp": (10, 18, 6),
 }  # fmt: skip
-DIVISION_SLOTS = {32: 20, 64: 80}  # a GPU has no instruction to divide whole numbers
+DIVISION_SLOTS = {32: 17, 64: 80}  # a GPU has no instruction to divide whole numbers
 KNOWN_DIVISOR_SLOTS = 7  # once a loop has the reciprocal
 
 
@@ -54,7 +54,7 @@ def is_remainder(outline: Outline, index: int) -> bool:
     step, loop = outline.steps[index], outline.loop_of.get(index)
     if not loop or step.name != "and":
         return False
-    body = outline.steps[loop.top : index]
+    body = list(filter(is_formula, outline.steps[loop.top : index]))
     doubled = {s.results[0] for s in body if s.name == "shl" and s.sources[1] == "1"}
     less_one = (s for s in body if s.name == "add" and s.sources[1] == "-1")
     return any(s.sources[0] in doubled and s.results[0] in step.sources for s in less_one)

@@ -1,17 +1,17 @@
 """The cycles that each sampled block would take with a multiprocessor to itself."""
 
 import functools
+import math
 
 import numpy as np
 
 from course.device.card import Card
 from course.simulator.engine import chain, native, state
-from course.simulator.estimate.assembler import Assembly
 from course.simulator.estimate.fitted import FITTED
 from course.simulator.estimate.instructions import costs_of
 from course.simulator.estimate.occupancy import USUAL_REGISTERS
 from course.simulator.estimate.outline import Outline
-from course.simulator.estimate.sampling import Sample
+from course.simulator.estimate.work import Work
 
 
 def kind_of(outline: Outline, index: int) -> int:
@@ -35,47 +35,35 @@ def kind_of(outline: Outline, index: int) -> int:
 def links_of(outline: Outline) -> tuple[np.ndarray, np.ndarray]:
     """The fields that depend only on the code, and the numbered registers of all the operands."""
     links, names = np.zeros(len(outline.steps), chain.LINK), list[str]()
-    rows = []
-    for index, step in enumerate(outline.steps):
-        kind, results = kind_of(outline, index), step.results
-        if step.name == "access" and step.action not in (state.READ, state.WRITE):
+    for index, (step, link) in enumerate(zip(outline.steps, links, strict=True)):
+        link["kind"] = kind = kind_of(outline, index)
+        sources, results = step.sources, step.results
+        if outline.updates[index]:
             results = [f"old {index}"]
-        sources = [*step.sources, f"old {index - 1}"] if step.atomic else step.sources
-        if kind == chain.COPY or (step.atomic and not outline.users[results[0]]):
-            sources, results = step.sources, []  # nothing waits for it
-        first = len(names)
+        elif step.atomic and outline.users[results[0]]:  # otherwise nothing waits for it
+            sources = [*sources, f"old {index - 1}"]
+        elif kind == chain.COPY:
+            results = []
+        link["first_source"], link["first_result"] = len(names), len(names) + len(sources)
         names += [*sources, *results]
-        may_alias = kind in (chain.LOAD, chain.SHARED_LOAD) and step.action == state.READ
-        rows.append(
-            (
-                kind,
-                first,
-                first + len(sources),
-                len(names),
-                may_alias and ".nc" not in step.statement.opcode,
-                step.pending_groups,
-                -(-step.size * step.count // 4),
-            )
-        )
-    fields = ["kind", "first_source", "first_result", "last_result", "may_alias", "period", "words"]
-    for field, column in zip(fields, zip(*rows, strict=True), strict=True):
-        links[field] = column
+        link["last_result"] = len(names)
+        is_read = kind in (chain.LOAD, chain.SHARED_LOAD) and outline.reads[index]
+        link["may_alias"] = is_read and ".nc" not in step.statement.opcode
+        link["leaves_pending"] = step.pending_groups > 0
+        link["words"] = math.ceil(step.size * step.count / 4)
     links["is_recorded"][outline.starts] = True
     links["latency"] = [cost.latency for cost in costs_of(outline)]
     return links, np.unique(names, return_inverse=True)[1].astype(np.int64)
 
 
 def block_cycles(
-    outline: Outline,
-    sample: Sample,
-    assembly: Assembly,
-    arithmetic: np.ndarray,
-    passes: np.ndarray,
-    miss_latency: float,
-    registers: int,
-    card: Card,
+    work: Work, arithmetic: np.ndarray, passes: np.ndarray, miss_latency: float, card: Card
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Also each step's part in the waiting. `arithmetic` and `passes` are each step's cycles of a multiprocessor, over the whole grid."""
+    """It also gives each step's part in the waiting.
+
+    `arithmetic` and `passes` are each step's cycles of a multiprocessor, over the whole grid.
+    """
+    outline, sample, assembly = work.outline, work.sample, work.assembly
     links, operands = links_of(outline)
     links, counts = links.copy(), sample.counts
     kinds, turns = links["kind"], np.maximum(counts["turns"], 1e-9)
@@ -89,11 +77,10 @@ def block_cycles(
     for loop, unrolled in assembly.unrolled.items():
         links["period"][loop.end] = min(unrolled, 2**62)
 
-    conflicts = assembly.conflicts / np.maximum(counts["warps"], 1e-9)
     is_far = np.isin(kinds, (chain.LOAD, chain.COPY))
     is_near = kinds == chain.SHARED_LOAD
-    links["latency"][is_near] = card.shared_latency + 2 * conflicts[is_near]
-    links["latency"][is_far] = card.l1_latency + 2 * conflicts[is_far]
+    links["latency"][is_near] = card.shared_latency
+    links["latency"][is_far] = card.l1_latency
     links["miss_latency"] = links["latency"]
     links["miss_latency"][is_far] += miss_latency - card.l1_latency
     for index in sample.accesses:
@@ -108,8 +95,9 @@ def block_cycles(
         for name, table in {**tables, "ready": ready, "arrives": arrives}.items():
             time[name] = table.ctypes.data
         time["link_count"], time["event_count"] = len(links), len(block.events)
-        time["words_in_flight"] = FITTED.words_in_flight * registers / USUAL_REGISTERS
-        time["phase_overlap"] = FITTED.phase_overlap
+        time["words_in_flight"] = (
+            FITTED.words_in_flight * work.occupancy.registers / USUAL_REGISTERS
+        )
         time["resource_overlap"] = FITTED.resource_overlap
         native.entry_point(chain.replay)(time.ctypes.data)
         cycles.append(time["cycles"][0] / block.coverage)

@@ -1,6 +1,5 @@
 """Estimates the time of a launch from a sample of its blocks."""
 
-import math
 from collections import defaultdict
 
 import numpy as np
@@ -11,36 +10,12 @@ from course.device.card import Card
 from course.device.estimate import Estimate, LineCost
 from course.device.launch import WARP_SIZE, Launch
 from course.errors import CourseError
-from course.simulator.engine.measures import LINE_BYTES, SECTOR_BYTES
-from course.simulator.estimate.assembler import assemble
-from course.simulator.estimate.atomics import queueing_seconds
+from course.simulator.engine.measures import SECTOR_BYTES
 from course.simulator.estimate.card import card
 from course.simulator.estimate.instructions import costs_of
-from course.simulator.estimate.occupancy import cache_bytes, occupancy_of
-from course.simulator.estimate.outline import outline_of
-from course.simulator.estimate.sampling import take_sample
-from course.simulator.estimate.timing import Timing, Work, time_of
-from course.simulator.estimate.traffic import uses_of
+from course.simulator.estimate.timing import Timing, time_of
+from course.simulator.estimate.work import Work, work_of
 from course.simulator.memory import Memory
-
-
-def work_of(memory: Memory, launch: Launch, packed: bytes, gpu: Card) -> Work:
-    outline, blocks = outline_of(launch.module, launch.kernel.symbol), math.prod(launch.grid)
-    occupancy = occupancy_of(launch, outline, gpu)
-    resident = min(occupancy.blocks, math.ceil(blocks / gpu.multiprocessors))
-    wave = min(resident * gpu.multiprocessors, blocks)
-    cache_lines = cache_bytes(occupancy, resident, gpu) // LINE_BYTES
-    sample = take_sample(memory, launch, packed, outline, cache_lines, wave)
-    return Work(
-        outline,
-        sample,
-        assemble(outline, sample),
-        uses_of(memory, sample, launch.grid, wave),
-        queueing_seconds(sample.together, wave, gpu) * blocks / wave,
-        occupancy,
-        launch.grid,
-        launch.block,
-    )
 
 
 def active_lanes(work: Work, steps: list[int]) -> float:
@@ -49,11 +24,12 @@ def active_lanes(work: Work, steps: list[int]) -> float:
     return float(counts["lanes"][steps] @ slots / warps) if warps else WARP_SIZE
 
 
-def line_costs(work: Work, timing: Timing) -> tuple[LineCost, ...]:
+def line_costs(work: Work, timing: Timing, start: Place) -> tuple[LineCost, ...]:
     counts, assembly, steps = work.sample.counts, work.assembly, work.outline.steps
     lines: dict[Place, list[int]] = defaultdict(list)
     for index in np.flatnonzero(counts["warps"]).tolist():
-        lines[steps[index].statement.place].append(index)
+        place = steps[index].statement.place
+        lines[place if place.line else start].append(index)
     least_sectors = np.maximum(counts["global_bytes"] / SECTOR_BYTES, counts["global_requests"])
     columns = {
         "share": timing.blame / (timing.blame.sum() or 1),
@@ -67,12 +43,12 @@ def line_costs(work: Work, timing: Timing) -> tuple[LineCost, ...]:
     }
     costs = [
         LineCost(
-            *place,
+            place.file,
+            place.line,
             active_lanes=active_lanes(work, own),
             **{name: float(column[own].sum()) for name, column in columns.items()},
         )
         for place, own in lines.items()
-        if place.line
     ]
     used = (cost for cost in costs if cost.instructions or cost.share)
     return tuple(sorted(used, key=lambda cost: -cost.share))
@@ -106,5 +82,5 @@ def estimate_launch(memory: Memory, launch: Launch, packed: bytes) -> Estimate:
         timing.traffic.used_bytes,
         work.occupancy,
         active_lanes(work, list(range(len(work.outline.steps)))),
-        line_costs(work, timing),
+        line_costs(work, timing, Place(launch.kernel.file, launch.kernel.line)),
     )

@@ -61,7 +61,7 @@ def registers_of(outline: Outline, most: int) -> int:
         wanted = max(data + 12, USUAL_REGISTERS)  # its fragments are the early loads
     else:
         has_tiles = any(step.space == state.SHARED for step in outline.steps)
-        wanted = USUAL_REGISTERS if data <= (6 if has_tiles else 12) else 29 + 1.1 * data
+        wanted = USUAL_REGISTERS if data <= (6 if has_tiles else 12) else 29 + round(1.1 * data)
     return min(math.ceil(wanted / REGISTER_STEP) * REGISTER_STEP, most, MOST_REGISTERS)
 
 

@@ -160,8 +160,9 @@ def counters_in(body: list[Step], written: set[str], is_stride: Callable[[str], 
         changing = [source for source in step.sources if source in written]
         factors = [source for source in step.sources[:2] if source not in found]
         scales = step.name in ("shl", "mul.lo", "mul.wide", "mad.lo", "mad.wide")
+        scales &= bool(factors) and not (step.name == "shl" and step.sources[1] in found)
         is_linear = step.name in ("add", "sub", "mov") or (
-            scales and bool(factors) and (len(factors) == 2 or is_stride(factors[0]))
+            scales and (len(factors) == 2 or is_stride(factors[0]))
         )
         if is_linear and found.issuperset(changing) and len(writes[step.results[0]]) == 1:
             found.add(step.results[0])

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,18 +10,20 @@ import numpy as np
 from numba.core import event
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from course.device.launch import BLOCK_BUDGET, Dim3, Launch, dim3
+from course.device.launch import Dim3, Launch, dim3
 from course.errors import CourseError
 from course.simulator.engine import control, measures, native, probe, state
 from course.simulator.estimate.outline import Outline
 from course.simulator.estimate.skeleton import rewrite_to_skeleton
 from course.simulator.execution import SLICE, Execution
 from course.simulator.memory import Memory
+from course.simulator.naming import coordinates, number_of
 from course.system import waiting
 
 FEWEST_BLOCKS, MOST_BLOCKS = 3, 64  # besides the first, the last and some neighbours
+EDGE_BLOCKS = 24  # if so many are alike, only the grid's edges differ
 WAVE_BLOCKS = 32  # to see how often two blocks' atomics meet
-ENOUGH_WORK = 3 * 10**7  # thread-instructions
+ENOUGH_WORK, MOST_WORK = 3 * 10**7, 3 * 10**8  # thread-instructions: in all, and in one block
 ALIKE = 0.02  # blocks whose work differs by less than this are taken to be the same
 STRIDES = (0.6180339887, 0.4142135624, 0.7320508076)  # irrational, so samples spread on each axis
 
@@ -64,8 +66,16 @@ def view_of(memory: Memory) -> Memory:
     view.symbols = memory.symbols
     for allocation in memory.slots.values():
         if allocation.space in (state.GLOBAL, state.CONSTANT) and allocation.freed_at is None:
-            view.place(allocation)
+            tags = np.zeros(0, np.uint8) if allocation.data.flags.writeable else allocation.written
+            view.place(
+                replace(allocation, written=tags)
+            )  # with no tags, a lent array is not copied
     return view
+
+
+class Unchecked(Execution):
+    def history_bytes(self) -> int:
+        return 0  # it keeps no race records
 
 
 class Sampler:
@@ -73,10 +83,11 @@ class Sampler:
         self, memory: Memory, launch: Launch, packed: bytes, outline: Outline, cache_lines: int
     ) -> None:
         self.launch = launch
-        self.run = run = Execution(
+        self.run = run = Unchecked(
             view_of(memory),
             replace(launch, grid=(1, 1, 1)),
             packed,
+            MOST_WORK,
             rewrite=rewrite_to_skeleton(outline),
         )
         for axis, size in zip("xyz", launch.grid, strict=True):
@@ -87,7 +98,7 @@ class Sampler:
         for site, step in enumerate(run.program.steps):
             if step.mark is not None:
                 self.install(site, outline)
-        self.tables = {
+        self.tables: dict[str, np.ndarray] = {
             "sites": self.sites,
             "events": np.empty(measures.MAX_EVENTS, measures.EVENT),
             "lines": np.empty(measures.MAX_LINES, measures.LINE),
@@ -127,7 +138,7 @@ class Sampler:
                 run.registers[[state.BLOCK_X, state.BLOCK_Y, state.BLOCK_Z]] = np.c_[[*place]]
         if machine["pause"] != state.FINISHED:
             is_endless = machine["pause"] == state.OVER_BUDGET
-            what = f"is still going after {BLOCK_BUDGET:,} instructions"
+            what = f"is still going after {MOST_WORK:,} instructions"
             raise CourseError(
                 f"The time of {self.launch.kernel.name} cannot be estimated: run alone, block "
                 f"{place} {what if is_endless else 'is stuck at a barrier'}.",
@@ -174,6 +185,11 @@ def scattered(grid: Dim3) -> Iterator[Dim3]:
         yield x, y, z
 
 
+def are_alike(blocks: Iterable[Block]) -> bool:
+    work = [block.work for block in blocks] or [0]
+    return max(work) - min(work) <= ALIKE * max(work)
+
+
 def choose(sampler: Sampler, grid: Dim3) -> list[Block]:
     """The first and the last block stand for themselves. More are run while they differ."""
     ends = {
@@ -184,10 +200,9 @@ def choose(sampler: Sampler, grid: Dim3) -> list[Block]:
     for place in scattered(grid):
         if place not in ends:
             others[place] = sampler.block(place)
-        work = [block.work for block in sampler.done.values()]
-        are_alike = max(work) - min(work) <= ALIKE * max(work)
-        is_enough = are_alike or sampler.has_done_enough
-        if len(others) >= (FEWEST_BLOCKS if is_enough else MOST_BLOCKS):
+        is_enough = are_alike(sampler.done.values()) or sampler.has_done_enough
+        most = EDGE_BLOCKS if are_alike(others.values()) else MOST_BLOCKS
+        if len(others) >= (FEWEST_BLOCKS if is_enough else most):
             break
     for block in others.values():
         block.weight = (math.prod(grid) - len(ends)) / len(others)
@@ -218,10 +233,10 @@ def neighbours_of(sampler: Sampler, centre: Block) -> dict[int, Block]:
 def wave_of(sampler: Sampler, centre: Block, wave: int) -> list[Block]:
     """Some of the blocks that run at the same time as the centre."""
     grid, found = sampler.launch.grid, dict[int, Block]()
-    first = min(np.ravel_multi_index(centre.place, grid, order="F"), math.prod(grid) - wave)
+    first = min(number_of(centre.place, grid) or 0, math.prod(grid) - wave)
     random = np.random.default_rng(0)  # even steps might keep time with a pattern in the addresses
-    for number in first + random.permutation(wave)[:WAVE_BLOCKS]:
-        found[number] = sampler.block(dim3(np.unravel_index(number, grid, order="F")))
+    for number in random.permutation(wave)[:WAVE_BLOCKS].tolist():
+        found[number] = sampler.block(coordinates(first + number, grid))
         if len(found) >= FEWEST_BLOCKS and sampler.has_done_enough:
             break
     return list(found.values())

@@ -2,38 +2,23 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from course.device.card import Card
-from course.device.estimate import Limit, Occupancy
-from course.device.launch import WARP_SIZE, Dim3
+from course.device.estimate import Limit
+from course.device.launch import WARP_SIZE
 from course.simulator.engine import warps
 from course.simulator.engine.measures import SECTOR_BYTES
-from course.simulator.estimate.assembler import Assembly
 from course.simulator.estimate.fitted import FITTED
 from course.simulator.estimate.instructions import costs_of
 from course.simulator.estimate.latency import block_cycles
-from course.simulator.estimate.outline import Outline
-from course.simulator.estimate.sampling import Sample
-from course.simulator.estimate.traffic import Traffic, Use, traffic_of
+from course.simulator.estimate.traffic import Traffic, traffic_of
+from course.simulator.estimate.work import Work
 
 QUEUES = 12  # how well a queue outside the multiprocessors overlaps their work: nearly fully
 SCHEDULERS = 4  # in a multiprocessor; each issues one instruction of one warp a cycle
-
-
-@dataclass
-class Work:
-    """All that is known of a launch."""
-
-    outline: Outline
-    sample: Sample
-    assembly: Assembly
-    uses: list[Use]
-    atomic_seconds: float  # of the longest queue at L2
-    occupancy: Occupancy
-    grid: Dim3
-    block: Dim3
 
 
 @dataclass
@@ -55,7 +40,7 @@ def arithmetic_cycles(work: Work, card: Card) -> np.ndarray:
     costs = costs_of(work.outline)
     units = np.array([cost.unit for cost in costs])
     each = np.where(units == "integer", FITTED.integer_cycles, FITTED.issue_cycles)
-    choices = [work.assembly.issued * each / SCHEDULERS]
+    choices: list[np.ndarray] = [work.assembly.issued * each / SCHEDULERS]
     operations = work.sample.counts["warps"] * WARP_SIZE * [cost.operations for cost in costs]
     for unit, peak in card.peak_flops.items():
         choices.append(operations * (units == unit) * card.multiprocessors * card.clock / peak)
@@ -66,7 +51,6 @@ def bank_cycles(work: Work) -> tuple[np.ndarray, np.ndarray]:
     """For each step: its passes through L1 and shared memory, and those that atomics repeat."""
     counts, steps = work.sample.counts, work.outline.steps
     passes = work.assembly.passes + FITTED.fill_passes * counts["far_sectors"]
-    passes += FITTED.idle_passes * work.assembly.idle
     repeated = np.zeros(len(steps))
     for index, step in enumerate(steps):
         if step.name == "meet" and step.meeting == warps.SHUFFLE:
@@ -89,70 +73,89 @@ def l2_seconds(work: Work, fetched_part: float, a_cycle: float, card: Card) -> n
     writes = np.maximum(
         sectors * SECTOR_BYTES / card.l2_write_bandwidth, lines / card.l2_line_writes
     )
-    return max(reads * is_read, writes * ~is_read, key=np.sum)
+    ways: list[np.ndarray] = [reads * is_read, writes * ~is_read * ~work.outline.updates]
+    return max(ways, key=np.sum)
 
 
-def miss_latency(work: Work, from_memory: float, card: Card) -> float:
+def miss_latency(from_memory: float, card: Card) -> float:
     """Several loads wait together, so half of them from memory are as slow as all."""
-    usual = np.interp(from_memory, [0, 0.5], [card.l2_latency, card.memory_latency])
-    warps = math.ceil(math.prod(work.block) / WARP_SIZE)
-    return float(usual * (FITTED.latency_factor + FITTED.slowest_warp * math.log2(warps)))
+    return float(np.interp(from_memory, [0, 0.5], [card.l2_latency, card.memory_latency]))
+
+
+class Dealing(NamedTuple):
+    """How the blocks are shared out."""
+
+    blocks: int
+    in_turn: int  # those of the busiest multiprocessor
+    resident: int  # and how many of them it runs at once
+    a_cycle: float  # the seconds that it needs, for each cycle of work in the whole grid
+
+
+def deal(work: Work, card: Card) -> Dealing:
+    blocks = math.prod(work.grid)
+    in_turn = math.ceil(blocks / card.multiprocessors)
+    resident = min(in_turn, work.occupancy.blocks)
+    return Dealing(blocks, in_turn, resident, in_turn / blocks / card.clock)
+
+
+def in_waves(dealing: Dealing, busy: float, waiting: float) -> float:
+    """The resident blocks fill each other's waits. The last wave may have fewer of them."""
+
+    def wave(blocks: int) -> float:
+        return overlapped(FITTED.latency_overlap, waiting, busy * blocks / dealing.in_turn)
+
+    waves, rest = divmod(dealing.in_turn, dealing.resident)
+    return waves * wave(dealing.resident) + (wave(rest) if rest else 0)
+
+
+def has_too_few_blocks(limit: Limit, work: Work, card: Card) -> bool:
+    """Would the same work go at least twice as fast in more blocks?"""
+    wanted = card.multiprocessors * (work.occupancy.blocks if limit == Limit.LATENCY else 1)
+    return limit not in (Limit.MEMORY, Limit.ATOMICS) and 2 * math.prod(work.grid) <= wanted
 
 
 def time_of(work: Work, card: Card) -> Timing:
-    blocks = math.prod(work.grid)
-    in_turn = math.ceil(blocks / card.multiprocessors)  # the blocks of the busiest multiprocessor
-    resident = min(in_turn, work.occupancy.blocks)
-    a_cycle = in_turn / blocks / card.clock  # its seconds, for a cycle anywhere in the grid
+    dealing, counts = deal(work, card), work.sample.counts
+    blocks, in_turn, resident, a_cycle = dealing
 
-    # What each resource alone would need.
+    # How long each resource is busy.
     arithmetic, (passes, repeated) = arithmetic_cycles(work, card), bank_cycles(work)
-    fetched = work.sample.counts["far_sectors"] @ work.outline.reads * SECTOR_BYTES
+    banks = passes + repeated
+    fetched = counts["far_sectors"] @ work.outline.reads * SECTOR_BYTES
     traffic = traffic_of(work.uses, fetched, resident, card)
     l2 = l2_seconds(work, traffic.fetched_part, a_cycle, card)
-    memory = (traffic.read_bytes + traffic.written_bytes) / card.memory_bandwidth
-    on_chip = overlapped(
-        FITTED.resource_overlap, (passes + repeated).sum() * a_cycle, arithmetic.sum() * a_cycle
+    updates = (
+        counts["far_sectors"] @ work.outline.updates / (FITTED.atomic_rate * card.l2_line_writes)
     )
-    busy = overlapped(FITTED.memory_overlap, on_chip, max(l2.sum(), memory))
+    memory = (traffic.read_bytes + traffic.written_bytes) / card.memory_bandwidth
+    on_chip = a_cycle * overlapped(FITTED.resource_overlap, banks.sum(), arithmetic.sum())
+    busy = overlapped(FITTED.memory_overlap, on_chip, max(l2.sum() + updates, memory))
 
-    # How long a block waits, with nothing of its own to do.
-    latency = miss_latency(work, traffic.read_bytes / max(fetched, 1), card)
-    alone, waits = block_cycles(
-        work.outline, work.sample, work.assembly, arithmetic, passes + repeated, latency,
-        work.occupancy.registers, card,
-    )  # fmt: skip
-    alone += FITTED.block_cycles + FITTED.warp_cycles * math.prod(work.block) / WARP_SIZE
-    alone /= card.clock
+    # How long a block takes alone, and how much of that it only waits.
+    latency = miss_latency(traffic.read_bytes / max(fetched, 1), card)
+    cycles, waits = block_cycles(work, arithmetic, banks, latency, card)
+    alone = (cycles + FITTED.block_cycles + FITTED.warp_cycles * work.warps) / card.clock
     usual = np.average(alone, weights=[block.weight for block in work.sample.blocks])
     p = FITTED.latency_overlap
     waiting = max(usual**p - (on_chip / in_turn) ** p, 0) ** (1 / p)
 
-    # The resident blocks fill each other's waits. The last wave may have fewer of them.
-    waves, rest = divmod(in_turn, resident)
-    seconds = waves * overlapped(p, waiting, busy * resident / in_turn)
-    seconds += overlapped(p, waiting, busy * rest / in_turn) if rest else 0
-    seconds = max(seconds + FITTED.tail * (alone.max() - usual), alone.max())
-    dealing = blocks * card.block_seconds
-    seconds = overlapped(QUEUES, seconds, work.atomic_seconds, dealing)
+    running = in_waves(dealing, busy, waiting) + FITTED.tail * (alone.max() - usual)
+    starting = blocks * card.block_seconds
+    seconds = overlapped(QUEUES, max(running, alone.max()), work.atomic_seconds, starting)
 
-    counts = work.sample.counts
+    stalled = max(usual - on_chip / in_turn, 0) * math.ceil(in_turn / resident)
     atomics = counts["warps"] * work.outline.updates
     parts = {  # what each would need alone, and each step's part in that
         Limit.MEMORY: (memory, counts["far_sectors"]),
         Limit.L2: (l2.sum(), l2),
         Limit.L1: (passes.sum() * a_cycle, passes),
         Limit.ARITHMETIC: (arithmetic.sum() * a_cycle, arithmetic),
-        Limit.ATOMICS: (max(work.atomic_seconds, repeated.sum() * a_cycle), atomics),
-        Limit.LATENCY: (max(waiting * math.ceil(in_turn / resident), dealing), waits),
+        Limit.ATOMICS: (max(work.atomic_seconds, updates, repeated.sum() * a_cycle), atomics),
+        Limit.LATENCY: (max(stalled, starting), waits),
     }
     bounds = {limit: float(time) for limit, (time, _) in parts.items()}
     limit = max(bounds, key=bounds.__getitem__)
-    blame = parts[limit][1]
-    is_half_empty = (
-        blocks
-        <= card.multiprocessors * (work.occupancy.blocks if limit == Limit.LATENCY else 1) / 2
-    )
-    if is_half_empty and limit not in (Limit.MEMORY, Limit.ATOMICS):
+    _, blame = parts[limit]
+    if has_too_few_blocks(limit, work, card):
         bounds[Limit.TOO_FEW_BLOCKS], limit = seconds, Limit.TOO_FEW_BLOCKS
-    return Timing(float(seconds) + card.launch_seconds, limit, bounds, blame, traffic)
+    return Timing(seconds + card.launch_seconds, limit, bounds, blame, traffic)

@@ -47,7 +47,7 @@ def widened(words: np.ndarray, unit: int) -> np.ndarray:
     size = unit // BANK_BYTES
     for shift in range(size.bit_length() - 1):
         words = words | words >> 2**shift
-    return words & sum(1 << first for first in range(0, BANKS, size))
+    return np.asarray(words & sum(1 << first for first in range(0, BANKS, size)))
 
 
 def lines_in(block: Block, array: Allocation) -> np.ndarray:
@@ -135,14 +135,14 @@ def missed_once(use: Use, resident: int) -> float:
     return read.blocks * (1 - (1 - chance) ** resident) / (chance * resident)
 
 
+def room_in_l2(use: Use) -> float:
+    written = max(use.sectors_written.grid, use.lines_written.grid * BURST_BYTES / LINE_BYTES)
+    return use.bursts_read.grid + FITTED.output_room * max(written - use.bursts_read.grid, 0)
+
+
 def traffic_of(uses: list[Use], fetched_bytes: float, resident: int, card: Card) -> Traffic:
     """The launch is taken to be warm: what fits in L2 is there from the last time."""
-    cold = missing(
-        sum(
-            max(u.bursts_read.grid, u.sectors_written.grid, u.lines_written.grid / 2) for u in uses
-        ),
-        card,
-    )
+    cold = missing(sum(map(room_in_l2, uses)), card)
 
     def moved(pieces: Footprint, lines: Footprint) -> float:
         """A later wave finds an array's bytes again only if L2 has room for it."""

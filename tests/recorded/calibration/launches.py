@@ -3,13 +3,21 @@
 `tests.recorders.calibration` times them on a GPU, and `benchmarks/calibration.py` fits them.
 """
 
+import json
 import math
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from course.cuda.compiler import compile_module
+from course.cuda.source import Source
+from course.device.arguments import pack
+from course.device.launch import Launch, dim3
+from course.simulator.memory import Memory
 
 FOLDER = Path(__file__).parent
 KERNELS = FOLDER.parents[2] / "kernels"
@@ -49,6 +57,32 @@ class Case:
         sizes += [each.below for each in flat if isinstance(each, Array) and each.below != 100]
         shape = "/".join("x".join(map(str, each)) for each in (self.grid, self.block))
         return f"{self.path.stem}.{self.kernel} {shape} {','.join(map(str, sizes))}".strip()
+
+    @property
+    def is_fitted(self) -> bool:
+        """A quarter of the kernels, and all those in others.cu, play no part in the fit."""
+        return self.path.stem != "others" and zlib.crc32(self.name.split()[0].encode()) % 4 != 0
+
+    def on_simulator(self) -> tuple[Memory, Launch, bytes]:
+        folder = self.path.parent
+        module = compile_module(Source(self.text, self.path.name, 1, (f"-I{folder}",), folder))
+        kernel = module.kernel(self.kernel.partition("<")[0])
+        launch = Launch(module, kernel, dim3(self.grid), dim3(self.block), self.shared_bytes)
+        memory = Memory()
+        memory.load(module)
+
+        def made(value: Any) -> Any:
+            if isinstance(value, Array):  # only a few kernels branch on their floats
+                is_read = value.code == "i4" or kernel.name.startswith(
+                    ("compact", "bitonic", "swapping")
+                )
+                return value.made() if is_read else np.zeros(value.count, value.code)
+            return tuple(map(made, value)) if isinstance(value, tuple) else value
+
+        def address_of(array: np.ndarray) -> int:
+            return memory.allocate(array.nbytes, array.view(np.uint8)).address
+
+        return memory, launch, pack(launch, made(self.arguments), address_of)
 
     @property
     def text(self) -> str:
@@ -228,6 +262,40 @@ def calculations() -> Iterator[Case]:
         yield case("sums", "chase<int>", 1, 32, 2000, Array("i4", n, n), *arrays("int", 32))
 
 
+def near_the_size_of_l2() -> Iterator[Case]:
+    for n in (1792, 2048, 2304, 2560):
+        data = (n, *arrays("float", n * n, n * n))
+        yield case("streams", "transpose<float,true>", (n // 32, n // 8), (32, 8), *data)
+        yield case("streams", "transpose<float,false>", (n // 16, n // 16), (16, 16), *data)
+        yield case("streams", "transpose_tiles<float,1,8>", (n // 32, n // 32), (32, 8), *data)
+        yield case("streams", "five_points<float>", (n // 32, n // 8), (32, 8), *data)
+        yield case("streams", "copy<float>", n * n // 256, 256, n * n, 1, 1, *data[1:])
+        yield case("streams", "axpy<float>", 1024, 256, n * n, *data[1:])
+        whole = arrays("float", 2 * n * n, 2 * n, 2 * n)
+        yield case("products", "gemv_warp<float>", n // 8, 256, n, 2 * n, *whole)
+        yield case("products", "gemv_thread<float,false>", n // 128, 128, n, 2 * n, *whole)
+        yield case("sums", "shuffles<float>", 264, 256, 2 * n * n, *whole[:2])
+
+
+def rarities() -> Iterator[Case]:
+    for size in (1024, 4096):
+        for stages in (2, 3):
+            yield case("tensor", f"pipelined<{stages}>", (size // 128, size // 128), 256, size, size, size, *[Array("f2", size * size)] * 2, Array("f4", size * size))
+    for blocks, cells in ((4, 1), (32, 1), (256, 256)):
+        for changes in ("true", "false"):
+            yield case("sums", f"swapping<{changes}>", blocks, 128, cells, Array("f4", blocks * 128), Array("u4", 32 * cells, 1))
+    for kind in ("float", "int"):
+        for cells in (0, 64):
+            yield case("sums", f"tickets<{kind}>", 4096, 256, cells, *arrays(kind, 2048, M))
+        for blocks in (1, 1056):
+            yield case("sums", f"again_and_again<{kind}>", blocks, 256, 200, *arrays(kind, 256 * blocks))
+    for blocks in (1, 8):  # what one multiprocessor can store
+        for stride in (1, 32):
+            yield case("streams", "chunks<float>", blocks, 1024, 4 * stride, *arrays("float", M, M))
+        yield case("sums", "histogram<int>", blocks, 1024, M, Array("i4", M, M), *arrays("int", M))
+        yield case("products", "in_memory<float>", (1, blocks), (32, 32), 32 * blocks, 32, 1024, *arrays("float", M, M, M))
+
+
 def others() -> Iterator[Case]:
     for n in (640, 2560):
         data = (n, n, n, *arrays("float", *[n * n] * 3))
@@ -268,6 +336,12 @@ GROUPS = (
     pictures,
     sums,
     calculations,
+    near_the_size_of_l2,
+    rarities,
     others,
 )
 CASES = {each.name: each for group in GROUPS for each in group()}
+
+
+def recorded_seconds() -> dict[str, float]:
+    return {name: row["seconds"] for name, row in json.loads(TIMES.read_text("utf-8")).items()}

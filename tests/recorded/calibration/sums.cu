@@ -148,3 +148,20 @@ template <class T> __global__ void chase(int turns, const T* next, T* out) {
     for (int turn = 0; turn < turns; turn++) at = next[at] ^ (turn & 1023);
     out[THREAD] = at;
 }
+
+// The usual loop around atomicCAS, for an update that has no atomic of its own.
+template <bool ALWAYS_CHANGES> __global__ void swapping(int cells, const float* in, int* out) {
+    int *cell = out + blockIdx.x % cells * 32, old = *cell, assumed;
+    float value = in[THREAD];
+    do {
+        assumed = old;
+        float next = ALWAYS_CHANGES ? __int_as_float(old) * 0.5f + value : fmaxf(__int_as_float(old), value);
+        old = atomicCAS(cell, assumed, __float_as_int(next));
+    } while (old != assumed);
+}
+
+template <class T> __global__ void tickets(int n, T* count, T* out) { out[THREAD] = atomicAdd(count + (n ? blockIdx.x % n * 32 : 0), T(1)); }
+
+template <class T> __global__ void again_and_again(int turns, T* out) {
+    for (int turn = 0; turn < turns; turn++) atomicAdd(&out[THREAD], T(turn));
+}

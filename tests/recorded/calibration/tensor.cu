@@ -58,3 +58,44 @@ template <int SIDE, int PAD> __global__ void from_shared(int m, int n, int k, co
     for (int i = 0; i < SIDE * SIDE; i++)
         store_matrix_sync(c + (top + y + i / SIDE * 16) * n + left + x + i % SIDE * 16, sums[i / SIDE][i % SIDE], n, mem_row_major);
 }
+
+// 128 x 128 tiles for 8 warps, by mma.sync. B is transposed, and the next tiles load in the background.
+template <int STAGES> __global__ void pipelined(int m, int n, int k, const half* a, const half* b, float* c) {
+    __shared__ __align__(16) half tiles[STAGES][256][24];
+    int t = threadIdx.x, lane = t % 32, y = t / 128 * 64, x = t / 32 % 4 * 32;
+    auto address = [&](int stage, int row, int p) { return (unsigned)__cvta_generic_to_shared(&tiles[stage][row][p]); };
+    auto fetch = [&](int step) {
+        if (16 * step < k) {
+            const half* from_a = a + (blockIdx.y * 128 + t / 2) * k + 16 * step + t % 2 * 8;
+            const half* from_b = b + (blockIdx.x * 128 + t / 2) * k + 16 * step + t % 2 * 8;
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address(step % STAGES, t / 2, t % 2 * 8)), "l"(from_a));
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address(step % STAGES, 128 + t / 2, t % 2 * 8)), "l"(from_b));
+        }
+        asm volatile("cp.async.commit_group;");
+    };
+    auto read = [&](unsigned* to, unsigned from) {
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) : "r"(from));
+    };
+    float sums[16][4] = {};
+    for (int step = 0; step < STAGES - 1; step++) fetch(step);
+    for (int step = 0; step < k / 16; step++) {
+        asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2));
+        __syncthreads();
+        fetch(step + STAGES - 1);
+        unsigned as[4][4], bs[8];
+#pragma unroll
+        for (int i = 0; i < 4; i++) read(as[i], address(step % STAGES, y + 16 * i + lane % 16, lane / 16 * 8));
+#pragma unroll
+        for (int j = 0; j < 2; j++) read(bs + 4 * j, address(step % STAGES, 128 + x + 16 * j + lane / 16 * 8 + lane % 8, lane / 8 % 2 * 8));
+#pragma unroll
+        for (int i = 0; i < 16; i++)
+            asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                         : "+f"(sums[i][0]), "+f"(sums[i][1]), "+f"(sums[i][2]), "+f"(sums[i][3])
+                         : "r"(as[i / 4][0]), "r"(as[i / 4][1]), "r"(as[i / 4][2]), "r"(as[i / 4][3]), "r"(bs[i % 4 * 2]), "r"(bs[i % 4 * 2 + 1]));
+    }
+#pragma unroll
+    for (int i = 0; i < 32; i++) {
+        int row = blockIdx.y * 128 + y + i / 8 * 16 + i % 2 * 8 + lane / 4, col = blockIdx.x * 128 + x + i / 2 % 4 * 8 + lane % 4 * 2;
+        *(float2*)&c[row * n + col] = make_float2(sums[i / 2][i % 2 * 2], sums[i / 2][i % 2 * 2 + 1]);
+    }
+}
