@@ -76,7 +76,13 @@ def host_data(s: Session, to: Side, source: Side) -> tuple[np.ndarray, np.ndarra
         note = f"Line {s.site.line}: nothing has set {pointer.title}, so this copies zeros only by luck."
         s.notes[note] = None
         return np.zeros((source.height, source.width), np.uint8), pointer.tag
-    whole = origin.data[pointer.offset :][: source.extent] if origin else host_memory(s, source)
+    target = to.pointer.allocation
+    if origin:
+        whole = origin.data[pointer.offset :][: source.extent]
+    elif target and to.is_dense and source.is_dense:  # a large array is spared a stop on the way
+        whole = host_memory(s, source, into=target.data[to.pointer.offset :])
+    else:
+        whole = host_memory(s, source)
     return source.rows(whole), tags_of(s, to, source, whole)
 
 

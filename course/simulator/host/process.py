@@ -17,6 +17,7 @@ from course.system.child import Child, Settings, inheritable
 REPLY, SIGNAL, LAUNCH, RESUME = -1, -2, -3, -4
 MESSAGE, REQUEST = struct.Struct("28q"), struct.Struct("4q")
 MAX_TRANSFER = 2**30
+PIECE = 2**21  # bytes that pass through the staging file at a time, so that it stays in the cache
 
 
 class Request(IntEnum):
@@ -57,12 +58,16 @@ class Process:
             raise Stopped(reply)
         return reply[2:]
 
-    def read(self, address: int, size: int) -> np.ndarray | None:
-        if not 0 <= size <= MAX_TRANSFER or self.ask(Request.READ, address, size)[0] != size:
+    def read(self, address: int, size: int, into: np.ndarray | None = None) -> np.ndarray | None:
+        if not 0 <= size <= MAX_TRANSFER:
             return None
-        data = np.empty(size, np.uint8)
-        self.staging.seek(0)
-        self.staging.readinto(data.data)
+        data = np.empty(size, np.uint8) if into is None else into[:size]
+        for start in range(0, size, PIECE):
+            piece = data[start : start + PIECE]
+            if self.ask(Request.READ, address + start, len(piece))[0] != len(piece):
+                return None
+            self.staging.seek(0)
+            self.staging.readinto(piece.data)
         return data
 
     def stage(self, data: bytes | np.ndarray) -> int:
@@ -72,8 +77,13 @@ class Process:
         )
 
     def write(self, address: int, data: bytes | np.ndarray) -> bool:
-        size = self.stage(data)
-        return self.ask(Request.WRITE, address, size)[0] == size
+        whole = np.frombuffer(data, np.uint8) if isinstance(data, bytes) else data
+        whole = np.ascontiguousarray(whole).reshape(-1).view(np.uint8)
+        for start in range(0, len(whole), PIECE):
+            size = self.stage(whole[start : start + PIECE])
+            if self.ask(Request.WRITE, address + start, size)[0] != size:
+                return False
+        return True
 
     def allocate(self, data: bytes | np.ndarray) -> int:
         """A new array in the child."""

@@ -30,6 +30,10 @@ class Side:
     def extent(self) -> int:
         return (self.height - 1) * self.pitch + self.width
 
+    @property
+    def is_dense(self) -> bool:
+        return self.extent == self.width * self.height
+
     def rows(self, memory: np.ndarray, start: int = 0) -> np.ndarray:
         assert 0 <= start <= len(memory) - self.extent
         return np.lib.stride_tricks.as_strided(
@@ -88,10 +92,12 @@ def measure(s: Session, side: Side, argument: Literal["source", "destination"]) 
     return replace(side, pointer=pointer, room=max(room, 0))
 
 
-def host_memory(s: Session, side: Side, read: bool = True) -> np.ndarray:
+def host_memory(
+    s: Session, side: Side, read: bool = True, into: np.ndarray | None = None
+) -> np.ndarray:
     """A copy of the bytes that a side covers, with garbage past the end of its array."""
     size = side.extent if side.room is None else min(side.extent, side.room)
-    data = s.process.read(side.pointer.address, size) if read else np.empty(size, np.uint8)
+    data = s.process.read(side.pointer.address, size, into) if read else np.empty(size, np.uint8)
     if data is None:
         raise bad_host_memory(s, side)
     return (

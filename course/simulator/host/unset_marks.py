@@ -20,6 +20,7 @@ WORD = 4  # bytes
 FRESH, FRESH_MAPPED = 0x5A, 0x5B  # the numbers for new memory; those below are for copies
 UNKNOWN_ELEMENT = 64  # bytes; a shorter stretch of marks may be padding in a struct
 MAX_MARKED = 2**26  # bytes of a pinned or managed array
+PIECE = 2**16  # words that are searched at a time, since they fit in the cache
 MAX_SEARCHES = 32  # of one pinned or managed array, so that a loop of launches stays quick
 
 
@@ -47,7 +48,8 @@ def marked_bytes(
     """
     part = whole_words(data, address)
     words = data[part].view(np.uint32)
-    if not (words & MASK == PATTERN).any():
+    pieces = (words[start : start + PIECE] for start in range(0, len(words), PIECE))
+    if not any((piece & MASK == PATTERN).any() for piece in pieces):
         return None
     is_mark = np.isin(words, [mark(each) for each in (FRESH, FRESH_MAPPED, *facts.copied_back)])
     if not holds_floats:
