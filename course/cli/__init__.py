@@ -73,6 +73,21 @@ def parser() -> argparse.ArgumentParser:
         "it reads standard input. Arguments after -- go to the program. Exits with 0 for a clean "
         "run, 1 for findings or a failing program, and 2 where it could not be built or run."
     )
+    sub = command(
+        "profile",
+        "estimate how long a program's kernels would take on a GPU, and say why",
+        with_json=True,
+    )
+    sub.usage = "course profile [OPTIONS] [NVCC OPTIONS] FILE... [-- ARGUMENTS]"
+    sub.allow_abbrev = False
+    programs.add_full(sub)
+    programs.add_seconds(sub)
+    sub.set_defaults(device="simulator", trace=False)
+    sub.epilog = (
+        "It takes the files and nvcc options that `course run` takes, and needs no GPU. Files that "
+        "each have a main() are shown side by side. Of a large launch only a sample runs, so its "
+        "results are not computed or checked."
+    )
     sub = command("nvcc", "stand in for nvcc, and build a program that runs on the simulator")
     sub.usage = "course nvcc [NVCC OPTIONS] FILE..."
     sub.allow_abbrev = False
@@ -119,7 +134,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     ours, theirs = programs.split_at_dashes(sys.argv[1:] if arguments is None else arguments)
     options, extra = top.parse_known_args(ours)
     options.extra, options.arguments = extra, theirs
-    if options.extra and options.command not in ("lab", "run", "nvcc"):
+    if options.extra and options.command not in ("lab", "run", "profile", "nvcc"):
         top.error(f"unrecognized arguments: {' '.join(options.extra)}")
     try:
         return int(importlib.import_module(f"course.cli.{options.command}").main(options))

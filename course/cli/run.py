@@ -10,6 +10,7 @@ from course.cli.nvcc import main as compile_only
 from course.cuda import nvcc
 from course.cuda.source import Source
 from course.device.findings import Cause, Finding, Kind
+from course.device.report import Outcome
 from course.errors import CompileError, CourseError, UnsupportedError
 from course.jupyter import programs
 
@@ -41,9 +42,27 @@ def as_finding(error: CourseError, file: str) -> Finding:
     return Finding(cause, error.file or file, error.line, str(error))
 
 
-def main(options: argparse.Namespace) -> int:
+def print_remarks(outcome: Outcome, source: Source, warnings: str) -> None:
+    """After the program's own output."""
     from course.rendering import render
 
+    remarks = [warnings]
+    if outcome.findings or outcome.notes or outcome.exit_status:
+        quiet = replace(outcome, stdout="")
+        remarks.append(render.text("outcome", outcome=quiet, source=source, checked=False))
+    if any(remarks) and not outcome.stdout.endswith("\n") and outcome.stdout:
+        print(file=sys.stderr)  # the program left its last line open
+    for remark in filter(None, remarks):
+        print(remark, file=sys.stderr)
+
+
+def exit_status_for(outcome: Outcome) -> int:
+    if outcome.findings and all(each.kind == Kind.UNSUPPORTED for each in outcome.findings):
+        return NOT_RUN
+    return int(bool(outcome.findings or outcome.exit_status))
+
+
+def main(options: argparse.Namespace) -> int:
     name = ""
     echo = None if options.json else lambda text: print(text, end="", flush=True)
     try:
@@ -64,21 +83,8 @@ def main(options: argparse.Namespace) -> int:
         raise
     if options.json:
         print_json(outcome.exit_status, outcome.stdout, outcome.findings)
-        remarks = [warnings, *outcome.notes]
-    elif outcome.findings or outcome.notes or outcome.exit_status:
-        source = inputs[0] if isinstance(inputs[0], Source) else Source("")
-        remarks = [
-            warnings,
-            render.text(
-                "outcome", outcome=replace(outcome, stdout=""), source=source, checked=False
-            ),
-        ]
+        for remark in filter(None, [warnings, *outcome.notes]):
+            print(remark, file=sys.stderr)
     else:
-        remarks = [warnings]
-    if echo and any(remarks) and not outcome.stdout.endswith("\n") and outcome.stdout:
-        print(file=sys.stderr)  # the program left its last line open
-    for remark in filter(None, remarks):
-        print(remark, file=sys.stderr)
-    if outcome.findings and all(each.kind == Kind.UNSUPPORTED for each in outcome.findings):
-        return NOT_RUN
-    return int(bool(outcome.findings or outcome.exit_status))
+        print_remarks(outcome, inputs[0] if isinstance(inputs[0], Source) else Source(""), warnings)
+    return exit_status_for(outcome)

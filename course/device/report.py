@@ -6,6 +6,7 @@ from typing import Any
 
 from course.device.findings import Finding
 from course.device.launch import Dim3
+from course.device.profile import Profile
 
 
 @dataclass
@@ -98,3 +99,4 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     calls: list[tuple[str, dict[str, Any]]] = field(default_factory=list)  # to cuBLAS routines
     launches: list[Teamwork] = field(default_factory=list)
+    profile: Profile | None = None  # where one was asked for

@@ -1,5 +1,6 @@
 """Kernels that Python can launch: `kernel[grid, block](a, b, c, m, n, k)`."""
 
+import contextlib
 import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,9 +17,11 @@ from course.device.launch import Dim3, Launch, dim3
 from course.device.report import Report
 from course.errors import CourseError, OldCardError, UnsupportedError
 from course.gpu import device as gpu
+from course.jupyter.launch_profiles import Inputs
 from course.jupyter.lessons import lessons_folder
 from course.rendering import render
 from course.system import material, waiting
+from course.views.profiles.page import Page
 
 FEW_LINES, FEW_CHARACTERS = 40, 4000  # of output, which can be printed as it is
 
@@ -82,6 +85,10 @@ class Launcher:
 
         return simulate(self.launch(), arguments, self.program.variables, trace=trace)
 
+    def profile(self, *arguments: Any) -> Page:
+        """Estimate its time from a sample of blocks, however large it is. No array is changed."""
+        return Inputs(self.launch(), arguments, self.program.variables).estimate(was_sampled=True)
+
     def on_gpu(self, *arguments: Any) -> Report:
         return gpu.run_on_gpu(self.launch(), arguments, self.program.variables)
 
@@ -110,6 +117,7 @@ class Launcher:
         devices = {"auto": self.everywhere, "simulator": self.simulate, "gpu": self.on_gpu}
         if device not in devices:
             raise CourseError(f"device is one of {', '.join(devices)}, not {device!r}.")
+        inputs = Inputs(self.launch(), arguments, self.program.variables).kept()
         report, source = devices[device](*arguments), self.program.module.source
         show_run(report, source)
         if report.teamwork:  # it was simulated
@@ -117,7 +125,7 @@ class Launcher:
 
             if advice := advice_on_axes(self.launch(), arguments, self.program.variables):
                 render.show("note", text=advice)
-        return Result(**vars(report), source=source)
+        return Result(**vars(report), source=source, inputs=inputs)
 
 
 def show_run(report: Report, source: Source) -> None:
@@ -137,12 +145,29 @@ def show_run(report: Report, source: Source) -> None:
 @dataclass(repr=False, kw_only=True)
 class Result(Report):
     source: Source
+    inputs: Inputs | None = None
+
+    def profile(self) -> Page:
+        """How long it would take on a GPU, and why. This is worked out when it is first wanted."""
+        if not self.inputs:
+            raise CourseError("This result does not come from a launch.")
+        return self.inputs.page
+
+    @property
+    def estimated_ms(self) -> float:
+        return self.profile().estimated_ms
+
+    def shown_profile(self) -> Page | None:
+        """A kernel is to be made right first, and a real time is better than an estimate."""
+        with contextlib.suppress(CourseError):  # the counts are still worth showing
+            return None if self.findings or self.gpu else self.profile()
+        return None
 
     def __repr__(self) -> str:
-        return render.text("report", report=self, source=self.source)
+        return render.text("report", report=self, source=self.source, page=self.shown_profile())
 
     def _repr_html_(self) -> str:
-        return render.html("report", report=self, source=self.source)
+        return render.html("report", report=self, source=self.source, page=self.shown_profile())
 
 
 def compile(text: str) -> Program:

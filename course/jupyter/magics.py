@@ -2,6 +2,7 @@
 
 import collections
 import importlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,10 @@ from course.rendering import render
 BEST: dict[str, float] = {}  # for nbgrader only
 WHOLE = "--whole-cell"  # in place of a magic's line, where its text is the cell as it was typed
 RESET = "--reset"  # after an exercise's id
+NO_MAIN_TO_PROFILE = (
+    "This cell has no main() to launch its kernels, so nothing was profiled. Do that from Python, "
+    "with `kernel[grid, block].profile(...)` and the kernel's arguments."
+)
 HINTS_GIVEN: collections.Counter[str] = collections.Counter()
 
 
@@ -82,6 +87,10 @@ def cuda_magic(line: str, text: str) -> None:
     cell = given_cell("cuda", line, text)
     if has_main(cell.source.text):
         programs.in_cell(cell.source, cell.options)
+    elif "--profile" in (words := cell.options.split()):
+        options = " ".join(word for word in words if word != "--profile")
+        free_cells.define_kernels(replace(cell, options=options), session.shell())
+        render.show("note", text=NO_MAIN_TO_PROFILE)
     else:
         free_cells.define_kernels(cell, session.shell())
 

@@ -3,7 +3,7 @@
 import argparse
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,14 +14,29 @@ if TYPE_CHECKING:
     from course.cuda.program import Input
     from course.cuda.source import Source
     from course.device.report import Outcome
+    from course.simulator.host.session import Session
     from course.system.child import Settings
+
+Attach = Callable[["Session"], None] | None
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--device", choices=["simulator", "gpu"], default="simulator")
     add("--trace", action="store_true", help="list each call, and matrices as cuBLAS reads them")
-    add("--seconds", type=int, default=20, metavar="N", help="the host code's time (default 20)")
+    add_seconds(parser)
+
+
+def add_seconds(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--seconds", type=int, default=20, metavar="N", help="the host code's time (default 20)"
+    )
+
+
+def add_full(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--full", action="store_true", help="run and check large launches too, and not a sample"
+    )
 
 
 def split_at_dashes(words: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -36,12 +51,13 @@ def run_on(
     settings: "Settings",
     others: Sequence["Input"] = (),
     keep_as: Path | None = None,
+    attach: Attach = None,
 ) -> tuple["Outcome", str]:
     """What happened, and the compiler's warnings."""
     if device == "simulator":
         from course.simulator.host import programs
 
-        return programs.run(first, settings, others, keep_as)
+        return programs.run(first, settings, others, keep_as, attach)
     from course.gpu.program import run_program_on_gpu
 
     sources = [each for each in (first, *others) if not isinstance(each, Path)]
@@ -52,7 +68,11 @@ def run_on(
 
 
 def run(
-    inputs: Sequence["Input"], command: "Command", options: argparse.Namespace, **more: Any
+    inputs: Sequence["Input"],
+    command: "Command",
+    options: argparse.Namespace,
+    attach: Attach = None,
+    **more: Any,
 ) -> tuple["Outcome", str]:
     from course.system.child import Settings
 
@@ -62,7 +82,7 @@ def run(
         raise CourseError("--trace needs the simulator.")
     arguments = [*command.arguments, *options.arguments]
     settings = Settings(arguments, options.seconds, options.trace, **more)
-    return run_on(options.device, inputs[0], settings, inputs[1:], command.output)
+    return run_on(options.device, inputs[0], settings, inputs[1:], command.output, attach)
 
 
 def in_cell(source: "Source", line: str) -> None:
@@ -71,6 +91,8 @@ def in_cell(source: "Source", line: str) -> None:
 
     parser = argparse.ArgumentParser(add_help=False, exit_on_error=False, allow_abbrev=False)
     add_options(parser)
+    add_full(parser)
+    parser.add_argument("--profile", action="store_true")
     try:
         ours, arguments = split_at_dashes(shlex.split(line))
         options, for_nvcc = parser.parse_known_args(ours, argparse.Namespace(arguments=arguments))
@@ -79,6 +101,14 @@ def in_cell(source: "Source", line: str) -> None:
     command = nvcc.parse(for_nvcc)
     if command.product != nvcc.Product.PROGRAM or "-" in command.files:
         raise CourseError("A cell builds and runs a whole program. For more, use `!course nvcc`.")
-    outcome, warnings = run([command.with_flags(source), *command.inputs()], command, options)
+    inputs = [command.with_flags(source), *command.inputs()]
+    if options.profile:
+        from course.jupyter import profiling
+
+        if options.device == "gpu":
+            raise CourseError("--profile estimates times on the simulator. Leave out --device gpu.")
+        profiling.in_cell(inputs, command, options)
+        return
+    outcome, warnings = run(inputs, command, options)
     checked = options.device == "simulator"
     render.show("outcome", outcome=outcome, source=source, warnings=warnings, checked=checked)

@@ -29,6 +29,16 @@ def wrap(words: str, indent: int = 2) -> str:
     return textwrap.fill(words, 88, initial_indent=" " * indent, subsequent_indent=" " * indent)
 
 
+def hang(words: str, indent: int) -> str:
+    """Like `wrap`, with the lines after the first further in."""
+    return textwrap.fill(words, 88, initial_indent="  ", subsequent_indent=" " * indent)
+
+
+def columns(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(f"  {'   '.join(map(str.ljust, row, widths))}".rstrip() for row in rows)
+
+
 def clip(output: str) -> str:
     """The start and end of a long output, so that a notebook stays quick."""
     if len(output) <= 2 * SHOWN:
@@ -46,6 +56,7 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     result.filters |= {"prose": prose, "wrap": wrap, "clip": clip, "thousands": "{:,}".format}
+    result.filters |= {"hang": hang, "columns": columns}
     result.tests["array"] = lambda value: isinstance(value, np.ndarray)
     result.globals |= {"grids": grids, "MAX_FINDINGS": MAX_FINDINGS}
     return result

@@ -5,7 +5,7 @@ import numpy as np
 from course.cuda.constants import Error
 from course.device.arrays import POISON
 from course.device.findings import Cause
-from course.simulator.host import captures, oversights
+from course.simulator.host import captures, estimates, oversights, registered
 from course.simulator.host.captures import NodeType
 from course.simulator.host.copy_checks import (
     Direction,
@@ -28,6 +28,7 @@ from course.simulator.host.rectangles import (
     put,
 )
 from course.simulator.host.session import Pointer, Session, provides
+from course.simulator.host.timeline import Cost
 from course.simulator.memory import UNTYPED
 
 
@@ -70,7 +71,7 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
     queue = s.stream(stream or 0)
     if captures.defer(s, queue, NodeType.COPY, lambda lane: transfer(s, to, source, kind, lane)):
         return
-    s.submit(queue, to.touches(write=True) + source.touches(write=False))
+    s.submit(queue, to.touches(write=True) + source.touches(write=False), cost_of(s, to, source))
     if not to.pointer.allocation or (
         stream is None and not (to.pointer.on_device and source.pointer.on_device)
     ):
@@ -81,7 +82,12 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
         s.counts.bytes_read_back += to.width * to.height
 
     tags: np.ndarray | int
-    if (origin := source.pointer.allocation) and not origin.mapped:
+    origin = source.pointer.allocation
+    if origin and origin in s.sampling.made_up:
+        data, tags = source.rows(origin.data, source.pointer.offset), UNTYPED
+        s.sampling.has_reached_the_host |= not to.pointer.on_device
+    elif origin and not origin.mapped:
+        s.sampling.set_tags([origin])
         data, tags = (
             source.rows(part, source.pointer.offset) for part in (origin.data, origin.written)
         )
@@ -91,15 +97,32 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
         data, tags = host_data(s, to, source)
         oversights.note_results_lost(s, to, source, tags)
 
-    if to.pointer.allocation:
+    if target := to.pointer.allocation:
         note_flat_copy(s, to)
-        put(s, to, data, UNTYPED if to.pointer.allocation.mapped else tags)
+        put(s, to, data, UNTYPED if target.mapped else tags)
+        if origin in s.sampling.made_up:
+            estimates.make_up(s, [target])
         return
     if to.height > 1:
         whole = host_memory(s, to, read=to.pitch > to.width)
         to.rows(whole)[:], data = data, whole
     if not s.process.write(to.pointer.address, data.reshape(-1)[: to.room]):
         raise bad_host_memory(s, to)
+
+
+def cost_of(s: Session, to: Side, source: Side) -> Cost | None:
+    def is_on_device(pointer: Pointer) -> bool:  # where managed memory is taken to stay
+        return bool(pointer.allocation and pointer.allocation.mapped != "pinned")
+
+    to_device, from_device = is_on_device(to.pointer), is_on_device(source.pointer)
+    size = to.width * to.height
+    if not s.timing.is_on or not (to_device or from_device):
+        return None
+    if to_device and from_device:
+        return s.timing.pass_cost(read=size, written=size)
+    host = source.pointer if to_device else to.pointer
+    is_pinned = bool(host.allocation or registered.registration_at(s, host.address))
+    return s.timing.copy_cost(size, to_device, is_pinned)
 
 
 @provides("cudaMemcpy", "cudaMemcpyAsync")
@@ -217,7 +240,8 @@ def fill_side(s: Session, side: Side, element: bytes, stream: int) -> None:
             "Fill it with a kernel or a copy.",
             array=pointer.name,
         )
-    s.submit(queue, side.touches(write=True))
+    cost = s.timing.pass_cost(read=0, written=width * height) if s.timing.is_on else None
+    s.submit(queue, side.touches(write=True), cost)
     if pointer.allocation.mapped == "pinned" and s.function in ("cudaMemset", "cudaMemset2D"):
         s.wait(s.ordering.streams[queue])
     row = np.resize(np.frombuffer(element, np.uint8), width) if element[1:] else element[0]

@@ -73,6 +73,10 @@ def why_that_type(function: Function, name: str) -> str:
     return (row.parameter_for(name) if row else "") or "the routine"
 
 
+def may_round(handle: Handle, given: dict[str, int]) -> bool:
+    return handle.uses_tensor_cores or products.lets_floats_round(given.get("computeType", -1))
+
+
 def serve_one(s: Session, handle: Handle, function: Function, given: dict[str, int]) -> None:
     def later(lane: int) -> None:  # a graph reads scalars on the device when it is launched
         with s.computing():
@@ -107,9 +111,11 @@ def serve_one(s: Session, handle: Handle, function: Function, given: dict[str, i
     check_arguments(s, call, pointers)
     if in_memory := [name for name in on_device if on_device[name]]:
         s.submit(stream, [scalars.touch_of(function, name, pointers[name]) for name in in_memory])
-    for name, value in products.compute(s, call, pointers, stream).items():
+    for name, value in products.compute(
+        s, call, pointers, stream, may_round(handle, given)
+    ).items():
         if name == "result" and not on_device[name]:
-            s.ordering.host_waits(s.ordering.streams[stream])
+            s.catch_up_with(s.ordering.streams[stream])
         entries = value if isinstance(value, list) else [value]
         scalars.give_scalars(s, pointers[name], entries, function.dtypes[name], on_device[name])
 
@@ -147,7 +153,9 @@ def serve_groups(s: Session, handle: Handle, function: Function, given: dict[str
         check_arguments(s, call, pointers)
     for call in calls:
         products.announce(s, call, pointers)
-        products.compute(s, call, pointers, s.stream(handle.stream), first)
+        products.compute(
+            s, call, pointers, s.stream(handle.stream), may_round(handle, given), first
+        )
         first += call.p.batchCount
 
 

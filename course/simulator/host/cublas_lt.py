@@ -258,4 +258,5 @@ def serve_matmul(s: Session, words: tuple[int, ...]) -> None:
     call = Call(product.function, values)
     products.announce(s, call, pointers)
     check_pointers(s, call, pointers)
-    products.compute(s, call, pointers, s.stream(given["stream"]))
+    may_round = products.lets_floats_round(product.operation["COMPUTE_TYPE"])
+    products.compute(s, call, pointers, s.stream(given["stream"]), may_round)

@@ -10,6 +10,7 @@ import numpy as np
 from course.cuda.constants import Error
 from course.device.findings import Cause
 from course.errors import UnsupportedError
+from course.simulator.host import estimates
 from course.simulator.host.generators import Distribution, Generator, Philox, Xorwow
 from course.simulator.host.rectangles import line_of, put
 from course.simulator.host.session import Pointer, Refused, Session, provides
@@ -45,6 +46,7 @@ DISTRIBUTIONS = {
 }
 WORK_FOR_A_NUMBER = 20  # in instructions of a kernel, so that an endless loop of calls is stopped
 BATCH = 2**19  # numbers that are made at a time, since making them takes many times their room
+MAX_IN_A_PROFILE = 2**22
 Handler = Callable[..., Status | None]
 
 
@@ -177,13 +179,18 @@ def generate(
     count = count_that_fits(s, pointer, count % 2**64, kind)
     if count * kind.dtype.itemsize > MAX_ALLOCATION:
         raise UnsupportedError(f"{count:,} random numbers are too many for the simulator.")
-    s.work += WORK_FOR_A_NUMBER * count
+    made = count
+    if s.sampling.is_allowed and count > MAX_IN_A_PROFILE:
+        made = MAX_IN_A_PROFILE
+        s.timing.problems[f"To save time, cuRAND repeats its first {made:,} numbers."] = None
+    s.work += WORK_FOR_A_NUMBER * made
     shape = np.array([mean, stddev], np.int64).view(np.float64)
-    sizes = [min(BATCH, count - done) for done in range(0, count, BATCH)]
+    sizes = [min(BATCH, made - done) for done in range(0, made, BATCH)]
     with s.computing():
         batches = [handle.numbers.generate(kind, size, *shape) for size in sizes]
     if batches:
-        deliver(s, handle, pointer, np.concatenate(batches))
+        values = np.concatenate(batches)
+        deliver(s, handle, pointer, values if made == count else np.resize(values, count))
 
 
 def is_reachable(s: Session, handle: Handle, pointer: Pointer) -> bool:
@@ -243,7 +250,8 @@ def deliver(s: Session, handle: Handle, pointer: Pointer, values: np.ndarray) ->
     data, side = values.view(np.uint8), line_of(pointer, values.nbytes)
     if allocation := pointer.allocation:
         if not handle.on_host:
-            s.submit(s.stream(handle.stream), side.touches(write=True))
+            cost = estimates.generator_cost(s, len(values), values.nbytes)
+            s.submit(s.stream(handle.stream), side.touches(write=True), cost)
         is_typed = values.dtype.kind == "f" and not allocation.mapped
         put(s, side, data, TAGS[values.dtype.str[1:]] if is_typed else UNTYPED)
     elif not s.process.write(pointer.address, data):

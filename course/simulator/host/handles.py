@@ -36,6 +36,11 @@ class Handle:
     def scalars_on_device(self) -> bool:
         return bool(self.settings["PointerMode"])
 
+    @property
+    def uses_tensor_cores(self) -> bool:
+        """For floats too."""
+        return self.settings["MathMode"] % MATH_FLAGS_START in (TENSOR_OP_MATH, TF32_TENSOR_OP_MATH)
+
 
 def handle_at(s: Session, number: int) -> Handle:
     handle = s.handles.get(number)
@@ -64,7 +69,7 @@ def destroy(s: Session, handle: int) -> None:
     handle_at(s, handle)
     del s.handles[handle]
     s.destroyed_handles[handle] = s.site.line
-    s.ordering.host_waits(s.ordering.everything)
+    s.catch_up_with(s.ordering.everything)
 
 
 @provides("cublasSetStream")
@@ -87,7 +92,7 @@ def change_setting(s: Session, handle: int, setting: int) -> None:
         message = f"{s.function} does not take the value {setting}."
         raise s.refuse(Status.INVALID_VALUE, Cause.ILLEGAL_PARAMETER, message, argument="value")
     handle_at(s, handle).settings[name] = setting
-    if name == "MathMode" and setting % MATH_FLAGS_START in (TENSOR_OP_MATH, TF32_TENSOR_OP_MATH):
+    if name == "MathMode" and handle_at(s, handle).uses_tensor_cores:
         s.notes[TF32_NOTE] = None
     if name == "MathMode" and setting & EMULATION_FLAGS:
         s.notes[EMULATION_NOTE] = None

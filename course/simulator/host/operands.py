@@ -157,9 +157,7 @@ def locate(s: Session, call: Call, operand: Operand, pointer: Pointer) -> Locate
         report_overrun(s, call, operand, pointer)
         if stop - start > MAX_ALLOCATION // 4:
             raise fault(s)
-    located = Located(operand, pointer, allocation, dtype)
-    check_contents(s, call, located)
-    return located
+    return Located(operand, pointer, allocation, dtype)
 
 
 def room_for_one(operand: Operand) -> int:

@@ -5,10 +5,10 @@ from typing import Any
 
 from course.blas import mixed
 from course.blas.call import BadPivotError, Call, Operand
-from course.blas.description import OPERANDS
+from course.blas.description import OPERANDS, SCALARS
 from course.cuda.constants import Status
 from course.device.findings import Cause
-from course.simulator.host import captures, operands, tracing
+from course.simulator.host import captures, estimates, operands, tracing
 from course.simulator.host.captures import NodeType
 from course.simulator.host.handles import EMULATION_NOTE, TF32_NOTE
 from course.simulator.host.operands import Located
@@ -34,6 +34,10 @@ def check_types(
         s.notes[EMULATION_NOTE] = None
 
 
+def lets_floats_round(compute_type: int) -> bool:
+    return "FAST" in mixed.type_name("computeType", compute_type)
+
+
 def announce(s: Session, call: Call, pointers: dict[str, Pointer]) -> None:
     """Keep the call for an exercise's check, and show it in a trace."""
     function, values = call.function, call.arguments
@@ -45,31 +49,52 @@ def announce(s: Session, call: Call, pointers: dict[str, Pointer]) -> None:
         s.trace(f"line {s.site.line}: {s.function}({tracing.arguments_of(call, pointers)})")
 
 
-def find(s: Session, call: Call, operand: Operand, pointer: Pointer, first: int) -> list[Located]:
+def find(
+    s: Session, call: Call, operand: Operand, pointer: Pointer, first: int, is_left_out: bool
+) -> list[Located]:
     pointers = [pointer]
     if call.function.takes_pointers_to(operand.name):
         pointers = operands.entries(s, operand, pointer, first, first + call.p.batchCount)
-    return [operands.locate(s, call, operand, each) for each in pointers]
+    found = []
+    for each in pointers:
+        found.append(operands.locate(s, call, operand, each))
+        if not is_left_out:
+            operands.check_contents(s, call, found[-1])
+    return found
 
 
 def compute(
-    s: Session, call: Call, pointers: dict[str, Pointer], stream: int, first: int = 0
+    s: Session,
+    call: Call,
+    pointers: dict[str, Pointer],
+    stream: int,
+    may_round: bool,
+    first: int = 0,
 ) -> dict[str, Any]:
-    """Returns the outputs that are scalars. Arrays of pointers are read from the entry `first`."""
+    """Returns the outputs that are scalars. Arrays of pointers are read from the entry `first`.
+
+    `may_round` says that floats may go through tensor cores, which changes only the estimated time.
+    """
     used = call.used_operands
 
     def later(lane: int) -> None:  # with the scalars as they are now
         with s.computing():
-            compute(s, call, pointers, lane, first)
+            compute(s, call, pointers, lane, may_round, first)
 
     if used and captures.defer(s, stream, NodeType.KERNEL, later):
         return {"info": 0} if "info" in pointers else {}
-    found = {each.name: find(s, call, each, pointers[each.name], first) for each in used}
+    is_left_out = bool(used) and estimates.call_is_left_out(s, call, pointers)
+    found = {
+        each.name: find(s, call, each, pointers[each.name], first, is_left_out) for each in used
+    }
     everything = [located for each in found.values() for located in each]
     operands.check_overlaps(s, call, everything)
     if used:
         touches = {located.touch for located in everything} if len(everything) < MAX_TOUCHES else ()
-        s.submit(stream, list(touches))
+        s.submit(stream, list(touches), estimates.call_cost(s, call, may_round, is_left_out))
+    if is_left_out:
+        estimates.make_up(s, [each.allocation for each in everything if each.operand.written])
+        return {name: 0 for name in call.routine.outputs if name in SCALARS}
     for operand in used if s.settings.trace else ():
         if operand.read:
             tracing.trace_operand(s, found[operand.name], tracing.as_read(call, operand))

@@ -7,7 +7,10 @@ from pathlib import Path
 
 from course.cuda import loops
 from course.cuda.source import LineIn, Source, read_source
+from course.cuda.toolchain import is_own_file
+from course.device.estimate import Estimate
 from course.device.findings import Cause, Finding, Quote
+from course.device.profile import Profile
 from course.errors import CourseError
 
 LARGE_ARRAYS = 4 * 2**20  # bytes
@@ -17,9 +20,7 @@ TOO_LONG = (
 )
 
 
-def with_sources(
-    findings: Sequence[Finding], sources: Sequence[Source], device_bytes: int
-) -> list[Finding]:
+def source_finder(sources: Sequence[Source]) -> Callable[[str], Source]:
     @functools.cache
     def source_named(file: str) -> Source:
         compiled = next((source for source in sources if source.shown_name == file), None)
@@ -28,6 +29,22 @@ def with_sources(
         except CourseError:  # a header has gone since the build
             return Source("")
 
+    return source_named
+
+
+def add_texts(profile: Profile, sources: Sequence[Source]) -> None:
+    """Of the learner's lines that its kernels run."""
+    source_named = source_finder(sources)
+    for timed in profile.timed:
+        for cost in timed.estimate.lines if isinstance(timed.estimate, Estimate) else ():
+            if (cost.file, cost.line) not in profile.texts and is_own_file(cost.file):
+                profile.texts[cost.file, cost.line] = source_named(cost.file).line(cost.line)
+
+
+def with_sources(
+    findings: Sequence[Finding], sources: Sequence[Source], device_bytes: int
+) -> list[Finding]:
+    source_named = source_finder(sources)
     return [
         quoted(long_or_endless(each, source_named(each.file), sources, device_bytes), source_named)
         for each in findings

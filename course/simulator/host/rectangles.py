@@ -10,6 +10,7 @@ from course.device.arrays import POISON
 from course.device.findings import Cause
 from course.simulator.host.ordering import Touch
 from course.simulator.host.patterns import Rows
+from course.simulator.host.sampling import LARGE_ARRAY
 from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import TAGGED_TYPES
 from course.simulator.sizes import WrongSize, size_advice, wrong_size
@@ -125,8 +126,16 @@ def put(s: Session, to: Side, data: np.ndarray | int, tags: np.ndarray | int) ->
     allocation = to.pointer.allocation
     assert allocation
     to.rows(allocation.data, to.pointer.offset)[:] = data
-    to.rows(allocation.written, to.pointer.offset)[:] = tags
     allocation.written_at = s.site.line
+    s.timing.note_upload(allocation)
+    if to.width * to.height == allocation.size:
+        s.sampling.made_up.discard(allocation)
+        s.sampling.untagged.pop(allocation, None)
+        if s.sampling.is_allowed and allocation.size >= LARGE_ARRAY and isinstance(tags, int):
+            s.sampling.put_off_tags(allocation, tags)
+            return
+    s.sampling.set_tags([allocation])
+    to.rows(allocation.written, to.pointer.offset)[:] = tags
     if to.pitch > to.width and to.height > 1:
         allocation.excuse()[to.pointer.offset :][: to.height * to.pitch] |= (
             allocation.written[to.pointer.offset :][: to.height * to.pitch] == 0

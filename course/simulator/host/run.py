@@ -19,6 +19,7 @@ from course.simulator.host import (  # noqa: F401  (some only provide calls)
     managed,
     pools,
     process,
+    profiles,
     queries,
     registered,
     runtime,
@@ -47,7 +48,10 @@ ALWAYS = (
     "curand",
 )
 DEVICE_WORK = ("cudaLaunch", "cudaGraphLaunch", "cublas")
-CLOCK_NOTE = "Any time that this program measures is the simulator's, and says nothing about a GPU."
+CLOCK_NOTE = (
+    "Any time that this program reads from a clock is the simulator's, and says nothing about a GPU. "
+    "For an estimate of a GPU's, time it with CUDA events, or use `course profile`."
+)
 
 
 def status_after_fault(s: Session, name: str) -> int:
@@ -155,7 +159,8 @@ def run_program(
         except runtime.Halt:
             child.child.kill()
         except UnsupportedError as error:
-            if settings.is_check or not s.findings:
+            has_a_profile = s.timing.is_profile and s.timing.timed
+            if settings.is_check or not (s.findings or has_a_profile):
                 raise
             s.record(Finding(Cause.NOT_SIMULATED, error.file or s.file, error.line, error.reason))
             child.child.kill()  # what was found before may be the cause, so it is kept
@@ -169,6 +174,7 @@ def run_program(
     s.counts.bytes_leaked = sum(allocation.size for allocation in allocations.live(s))
     notes = [f"Line {line}: {advice}" for line, advice in s.advice_on_axes.items()]
     notes += s.notes
+    notes += profiles.notes_on_estimates(s, status)
     if executable.reads_clock or (executable.module and reads_clock(executable.module)):
         notes.append(CLOCK_NOTE)
     reported = {(each.cause, each.line) for each in s.findings.values()}
@@ -176,4 +182,5 @@ def run_program(
     findings = [with_hindsight(s, each) for each in (*s.findings.values(), *suspicions)]
     if not settings.is_check:
         findings = with_sources(findings, executable.sources, s.memory.in_use)
-    return Outcome(status, stdout, findings, s.counts, notes, s.calls, s.launches)
+    profile = profiles.profile_of(s) if s.timing.is_profile else None
+    return Outcome(status, stdout, findings, s.counts, notes, s.calls, s.launches, profile)

@@ -15,6 +15,7 @@ from course.errors import UnsupportedError
 from course.simulator.engine import state
 from course.simulator.host import captures, registered
 from course.simulator.host.captures import NodeType
+from course.simulator.host.estimates import estimate, left_out
 from course.simulator.host.kernels import check_resident, kernel_at
 from course.simulator.host.rectangles import FLOATS
 from course.simulator.host.session import Pointer, Session, provides
@@ -110,6 +111,12 @@ def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
     from course.simulator.host.launches import run_launch
 
     pointers = pointer_arguments(s, launch, packed)
+    known = estimate(s, launch, packed, pointers) if s.timing.is_on else None
+    is_in_graph = queue in s.ordering.lanes
+    if left_out(s, launch, pointers, known):
+        s.submit(queue, [], s.timing.launch_cost(known, is_in_graph))
+        s.counts.launches += 1
+        return
     # What each array holds now, and the line that wrote it: the kernel may overwrite both.
     before = [
         (p, int(p.allocation.written[p.offset]), p.allocation.written_at)
@@ -143,7 +150,8 @@ def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
             s.report_types(pointer, pointer.tag, holds, line)
     if any(touch.write and touch.stop < touch.allocation.size for touch in touches):
         try_other_axes(s, launch, packed, report)
-    s.submit(queue, touches)
+    instructions = report.teamwork.instructions if report.teamwork else 0
+    s.submit(queue, touches, s.timing.launch_cost(known, is_in_graph, instructions))
     s.counts += report.counts
     s.counts.launches += 1
     if report.teamwork:

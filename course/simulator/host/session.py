@@ -31,7 +31,10 @@ from course.simulator.host.ordering import Ordering, Touch
 from course.simulator.host.process import Process, Request
 from course.simulator.host.refusal import Refused as Refused
 from course.simulator.host.repeats import Repeats
+from course.simulator.host.sampling import Sampling
 from course.simulator.host.stream_races import report_race
+from course.simulator.host.timeline import Cost
+from course.simulator.host.timing import Timing
 from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED, Allocation, Memory, from_line
 from course.system import isolation
 from course.system.child import Settings
@@ -183,6 +186,10 @@ class Session:
         self.sticky = Error.Success  # that fault, once a wait has shown it: later calls return it
         self.kernel_output = ""
         self.host, self.repeats = HostFacts(), Repeats()
+        self.timing, self.sampling = Timing(), Sampling(self.memory)
+        # No verdict may depend on an estimate.
+        asks_for_times = "cudaEventElapsedTime" in executable.functions
+        self.timing.has_events = asks_for_times and not settings.is_check
         self.shortfalls: dict[
             tuple[int, Dim3, Dim3], Shortfall | None
         ] = {}  # by line, grid and block
@@ -233,6 +240,8 @@ class Session:
     def record(self, finding: Finding, kernel_lines: tuple[int, ...] = ()) -> None:
         """Keep a finding, or count it as a repeat of one with the same kind, line and subject."""
         finding = thrust.reworded(finding, self.site)
+        if self.sampling.doubts(finding):
+            return
         key: tuple[Any, ...]
         if finding.kind == Kind.LAUNCH:  # one line may try several sizes, each wrong in its own way
             key = (finding,)
@@ -415,16 +424,24 @@ class Session:
             captures.check_default_stream(self)
         return queue
 
-    def submit(self, stream: int, touches: list[Touch]) -> None:
+    def submit(self, stream: int, touches: list[Touch], cost: Cost | None = None) -> None:
         """Queue work on a stream, and report any unfinished work elsewhere that it collides with."""
         if stream in self.graphs.captures:
             raise UnsupportedError(f"The simulator cannot capture {self.function} in a graph.")
         for race in self.ordering.submit(stream, touches, self.site.line, self.function):
             report_race(self, race)
+        if timeline := self.timing.timeline:
+            timeline.place(stream, self.ordering.streams[stream], cost)
+
+    def catch_up_with(self, clock: dict[int, int]) -> None:
+        """The host knows from now on that this work is over."""
+        self.ordering.host_waits(clock)
+        if timeline := self.timing.timeline:
+            timeline.host_waits(clock)
 
     def wait(self, clock: dict[int, int]) -> None:
         """The host waits for the device, and only now learns of a fault, or sees what kernels printed."""
-        self.ordering.host_waits(clock)
+        self.catch_up_with(clock)
         text, self.kernel_output = self.kernel_output, ""
         self.process.print(text)
         self.sticky = self.sticky or self.fault

@@ -8,6 +8,7 @@ from course.simulator.host import captures
 from course.simulator.host.captures import DO_IT_OUTSIDE
 from course.simulator.host.ordering import Clock, merge
 from course.simulator.host.session import DEFAULT_STREAMS, Session, provides
+from course.simulator.host.timeline import Timeline
 
 NON_BLOCKING = 1  # cudaStreamNonBlocking
 DISABLE_TIMING = 2  # cudaEventDisableTiming
@@ -124,8 +125,13 @@ def record_event(s: Session, event: int, stream: int) -> None:
         s.graphs.events[event] = capture, capture.ends[queue]
         return
     s.graphs.events.pop(event, None)
+    is_timed = s.timing.has_events and not s.preferences["event flags", event] & DISABLE_TIMING
+    if is_timed and not s.timing.timeline:
+        s.timing.timeline = Timeline()
     s.submit(queue, [])
-    s.ordering.events[event] = dict(s.ordering.streams[queue])
+    s.ordering.events[event] = clock = dict(s.ordering.streams[queue])
+    if is_timed and s.timing.timeline:
+        s.timing.record(event, s.timing.timeline.moment_of(clock), s.site.line)
 
 
 @provides("cudaEventSynchronize", "cudaEventQuery")
@@ -180,7 +186,7 @@ def elapsed_time(s: Session, milliseconds: int, start: int, end: int) -> None:
             message,
             "Call cudaEventSynchronize on the second one first.",
         )
-    s.notes[
-        "The simulator cannot tell how long a GPU would take, so cudaEventElapsedTime gives NaN."
-    ] = None
-    s.store(milliseconds, "f", math.nan)
+    if not s.timing.has_events:
+        s.notes["No verdict depends on a time, so here cudaEventElapsedTime gives NaN."] = None
+    seconds = s.timing.seconds_between(start, end) if s.timing.has_events else math.nan
+    s.store(milliseconds, "f", 1000 * seconds)

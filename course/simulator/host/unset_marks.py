@@ -120,6 +120,13 @@ def mark_as_fresh(s: Session, allocation: Allocation, element: Type | None) -> N
         s.host.partly_unset[allocation] = PartlyUnset(element_size(element), holds_floats)
 
 
+def forget_marks(s: Session, allocation: Allocation) -> None:
+    """For a pinned or managed array that is to count as written."""
+    if s.host.partly_unset.pop(allocation, None):
+        words = allocation.data[whole_words(allocation.data, 0)].view(np.uint32)
+        words[words == mark(FRESH_MAPPED)] = 0
+
+
 def is_untouched(allocation: Allocation) -> bool:
     """Drivers hand out pinned and managed memory cleared, and many programs count on it. So such an
     array is taken for zeros until something sets a part of it.

@@ -1,0 +1,73 @@
+"""Profiles launches that are made from Python."""
+
+import copy
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from course.device.arguments import distinct_arrays, integers_among
+from course.device.launch import Launch
+from course.device.memory import upload_arguments
+from course.device.profile import Profile, Timed
+from course.errors import CourseError
+from course.views.profiles.page import Page
+
+MAX_KEPT = 2**24  # bytes of inputs that a result keeps a copy of
+
+
+@dataclass
+class Inputs:
+    launch: Launch
+    arguments: Sequence[Any]
+    variables: Mapping[str, np.ndarray]
+
+    def kept(self) -> "Inputs":
+        """With the arrays as they are now, unless they are too large to hold twice."""
+        arrays = distinct_arrays(self.arguments, self.launch.kernel)
+        if sum(array.nbytes for array in (*arrays.values(), *self.variables.values())) > MAX_KEPT:
+            return self
+        copies = {start: array.copy(order="K") for start, array in arrays.items()}
+
+        def keep(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(keep, value))
+            return copies.get(value.ctypes.data, value) if isinstance(value, np.ndarray) else value
+
+        return Inputs(self.launch, keep(tuple(self.arguments)), copy.deepcopy(self.variables))
+
+    def estimate(self, was_sampled: bool) -> Page:
+        from course.simulator.estimate.card import card
+        from course.simulator.estimate.launch import estimate_launch
+        from course.simulator.host.quoting import add_texts
+        from course.simulator.memory import Memory
+
+        launch, memory = self.launch, Memory()
+        memory.load(launch.module)
+        packed, _ = upload_arguments(memory, launch, self.arguments, self.variables)
+        memory.mark_complete_arrays()
+        if refusal := launch.refusal(integers_among(launch, packed)):
+            raise CourseError(refusal.sentence())
+        estimate = estimate_launch(memory, launch, packed)
+        profile = Profile(card(), [Timed(estimate, 1, estimate.seconds, was_sampled)])
+        add_texts(profile, [launch.module.source])
+        return Page([profile])
+
+    @functools.cached_property
+    def page(self) -> Page:
+        """For a launch that has run in full."""
+        return self.estimate(was_sampled=False)
+
+
+def profile(*launches: Any) -> Page:
+    """Show launches side by side. Each is a launch's result, or what its `.profile()` gave."""
+    pages = [each.profile() if hasattr(each, "inputs") else each for each in launches]
+    if not pages or not all(isinstance(each, Page) for each in pages):
+        raise CourseError(
+            "course.profile takes the results of launches, as in `course.profile(before, after)` "
+            "where `before = kernel[grid, block](...)`. For a whole program, use "
+            '`course.run("file.cu", "--profile")`.'
+        )
+    return Page([each for page in pages for each in page.profiles])

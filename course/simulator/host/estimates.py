@@ -1,0 +1,79 @@
+"""What launches and library calls ask before they run: their cost, and whether a profile leaves them out."""
+
+from course.blas.call import Call
+from course.blas.description import SCALARS
+from course.cuda.toolchain import is_own_file
+from course.device.launch import Launch
+from course.simulator.engine import state
+from course.simulator.estimate import library
+from course.simulator.host import unset_marks
+from course.simulator.host.session import Pointer, Session
+from course.simulator.host.timeline import Cost
+from course.simulator.host.timing import Known
+from course.simulator.memory import Allocation
+
+FLOPS_AN_INSTRUCTION = 20  # NumPy does about so many in the time of one of a kernel's instructions
+
+
+def arrays_behind(s: Session, pointers: list[Pointer]) -> list[Allocation]:
+    """A table of pointers may lead to any."""
+    if any(pointer.holds_pointers for pointer in pointers):
+        everything = s.memory.slots.values()
+        return [each for each in everything if each.space == state.GLOBAL and len(each.data)]
+    return [pointer.allocation for pointer in pointers if pointer.allocation]
+
+
+def make_up(s: Session, outputs: list[Allocation]) -> None:
+    for array in outputs:
+        unset_marks.forget_marks(s, array)
+    s.sampling.make_up(outputs)
+
+
+def estimate(s: Session, launch: Launch, packed: bytes, pointers: list[Pointer]) -> Known | None:
+    arrays = [pointer.allocation for pointer in pointers if pointer.allocation]
+    known = s.timing.know(s.memory, launch, packed, arrays)
+    if known and not is_own_file(launch.kernel.file):
+        known.timed.is_thrust = True
+    return known
+
+
+def left_out(s: Session, launch: Launch, pointers: list[Pointer], known: Known | None) -> bool:
+    """If it is, its outputs are made up."""
+    if not s.sampling.is_allowed:
+        return False
+    symbols = s.memory.symbols.keys() & launch.module.ptx.entries[launch.kernel.symbol].symbols
+    variables = [s.memory.symbols[symbol] for symbol in symbols]
+    arrays = arrays_behind(s, pointers) + variables
+    if not s.sampling.leaves_out(known.work if known else 0, s.work, arrays):
+        s.sampling.set_tags(arrays)
+        return False
+    written = [p for p in pointers if not (p.element and p.element.const) or p.holds_pointers]
+    make_up(s, arrays_behind(s, written) + [v for v in variables if v.space == state.GLOBAL])
+    if known:
+        known.timed.was_sampled = True
+    return True
+
+
+def call_is_left_out(s: Session, call: Call, pointers: dict[str, Pointer]) -> bool:
+    if not s.sampling.is_allowed:
+        return False
+    arrays = arrays_behind(s, [pointers[operand.name] for operand in call.used_operands])
+    work = library.flops_of(call) / FLOPS_AN_INSTRUCTION + library.bytes_of(call) / 2
+    if s.sampling.leaves_out(work, s.work, arrays):
+        s.sampling.has_reached_the_host |= any(name in SCALARS for name in call.routine.outputs)
+        return True
+    s.sampling.library_work += work
+    s.sampling.set_tags(arrays)
+    return False
+
+
+def call_cost(s: Session, call: Call, may_round: bool, is_left_out: bool) -> Cost | None:
+    if not s.timing.is_on:
+        return None
+    return s.timing.call_cost("cuBLAS", library.estimate_call(call, may_round), is_left_out)
+
+
+def generator_cost(s: Session, count: int, size: int) -> Cost | None:
+    if not s.timing.is_on:
+        return None
+    return s.timing.call_cost("cuRAND", library.estimate_generator(s.function, count, size), False)

@@ -1,0 +1,1 @@
+"""Puts estimates into words and pictures, for the terminal and for notebooks."""
