@@ -27,34 +27,37 @@ class Arithmetic(NamedTuple):
     edge: float  # a tile's first loads and last stores, in steps along k
 
 
-FLOATS = Arithmetic("f32", 0.79, 2.0e-6, 0.85, 30)
-DOUBLES = Arithmetic("tensor f64", 1.8, 2.0e-6, 0.85, 30)
-HALVES = Arithmetic("tensor f16", 1.2, 1.5e-6, 0.7, 100)
-TF32 = Arithmetic("tensor tf32", 1.2, 2.0e-6, 0.7, 100)
+FLOATS = Arithmetic("f32", 0.79, 2.4e-6, 0.77, 18)
+DOUBLES = Arithmetic("tensor f64", 1.92, 2.6e-6, 0.88, 14)
+HALVES = Arithmetic("tensor f16", 1.41, 1.6e-6, 0.66, 150)
+TF32 = Arithmetic("tensor tf32", 1.28, 2.2e-6, 0.82, 210)
 BYTES = Arithmetic("tensor s8", 1.0, 2.0e-6, 0.7, 100)
 BY_TYPE = {"f4": FLOATS, "c8": FLOATS, "f8": DOUBLES, "c16": DOUBLES, "i1": BYTES}
 TILES = ((128, 128), (128, 64), (64, 64), (64, 32), (32, 32), (32, 16), (16, 16))
 SPLITS = (1, 2, 4, 8, 16, 32)  # of k, among blocks
-SPLIT_SECONDS = 2.5e-6  # to add up their results
+SPLIT_SECONDS = 3e-6  # to add up their results
 # Tensor cores are fed 16 bytes at a time, and take bytes only with k running along memory.
-ALIGNMENT, MISALIGNED_SLOWDOWN, WRONG_WAY_SLOWDOWN = 16, 4, 11
+ALIGNMENT = 16
+MISALIGNED_SLOWDOWN = 4.7
+WRONG_WAY_SLOWDOWN = 12
 GEMM_ERROR, VECTOR_ERROR, OTHER_ERROR = 0.15, 0.15, 0.35
 
-PRODUCTS = ("gemm", "matmul", "symm", "hemm")
+GENERAL_PRODUCTS = ("gemm", "matmul")
+SYMMETRIC_PRODUCTS = ("symm", "hemm", "syr2k", "her2k")
 HALF_PRODUCTS = ("syrk", "herk", "syrkx", "herkx", "trmm", "trsm")
-DOUBLE_HALF_PRODUCTS = ("syr2k", "her2k")
 FACTORISATIONS = {"getrf": 1 / 3, "getri": 2 / 3, "matinv": 1, "geqrf": 2 / 3, "gels": 2 / 3, "getrs": 0}  # fmt: skip
-FACTORISING_REACH = 0.03  # of the peak
-STRUCTURE_SECONDS = 5e-6  # that a product with a triangle or a symmetric matrix adds
+FACTORISING_REACH = 0.023  # of the peak
+STRUCTURE_SECONDS = 7.2e-6  # that a product with a triangle or a symmetric matrix adds
 # Seconds for each row of a triangle, which must wait for the row before it
 STEP_SECONDS = {
     **dict.fromkeys(["trsv", "tbsv", "tpsv", "trmv", "tbmv", "tpmv"], 6.5e-8),
     **dict.fromkeys(["symv", "hemv", "sbmv", "hbmv", "spmv", "hpmv"], 6e-9),
     **dict.fromkeys(FACTORISATIONS, 1.5e-6),
+    **dict.fromkeys(["symm", "hemm", "trmm"], 3e-8),
     "trsm": 3e-7,
 }
-MATRIX_SECONDS = 0.7e-6  # that a pass over a matrix adds to one over a vector
-RESULT_SECONDS = 2e-5  # to add up the blocks' parts of one number, and bring it to the host
+MATRIX_SECONDS = 6.4e-7  # that a pass over a matrix adds to one over a vector
+RESULT_SECONDS = 2.8e-5  # to add up the blocks' parts of one number, and bring it to the host
 CYCLES_A_NUMBER = {  # of one multiprocessor
     "curandGenerateUniform": 1.0,
     "curandGenerateUniformDouble": 3.0,
@@ -94,7 +97,7 @@ def bytes_of(call: Call) -> float:
 def as_product(call: Call) -> tuple[int, int, int] | None:
     """The m, n and k of a gemm that has the same work, if it is such a routine."""
     family, p = family_of(call), call.p
-    if family not in (*PRODUCTS, *HALF_PRODUCTS, *DOUBLE_HALF_PRODUCTS):
+    if family not in (*GENERAL_PRODUCTS, *SYMMETRIC_PRODUCTS, *HALF_PRODUCTS):
         return None
     m = p.m if "m" in call.arguments else p.n
     k = p.k if "k" in call.arguments else call.operands["A"].rows
@@ -137,6 +140,8 @@ def product_seconds(call: Call, sizes: tuple[int, int, int], arithmetic: Arithme
     rate = arithmetic.reach * gpu.peak_flops[arithmetic.unit] / slowdown_of(call, arithmetic)
     flops_a_step = 8 if data_type(call).startswith("c") else 2
 
+    splits = SPLITS if family_of(call) in GENERAL_PRODUCTS else SPLITS[:1]
+
     def seconds(halvings: int, split: int) -> float:
         long, short = TILES[halvings]
         tiles = math.ceil(max(m, n) / long) * math.ceil(min(m, n) / short) * batch_of(call)
@@ -145,7 +150,7 @@ def product_seconds(call: Call, sizes: tuple[int, int, int], arithmetic: Arithme
         speed = rate / gpu.multiprocessors * arithmetic.smaller**halvings
         return waves * flops / speed + (SPLIT_SECONDS if split > 1 else 0)
 
-    return min(seconds(halvings, split) for halvings in range(len(TILES)) for split in SPLITS)
+    return min(seconds(halvings, split) for halvings in range(len(TILES)) for split in splits)
 
 
 def estimate_call(call: Call, may_round: bool = False) -> CallEstimate:
@@ -163,7 +168,7 @@ def estimate_call(call: Call, may_round: bool = False) -> CallEstimate:
         peak = gpu.peak_flops[arithmetic.unit] * max(arithmetic.reach, 1)
         computing, waiting = product_seconds(call, sizes, arithmetic), arithmetic.start
         error = GEMM_ERROR
-        if family not in ("gemm", "matmul"):
+        if family not in GENERAL_PRODUCTS:
             waiting, error = waiting + STRUCTURE_SECONDS, OTHER_ERROR
     elif family in FACTORISATIONS:
         computing = flops / (FACTORISING_REACH * peak)
