@@ -72,7 +72,7 @@ def test_work_overlaps_only_where_nothing_orders_it(streams):
         "a launch that waits for an upload": launch + upload,
         "four launches in one stream": 4 * launch,
         "four launches in four streams": launch,
-        "four launches with waits between": 4 * launch,
+        "four launches with waits between": 4 * launch + 3e6 * transfers.RESTART_SECONDS,
         "a graph of two branches": 2 * launch,
     }
     assert {name: streams[name] for name in expected} == pytest.approx(expected, rel=0.15)

@@ -50,7 +50,7 @@ ALWAYS = (
 DEVICE_WORK = ("cudaLaunch", "cudaGraphLaunch", "cublas")
 CLOCK_NOTE = (
     "Any time that this program reads from a clock is the simulator's, and says nothing about a GPU. "
-    "For an estimate of a GPU's, time it with CUDA events, or use `course profile`."
+    "CUDA events and `course profile` give estimates for one."
 )
 
 
