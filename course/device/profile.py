@@ -1,9 +1,15 @@
 """Where a program's time would go on a GPU, as plain data."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from course.device.card import Card
 from course.device.estimate import Estimate, Limit
+
+
+class Profiling(Enum):
+    SAMPLED = auto()  # long work is estimated, and not carried out
+    FULL = auto()
 
 
 @dataclass(frozen=True)

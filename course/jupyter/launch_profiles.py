@@ -40,7 +40,7 @@ class Inputs:
 
     def estimate(self, was_sampled: bool) -> Page:
         from course.simulator.estimate.card import card
-        from course.simulator.estimate.launch import estimate_launch
+        from course.simulator.estimate.guarded import estimate_or_refuse
         from course.simulator.host.quoting import add_texts
         from course.simulator.memory import Memory
 
@@ -50,7 +50,7 @@ class Inputs:
         memory.mark_complete_arrays()
         if refusal := launch.refusal(integers_among(launch, packed)):
             raise CourseError(refusal.sentence())
-        estimate = estimate_launch(memory, launch, packed)
+        estimate = estimate_or_refuse(memory, launch, packed)
         profile = Profile(card(), [Timed(estimate, 1, estimate.seconds, was_sampled)])
         add_texts(profile, [launch.module.source])
         return Page([profile])

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from course.cuda.nvcc import Command
 from course.cuda.program import Input, has_main
 from course.cuda.source import Source
+from course.device.profile import Profiling
 from course.device.report import Outcome
 from course.errors import CourseError
 from course.jupyter import programs
-from course.simulator.host.programs import profiler
 
 if TYPE_CHECKING:
     from course.views.profiles.page import Page
@@ -42,14 +42,15 @@ def runs(
     echo_for_each: Callable[[], Callable[[str], Any] | None] = lambda: None,
     **settings: Any,
 ) -> Iterator[Run]:
-    attach, all_files = profiler(may_sample=not options.full), programs_among(inputs)
+    profiling = Profiling.FULL if options.full else Profiling.SAMPLED
+    all_files = programs_among(inputs)
     if command.output and all_files[1:]:
         raise CourseError("-o keeps one program, and these files make several.")
     for files in all_files:
         source = files[0] if isinstance(files[0], Source) else Source("")
         try:
             outcome, warnings = programs.run(
-                files, command, options, attach, echo=echo_for_each(), **settings
+                files, command, options, profiling, echo=echo_for_each(), **settings
             )
         except CourseError as error:
             raise without_main(error, files) or error from None

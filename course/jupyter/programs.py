@@ -3,7 +3,7 @@
 import argparse
 import shlex
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +13,9 @@ if TYPE_CHECKING:
     from course.cuda.nvcc import Command
     from course.cuda.program import Input
     from course.cuda.source import Source
+    from course.device.profile import Profiling
     from course.device.report import Outcome
-    from course.simulator.host.session import Session
     from course.system.child import Settings
-
-Attach = Callable[["Session"], None] | None
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -51,13 +49,13 @@ def run_on(
     settings: "Settings",
     others: Sequence["Input"] = (),
     keep_as: Path | None = None,
-    attach: Attach = None,
+    profiling: "Profiling | None" = None,
 ) -> tuple["Outcome", str]:
     """What happened, and the compiler's warnings."""
     if device == "simulator":
         from course.simulator.host import programs
 
-        return programs.run(first, settings, others, keep_as, attach)
+        return programs.run(first, settings, others, keep_as, profiling)
     from course.gpu.program import run_program_on_gpu
 
     sources = [each for each in (first, *others) if not isinstance(each, Path)]
@@ -71,7 +69,7 @@ def run(
     inputs: Sequence["Input"],
     command: "Command",
     options: argparse.Namespace,
-    attach: Attach = None,
+    profiling: "Profiling | None" = None,
     **more: Any,
 ) -> tuple["Outcome", str]:
     from course.system.child import Settings
@@ -82,7 +80,7 @@ def run(
         raise CourseError("--trace needs the simulator.")
     arguments = [*command.arguments, *options.arguments]
     settings = Settings(arguments, options.seconds, options.trace, **more)
-    return run_on(options.device, inputs[0], settings, inputs[1:], command.output, attach)
+    return run_on(options.device, inputs[0], settings, inputs[1:], command.output, profiling)
 
 
 def in_cell(source: "Source", line: str) -> None:

@@ -85,7 +85,7 @@ def test_json_is_all_that_is_printed_and_totals_the_launches(run):
 
 
 def test_a_small_launch_is_checked(run):
-    status, out, err = run(main="by_rows<<<grid, 256>>>(in, out + 1, n);")
+    status, _, err = run(main="by_rows<<<grid, 256>>>(in, out + 1, n);")
     assert status == 1 and "1 finding" in err
 
 
@@ -93,7 +93,7 @@ def test_a_sampled_program_fails_its_own_check_and_is_excused(run, samples_early
     status, out, err = run(main=f"{ROWS} check(); {COLUMNS}")
     assert status == 0 and "finding" not in err and "wrong" in out
     assert "not computed or checked" in " ".join(out.split())
-    assert "status 3" in err and "without launching by_columns" in err
+    assert "status 3" in err and "never launched by_columns" in err
     status, out, err = run("--full", main=f"{ROWS} check(); {COLUMNS}")
     assert (status, err) == (0, "") and "done" in out and "sample" not in out
     assert "out[i] = in[i] + 1;" in out and "Side by side" in out
@@ -112,6 +112,16 @@ def test_work_on_other_arrays_is_still_run_and_checked(run, samples_early):
     status, out, err = run(main=body)
     assert status == 1 and "got 2 and 1" in out and "1 finding" in err
     assert "sample of by_rows, cublasSgemm was" in " ".join(out.split())
+
+
+@pytest.mark.parametrize("kernel", ["", "__global__ void gather(int* i) { i[*i] = 0; }"])
+def test_a_huge_upload_is_left_out_only_if_no_kernel_can_be_steered_by_it(run, monkeypatch, kernel):
+    monkeypatch.setattr(sampling, "HUGE_ARRAY", 10**5)
+    monkeypatch.setitem(
+        globals(), "KERNELS", KERNELS.partition("__global__ void count")[0] + kernel
+    )
+    status, out, _ = run(main=f"{ROWS} check();")
+    assert status == 0 and ("done" in out) == bool(kernel) == ("sample" not in out)
 
 
 def test_a_file_of_kernels_is_told_what_it_needs(run):

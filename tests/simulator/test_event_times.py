@@ -123,6 +123,12 @@ def test_a_check_never_sees_an_estimate(estimated):
     assert math.isnan(milliseconds) and not estimated
 
 
+def test_a_fault_in_the_model_costs_only_the_time(monkeypatch):
+    monkeypatch.setattr(model, "estimate_launch", lambda *_: 1 / 0)
+    outcome, (launch, fill) = run("TIME(spin<<<1, 32>>>(x, steps, 0)) TIME(cudaMemset(x, 0, 64))")
+    assert math.isnan(launch) and fill > 0 and not outcome.findings and len(outcome.notes) == 2
+
+
 def test_libraries_take_time_and_the_host_is_measured():
     outcome, (*others, sleep) = run(
         """cublasHandle_t handle; cublasCreate(&handle); float one = 1, zero = 0;

@@ -27,20 +27,20 @@ class Arithmetic(NamedTuple):
     edge: float  # a tile's first loads and last stores, in steps along k
 
 
-FLOATS = Arithmetic("f32", 0.79, 2.4e-6, 0.77, 18)
-DOUBLES = Arithmetic("tensor f64", 1.92, 2.6e-6, 0.88, 14)
-HALVES = Arithmetic("tensor f16", 1.41, 1.6e-6, 0.66, 150)
-TF32 = Arithmetic("tensor tf32", 1.28, 2.2e-6, 0.82, 210)
+FLOATS = Arithmetic("f32", 0.814, 2.6e-6, 0.79, 8.2)
+DOUBLES = Arithmetic("tensor f64", 1.86, 2.7e-6, 0.91, 18)
+HALVES = Arithmetic("tensor f16", 1.45, 1.6e-6, 0.64, 180)
+TF32 = Arithmetic("tensor tf32", 1.32, 2.3e-6, 0.84, 220)
 BYTES = Arithmetic("tensor s8", 1.0, 2.0e-6, 0.7, 100)
 BY_TYPE = {"f4": FLOATS, "c8": FLOATS, "f8": DOUBLES, "c16": DOUBLES, "i1": BYTES}
 TILES = ((128, 128), (128, 64), (64, 64), (64, 32), (32, 32), (32, 16), (16, 16))
 SPLITS = (1, 2, 4, 8, 16, 32)  # of k, among blocks
-SPLIT_SECONDS = 3e-6  # to add up their results
+SPLIT_SECONDS = 3.3e-6  # to add up their results
 # Tensor cores are fed 16 bytes at a time, and take bytes only with k running along memory.
 ALIGNMENT = 16
 MISALIGNED_SLOWDOWN = 4.7
-WRONG_WAY_SLOWDOWN = 12
-GEMM_ERROR, VECTOR_ERROR, OTHER_ERROR = 0.15, 0.15, 0.35
+WRONG_WAY_SLOWDOWN = 13
+GEMM_ERROR, VECTOR_ERROR, OTHER_ERROR = 0.12, 0.1, 0.3
 
 GENERAL_PRODUCTS = ("gemm", "matmul")
 SYMMETRIC_PRODUCTS = ("symm", "hemm", "syr2k", "her2k")

@@ -27,6 +27,7 @@ from course.simulator.host.rectangles import (
     measure,
     put,
 )
+from course.simulator.host.sampling import LARGE_ARRAY
 from course.simulator.host.session import Pointer, Session, provides
 from course.simulator.host.timeline import Cost
 from course.simulator.memory import UNTYPED
@@ -81,11 +82,15 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
     if source.pointer.on_device and not to.pointer.on_device:
         s.counts.bytes_read_back += to.width * to.height
 
+    if estimates.write_is_left_out(s, to.pointer.allocation, to.width * to.height):
+        return
     tags: np.ndarray | int
     origin = source.pointer.allocation
     if origin and origin in s.sampling.made_up:
         data, tags = source.rows(origin.data, source.pointer.offset), UNTYPED
         s.sampling.has_reached_the_host |= not to.pointer.on_device
+        if data.size >= LARGE_ARRAY and not to.pointer.allocation:
+            return  # what the host has there is as good
     elif origin and not origin.mapped:
         s.sampling.set_tags([origin])
         data, tags = (
@@ -244,6 +249,8 @@ def fill_side(s: Session, side: Side, element: bytes, stream: int) -> None:
     s.submit(queue, side.touches(write=True), cost)
     if pointer.allocation.mapped == "pinned" and s.function in ("cudaMemset", "cudaMemset2D"):
         s.wait(s.ordering.streams[queue])
+    if estimates.write_is_left_out(s, pointer.allocation, width * height):
+        return
     row = np.resize(np.frombuffer(element, np.uint8), width) if element[1:] else element[0]
     put(s, side, row, UNTYPED)
 

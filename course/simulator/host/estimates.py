@@ -1,17 +1,22 @@
 """What launches and library calls ask before they run: their cost, and whether a profile leaves them out."""
 
+import functools
+
 from course.blas.call import Call
 from course.blas.description import SCALARS
+from course.cuda.compiler import Module
 from course.cuda.toolchain import is_own_file
 from course.device.launch import Launch
+from course.errors import UnsupportedError
 from course.simulator.engine import state
 from course.simulator.estimate import library
-from course.simulator.host import unset_marks
+from course.simulator.host import sampling, unset_marks
 from course.simulator.host.session import Pointer, Session
 from course.simulator.host.timeline import Cost
 from course.simulator.host.timing import Known
 from course.simulator.memory import Allocation
 
+IN_MEMORY = (state.GLOBAL, state.ANYWHERE)
 FLOPS_AN_INSTRUCTION = 20  # NumPy does about so many in the time of one of a kernel's instructions
 
 
@@ -51,6 +56,34 @@ def left_out(s: Session, launch: Launch, pointers: list[Pointer], known: Known |
     make_up(s, arrays_behind(s, written) + [v for v in variables if v.space == state.GLOBAL])
     if known:
         known.timed.was_sampled = True
+    return True
+
+
+@functools.lru_cache(maxsize=1)
+def is_steered_by_data(module: Module) -> bool:
+    """Can a value in global memory change a branch or an address of any kernel?"""
+    from course.simulator.estimate.outline import outline_of
+    from course.simulator.estimate.skeleton import skeleton
+
+    try:
+        skeletons = [skeleton(outline_of(module, kernel.symbol)) for kernel in module.kernels]
+    except UnsupportedError:
+        return True
+    return any(
+        step.atomic or (step.name == "access" and step.results and step.space in IN_MEMORY)
+        for steps in skeletons
+        for step in steps
+    )
+
+
+def write_is_left_out(s: Session, array: Allocation | None, size: int) -> bool:
+    """For a copy or a fill. It is, if it is huge and its values can change no estimate."""
+    if not array or array.mapped or not s.sampling.is_allowed or size < sampling.HUGE_ARRAY:
+        return False
+    if s.executable.module and is_steered_by_data(s.executable.module):
+        return False
+    array.written_at = s.site.line
+    make_up(s, [array])
     return True
 
 

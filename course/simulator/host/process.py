@@ -110,16 +110,15 @@ class Process:
 
 
 @contextlib.contextmanager
-def start(program: Path, settings: Settings) -> Iterator[Process]:
+def start(program: Path, settings: Settings, max_marked: int) -> Iterator[Process]:
     with contextlib.ExitStack() as stack:
         (incoming, to_python), (from_python, outgoing) = os.pipe(), os.pipe()
         stack.callback(os.close, incoming)
         stack.callback(os.close, outgoing)
         staging = stack.enter_context(tempfile.TemporaryFile(buffering=0, dir=program.parent))
         theirs = (to_python, from_python, staging.fileno())
-        channel = {
-            "COURSE_CHANNEL": " ".join(map(str, [*map(inheritable, theirs), settings.seconds]))
-        }
+        words = [*map(inheritable, theirs), settings.seconds, max_marked]
+        channel = {"COURSE_CHANNEL": " ".join(map(str, words))}
         try:
             child = stack.enter_context(Child(program, settings, channel, theirs))
         finally:

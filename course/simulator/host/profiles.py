@@ -60,7 +60,7 @@ def notes_on_ending(s: Session, status: int) -> list[str]:
     missed = [each.name for each in kernels if is_own_file(each.file) and each.name not in launched]
     if status and missed:
         notes.append(
-            f"It ended without launching {', '.join(missed[:5])}{' and others' if missed[5:] else ''}. "
-            "To reach them, skip that check, use smaller sizes, or add --full."
+            f"It never launched {', '.join(missed[:5])}{' and others' if missed[5:] else ''}. "
+            "If that check kept it from going on, leave it out, use smaller sizes, or add --full."
         )
     return notes

@@ -1,19 +1,17 @@
 """Builds a whole program and runs it on the simulator."""
 
+import importlib
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from course.cuda import products, saving, units
 from course.cuda.program import Executable, Input, build
 from course.cuda.source import Source
+from course.device.profile import Profiling
 from course.device.report import Outcome
 from course.system.child import Settings
-
-if TYPE_CHECKING:
-    from course.simulator.host.session import Session
 
 
 def prepare(first: Input, folder: Path, others: Sequence[Input]) -> Executable:
@@ -22,19 +20,12 @@ def prepare(first: Input, folder: Path, others: Sequence[Input]) -> Executable:
     return build(first, folder, others)
 
 
-def profiler(may_sample: bool) -> Callable[["Session"], None]:
-    def attach(s: "Session") -> None:
-        s.timing.is_profile, s.sampling.is_allowed = True, may_sample
-
-    return attach
-
-
 def run(
     first: Input,
     settings: Settings,
     others: Sequence[Input] = (),
     keep_as: Path | None = None,
-    attach: Callable[["Session"], None] | None = None,
+    profiling: Profiling | None = None,
 ) -> tuple[Outcome, str]:
     """What happened, and the compiler's warnings."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -45,7 +36,10 @@ def run(
             text = first.text if isinstance(first, Source) else ""
             if others or "__global__" in text or units.ALGORITHMS.search(text):
                 import course.simulator.device  # noqa: F401
+
+                if profiling or "cudaEventElapsedTime" in text:
+                    importlib.import_module("course.simulator.estimate.launch")
         executable = building.result()
         if keep_as:
             products.write_program(executable, keep_as)
-        return run_program(executable, settings, attach), executable.warnings
+        return run_program(executable, settings, profiling=profiling), executable.warnings

@@ -6,6 +6,7 @@ from course.cuda.constants import Error, Status
 from course.cuda.program import Executable
 from course.device.findings import Cause, Finding, Kind
 from course.device.limits import limit_reached
+from course.device.profile import Profiling
 from course.device.report import Outcome
 from course.errors import UnsupportedError
 from course.simulator.clocks import reads_clock
@@ -30,10 +31,12 @@ from course.simulator.host.crashes import explain_signal
 from course.simulator.host.hindsight import with_hindsight
 from course.simulator.host.process import LAUNCH, REPLY, RESUME, SIGNAL, Stopped
 from course.simulator.host.quoting import with_sources
+from course.simulator.host.sampling import LARGE_ARRAY
 from course.simulator.host.session import HANDLERS, Refused, Session
 from course.simulator.host.unset_marks import tag_mapped_arrays
 from course.system.child import Settings
 
+MAX_MARKED = 2**28  # bytes of a host array whose unset words are followed
 MAX_CALLS_A_SECOND = 5000  # of the allowed computing time
 MAX_WORK_A_SECOND = 5 * 10**9
 # These still work after a fault.
@@ -148,10 +151,17 @@ def serve(s: Session) -> None:
 
 
 def run_program(
-    executable: Executable, settings: Settings, prepare: Callable[[Session], None] | None = None
+    executable: Executable,
+    settings: Settings,
+    prepare: Callable[[Session], None] | None = None,
+    profiling: Profiling | None = None,
 ) -> Outcome:
-    with process.start(executable.path, settings) as child:
+    may_sample = profiling is Profiling.SAMPLED
+    with process.start(
+        executable.path, settings, LARGE_ARRAY if may_sample else MAX_MARKED
+    ) as child:
         s = Session(executable, child, settings)
+        s.timing.is_profile, s.sampling.is_allowed = profiling is not None, may_sample
         if prepare:
             prepare(s)
         try:

@@ -15,6 +15,7 @@ MAX_WORK = 10**9  # of one launch
 MAX_TOTAL_WORK = 10**10  # after which only small launches run
 SMALL_WORK = 10**7
 LARGE_ARRAY = 2**26  # bytes
+HUGE_ARRAY = 2**28  # whose very pages are worth sparing
 # Made-up values can lead to any other kind.
 STILL_TRUE = (
     Kind.BLAS_ARGUMENT,

@@ -71,7 +71,7 @@ class Timing:
         self, memory: Memory, launch: Launch, packed: bytes, arrays: list[Allocation]
     ) -> Known | None:
         """For a launch that is about to run. None if it cannot be estimated."""
-        from course.simulator.estimate.launch import estimate_launch
+        from course.simulator.estimate.guarded import estimate_or_refuse
 
         kernel = launch.kernel
         shape = kernel.symbol, kernel.name, launch.grid, launch.block, launch.shared_bytes
@@ -81,7 +81,7 @@ class Timing:
         if self.estimates_made[shape] < MAX_ESTIMATES:
             self.estimates_made[shape] += 1
             try:
-                estimate = estimate_launch(memory, launch, packed)
+                estimate = estimate_or_refuse(memory, launch, packed)
                 self.latest[shape] = Known(estimate, Timed(estimate))
             except CourseError as error:
                 self.latest[shape] = None
