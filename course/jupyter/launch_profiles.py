@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from course.device.arguments import distinct_arrays, integers_among
+from course.device.arguments import distinct_arrays, integers_among, pack
 from course.device.launch import Launch
 from course.device.memory import upload_arguments
 from course.device.profile import Profile, Timed
@@ -41,13 +41,18 @@ class Inputs:
     def estimate(self, was_sampled: bool) -> Page:
         from course.simulator.estimate.card import card
         from course.simulator.estimate.guarded import estimate_or_refuse
+        from course.simulator.estimate.steering import is_steered_by_data
         from course.simulator.host.quoting import add_texts
         from course.simulator.memory import Memory
 
         launch, memory = self.launch, Memory()
         memory.load(launch.module)
-        packed, _ = upload_arguments(memory, launch, self.arguments, self.variables)
-        memory.mark_complete_arrays()
+        if self.variables or is_steered_by_data(launch.module, launch.kernel.symbol):
+            packed, _ = upload_arguments(memory, launch, self.arguments, self.variables)
+        else:  # only the sizes matter, so large arrays need no copying
+            arrays = distinct_arrays(self.arguments, launch.kernel)
+            places = {start: memory.allocate(array.nbytes) for start, array in arrays.items()}
+            packed = pack(launch, self.arguments, lambda array: places[array.ctypes.data].address)
         if refusal := launch.refusal(integers_among(launch, packed)):
             raise CourseError(refusal.sentence())
         estimate = estimate_or_refuse(memory, launch, packed)

@@ -1,6 +1,7 @@
 """`course profile`, `%%cuda --profile` and a launch's result."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -111,7 +112,7 @@ def test_work_on_other_arrays_is_still_run_and_checked(run, samples_early):
         by_rows<<<1, 256>>>(in, small + 1, n);"""
     status, out, err = run(main=body)
     assert status == 1 and "got 2 and 1" in out and "1 finding" in err
-    assert "sample of by_rows, cublasSgemm was" in " ".join(out.split())
+    assert "by_rows and cublasSgemm was only sampled" in " ".join(out.split())
 
 
 @pytest.mark.parametrize("kernel", ["", "__global__ void gather(int* i) { i[*i] = 0; }"])
@@ -122,6 +123,11 @@ def test_a_huge_upload_is_left_out_only_if_no_kernel_can_be_steered_by_it(run, m
     )
     status, out, _ = run(main=f"{ROWS} check();")
     assert status == 0 and ("done" in out) == bool(kernel) == ("sample" not in out)
+
+
+def test_a_kernel_that_is_steered_by_made_up_data_is_named(run, samples_early):
+    _, _, err = run(main=f"{ROWS} {COLUMNS} count_down<<<1, 1>>>((int*)out);")
+    assert "addresses of count_down" in err and "by_columns" not in err
 
 
 def test_a_file_of_kernels_is_told_what_it_needs(run):
@@ -157,7 +163,8 @@ def test_two_launches_side_by_side(code):
     a, out = np.ones((2, 2048, 2048), np.float32)
     slow, fast = (k[(8, 2048), 256].profile(a, out, 2048) for k in (code.by_columns, code.by_rows))
     page = profile(slow, fast)
-    assert f"{slow.estimated_ms / fast.estimated_ms:.1f}x faster than by_columns" in repr(page)
+    gain = float(re.search(r"([\d.]+)x faster than by_columns", repr(page))[1])
+    assert gain == pytest.approx(slow.estimated_ms / fast.estimated_ms, rel=0.05)
     assert "threadIdx.x" in page.entries[0].tips[0] and "threadIdx.x" not in page.entries[1].tips[0]
     html = page._repr_html_()
     assert "&lt;b&gt;far apart" in html and html.count("<circle") == 2 and (out == 1).all()

@@ -7,7 +7,7 @@ from course.simulator.host import registered
 from course.simulator.host.process import Request
 from course.simulator.host.session import Session, provides
 from course.simulator.host.unset_marks import mark_as_fresh
-from course.simulator.memory import MAX_TOTAL, Allocation
+from course.simulator.memory import MAX_TOTAL, UNTYPED, Allocation
 
 LARGEST_GPU = 2**38  # bytes; a larger request is a mistake, and not just too much for the simulator
 PITCH = 512
@@ -33,7 +33,11 @@ def allocate(s: Session, pointer: int, size: int, mapped: str = "") -> Allocatio
         allocation = s.memory.allocate(size)
         if mapped:
             allocation.data = s.process.share(allocation.address, size)
-            s.memory.fill(s.memory.place(allocation))
+            s.memory.place(allocation)
+            if s.sampling.spares(allocation):
+                s.sampling.put_off_tags(allocation, UNTYPED)
+            else:
+                s.memory.fill(allocation)
             pointee = s.argument(0).element
             mark_as_fresh(s, allocation, pointee.target if pointee else None)
     except (MemoryError, OSError) as error:

@@ -27,7 +27,6 @@ from course.simulator.host.rectangles import (
     measure,
     put,
 )
-from course.simulator.host.sampling import LARGE_ARRAY
 from course.simulator.host.session import Pointer, Session, provides
 from course.simulator.host.timeline import Cost
 from course.simulator.memory import UNTYPED
@@ -89,7 +88,8 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
     if origin and origin in s.sampling.made_up:
         data, tags = source.rows(origin.data, source.pointer.offset), UNTYPED
         s.sampling.has_reached_the_host |= not to.pointer.on_device
-        if data.size >= LARGE_ARRAY and not to.pointer.allocation:
+        if s.sampling.spares(origin) and data.size == origin.size and not to.pointer.on_device:
+            estimates.make_up(s, [to.pointer.allocation] if to.pointer.allocation else [])
             return  # what the host has there is as good
     elif origin and not origin.mapped:
         s.sampling.set_tags([origin])

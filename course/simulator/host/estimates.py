@@ -1,13 +1,13 @@
 """What launches and library calls ask before they run: their cost, and whether a profile leaves them out."""
 
-import functools
+from collections.abc import Sequence
 
 from course.blas.call import Call
 from course.blas.description import SCALARS
 from course.cuda.compiler import Module
+from course.cuda.debuginfo import Kernel
 from course.cuda.toolchain import is_own_file
 from course.device.launch import Launch
-from course.errors import UnsupportedError
 from course.simulator.engine import state
 from course.simulator.estimate import library
 from course.simulator.host import sampling, unset_marks
@@ -16,7 +16,6 @@ from course.simulator.host.timeline import Cost
 from course.simulator.host.timing import Known
 from course.simulator.memory import Allocation
 
-IN_MEMORY = (state.GLOBAL, state.ANYWHERE)
 FLOPS_AN_INSTRUCTION = 20  # NumPy does about so many in the time of one of a kernel's instructions
 
 
@@ -52,6 +51,16 @@ def left_out(s: Session, launch: Launch, pointers: list[Pointer], known: Known |
     if not s.sampling.leaves_out(known.work if known else 0, s.work, arrays):
         s.sampling.set_tags(arrays)
         return False
+    is_first = known and not known.timed.launches
+    if (
+        is_first
+        and s.sampling.made_up.intersection(arrays)
+        and is_steered(launch.module, [launch.kernel])
+    ):
+        s.timing.problems[
+            f"The branches or addresses of {launch.kernel.name} depend on its data, some of which "
+            "was not computed. So its estimate may be far off."
+        ] = None
     written = [p for p in pointers if not (p.element and p.element.const) or p.holds_pointers]
     make_up(s, arrays_behind(s, written) + [v for v in variables if v.space == state.GLOBAL])
     if known:
@@ -59,28 +68,17 @@ def left_out(s: Session, launch: Launch, pointers: list[Pointer], known: Known |
     return True
 
 
-@functools.lru_cache(maxsize=1)
-def is_steered_by_data(module: Module) -> bool:
-    """Can a value in global memory change a branch or an address of any kernel?"""
-    from course.simulator.estimate.outline import outline_of
-    from course.simulator.estimate.skeleton import skeleton
+def is_steered(module: Module, kernels: Sequence[Kernel]) -> bool:
+    from course.simulator.estimate.steering import is_steered_by_data  # which loads the engine
 
-    try:
-        skeletons = [skeleton(outline_of(module, kernel.symbol)) for kernel in module.kernels]
-    except UnsupportedError:
-        return True
-    return any(
-        step.atomic or (step.name == "access" and step.results and step.space in IN_MEMORY)
-        for steps in skeletons
-        for step in steps
-    )
+    return any(is_steered_by_data(module, kernel.symbol) for kernel in kernels)
 
 
 def write_is_left_out(s: Session, array: Allocation | None, size: int) -> bool:
     """For a copy or a fill. It is, if it is huge and its values can change no estimate."""
     if not array or array.mapped or not s.sampling.is_allowed or size < sampling.HUGE_ARRAY:
         return False
-    if s.executable.module and is_steered_by_data(s.executable.module):
+    if (module := s.executable.module) and is_steered(module, module.kernels):
         return False
     array.written_at = s.site.line
     make_up(s, [array])

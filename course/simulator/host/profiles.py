@@ -33,6 +33,8 @@ def notes_on_estimates(s: Session, status: int) -> list[str]:
             notes.append(THRUST_NOTE)
         if timing.timed and any(each.mapped == "managed" for each in s.memory.slots.values()):
             notes.append(MAPPED_NOTE)
+    if timing.is_profile and timing.timed and s.findings:
+        notes.append("Mend what was found first. The time of a wrong kernel says little.")
     if s.sampling.has_reached_the_host:
         notes += notes_on_ending(s, status)
     return notes
@@ -53,11 +55,12 @@ def notes_on_ending(s: Session, status: int) -> list[str]:
         ending = ""
     notes = [
         "The program was given made-up results, so any check of its own may fail. "
-        f"That is no fault of the kernels. {ending}".strip()
+        f"That says nothing about the kernels. {ending}".strip()
     ]
     kernels = s.executable.module.kernels if s.executable.module else []
-    launched = {timed.estimate.kernel for timed in s.timing.timed}
-    missed = [each.name for each in kernels if is_own_file(each.file) and each.name not in launched]
+    launched = {timed.estimate.kernel.partition("<")[0] for timed in s.timing.timed}
+    families = dict.fromkeys(k.name.partition("<")[0] for k in kernels if is_own_file(k.file))
+    missed = [name for name in families if name not in launched]
     if status and missed:
         notes.append(
             f"It never launched {', '.join(missed[:5])}{' and others' if missed[5:] else ''}. "

@@ -8,7 +8,6 @@ import numpy as np
 from course.cuda.constants import Error
 from course.device.arrays import POISON
 from course.device.findings import Cause
-from course.simulator.host import sampling
 from course.simulator.host.ordering import Touch
 from course.simulator.host.patterns import Rows
 from course.simulator.host.session import Pointer, Refused, Session
@@ -131,11 +130,7 @@ def put(s: Session, to: Side, data: np.ndarray | int, tags: np.ndarray | int) ->
     if to.width * to.height == allocation.size:
         s.sampling.made_up.discard(allocation)
         s.sampling.untagged.pop(allocation, None)
-        if (
-            s.sampling.is_allowed
-            and allocation.size >= sampling.LARGE_ARRAY
-            and isinstance(tags, int)
-        ):
+        if s.sampling.spares(allocation) and isinstance(tags, int):
             s.sampling.put_off_tags(allocation, tags)
             return
     s.sampling.set_tags([allocation])

@@ -51,6 +51,10 @@ class Sampling:
             self.put_off_tags(array, UNTYPED)
             self.has_reached_the_host |= bool(array.mapped)
 
+    def spares(self, array: Allocation) -> bool:
+        """Is it so large that its tags should wait?"""
+        return self.is_allowed and array.size >= LARGE_ARRAY
+
     def put_off_tags(self, array: Allocation, tag: int) -> None:
         self.untagged[array] = tag
         self.memory.regions["complete"][array.slot] = True

@@ -85,7 +85,7 @@ class Timing:
                 self.latest[shape] = Known(estimate, Timed(estimate))
             except CourseError as error:
                 self.latest[shape] = None
-                self.problems[f"{kernel.name} has no estimated time. {error}"] = None
+                self.problems[str(error)] = None
             self.launches[key] = self.latest[shape]
         return self.latest[shape]
 
@@ -127,7 +127,7 @@ class Timing:
 
     def pass_cost(self, read: int, written: int) -> Cost:
         """Of a fill, or a copy within the device."""
-        self.errors.setdefault("fills and copies on the device", transfers.TYPICAL_ERROR)
+        self.errors.setdefault("copies" if read else "fills", transfers.TYPICAL_ERROR)
         return Cost(Unit.MULTIPROCESSORS, transfers.pass_seconds(read, written))
 
     def record(self, event: int, moment: Moment, line: int) -> None:
@@ -153,8 +153,13 @@ class Timing:
 
     def label(self) -> str:
         """What a program that has printed such times is told."""
+        if self.is_profile:
+            return "The times that the program gets from its events are estimates too."
         errors = self.errors or {"kernels": card().typical_error}
-        typical = ", ".join(f"{error:.0%} for {work}" for work, error in errors.items())
+        typical = ", and ".join(
+            f"{error:.0%} for {' and '.join(work for work in errors if errors[work] == error)}"
+            for error in sorted(set(errors.values()))
+        )
         return (
             f"The times from cudaEventElapsedTime are estimates for an {card().name}, not "
             f"measurements. Their typical error is {typical}. They leave out the host's own code."

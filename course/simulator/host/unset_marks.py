@@ -114,6 +114,8 @@ def hand_back(s: Session, data: np.ndarray, address: int) -> None:
 
 def mark_as_fresh(s: Session, allocation: Allocation, element: Type | None) -> None:
     """New pinned or managed memory. As on the heap, only arrays of data are marked."""
+    if s.sampling.spares(allocation):
+        return
     if holds_data(element) and least_marked_size(element) <= allocation.size <= MAX_MARKED:
         allocation.data[whole_words(allocation.data, 0)].view(np.uint32)[:] = mark(FRESH_MAPPED)
         holds_floats = bool(element and element.dtype in ("f4", "f8", "c8", "c16"))

@@ -67,7 +67,7 @@ def scattered_accesses(e: Estimate, card: Card) -> str:
     return (
         f"{name_of(line, e)} moves {rounded(round(line.sectors / line.needed_sectors, 1))} times the "
         "bytes that it needs, since the threads of a warp use addresses that lie far apart. Let "
-        "threadIdx.x step along a row, so that neighbouring threads use neighbouring elements. If "
+        "threadIdx.x step through neighbouring elements: along a row, in a row-major matrix. If "
         "that spoils another access, as in a transpose, pass through a tile in shared memory."
     )
 

@@ -18,9 +18,9 @@ MEANINGS = {
     Limit.L2: "moving bytes to and from the cache that all multiprocessors share",
     Limit.L1: "serving loads and stores inside each multiprocessor",
     Limit.ARITHMETIC: "carrying out its instructions",
-    Limit.ATOMICS: "atomic updates, which take turns",
+    Limit.ATOMICS: "on atomic updates, which take turns",
     Limit.LATENCY: "waiting, with too little else to do meanwhile",
-    Limit.TOO_FEW_BLOCKS: "in a few multiprocessors, while the others are idle",
+    Limit.TOO_FEW_BLOCKS: "with much of the GPU idle",
 }
 
 
@@ -51,7 +51,7 @@ class Entry:
     def launch(self) -> Estimate | None:
         """Where the kernel is the learner's own."""
         estimate = self.estimate
-        return estimate if isinstance(estimate, Estimate) and not self.group[0].is_thrust else None
+        return estimate if isinstance(estimate, Estimate) else None
 
     @property
     def launches(self) -> int:
@@ -110,12 +110,15 @@ class Entry:
         return f"{text}."
 
     @property
-    def bounds(self) -> list[tuple[Limit, float, str]]:
-        """What each resource alone would need: as a part of the longest, and as a time."""
-        bounds = self.launch.bounds if self.launch else {}
-        longest = max(bounds.values(), default=0)
-        ranked = sorted(bounds.items(), key=lambda item: -item[1])
-        return [(name, t / longest, units.duration(t)) for name, t in ranked if t > longest / 100]
+    def bounds(self) -> list[tuple[str, float, str]]:
+        """What each resource alone would need: as a part of the whole time, and as a time."""
+        if not (e := self.launch):
+            return []
+        bounds: list[tuple[str, float]] = sorted(e.bounds.items(), key=lambda item: -item[1])
+        bounds = [(name, time) for name, time in bounds if name != Limit.TOO_FEW_BLOCKS]
+        bounds.append(("starting the launch", self.profile.card.launch_seconds))
+        notable = [(name, time) for name, time in bounds if time >= LEAST_SHARE * e.seconds]
+        return [(name, min(time / e.seconds, 1), units.duration(time)) for name, time in notable]
 
     @property
     def facts(self) -> dict[str, str]:
@@ -128,9 +131,7 @@ class Entry:
         e, bandwidth = self.estimate, self.profile.card.memory_bandwidth
         moves = f"It uses {units.size(e.memory_bytes)}, at {units.byte_rate(self.byte_rate)}"
         if not e.flops:
-            return (
-                f"No floating-point arithmetic. {moves}; memory gives {units.byte_rate(bandwidth)}."
-            )
+            return f"{moves}, with no floating-point arithmetic. The GPU's memory allows {units.byte_rate(bandwidth)}."
         roof = min(e.peak_flops, self.intensity * bandwidth)
         setter = "arithmetic" if roof == e.peak_flops else "memory"
         text = (
@@ -162,6 +163,8 @@ class Entry:
         """As far as the amounts of arithmetic and of data tell."""
         mine, theirs = self.estimate, other.estimate
         computes = max(self.intensity, other.intensity) >= 1
+        if not computes and not (self.launch and other.launch):
+            return False
         if computes and not math.isclose(mine.flops, theirs.flops, rel_tol=0.2):
             return False
         tolerance = 0.6 if computes else 0.2
@@ -208,12 +211,30 @@ def remark_on(cost: LineCost) -> str:
     return ", ".join(remarks)
 
 
+def as_one_call(name: str, group: list[Timed], typical_error: float) -> Timed:
+    """The launches inside an algorithm mean nothing to its caller."""
+    seconds = sum(each.seconds for each in group)
+    estimate = CallEstimate(
+        name,
+        f"All its calls together, which make {units.counted(sum(t.launches for t in group), 'launch', 'es')}",
+        seconds,
+        main_limit(group),
+        sum(each.launches * each.estimate.flops for each in group),
+        group[0].estimate.peak_flops,
+        sum(each.launches * each.estimate.memory_bytes for each in group),
+        typical_error,
+    )
+    return Timed(estimate, 1, seconds, any(each.was_sampled for each in group))
+
+
 def entries_of(profile: Profile) -> list[Entry]:
     entries = []
     for name, group in profile.by_name().items():
+        if group[0].is_thrust:
+            group = [as_one_call(name, group, profile.card.typical_error)]
         shapes: dict[str, list[Timed]] = {}
         for each in group:
             shapes.setdefault(shape_of(each.estimate), []).append(each)
-        is_one = len(shapes) > MAX_SHAPES or group[0].is_thrust
-        entries += [Entry(profile, part, name) for part in ([group] if is_one else shapes.values())]
+        parts = [group] if len(shapes) > MAX_SHAPES else shapes.values()
+        entries += [Entry(profile, part, name) for part in parts]
     return entries

@@ -73,9 +73,9 @@ class Page:
         sampled = dict.fromkeys(each.estimate.kernel for each in self.entries if each.was_sampled)
         if not sampled:
             return ""
-        text = f"Only a sample of {', '.join(sampled)} was run, so results were not computed or checked."
-        if len(sampled) > 1:
-            text += " An estimate can be off if its kernel's path depends on those results."
+        *others, last = sampled
+        names = f"{', '.join(others)} and {last}" if others else last
+        text = f"The work of {names} was only sampled, so results were not computed or checked."
         return text + (" To run everything, add --full." if self.can_run_in_full else "")
 
     def costliest(self, count: int) -> list[Entry]:
@@ -107,8 +107,10 @@ class Page:
         gain = first.estimate.seconds / entry.estimate.seconds
         if max(gain, 1 / gain) < 1 + self.card.typical_error:
             return f"about as fast as {first.name}"
-        words = f"{gain:.1f}x faster" if gain > 1 else f"{1 / gain:.1f}x slower"
-        return f"{words} than {first.name}"
+        factor = max(gain, 1 / gain)
+        times = f"{factor:.1f}" if factor < 10 else f"{factor:,.0f}"
+        caution = "" if entry.does_the_job_of(first) else ", with other work"
+        return f"{times}x {'faster' if gain > 1 else 'slower'} than {first.name}{caution}"
 
     @property
     def table(self) -> list[list[str]]:
