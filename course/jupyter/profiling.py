@@ -89,11 +89,11 @@ def in_cell(inputs: Sequence[Input], command: Command, options: argparse.Namespa
     for outcome, source, warnings in runs(inputs, command, options):
         assert outcome.profile
         outcomes.append(outcome)
+        checked = not outcome.profile.was_sampled
         lines = outcome.stdout.splitlines(keepends=True)
         if outcome.profile.misled_the_program and lines[MAX_LINES:]:
             outcome = replace(outcome, stdout="".join(lines[:MAX_LINES]) + "...")
         shown = without_excused_status(outcome)
-        checked = not outcome.profile.was_sampled
         render.show("outcome", outcome=shown, source=source, warnings=warnings, checked=checked)
     if (page := page_of(outcomes)).entries:
         render.show("profile", page=page, source=inputs[0], has_links=True)

@@ -51,11 +51,13 @@ def stop(process: psutil.Popen, claim: Path) -> None:
 def build_everything() -> None:
     """It needs no lesson, since a student's installation has none."""
     from course.checking import self_tests
+    from course.simulator.estimate.sampling import measuring_steps
     from course.simulator.usual_steps import build_usual_steps
 
     self_tests.programs_work()  # the longest wait, so it comes first
     self_tests.works("simulator")
     build_usual_steps()
+    measuring_steps()  # with which a launch's result shows its estimate
     marker("warm").touch()
 
 

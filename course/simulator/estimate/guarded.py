@@ -13,5 +13,5 @@ def estimate_or_refuse(memory: Memory, launch: Launch, packed: bytes) -> Estimat
     except CourseError:
         raise
     except Exception as error:
-        reason = f"The profiler failed on {launch.kernel.name}, which is not your fault: {error!r}."
+        reason = f"The profiler failed on {launch.kernel.name}, with a {type(error).__name__} of its own."
         raise ToolError(reason) from error
