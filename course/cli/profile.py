@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import TextIO
 
-from course.cli.run import exit_status_for, print_remarks
+from course.cli.run import NOT_RUN, exit_status_for, print_remarks
 from course.cuda import nvcc
 from course.errors import CourseError
 from course.jupyter import profiling
@@ -50,9 +50,10 @@ def main(options: argparse.Namespace) -> int:
     page = profiling.page_of(outcomes)
     if options.json:
         print(json.dumps(page.as_json()))
-        print(page.label, page.sampling, file=sys.stderr)
+        print(f"{page.label} {page.sampling}".strip(), file=sys.stderr)
     elif page.entries:
         print("\n" if any(each.stdout or each.notes for each in outcomes) else "", page, sep="")
     if not page.entries:
         print(profiling.NOTHING_LAUNCHED, file=sys.stderr)
-    return max(exit_status_for(profiling.without_excused_status(each)) for each in outcomes)
+    status = max(exit_status_for(profiling.without_excused_status(each)) for each in outcomes)
+    return status or (0 if all(each.is_complete for each in page.profiles) else NOT_RUN)

@@ -48,6 +48,7 @@ class Profile:
     copy_error: float = 0
     texts: dict[tuple[str, int], str] = field(default_factory=dict)  # by file and line
     misled_the_program: bool = False  # which was given results that were not computed
+    is_complete: bool = True  # every launch has an estimate
     label: str = ""  # tells it from others beside it
 
     @property

@@ -130,6 +130,12 @@ def test_a_kernel_that_is_steered_by_made_up_data_is_named(run, samples_early):
     assert "addresses of count_down" in err and "by_columns" not in err
 
 
+def test_a_launch_with_no_estimate_is_not_passed_over(run, monkeypatch):
+    monkeypatch.setattr(model, "estimate_launch", lambda *_: 1 / 0)
+    status, out, err = run(main=f"{ROWS} check();")
+    assert status == 2 and "done" in out and "by_rows" in err
+
+
 def test_a_file_of_kernels_is_told_what_it_needs(run):
     status, out, err = run("--json", kernels="")
     assert (status, out) == (2, "") and "add a main()" in err

@@ -19,6 +19,7 @@ MAPPED_NOTE = (
 def profile_of(s: Session) -> Profile:
     profile = s.timing.profile()
     profile.misled_the_program = s.sampling.has_reached_the_host
+    profile.is_complete = None not in s.timing.launches.values()
     add_texts(profile, s.executable.sources)
     return profile
 
