@@ -136,6 +136,15 @@ def test_a_launch_with_no_estimate_is_not_passed_over(run, monkeypatch):
     assert status == 2 and "done" in out and "by_rows" in err
 
 
+@pytest.mark.parametrize(
+    "share",
+    ["cudaMallocManaged(&out, 4 * n * n)", "cudaHostRegister(out = host.data(), 4 * n * n, 0)"],
+)
+def test_made_up_results_reach_the_host_without_a_copy(run, samples_early, share):
+    status, _, err = run(main=f"{share}; {ROWS} cudaDeviceSynchronize(); if (out[n] != 2) abort();")
+    assert status == 0 and "finding" not in err and "made-up" in err
+
+
 def test_a_file_of_kernels_is_told_what_it_needs(run):
     status, out, err = run("--json", kernels="")
     assert (status, out) == (2, "") and "add a main()" in err

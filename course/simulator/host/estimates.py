@@ -28,8 +28,10 @@ def arrays_behind(s: Session, pointers: list[Pointer]) -> list[Allocation]:
 
 
 def make_up(s: Session, outputs: list[Allocation]) -> None:
+    twins = [each.twin for each in s.registrations]
     for array in outputs:
         unset_marks.forget_marks(s, array)
+        s.sampling.has_reached_the_host |= bool(array.mapped) or array in twins
     s.sampling.make_up(outputs)
 
 

@@ -20,6 +20,7 @@ def share_variable(s: Session, result: int, symbol: int) -> None:
         shared[:] = allocation.data
         allocation.data, allocation.mapped, allocation.name = shared, "managed", pointer.name
         s.memory.fill(s.memory.place(allocation))
+        s.sampling.has_reached_the_host |= allocation in s.sampling.made_up
         s.ordering.lock(allocation)  # a kernel may be using it already
     s.store(result, "Q", allocation.address)
 

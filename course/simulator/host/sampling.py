@@ -49,7 +49,6 @@ class Sampling:
         for array in outputs:
             self.made_up.add(array)
             self.put_off_tags(array, UNTYPED)
-            self.has_reached_the_host |= bool(array.mapped)
 
     def spares(self, array: Allocation) -> bool:
         """Is it so large that its tags should wait?"""
