@@ -29,8 +29,8 @@ class Arithmetic(NamedTuple):
 
 FLOATS = Arithmetic("f32", 0.814, 2.6e-6, 0.79, 8.2)
 DOUBLES = Arithmetic("tensor f64", 1.86, 2.7e-6, 0.91, 18)
-HALVES = Arithmetic("tensor f16", 1.45, 1.6e-6, 0.64, 180)
-TF32 = Arithmetic("tensor tf32", 1.32, 2.3e-6, 0.84, 220)
+HALVES = Arithmetic("tensor f16", 1.45, 1.6e-6, 0.66, 180)
+TF32 = Arithmetic("tensor tf32", 1.32, 2.3e-6, 0.84, 210)
 BYTES = Arithmetic("tensor s8", 1.0, 2.0e-6, 0.7, 100)
 BY_TYPE = {"f4": FLOATS, "c8": FLOATS, "f8": DOUBLES, "c16": DOUBLES, "i1": BYTES}
 TILES = ((128, 128), (128, 64), (64, 64), (64, 32), (32, 32), (32, 16), (16, 16))

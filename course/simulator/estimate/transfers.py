@@ -8,9 +8,9 @@ EMPTY_EVENT_SECONDS = 1.2e-6  # between two events with nothing else
 EVENT_SECONDS = 4e-6  # that two events add to the work between them
 RESTART_SECONDS = 7e-6  # from the end of work that the host waits for, to the start of its next
 GRAPH_SAVING = 0.5  # of the fixed cost of a launch
-START_SECONDS = 7.7e-7  # by which the smallest kernel that uses memory is slower than an empty one
+START_SECONDS = 6.5e-7  # by which the smallest kernel that uses memory is slower than an empty one
 CACHED = 0.55  # of L2. Data up to this size stays there from one call to the next.
-L2_EFFICIENCY = 0.66
+L2_EFFICIENCY = 0.7
 MIXED_EFFICIENCY = 0.9  # of memory, when it is both read and written
 
 
