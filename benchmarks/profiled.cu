@@ -1,6 +1,7 @@
 // A tiled product of N x N matrices, launched REPEATS times. -DEVENTS times it, and -DCUBLAS uses cuBLAS.
 #include <cstdio>
 #include <cstdlib>
+#include <initializer_list>
 #include <cublas_v2.h>
 
 constexpr int TILE = 16;
