@@ -33,6 +33,7 @@ from course.simulator.fast.shapes import (
     describe_pattern,
     is_inside,
     region_used_by,
+    sign_distances,
     spacing_in,
 )
 from course.simulator.fast.state import WORD_BITS, Stretch, Worker
@@ -228,6 +229,7 @@ def run_blocks(address: int) -> None:
         if worker.is_suspect:
             worker.outcome = state.SUSPECT
             return
+        sign_distances(worker, first_entry)
         slot = slot_for(signatures, worker.signature)
         if not worker.signature or signatures[slot] != worker.signature:
             undo_stores(worker, first_entry)

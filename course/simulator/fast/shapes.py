@@ -1,8 +1,8 @@
 """Checks a group of accesses as one shape: its bounds, and what it adds to the block's signature.
 
 The signature must hold all that the interpreter's checks and counts depend on. In shared memory that
-is each address. In an input it is only the pattern, and where in a sector that starts. In an array
-that is written, it is also how far the block's accesses are from each other.
+is each address. In global memory it is only the pattern, and where in a sector that starts; and in an
+array that the block writes, also how far its accesses are from each other.
 """
 
 from typing import Any
@@ -10,11 +10,11 @@ from typing import Any
 from course.simulator.engine import state as engine
 from course.simulator.engine.access import gather
 from course.simulator.engine.counters import SECTOR_BYTES
-from course.simulator.engine.native import bytes_at, compiled, inlined, longs_at, row
+from course.simulator.engine.native import bytes_at, compiled, inlined, longs_at, region_at, row
 from course.simulator.engine.regions import allows, is_input, poke, region_of
 from course.simulator.engine.state import WORD_BYTES, Instruction, Machine, Region
 from course.simulator.fast.log import log_access
-from course.simulator.fast.native import instruction_of, sign
+from course.simulator.fast.native import entry_of, instruction_of, mixed, sign
 from course.simulator.fast.state import LANES, Group, Worker
 
 ALL_READ = 0x0101010101010101 * engine.WAS_READ
@@ -130,10 +130,10 @@ def admit(worker: Worker, machine: Machine, group: Group) -> None:
     else:
         if region.anchored_in != worker.block + 1:
             region.anchored_in, region.rank = worker.block + 1, worker.outputs_used
-            region.anchor = origin - origin % SECTOR_BYTES
+            region.anchor, region.distances = origin, 0
             worker.outputs_used += 1
-        sign(worker, region.rank)
-        sign(worker, origin - region.anchor)
+        sign(worker, region.rank * SECTOR_BYTES + origin % SECTOR_BYTES)
+        region.distances = mixed(region.distances, origin - region.anchor)
     if is_an_input and region.is_all_read and region.complete:
         return
     runs, bias = longs_at(group.runs), group.base + group.offset - region.start
@@ -161,6 +161,15 @@ def admit_any(worker: Worker, machine: Machine, group: Group) -> None:
     describe(worker, machine, group, addresses, longs_at(worker.in_order))
     group.base = group.mask_hash = 0
     admit(worker, machine, group)
+
+
+@compiled
+def sign_distances(worker: Worker, first_entry: int) -> None:
+    """At the end of a block, for each array that it has written."""
+    for index in range(first_entry, worker.log_length):
+        entry = entry_of(worker, index)
+        if entry.flag != engine.WAS_READ:
+            sign(worker, region_at(entry.region).distances)
 
 
 def move_values(machine: Machine, ins: Instruction) -> None:

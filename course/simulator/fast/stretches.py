@@ -19,7 +19,16 @@ ENDINGS = (*JUMPS, "leave")
 # Only the race check needs these.
 NEEDLESS = ("acquire", "wait_for_copies")
 # The interpreter's steps that work on nothing but the registers of the active threads.
-ON_REGISTERS = ("require", "barrier", "meet", "active_mask", "mma", "deal_rows", "agree", "transpose")
+ON_REGISTERS = (
+    "require",
+    "barrier",
+    "meet",
+    "active_mask",
+    "mma",
+    "deal_rows",
+    "agree",
+    "transpose",
+)
 MAX_STEPS = 2000  # LLVM is slow on longer functions
 
 

@@ -26,7 +26,7 @@ class Team:
     def __init__(self, main: Execution, cores: int) -> None:
         self.main, self.blocks = main, int(main.machine["blocks"])
         self.first = self.next_block = int(main.machine["block"])
-        self.block_work = int(main.machine["work"]) // self.first + 1
+        self.block_work = int(main.machine["work"]) // max(self.first, 1) + 1
         live = [each for each in main.memory.slots.values() if each.freed_at is None]
         self.arrays = [array for array in live if array.space == engine.GLOBAL]
         self.flags = {array.slot: flags_of(main, array) for array in self.arrays}
