@@ -84,6 +84,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--shape", nargs=3, type=int, action="append", metavar=("M", "N", "K"))
     sub.add_argument("--recorded", action="store_true", help="show an H100's results; needs no GPU")
     sub.add_argument("--plot", type=Path, metavar="FILE", help="default: course-roofline.png")
+    sub.add_argument("--card", type=Path, metavar="FILE", help="measure the table for estimates")
     sub.epilog = "The suites are shared-b, shared-b-large, ladder, ladder-top and tensor."
     sub = command("release", "for instructors: write what students get", with_pack=True)
     sub.add_argument("out", type=Path, metavar="OUT")
