@@ -84,6 +84,7 @@ class Report:
     teamwork: Teamwork | None = None  # from the simulator only
     gpu: str = ""  # the card's name, from a real GPU only
     milliseconds: float | None = None  # from a real GPU only
+    is_cut_short: bool = False  # a long launch with a finding, of which only some blocks ran
 
     @property
     def counts(self) -> Counts:

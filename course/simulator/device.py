@@ -99,8 +99,9 @@ def execute(
             overlap = find_overlap(execution, traced) if may_overlap else None
     if is_traced or interpreter_only:
         execution.run()
-    else:
-        run_at_best_pace(execution)
+    elif findings := run_at_best_pace(execution, tags):
+        printed = "".join(each.text for each in execution.output)
+        return Report(findings, printed, is_cut_short=True), execution
     findings = explain(execution, tags)
     if overlap:  # which explains any race for those bytes
         dynamic = {launch.module.variable(symbol).name for symbol in launch.dynamic_arrays}

@@ -105,11 +105,13 @@ class Execution:
         rewrite: Rewrite = follow_unset_values,
     ) -> None:
         self.memory, self.launch, self.arguments = memory, launch, arguments
-        self.rewrite = rewrite
+        self.budget, self.rewrite = budget, rewrite
         self.program = assemble(launch.module, launch.kernel.symbol, is_traced, rewrite)
         self.threads, blocks = math.prod(launch.block), math.prod(launch.grid)
         if blocks > MAX_BLOCKS:
             raise self.too_large(f"{MAX_BLOCKS:,} blocks")
+        self.blocks = range(blocks)
+        self.spared_work = 0  # that the fast path saved
         self.output: list[Printed] = []
         self.output_size = 0
         self.stopped: tuple[Kind, int, str] | None = None  # why, in which thread, and particulars
@@ -245,7 +247,25 @@ class Execution:
             f"over {limit}. Use smaller matrices, or a GPU."
         )
 
-    def run(self, until_block: int = state.NO_BLOCK) -> None:
+    def keep_to(self, blocks: range) -> None:
+        """Before it starts: run only these."""
+        self.blocks = blocks
+        self.machine["block"], self.machine["blocks"] = blocks.start - 1, blocks.stop
+
+    @property
+    def expected_work(self) -> int:
+        """Whole blocks so far tell what the rest will cost, so that a refusal comes early."""
+        earlier = len(self.turns.earlier_starts) * len(self.blocks)
+        finished = max(earlier + int(self.machine["block"]) - self.blocks.start, 1)
+        return int(self.machine["block_work"]) * (earlier + len(self.blocks)) // finished
+
+    def refuse_if_too_long(self) -> None:
+        if self.expected_work > LAUNCH_LIMIT:
+            raise self.too_large(
+                f"{LAUNCH_LIMIT:.0e} instructions, counted over all threads, that cannot be compiled"
+            )
+
+    def run(self, until_block: int = state.NO_BLOCK, may_refuse: bool = True) -> None:
         """Go on to the end of the launch, or until that block is about to start."""
         machine, resume = self.machine, native.entry_point(control.run)
         machine["pause_block"] = until_block
@@ -256,16 +276,12 @@ class Execution:
                 self.turns.resume()
             elif machine["pause"] == state.FINISHED and self.turns.arrived:
                 self.end_round()
-            # Whole blocks so far tell what the rest will cost, so the refusal comes early.
-            earlier = len(self.turns.earlier_starts) * int(machine["blocks"])
-            finished = max(earlier + int(machine["block"]), 1)
-            expected = int(machine["block_work"]) * (earlier + int(machine["blocks"])) // finished
             if machine["pause"] in (state.FINISHED, state.AT_BLOCK):
                 return
             if machine["pause"] == state.OUT_OF_HISTORY:
                 raise self.too_large(f"{MAX_HISTORY >> 30} GiB of race records for its arrays")
-            if expected > LAUNCH_LIMIT:
-                raise self.too_large(f"{LAUNCH_LIMIT:.0e} instructions, counted over all threads")
+            if may_refuse:
+                self.refuse_if_too_long()
             if machine["pause"] == state.OVER_BUDGET:
                 self.stop_in_endless_loop()
             elif machine["pause"] == state.HOST_CALL:

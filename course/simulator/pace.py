@@ -1,31 +1,72 @@
 """Chooses how a launch is run. The interpreter begins it, and its first blocks show how long it is."""
 
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
+from course.device.findings import Finding
 from course.simulator.execution import Execution
+from course.simulator.explain import explain
 from course.simulator.program import Program
+from course.simulator.reruns import copy_of
+from course.simulator.unused_reads import Tags
 
 # All in thread-instructions
 FIRST_LOOK = 10**6
 LONG_LAUNCH = 10**7  # the fast path takes about as long to set up
 LONG_KERNEL = 10**8  # and this long to load, so a kernel's launches must add up to it
-FAST_LIMIT = 5 * 10**12
+PATIENCE = 5 * 10**9  # a launch with a mistake is not finished if it needs more
+LAST_LOOK = 5 * 10**8  # for a mistake, in a launch that is too long to finish
 
 WORK_SO_FAR: WeakKeyDictionary[Program, int] = WeakKeyDictionary()
 
 
-def run_at_best_pace(run: Execution) -> None:
-    machine, blocks = run.machine, max(int(run.machine["block"]), 0) + 1
-    while not run.has_ended and machine["work"] < FIRST_LOOK:
-        run.run(until_block=blocks)
+def run_at_best_pace(run: Execution, tags: Tags) -> list[Finding]:
+    """To its end, unless it is long and goes wrong. Only then are there findings to give."""
+    blocks = 1
+    while not run.has_ended and run.machine["work"] < FIRST_LOOK:
+        run.run(until_block=blocks, may_refuse=run.launch.cooperative)
         blocks *= 4
-    if not run.has_ended and not machine["finding_count"] and machine["block"] > 0:
-        expected = int(machine["work"]) * int(machine["blocks"]) // int(machine["block"])
-        WORK_SO_FAR[run.program] = so_far = WORK_SO_FAR.get(run.program, 0) + expected
-        if expected > FAST_LIMIT:
-            raise run.too_large(f"{FAST_LIMIT:.0e} instructions, counted over all threads")
-        if expected >= LONG_LAUNCH and so_far >= LONG_KERNEL:
-            from course.simulator.fast.finish import finish
+    suspect = None
+    if not run.has_ended and not run.machine["finding_count"] and is_worth_hurrying(run):
+        from course.simulator.fast.finish import finish
 
-            finish(run)
+        suspect = finish(run)
+    is_long = not run.has_ended and not run.launch.cooperative and run.expected_work > PATIENCE
+    if is_long and (findings := first_findings(run, suspect, tags)):
+        stopped = (
+            "The launch is long, so it was stopped at this mistake, and not all of its blocks ran."
+        )
+        return [
+            replace(findings[0], advice=f"{findings[0].advice} {stopped}".strip()),
+            *findings[1:],
+        ]
     run.run()
+    return []
+
+
+def is_worth_hurrying(run: Execution) -> bool:
+    WORK_SO_FAR[run.program] = WORK_SO_FAR.get(run.program, 0) + run.expected_work
+    return run.expected_work >= LONG_LAUNCH and WORK_SO_FAR[run.program] >= LONG_KERNEL
+
+
+def first_findings(run: Execution, suspect: int | None, tags: Tags) -> list[Finding]:
+    """Those of the block that the fast path stopped at, or else of the first blocks that have any."""
+    if suspect is not None:
+        memory = copy_of(run.memory, run.memory.slots.values())
+        alone = Execution(memory, run.launch, run.arguments, run.budget, rewrite=run.rewrite)
+        alone.keep_to(range(suspect, suspect + 1))
+        alone.run()
+        if findings := explain(alone, tags):
+            return findings
+    seen = 0  # some kinds of event turn out to be harmless, and asking is slow
+    while not run.has_ended:
+        if (kinds := int((run.findings["count"] > 0).sum())) > seen:
+            seen, every_block = kinds, run.blocks
+            run.blocks = range(int(run.machine["block"]))
+            if findings := explain(run, tags):
+                return findings
+            run.blocks = every_block
+        if run.machine["work"] > LAST_LOOK:
+            run.refuse_if_too_long()
+        run.run(until_block=2 * int(run.machine["block"]), may_refuse=False)
+    return []

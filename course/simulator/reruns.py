@@ -43,13 +43,15 @@ def bytes_used(run: Execution, allocation: Allocation, action: int) -> slice:
 
 def rerun(run: Execution, rewrite: Rewrite) -> Execution:
     """Ready to start, on the memory that `run` has left."""
-    memory, budget = copy_of(run.memory, arrays_used(run)), int(run.machine["budget"])
-    return Execution(memory, run.launch, run.arguments, budget * SLOWDOWN, rewrite=rewrite)
+    memory = copy_of(run.memory, arrays_used(run))
+    again = Execution(memory, run.launch, run.arguments, run.budget * SLOWDOWN, rewrite=rewrite)
+    again.keep_to(run.blocks)
+    return again
 
 
-def run_until(run: Execution, kind: int, first_block: int = 0) -> bool:
+def run_until(run: Execution, kind: int) -> bool:
     """Stop soon after the first event of one kind, and say whether there was one."""
-    blocks = first_block + 1
+    blocks = run.blocks.start + 1
     while not run.has_ended and not run.findings["count"][:, kind].any():
         run.run(until_block=blocks)
         blocks *= 2

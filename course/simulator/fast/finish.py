@@ -21,10 +21,13 @@ def usable_cores() -> int:
     return len(affinity()) if affinity else psutil.cpu_count() or 1
 
 
-def finish(run: Execution) -> bool:
-    """`run` is about to start a block, and has found nothing so far."""
+def finish(run: Execution) -> int | None:
+    """`run` is about to start a block, and has found nothing so far.
+
+    If one block stands in the way, this gives its number.
+    """
     if not all(map(is_supported, run.program.steps)):
-        return False
+        return None
     with (
         event.install_recorder("numba:compile") as compilations,
         waiting.building("the simulator", 10, lambda: compilations.buffer),
@@ -34,13 +37,14 @@ def finish(run: Execution) -> bool:
     snapshot = Snapshot(array for array in team.arrays if array.slot not in run.inputs)
     if not team.run():
         snapshot.restore()
-        return False
+        return team.suspect_block
     worker.add_totals(run, team.totals)
+    run.spared_work = max(int(team.totals[worker.WORK]) - team.effort, 0)
     run.flags = team.flags
     for array in team.arrays:
         note_use(run, array)
     run.machine["block"], run.machine["pause"] = team.blocks - 1, engine.FINISHED
-    return True
+    return None
 
 
 def first_with(flags: np.ndarray, wanted: int) -> int | None:

@@ -19,6 +19,7 @@ TURN_WORK = 10**8  # thread-instructions between a worker's returns to Python
 GROWTH = 32  # of the blocks done, from one round to the next
 MAX_SIGNATURES = state.SIGNATURE_SLOTS // 2
 MIN_NOVEL = 64  # blocks that are interpreted before that can be called too many
+COMPILED_GAIN, UNCOMPILED_GAIN = 32, 4  # about how many times as fast as the interpreter
 PYTHON_WORK = 10**5  # about what Python's share of an interpreted block costs
 
 
@@ -46,7 +47,8 @@ class Team:
         self.known: dict[int, np.ndarray] = {}  # the totals for each slot of the signatures
         self.totals = np.zeros_like(totals_of(main))  # of the blocks that were interpreted
         self.novel_blocks = 0
-        self.lock, self.has_stopped = threading.Lock(), False
+        self.effort = 0  # the interpreter's instructions that would take about as long
+        self.lock, self.has_given_up = threading.Lock(), False
         self.suspect_block: int | None = None
 
     def run(self) -> bool:
@@ -54,39 +56,51 @@ class Team:
         size = len(self.workers)
         with ThreadPoolExecutor(len(self.workers)) as pool:
             try:
-                while self.next_block < self.blocks and not self.has_stopped:
+                while self.next_block < self.blocks and self.is_going_well:
                     start, end = self.next_block, min(self.next_block + size, self.blocks)
                     list(pool.map(self.work, self.workers, [end] * len(self.workers)))
-                    if end < self.blocks and not self.has_stopped:
-                        self.compile((self.blocks - end) / (end - start))
-                        self.note_inputs_read_in_full()
+                    if self.is_going_well:
+                        self.end_round(end - start)
                     size *= GROWTH
-            except BaseException:  # an interrupt
-                self.has_stopped = True
+            except BaseException:  # an interrupt, or a refusal
+                self.has_given_up = True
                 raise
         for slot, totals in self.known.items():
             self.totals += totals * sum(worker.tallies[slot] for worker in self.workers)
-        return not self.has_stopped
+        return self.is_going_well
+
+    @property
+    def is_going_well(self) -> bool:
+        return not self.has_given_up and self.suspect_block is None
 
     def work(self, worker: Worker, end: int) -> None:
-        record = worker.record
-        while not self.has_stopped:
-            with self.lock:
-                if record["block"] == record["end_block"]:
-                    if self.next_block == end:
-                        return
-                    fair_share = (end - self.next_block) // (2 * len(self.workers))
-                    record["block"] = self.next_block
-                    self.next_block += max(min(fair_share, TURN_WORK // self.block_work), 1)
-                    record["end_block"] = self.next_block
-            outcome = worker.run_blocks()
+        while self.take_blocks(worker, end):
+            outcome, block = worker.run_blocks(), int(worker.record["block"])
             is_clean = outcome == state.DONE or (outcome == state.NOVEL and self.interpret(worker))
             with self.lock:
-                if not is_clean or not worker.commit():
-                    self.has_stopped = True
+                if not is_clean:
+                    earlier = self.suspect_block
+                    self.suspect_block = block if earlier is None else min(block, earlier)
+                    return
+                self.has_given_up |= not worker.commit()
+
+    def take_blocks(self, worker: Worker, end: int) -> bool:
+        """Blocks before a suspect one are still run, so that the same one is found on any cores."""
+        record = worker.record
+        with self.lock:
+            if record["block"] == record["end_block"]:
+                fair_share = (end - self.next_block) // (2 * len(self.workers))
+                count = max(min(fair_share, TURN_WORK // self.block_work), 1)
+                record["block"], self.next_block = (
+                    self.next_block,
+                    min(self.next_block + count, end),
+                )
+                record["end_block"] = self.next_block
+            last = end if self.suspect_block is None else self.suspect_block
+            return bool(record["block"] < min(last, record["end_block"])) and not self.has_given_up
 
     def interpret(self, worker: Worker) -> bool:
-        """A block with a new signature. False if it is not clean, or if too many are new."""
+        """A block with a new signature. False if it is not clean."""
         signature = int(worker.record["signature"])
         if not (result := worker.interpret()):
             return False
@@ -97,7 +111,8 @@ class Team:
             if holds_for_others and len(self.known) < MAX_SIGNATURES:
                 slot = slot_for.py_func(self.signatures, signature)  # type: ignore[attr-defined]
                 self.known[slot], self.signatures[slot] = totals, signature
-            return self.is_paying_off()
+            self.has_given_up |= not self.is_paying_off()
+        return True
 
     def is_paying_off(self) -> bool:
         """Blocks whose addresses or branches depend on their data may all be new."""
@@ -107,6 +122,25 @@ class Team:
         share = self.novel_blocks / (self.novel_blocks + tallied)
         cost = share * (1.5 * self.block_work / len(self.workers) + PYTHON_WORK)
         return cost < self.block_work and share * self.block_work * self.blocks < LAUNCH_LIMIT
+
+    def end_round(self, blocks: int) -> None:
+        """Prepare for the rest of the launch, from what this round's blocks did."""
+        rest = (self.blocks - self.next_block) / blocks
+        slow_runs = np.sum([worker.stretches["slow_runs"] for worker in self.workers], axis=0)
+        stretches = self.workers[0].stretches
+        slow_work = slow_runs * (stretches["last"] - stretches["first"]) * self.main.threads
+        least_effort = blocks * self.block_work // COMPILED_GAIN
+        effort = least_effort + int(slow_work.sum()) // UNCOMPILED_GAIN
+        self.effort += effort
+        is_first = self.next_block - blocks == self.first  # when nothing had been compiled
+        if (least_effort if is_first else effort) * rest > LAUNCH_LIMIT:
+            raise self.main.too_large(
+                f"{LAUNCH_LIMIT * COMPILED_GAIN:.1e} instructions, counted over all threads, or "
+                f"{LAUNCH_LIMIT:.0e} that cannot be compiled"
+            )
+        if rest:
+            self.compile(rest)
+            self.note_inputs_read_in_full()
 
     def pattern_of(self, group: int) -> Pattern:
         worker = max(self.workers, key=lambda worker: worker.groups["sampled"][group])

@@ -26,6 +26,7 @@ INSTRUCTION_TOTALS = (
     "absentees",
 )
 MACHINE_TOTALS = ("work", "steps", "thread_steps")
+WORK = -len(MACHINE_TOTALS)  # its place among the totals
 # In place of the interpreter's
 OWN_STEPS = {"access": shapes.move_values, "barrier": driver.take_vote}
 
@@ -103,9 +104,9 @@ class Worker:
         complete: set[int],
         signatures: np.ndarray,
     ) -> None:
-        memory, budget = view_of(main, complete), int(main.machine["budget"])
+        memory = view_of(main, complete)
         self.run = run = Execution(
-            memory, main.launch, main.arguments, budget, rewrite=main.rewrite
+            memory, main.launch, main.arguments, main.budget, rewrite=main.rewrite
         )
         for slot, of_array in flags.items():
             region = memory.regions[slot]

@@ -58,7 +58,7 @@ def run_launch(s: Session, launch: Launch, packed: bytes) -> Result:
     if report.findings:
         oversights.note_flat_block(s, launch)
     report.findings = [with_argument(s, launch, finding) for finding in report.findings]
-    return Result(report, touches, work, arrays, reads_its_output)
+    return Result(report, touches, work - execution.spared_work, arrays, reads_its_output)
 
 
 def may_try(s: Session, question: str) -> bool:

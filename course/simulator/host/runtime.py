@@ -170,6 +170,8 @@ def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
         if hangs or finding.kind in (Kind.ENDLESS_LOOP, Kind.OUTPUT):
             raise Halt
         s.fault = s.fault or fault_of(finding)
+    if report.is_cut_short:
+        raise Halt
 
 
 def try_other_axes(s: Session, launch: Launch, packed: bytes, report: Report) -> None:

@@ -44,11 +44,13 @@ def fast_path(cores=2, first_block=0, team=Team, worth_compiling=1):
     """It gives a list, which says of each launch whether the fast path finished it."""
     finished = []
 
-    def at_once(run):
+    def at_once(run, tags):
         run.run(until_block=first_block)
         if not run.has_ended and not run.machine["finding_count"]:
-            finished.append(finish.finish(run))
+            finish.finish(run)
+            finished.append(run.has_ended)
         run.run()
+        return []
 
     with (
         mock.patch.object(device, "run_at_best_pace", at_once),
