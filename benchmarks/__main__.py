@@ -10,6 +10,7 @@ USUAL = [
     "debugger",
     "estimates",
     "lessons",
+    "profiler",
     "programs",
     "scaling",
     "simulator",

@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from course.simulator.estimate.launch import estimate_launch
 from tests.recorded.launches import SETS
 from tests.recorded.launches.loading import Recorded, load
 
@@ -34,9 +35,6 @@ class Score:
 
 
 def compare(recorded: Recorded) -> Comparison:
-    # Imported here, so that scoring needs no model.
-    from course.simulator.estimate.launch import estimate_launch
-
     estimate = estimate_launch(*recorded.prepare())
     return Comparison(
         recorded.name, recorded.job, recorded.seconds, estimate.seconds, estimate.limit

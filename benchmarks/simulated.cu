@@ -73,9 +73,9 @@ __global__ void tree_reduction(const float* a, const float* b, float* c, int cou
     __shared__ float sums[256];
     int i = blockIdx.x * 256 + threadIdx.x;
     sums[threadIdx.x] = i < count ? a[i] * b[i] : 0;
-    for (int half = 128; half > 0; half /= 2) {
+    for (int step = 128; step > 0; step /= 2) {
         __syncthreads();
-        if (threadIdx.x < half) sums[threadIdx.x] += sums[threadIdx.x + half];
+        if (threadIdx.x < step) sums[threadIdx.x] += sums[threadIdx.x + step];
     }
     if (threadIdx.x == 0) c[blockIdx.x] = sums[0];
 }

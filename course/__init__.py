@@ -19,6 +19,7 @@ HOMES = {
     "update": "course.jupyter.magics",
     "hint": "course.jupyter.magics",
     "load_ipython_extension": "course.jupyter.magics",
+    "profile": "course.jupyter.launch_profiles",
     "debug": "course.jupyter.debugging",
     "compare": "course.views.figures",
     "step_through_tiles": "course.views.tiles",

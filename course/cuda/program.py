@@ -26,6 +26,10 @@ from course.cuda.units import compile_units, host_code
 from course.errors import CompileError, CourseError
 
 RUNTIME = Path(__file__).with_name("runtime")
+CLOCKS = (
+    *("clock", "clock_gettime", "gettimeofday", "timespec_get", "getrusage", "omp_get_wtime"),
+    *("QueryPerformanceCounter", "mach_absolute_time"),
+)
 Input = Source | Path  # a path leads to an object file or a static library
 
 
@@ -55,8 +59,7 @@ def uses_cxx_library(code: ir.Module) -> bool:
 
 def reads_clock(code: ir.Module) -> bool:
     return any(
-        function.name in ("clock", "clock_gettime", "gettimeofday", "omp_get_wtime")
-        or "now" in function.name.partition("chrono")[2]
+        function.name in CLOCKS or "now" in function.name.partition("chrono")[2]
         for function in code.declarations
     )
 

@@ -52,12 +52,14 @@ def build_everything() -> None:
     """It needs no lesson, since a student's installation has none."""
     from course.checking import self_tests
     from course.simulator.estimate.sampling import measuring_steps
+    from course.simulator.fast.worker import build as build_fast_path
     from course.simulator.usual_steps import build_usual_steps
 
     self_tests.programs_work()  # the longest wait, so it comes first
     self_tests.works("simulator")
     build_usual_steps()
     measuring_steps()  # with which a launch's result shows its estimate
+    build_fast_path()
     marker("warm").touch()
 
 

@@ -43,7 +43,9 @@ def run(tmp_path_factory):
         simulated, execute = [], launches.execute
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(repeats, "MIN_WORK", min_work)
-            patch.setattr(launches, "execute", lambda *a: simulated.append(1) or execute(*a))
+            patch.setattr(
+                launches, "execute", lambda *a, **k: simulated.append(1) or execute(*a, **k)
+            )
             return run_program(executable, Settings([steps])), len(simulated)
 
     return run

@@ -103,12 +103,13 @@ Array* __course_check(word base, word address, word size, int site, int how) {
 #define MARK 0x8000f3a7u
 #define FRESH 0x805af3a7u
 #define FRESH_MAPPED 0x805bf3a7u
-enum { MAX_MARKED = 1 << 28, ANSWERS = 65521 };
+enum { ANSWERS = 65521 };
+static word max_marked;  // bytes of one array
 
 static int is_fresh(uint32_t mark) { return mark == FRESH || mark == FRESH_MAPPED; }
 
 void __course_fresh(uint32_t* start, word size, word least_size) {
-  for (word i = 0; start && least_size <= size && size <= MAX_MARKED && i < size / 4; i++) start[i] = FRESH;
+  for (word i = 0; start && least_size <= size && size <= max_marked && i < size / 4; i++) start[i] = FRESH;
 }
 
 // Python hears once of each mark at each site, and says whether it is one or just a number.

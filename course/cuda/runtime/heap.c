@@ -2,6 +2,7 @@
 // cuda/heap.py and cuda/local_arrays.py send the program here.
 
 enum { ANY_KIND = -1, PADDING = 64, MAX_HELD = 4096, MAX_HELD_BYTES = 1 << 28, STACK_BYTES = 8 << 20, IDLE_LISTS = 1024 };
+enum { LARGE_ARRAY = 4 << 20 };
 
 #ifdef __GLIBC__
 void __libc_free(void*);
@@ -38,6 +39,9 @@ static word padding_for(word size) { return PADDING + size / 8; }
 
 static void* listed(void* block, word size, int kind) {
   if (!block) return NULL;
+#ifdef MADV_HUGEPAGE  // or a large array would spend most of its time taking its pages one by one
+  if (size >= LARGE_ARRAY) madvise((void*)((word)block & -(word)getpagesize()), size, MADV_HUGEPAGE);
+#endif
   pthread_mutex_lock(&listing);
   list((word)block, size, size + padding_for(size), kind, __course_site)->block = block;
   pthread_mutex_unlock(&listing);

@@ -109,7 +109,7 @@ static void interrupted(word cause, word signal, word address) {
 
 __attribute__((constructor(101))) static void start(void) {
   word to, from, file, seconds;
-  sscanf(getenv("COURSE_CHANNEL"), "%lld %lld %lld %lld", &to, &from, &file, &seconds);
+  sscanf(getenv("COURSE_CHANNEL"), "%lld %lld %lld %lld %lld", &to, &from, &file, &seconds, &max_marked);
   to_python = inherited(to), from_python = inherited(from), staging = inherited(file);
   main_site = &__course_site;
   start_shortcuts();

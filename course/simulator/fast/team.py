@@ -33,7 +33,7 @@ class Team:
         self.flags = {array.slot: flags_of(main, array) for array in self.arrays}
         is_known = main.memory.regions["launch"] == main.machine["number"]
         complete = {each.slot for each in live if is_known[each.slot] and each.is_all_written()}
-        complete |= {each.slot for each in live if each.space == engine.CONSTANT}
+        complete |= {each.slot for each in live if main.memory.regions["complete"][each.slot]}
         # Atomics keep their order only if blocks do.
         accesses = main.program.accesses
         is_global = accesses["space"] != engine.SHARED

@@ -11,9 +11,9 @@ from course.device.findings import Finding, Kind
 from course.simulator.memory import UNTYPED, Allocation, Memory
 
 # In instructions, over all threads
-MAX_WORK = 10**9  # of one launch
-MAX_TOTAL_WORK = 10**10  # after which only small launches run
+MAX_WORK = 10**10  # of one launch
 SMALL_WORK = 10**7
+MAX_EFFORT = 2 * 10**9  # in all, after which only small launches run: see fast/team.py
 LARGE_ARRAY = 2**26  # bytes
 HUGE_ARRAY = 2**28  # whose very pages are worth sparing
 # Made-up values can lead to any other kind.
@@ -41,7 +41,7 @@ class Sampling:
     def leaves_out(self, work: float, so_far: int, arrays: Iterable[Allocation]) -> bool:
         if not self.is_allowed:
             return False
-        is_late = so_far + self.library_work + work > MAX_TOTAL_WORK
+        is_late = so_far + self.library_work > MAX_EFFORT
         is_long = work > (SMALL_WORK if is_late else MAX_WORK)
         return is_long or not self.made_up.isdisjoint(arrays)
 
