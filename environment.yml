@@ -11,7 +11,7 @@ dependencies:
   - ipywidgets>=7.7
   - jupyterlab>=4.2
   - matplotlib-base>=3.8
-  - numba>=0.61,<0.63  # or on an Intel Mac pip would have to replace it
+  - numba>=0.62,<0.63  # or on an Intel Mac pip would have to replace it
   - numpy>=2.0
   - psutil>=5.9
   - scipy>=1.13
