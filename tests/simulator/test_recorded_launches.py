@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.estimates import Comparison, score
+from benchmarks.estimates import Comparison, compare, score
 from course.simulator.device import run
 from tests.recorded.launches import SETS
 from tests.recorded.launches.loading import load
@@ -41,3 +41,10 @@ def test_a_prepared_launch_runs_on_the_simulator():
     assert not run(memory, launch, packed).findings
     a, b, _, _ = recorded.description.make_arguments()
     assert memory.read(int.from_bytes(packed[16:24], "little"), 4000) == (a + b).tobytes()
+
+
+@pytest.mark.parametrize("set_name", SETS)
+def test_estimates_are_close_to_the_h100s_times(set_name):
+    result = score([compare(recorded) for recorded in load(set_name)])
+    assert result.median_error <= 0.1 and result.share_close >= 0.9
+    assert len(result.pairs) >= 70 and result.misordered == []
