@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from course.cuda.scanning import Token, tokens
@@ -14,6 +15,7 @@ STEP = (
 )
 DOUBLES, HALVES = r"(?:\*|< <) =", r"(?:/|> >) ="
 UNKNOWN_STEP = re.compile(r"[+-] = [^1-9]")
+CONDITIONAL = re.compile(r"(?m)^[ \t]*#[ \t]*(?:if|el|endif).*")
 KEYWORDS = ("for", "while", "if", "switch", "catch")
 NEVER_NEGATIVE = r"\b(?:unsigned|size_t|uint\w*)\b.*> = 0 ;"
 
@@ -56,7 +58,9 @@ def end_of(code: Sequence[Token], start: int) -> int:
 
 
 def code_of(source: Source) -> list[Token]:
-    return [token for token in tokens(source) if not token.is_directive]
+    """With every side of each #if."""
+    unconditional = replace(source, text=CONDITIONAL.sub("", source.text))
+    return [token for token in tokens(unconditional) if not token.is_directive]
 
 
 def loops_in(code: Sequence[Token]) -> Iterator[Loop]:

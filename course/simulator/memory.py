@@ -11,8 +11,8 @@ from course.device.arrays import POISON, Unwritten, as_bytes, poisoned_bytes
 from course.errors import UnsupportedError
 from course.simulator.engine import state
 
-MAX_ALLOCATION = 512 * 2**20
-MAX_TOTAL = 2 * 2**30
+MAX_ALLOCATION = 2**30
+MAX_TOTAL, MAX_TOTAL_IN_A_CHECK = 4 * 2**30, 2 * 2**30
 MAX_CONSTANT = 64 * 2**10
 SMALL_SLOT_BYTES, GLOBAL_SLOT_BYTES = 1 << state.SMALL_BITS, 1 << state.GLOBAL_BITS
 SPREAD = 257  # slots between one allocation and the next, so that a wild index finds no neighbour
@@ -89,11 +89,12 @@ class Allocation:
 
     @property
     def address(self) -> int:
-        """Well inside its slot, so that there is empty space on both sides."""
+        """Well inside its slot, if it leaves room, so that there is empty space on both sides."""
         if self.slot < state.SMALL_SLOTS:
             return self.slot * SMALL_SLOT_BYTES + SMALL_SLOT_BYTES // 2
         index = self.slot - state.SMALL_SLOTS
-        return state.GLOBAL_START + index * GLOBAL_SLOT_BYTES + GLOBAL_SLOT_BYTES // 4
+        margin = min(GLOBAL_SLOT_BYTES // 4, (GLOBAL_SLOT_BYTES - self.size) // 256 * 256)
+        return state.GLOBAL_START + index * GLOBAL_SLOT_BYTES + margin
 
 
 def slot_of(address: int) -> int:
@@ -104,7 +105,8 @@ def slot_of(address: int) -> int:
 
 
 class Memory:
-    def __init__(self) -> None:
+    def __init__(self, capacity: int = MAX_TOTAL) -> None:
+        self.capacity = capacity
         self.regions = np.zeros(state.SMALL_SLOTS + state.GLOBAL_SLOTS, state.REGION)
         self.slots: dict[int, Allocation] = {}
         self.symbols: dict[str, Allocation] = {}  # __device__ and __constant__ data
@@ -123,10 +125,10 @@ class Memory:
         return allocation
 
     def check_room(self, size: int) -> None:
-        if size > MAX_ALLOCATION or self.in_use + size > MAX_TOTAL:
+        if size > MAX_ALLOCATION or self.in_use + size > self.capacity:
             raise UnsupportedError(
                 f"An array of {size:,} bytes is too much for the simulator, which holds "
-                f"{MAX_ALLOCATION >> 20} MiB in one array and {MAX_TOTAL >> 30} GiB in all. "
+                f"{MAX_ALLOCATION >> 30} GiB in one array and {self.capacity >> 30} GiB in all. "
                 "Use smaller matrices, or a GPU."
             )
 

@@ -18,6 +18,7 @@ from course.simulator.engine.numbers import (
     is_float,
     width,
 )
+from course.simulator.parameters import with_direct_loads
 from course.simulator.parts import ORDERINGS, Parts, Steps, UnknownError, access, address
 from course.simulator.steps import (
     HostRequest,
@@ -436,7 +437,7 @@ def translate_statement(statement: Statement, entry: Entry, number: int) -> list
 
 def translate(entry: Entry) -> list[Step]:
     steps = []
-    for number, statement in enumerate(layout.arrange(entry.body)):
+    for number, statement in enumerate(layout.arrange(with_direct_loads(entry))):
         try:
             new = translate_statement(statement, entry, number)
         except UnsupportedError as what:

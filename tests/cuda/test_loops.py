@@ -70,3 +70,8 @@ def test_a_long_loop_of_calls_is_past_a_limit_and_no_mistake():
     text = "int main() {\nfor (int i = 0; i < 1000000; i++) cudaDeviceSynchronize();\n}"
     (finding,) = programs.run(Source(text), Settings(seconds=1))[0].findings
     assert (finding.kind, finding.line) == ("unsupported", 2)
+
+
+def test_a_loop_inside_a_conditional_is_seen():
+    text = "#if __CUDA_ARCH__ >= 800\nfor (int i = 0; i < n; i++)\nwork();\n#endif"
+    assert has_an_end(Source(text), 3)

@@ -173,7 +173,7 @@ def test_huge_work_is_refused():
     with pytest.raises(UnsupportedError, match="too large"):
         launch("for (int i = 0; i < 100 * n; i++) atomicAdd(&counter, i);", grid=10**7)
     with pytest.raises(UnsupportedError, match="too much"):
-        course.compile("__global__ void k(char* p) {}").k[1, 1].simulate(np.empty(2**30, "u1"))
+        course.compile("__global__ void k(char* p) {}").k[1, 1].simulate(np.empty(2**30 + 1, "u1"))
 
 
 @pytest.mark.parametrize(

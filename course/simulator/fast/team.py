@@ -1,7 +1,8 @@
 """Shares a launch's remaining blocks among the cores, in rounds. Between rounds it compiles."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from course.simulator.fast.patterns import Pattern
 from course.simulator.fast.stretches import stretches_of
 from course.simulator.fast.worker import Worker, totals_of
 from course.simulator.records import flags_of
+from course.system.waiting import StatusLine
 
 TURN_WORK = 10**8  # thread-instructions between a worker's returns to Python
 GROWTH = 32  # of the blocks done, from one round to the next
+PATIENCE = 5  # seconds, after which progress is shown
 MAX_SIGNATURES = state.SIGNATURE_SLOTS // 2
 MIN_NOVEL = 64  # blocks that are interpreted before that can be called too many
 COMPILED_GAIN, UNCOMPILED_GAIN = 32, 4  # about how many times as fast as the interpreter
@@ -50,6 +53,7 @@ class Team:
         self.effort = 0  # the interpreter's instructions that would take about as long
         self.lock, self.has_given_up = threading.Lock(), False
         self.suspect_block: int | None = None
+        self.started, self.status = time.monotonic(), StatusLine()
 
     def run(self) -> bool:
         """False if it stopped short."""
@@ -58,16 +62,29 @@ class Team:
             try:
                 while self.next_block < self.blocks and self.is_going_well:
                     start, end = self.next_block, min(self.next_block + size, self.blocks)
-                    list(pool.map(self.work, self.workers, [end] * len(self.workers)))
+                    self.wait_for([pool.submit(self.work, each, end) for each in self.workers])
                     if self.is_going_well:
                         self.end_round(end - start)
                     size *= GROWTH
             except BaseException:  # an interrupt, or a refusal
                 self.has_given_up = True
                 raise
+            finally:
+                self.status.clear()
         for slot, totals in self.known.items():
             self.totals += totals * sum(worker.tallies[slot] for worker in self.workers)
         return self.is_going_well
+
+    def wait_for(self, jobs: list[Future[None]]) -> None:
+        while wait(jobs, timeout=1).not_done:
+            if (waited := time.monotonic() - self.started) > PATIENCE:
+                done, name = self.next_block / self.blocks, self.main.launch.kernel.name
+                self.status.show(
+                    f"Simulating {name}: {done:.0%} done, about {waited / done - waited:.0f} s to go. "
+                    "A profile estimates its time on a GPU at once."
+                )
+        for job in jobs:
+            job.result()
 
     @property
     def is_going_well(self) -> bool:

@@ -7,7 +7,7 @@ from course.simulator.host import registered
 from course.simulator.host.process import Request
 from course.simulator.host.session import Session, provides
 from course.simulator.host.unset_marks import mark_as_fresh
-from course.simulator.memory import MAX_TOTAL, UNTYPED, Allocation
+from course.simulator.memory import UNTYPED, Allocation
 
 LARGEST_GPU = 2**38  # bytes; a larger request is a mistake, and not just too much for the simulator
 PITCH = 512
@@ -181,5 +181,5 @@ def pointer_attributes(s: Session, attributes: int, address: int) -> None:
 
 @provides("cudaMemGetInfo")
 def memory_info(s: Session, available: int, total: int) -> None:
-    s.store(available, "Q", MAX_TOTAL - s.memory.in_use)
-    s.store(total, "Q", MAX_TOTAL)
+    s.store(available, "Q", s.memory.capacity - s.memory.in_use)
+    s.store(total, "Q", s.memory.capacity)

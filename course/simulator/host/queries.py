@@ -5,7 +5,6 @@ from course.cuda.properties import ATTRIBUTES
 from course.device.findings import Cause
 from course.errors import UnsupportedError
 from course.simulator.host.session import Session, provides
-from course.simulator.memory import MAX_TOTAL
 
 VERSION = 13000
 ATTRIBUTE_VALUES = {row.number: row.value for row in ATTRIBUTES}
@@ -69,7 +68,7 @@ def attribute(s: Session, result: int, number: int, device: int) -> None:
 @provides("cudaGetDeviceProperties")
 def properties(s: Session, result: int, device: int) -> None:
     check_device(s, device)
-    s.store(result, "288sQ", b"CUDA simulator (not a GPU)", MAX_TOTAL)
+    s.store(result, "288sQ", b"CUDA simulator (not a GPU)", s.memory.capacity)
 
 
 def check_limit(s: Session, limit: int) -> None:

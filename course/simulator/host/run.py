@@ -50,6 +50,11 @@ ALWAYS = (
     "cublasDestroy",
     "curand",
 )
+# To device memory, apart from what a kernel does.
+WRITE_NOTHING = (
+    *("cudaLaunchKernel", "__cudaP", "cudaEvent", "cudaGetLastError", "cudaPeekAtLastError"),
+    *("cudaDeviceSynchronize", "cudaStreamSynchronize"),
+)
 DEVICE_WORK = ("cudaLaunch", "cudaGraphLaunch", "cublas")
 CLOCK_NOTE = (
     "Any time that this program reads from a clock is the simulator's, and says nothing about a GPU. "
@@ -69,6 +74,8 @@ def call(s: Session, function: int, words: tuple[int, ...]) -> int:
     s.begin_call(name.removesuffix("_v2"))
     name = s.function
     is_blas = name.startswith("cublas")
+    # The twins of registered memory are filled afresh for every call.
+    s.repeats.begin_call(may_write=not name.startswith(WRITE_NOTHING) or bool(s.registrations))
     try:
         if s.sticky and not name.startswith(ALWAYS):
             raise Refused(status_after_fault(s, name))
@@ -111,6 +118,7 @@ def result_of(s: Session, function: int, words: tuple[int, ...]) -> int:
         return explain_signal(s, *words[:3])
     if function == RESUME:
         tag_mapped_arrays(s)  # the callback may have set some
+        s.repeats.begin_call(may_write=True)
         return callbacks.resume(s)
     with registered.mirrored(s):
         return call(s, function, words)

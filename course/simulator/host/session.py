@@ -35,7 +35,16 @@ from course.simulator.host.sampling import Sampling
 from course.simulator.host.stream_races import report_race
 from course.simulator.host.timeline import Cost
 from course.simulator.host.timing import Timing
-from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED, Allocation, Memory, from_line
+from course.simulator.memory import (
+    MAX_TOTAL,
+    MAX_TOTAL_IN_A_CHECK,
+    TAG_NAMES,
+    TAGS,
+    UNTYPED,
+    Allocation,
+    Memory,
+    from_line,
+)
 from course.system import isolation
 from course.system.child import Settings
 
@@ -153,7 +162,8 @@ class Registration:
 class Session:
     def __init__(self, executable: Executable, process: Process, settings: Settings) -> None:
         self.executable, self.process, self.settings = executable, process, settings
-        self.memory, self.ordering = Memory(), Ordering(process)
+        self.memory = Memory(MAX_TOTAL_IN_A_CHECK if settings.is_check else MAX_TOTAL)
+        self.ordering = Ordering(process)
         if executable.module:
             self.memory.load(executable.module)
         self.site, self.function = Site(), ""

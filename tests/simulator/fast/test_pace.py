@@ -9,9 +9,12 @@ import pytest
 import course
 from course.checking.check import check
 from course.cuda.source import Source
+from course.device.memory import upload_arguments
 from course.errors import UnsupportedError
 from course.simulator import pace
+from course.simulator.execution import Execution
 from course.simulator.fast import finish
+from course.simulator.memory import MAX_ALLOCATION, Memory, slot_of
 from tests.built_in import COURSE
 from tests.simulator.fast.test_same_outcome import FAULTS, KINDS, numbers
 
@@ -129,3 +132,19 @@ def test_a_store_reaches_an_array_however_its_pointer_travels(store):
     kernel = course.compile(f"__global__ void k(const float* x, float* y) {{ {store} }}").k[1, 1]
     x = np.zeros(2**16, "f4")
     assert kernel.simulate(x, np.zeros(1, "f4")).findings == [] and x[5] == 7
+
+
+def test_a_struct_that_is_passed_by_value_does_not_hide_its_input():
+    kernel = course.compile("""struct Job { int n; const float* x; float* y; };
+        __global__ void k(Job job) { for (int i = 0; i < job.n; i++) job.y[i] = job.x[i]; }""").k
+    memory, launch = Memory(), kernel[1, 1].launch()
+    packed, (x, _) = upload_arguments(memory, launch, [(9, numbers(9), numbers(10))], {})
+    assert Execution(memory, launch, packed).inputs == {x.buffer.slot}
+
+
+def test_the_largest_array_has_its_own_slot():
+    memory = Memory()
+    array = memory.allocate(MAX_ALLOCATION)
+    ends = (array.address - 4, array.address, array.address + array.size)
+    assert all(memory.find(address) is array for address in ends)
+    assert slot_of(array.address) == slot_of(array.address + array.size - 1) == array.slot
