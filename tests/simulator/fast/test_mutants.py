@@ -6,9 +6,9 @@ import random
 
 import pytest
 
-from course.checking import run_kernel
 from course.checking.check import check
 from course.cuda.source import Source
+from course.simulator import device
 from tests.built_in import COURSE
 from tests.lessons.mutants import mutants
 from tests.simulator.fast.paths import compare_paths
@@ -19,13 +19,13 @@ KERNELS = [each for each in COURSE.exercises.values() if each.signature.startswi
 
 @pytest.mark.parametrize("exercise", KERNELS, ids=lambda exercise: exercise.id)
 def test_mutants_have_the_same_outcome_on_every_path(exercise, monkeypatch):
-    launches, simulate = [], run_kernel.simulate
+    launches, simulate = [], device.simulate
 
     def keep(launch, arguments, **options):
         launches.append((launch, copy.deepcopy(arguments)))
         return simulate(launch, arguments, **options)
 
-    monkeypatch.setattr(run_kernel, "simulate", keep)
+    monkeypatch.setattr(device, "simulate", keep)
     texts = list(mutants(COURSE.solution(exercise)).values())
     compared = 0
     for text in [
