@@ -2,6 +2,7 @@
 
 import functools
 import math
+import mmap
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ MAX_PARKED = 2**30  # bytes kept for the blocks that wait at a barrier for the w
 MAX_LOCAL = 512 * 2**10
 MAX_OUTPUT = 2**20  # a GPU's printf buffer is about as large
 MAX_PRINTS = 2**16  # so that printing nothing, for ever, ends too
+SPARSE_BYTES = 2**22
 CACHE_LINE = 64  # bytes
 SLICE = 5 * 10**7  # between chances for an interrupt to get through
 WEIGHTS = np.random.default_rng(0).integers(2**63, size=1024) | 1  # to hash a block's addresses
@@ -73,6 +75,13 @@ def aligned_zeros(rows: int, columns: int) -> np.ndarray:
     room = np.zeros(rows * columns + CACHE_LINE // state.WORD_BYTES, np.int64)
     start = -room.ctypes.data % CACHE_LINE // state.WORD_BYTES
     return room[start : start + rows * columns].reshape(rows, columns)
+
+
+def sparse_zeros(size: int) -> np.ndarray:
+    """NumPy would ask for huge pages, and one block of a grid-stride loop touches all of those."""
+    if size < SPARSE_BYTES:
+        return np.zeros(size, np.uint8)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)
 
 
 class Printed(NamedTuple):
@@ -135,7 +144,7 @@ class Execution:
         self.events = np.zeros(state.MAX_EVENTS if is_traced else 0, state.EVENT)
         self.entries = np.zeros(state.MAX_ENTRIES if is_traced else 0, state.ENTRY)
         self.block_starts = np.zeros(blocks, np.int64)
-        self.history = history = np.zeros(self.history_bytes(), np.uint8)
+        self.history = history = sparse_zeros(self.history_bytes())
         has_phases = self.program.has_phases
         span = 2 ** math.ceil(math.log2(stride)) if has_phases else state.WARP_SIZE
         clock_count = stride * span if self.program.settings["has_warp_sync"] else 0

@@ -33,9 +33,7 @@ def run_at_best_pace(run: Execution, tags: Tags) -> list[Finding]:
         suspect = finish(run)
     is_long = not run.has_ended and not run.launch.cooperative and run.expected_work > PATIENCE
     if is_long and (findings := first_findings(run, suspect, tags)):
-        stopped = (
-            "The launch is long, so it was stopped at this mistake, and not all of its blocks ran."
-        )
+        stopped = "The launch is long, so it was stopped at this mistake. With smaller sizes it would finish."
         return [
             replace(findings[0], advice=f"{findings[0].advice} {stopped}".strip()),
             *findings[1:],

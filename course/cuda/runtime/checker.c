@@ -133,10 +133,17 @@ void __course_reads_mark(word address, word size, int site, int is_float) {
   if (is_a_mark && size >= 4 && !(is_float && is_fresh(mark)) && !is_locked) memset((void*)address, 0, size);
 }
 
+// Real data can look like a mark, but hardly twice in a row. Only this page is sure to exist.
+static int has_a_twin(const uint32_t* marked) {
+  word place = (word)marked % 4096;
+  return (place > 0 && marked[-1] == *marked) || (place < 4092 && marked[1] == *marked);
+}
+
 // A store to a part of a word clears the whole mark, or what is left of it might still look like one.
 void __course_clear_mark(uint32_t* marked) {
   uint32_t mark = *marked;
-  if ((mark & MARK_MASK) == MARK) __atomic_compare_exchange_n(marked, &mark, 0, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  int may_be_in_use = is_fresh(mark) || ((mark & MARK_MASK) == MARK && mark < FRESH);
+  if (may_be_in_use && has_a_twin(marked)) __atomic_compare_exchange_n(marked, &mark, 0, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
 // For a function such as fwrite, which uses all that it is given.

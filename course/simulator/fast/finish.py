@@ -49,8 +49,8 @@ def finish(run: Execution) -> int | None:
 
 def first_with(flags: np.ndarray, wanted: int) -> int | None:
     for start in range(0, len(flags), PIECE):
-        if len(found := np.flatnonzero(flags[start : start + PIECE] & wanted)):
-            return start + int(found[0])
+        if (piece := flags[start : start + PIECE] & wanted).max():
+            return start + int((piece != 0).argmax())
     return None
 
 

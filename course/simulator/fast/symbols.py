@@ -3,10 +3,13 @@
 They have the types that the interpreter's numbers have in Numba, and mix in the same way.
 """
 
+import itertools
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from course.simulator.fast.llvm import Function, vector_of
 
@@ -14,6 +17,7 @@ from course.simulator.fast.llvm import Function, vector_of
 ELEMENTS = {"bool": "i1", "uint": "i64", "int": "i64", "f32": "float", "f64": "double"}
 KINDS = list(ELEMENTS)
 FLOATS = ("f32", "f64")
+MAX_TRIES = 64  # of one formula, to find all the ways through it
 
 
 class UndecidedError(Exception):
@@ -54,6 +58,7 @@ class Symbol:
     writer: Writer
     kind: str
     name: str  # in the IR
+    __array_ufunc__ = None  # so that NumPy's numbers leave arithmetic with a symbol to it
 
     @property
     def type(self) -> str:
@@ -71,7 +76,9 @@ class Symbol:
         if ELEMENTS[kind] == ELEMENTS[self.kind]:
             return Symbol(self.writer, kind, self.name)
         if self.kind in FLOATS and kind not in FLOATS:
-            raise TypeError("a float that is out of range has no integer")
+            opcode = "fptosi" if kind == "int" else "fptoui"
+            whole = self.like(f"{opcode} {self} to {vector_of('i64')}", kind)
+            return whole.like(f"freeze {whole}")  # or one that is out of range would be undefined
         if self.kind in FLOATS:
             opcode = "fpext" if kind == "f64" else "fptrunc"
         elif kind in FLOATS:
@@ -140,6 +147,8 @@ def lifted(writer: Writer, number: Any) -> Symbol:
         return number
     if isinstance(number, bool):
         return Symbol(writer, "bool", f"splat (i1 {int(number)})")
+    if isinstance(number, np.float32):
+        return lifted(writer, float(number)).to("f32")
     if isinstance(number, float):
         return Symbol(writer, "f64", f"splat (double 0x{struct.pack('>d', number).hex()})")
     return Symbol(writer, "int", f"splat (i64 {(int(number) + 2**63) % 2**64 - 2**63})")
@@ -158,15 +167,18 @@ def where(condition: Symbol, if_true: Any, if_false: Any) -> Symbol:
     return a.like(f"select {condition}, {a}, {b}")
 
 
-def every_way(
-    writer: Writer, run: Callable[[], Any], ways: Iterator[int], decisions: tuple[bool, ...] = ()
-) -> Symbol:
-    """Take each `if` both ways, and let each thread pick its own result. `ways` limits the tries."""
-    if next(ways, None) is None:
-        raise TypeError("the formula has too many branches")
-    writer.decisions = iter(decisions)
-    try:
-        return lifted(writer, run())
-    except UndecidedError as undecided:
-        sides = [every_way(writer, run, ways, (*decisions, side)) for side in (True, False)]
-        return where(undecided.condition, *sides)
+def every_way(writer: Writer, run: Callable[[], Any]) -> Symbol:
+    """Take each `if` both ways, and let each thread pick its own result."""
+    tries = itertools.count()
+
+    def result_after(*decisions: bool) -> Symbol:
+        if next(tries) > MAX_TRIES:
+            raise TypeError("the formula has too many branches")
+        writer.decisions = iter(decisions)
+        try:
+            return lifted(writer, run())
+        except UndecidedError as undecided:
+            sides = [result_after(*decisions, side) for side in (True, False)]
+            return where(undecided.condition, *sides)
+
+    return result_after()

@@ -4,18 +4,27 @@ A formula that does something for which symbols have no stand-in is left to the 
 """
 
 import functools
+import math
 from collections.abc import Callable
 from types import CellType, FunctionType, SimpleNamespace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from course.simulator.engine import native
 from course.simulator.engine.formulas import formula
-from course.simulator.engine.numbers import FLOAT_NAN, TO_NEAREST, from_bfloat, from_half, width
+from course.simulator.engine.numbers import (
+    FLOAT_NAN,
+    TO_NEAREST,
+    from_bfloat,
+    from_half,
+    to_bfloat,
+    to_half,
+    width,
+)
 from course.simulator.fast.llvm import vector_of
 from course.simulator.fast.symbols import FLOATS, Symbol, Writer, every_way, lifted, where
 from course.simulator.steps import Step
-
-MAX_TRIES = 64  # of one formula, to find all the ways through it
 
 
 class Register(NamedTuple):
@@ -46,14 +55,33 @@ def double_of(bits: Symbol) -> Symbol:
     return bits.like(f"bitcast {bits} to {vector_of('double')}", "f64")
 
 
-def sign_bit(x: Symbol) -> Symbol:
-    return x.like(f"bitcast {x.to('f64')} to {vector_of('i64')}", "int") < 0  # type: ignore[no-any-return]
+def bits_of(number: Symbol) -> Symbol:
+    return number.like(f"bitcast {number.to('f64')} to {vector_of('i64')}", "int")
 
 
 def copy_sign(size: Any, sign: Symbol) -> Symbol:
     if not isinstance(size, int):
         raise TypeError("the sign of a NaN is not followed")
-    return where(sign_bit(sign), -size, size)
+    return where(bits_of(sign) < 0, -size, size)
+
+
+def smallest(*numbers: Any) -> Any:
+    """Python's own would take a branch for each comparison."""
+    return functools.reduce(lambda a, b: chosen(b < a, b, a), numbers)
+
+
+def largest(*numbers: Any) -> Any:
+    return functools.reduce(lambda a, b: chosen(b > a, b, a), numbers)
+
+
+def chosen(condition: Symbol | bool, if_true: Any, if_false: Any) -> Any:
+    if isinstance(condition, Symbol):
+        return where(condition, if_true, if_false)
+    return if_true if condition else if_false
+
+
+def plain_double(bits: int) -> float:
+    return memoryview(bits.to_bytes(8, "little")).cast("d")[0]
 
 
 STAND_INS: dict[str, Any] = {
@@ -63,19 +91,28 @@ STAND_INS: dict[str, Any] = {
         int64=converter("int", int),
         uint64=converter("uint", int),
         uint32=lambda x: x & 0xFFFFFFFF,
+        float32=converter("f32", np.float32),
         float64=converter("f64", float),
         sqrt=lambda x: x.call("sqrt"),
+        rint=lambda x: x.call("rint"),
+        trunc=lambda x: x.call("trunc"),
+        floor=lambda x: x.call("floor"),
+        ceil=lambda x: x.call("ceil"),
     ),
+    "min": smallest,
+    "max": largest,
     "math": SimpleNamespace(
-        isnan=lambda x: x != x, copysign=copy_sign, nan=float("nan"), inf=float("inf")
+        isnan=lambda x: x != x,
+        isinf=lambda x: abs(x) == math.inf,
+        sqrt=lambda x: x.call("sqrt"),
+        copysign=copy_sign,
+        nan=math.nan,
+        inf=math.inf,
     ),
+    "double_bits": bits_of,
     "as_float": float_of,
     "as_double": lambda bits: double_of(bits) if isinstance(bits, Symbol) else plain_double(bits),
 }
-
-
-def plain_double(bits: int) -> float:
-    return memoryview(bits.to_bytes(8, "little")).cast("d")[0]
 
 
 def on_symbols(thing: Any) -> Any:
@@ -97,6 +134,7 @@ def symbolic_formula(name: str, result: str, source: str) -> Any:
 
 
 HALVES = {"f16": on_symbols(from_half), "bf16": on_symbols(from_bfloat)}
+TO_HALVES = {"f16": on_symbols(to_half), "bf16": on_symbols(to_bfloat)}
 
 
 def as_integer(number: Symbol, kind: str) -> Symbol:
@@ -113,7 +151,7 @@ def as_integer(number: Symbol, kind: str) -> Symbol:
 def decoded(register: Register, kind: str) -> Symbol:
     bits = register.bits
     if kind in HALVES:
-        return every_way(bits.writer, lambda: HALVES[kind](bits), iter(range(MAX_TRIES)))
+        return every_way(bits.writer, lambda: HALVES[kind](bits))
     if kind == "f32":
         return float_of(bits) if register.number is None else register.number
     if kind == "f64":
@@ -123,7 +161,7 @@ def decoded(register: Register, kind: str) -> Symbol:
 
 def encoded(number: Symbol, kind: str) -> Register:
     if kind in HALVES:
-        raise TypeError("rounding to 16 bits is left to the interpreter's step")
+        return Register(every_way(number.writer, lambda: TO_HALVES[kind](number)))
     if kind not in FLOATS:
         return Register(as_integer(number, kind))
     number = number.to(kind)
@@ -144,8 +182,7 @@ def calculate(step: Step, operands: list[Register]) -> Register:
         operands = [Register(each.bits) for each in operands]
     numbers = [decoded(each, kind) for each, kind in zip(operands, kinds, strict=True)]
     function = symbolic_formula(step.name, result, kinds[0])
-    writer, ways = numbers[0].writer, iter(range(MAX_TRIES))
-    return encoded(every_way(writer, lambda: function(*numbers), ways), result)
+    return encoded(every_way(numbers[0].writer, lambda: function(*numbers)), result)
 
 
 @functools.cache

@@ -8,7 +8,7 @@ import numpy as np
 from course.simulator import program as programs
 from course.simulator.engine import native as engine_native
 from course.simulator.engine import state as engine
-from course.simulator.execution import Execution, aligned_zeros
+from course.simulator.execution import Execution, aligned_zeros, sparse_zeros
 from course.simulator.fast import driver, log, native, shapes, state
 from course.simulator.fast.compiler import Compiled
 from course.simulator.fast.patterns import Pattern, learn
@@ -127,8 +127,8 @@ class Worker:
         self.tables = {  # kept here, because the driver holds only their addresses
             "machine": run.record, "code": self.code, "stretches": self.stretches,
             "groups": self.groups, "in_order": np.arange(stride), "signatures": signatures,
-            "tallies": self.tallies, "log": np.empty(state.MAX_LOG, state.ENTRY),
-            "old_bytes": np.empty(state.MAX_OLD_BYTES, np.uint8),
+            "tallies": self.tallies, "log": sparse_zeros(state.MAX_LOG * state.ENTRY.itemsize),
+            "old_bytes": sparse_zeros(state.MAX_OLD_BYTES),
         }  # fmt: skip
         self.records = np.zeros(1, state.WORKER)
         self.record = record = self.records[0]

@@ -32,7 +32,8 @@ class Rehearsed(Team):
             self.flags[slot][:] = earlier
         for worker in self.workers:
             worker.tallies[:] = 0
-            worker.run.memory.regions["anchored_in"][list(flags)] = 0
+            for name in ("anchored_in", "is_all_read"):
+                worker.run.memory.regions[name][list(flags)] = 0
             worker.run.machine["round_start"] = worker.run.machine["now"] + 1
         self.totals[:], self.next_block, self.novel_blocks = 0, self.first, 0
         Team.compile(self, rest=10**9)

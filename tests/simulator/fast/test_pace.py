@@ -1,6 +1,5 @@
 """When the fast path is taken, and what becomes of a launch that is too long or goes wrong."""
 
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from course.checking.check import check
 from course.cuda.source import Source
 from course.device.memory import upload_arguments
 from course.errors import UnsupportedError
-from course.simulator import pace
+from course.simulator import device, pace
 from course.simulator.execution import Execution
 from course.simulator.fast import finish
 from course.simulator.memory import MAX_ALLOCATION, Memory, slot_of
@@ -64,7 +63,7 @@ def test_an_answer_is_never_compiled(finished, monkeypatch):
 def test_a_long_launch_with_a_mistake_stops_at_it():
     report, _, _ = product(3000, KINDS.read_text().replace("__syncthreads();\n    }", "}", 1))
     assert report.is_cut_short and [finding.kind for finding in report.findings] == ["race"] * 2
-    assert "not all of its blocks ran" in report.findings[0].advice
+    assert "stopped at this mistake" in report.findings[0].advice
 
 
 @pytest.mark.parametrize("fault", ["PAST_END", "UNLOADED_TILE", "ASSERTION", "WRITES_NEIGHBOURS"])
@@ -108,15 +107,17 @@ def test_a_launch_past_the_limit_is_refused_and_changes_nothing():
     assert not y.any()
 
 
-def test_an_input_needs_neither_a_copy_nor_race_records():
+def test_an_input_needs_neither_a_copy_nor_race_records(monkeypatch):
+    runs, real = [], device.run_at_best_pace
+    monkeypatch.setattr(
+        device, "run_at_best_pace", lambda run, tags: runs.append(run) or real(run, tags)
+    )
     kernel = course.compile("__global__ void k(const float* x, float* y) { *y = x[99]; }").k[1, 1]
-    x, y = numbers(2**24), np.zeros(1, "f4")
-    kernel.simulate(x, y)
-    tracemalloc.start()
-    report = kernel.simulate(x, y)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert report.findings == [] and y[0] == x[99] and peak < 2.5 * x.nbytes
+    x, y = numbers(2**22), np.zeros(1, "f4")
+    assert kernel.simulate(x, y).findings == [] and y[0] == x[99]
+    (run,) = runs
+    assert any(np.shares_memory(array.data, x) for array in run.memory.slots.values())
+    assert run.history.nbytes < x.nbytes / 3
 
 
 @pytest.mark.parametrize(
