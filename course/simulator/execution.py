@@ -17,7 +17,7 @@ from course.device.launch import BLOCK_BUDGET, Dim3, Launch
 from course.errors import UnsupportedError
 from course.simulator import clocks, printf
 from course.simulator.engine import control, native, phases, state
-from course.simulator.inputs import POINTER_ARGUMENT, input_slots
+from course.simulator.inputs import POINTER_ARGUMENT, input_slots, output_slots
 from course.simulator.memory import UNWRITTEN, Allocation, Memory
 from course.simulator.program import assemble
 from course.simulator.steps import HostRequest
@@ -136,7 +136,8 @@ class Execution:
             self.registers[row] = value = self.constant(name, addresses)
             if name in addresses or POINTER_ARGUMENT.fullmatch(name):
                 pointers[name] = value
-        self.inputs = input_slots(memory, self.program, pointers)
+        self.outputs = output_slots(memory, self.program, pointers)
+        self.inputs = input_slots(memory, self.outputs, pointers)
         memory.copy_lent_arrays(except_in=self.inputs)
         self.flags: dict[int, np.ndarray] = {}  # by slot, if the fast path finished the launch
         self.code = self.program.code.copy()
@@ -255,6 +256,10 @@ class Execution:
             f"This launch of {self.launch.kernel.name} is too large for the simulator: it needs "
             f"over {limit}. Use smaller matrices, or a GPU."
         )
+
+    def may_write(self, array: Allocation) -> bool:
+        is_live = array.space == state.GLOBAL and array.freed_at is None
+        return is_live and (self.outputs is None or array.slot in self.outputs)
 
     def keep_to(self, blocks: range) -> None:
         """Before it starts: run only these."""

@@ -36,16 +36,25 @@ def pointers_stored_through(program: Program, pointers: frozenset[str]) -> set[s
     return sources & pointers
 
 
-def input_slots(memory: Memory, program: Program, values: Mapping[str, int]) -> set[int]:
-    """`values` has each symbol, and each argument that is as wide as a pointer."""
+def output_slots(memory: Memory, program: Program, values: Mapping[str, int]) -> set[int] | None:
+    """Those that it may write, or None if that is any.
+
+    `values` has each symbol, and each argument that is as wide as a pointer.
+    """
     stored_through = pointers_stored_through(program, frozenset(values))
     if stored_through is None:
-        return set()
+        return None
     outputs = set()
     for name in stored_through:
         if (slot := slot_of(values[name])) in memory.slots:
             outputs.add(slot)
         elif abs(values[name]) >= GLOBAL_SLOT_BYTES // 16:  # it may lead from one array to another
-            return set()
+            return None
+    return outputs
+
+
+def input_slots(memory: Memory, outputs: set[int] | None, values: Mapping[str, int]) -> set[int]:
+    if outputs is None:
+        return set()
     given = {slot_of(value) for value in values.values()} & memory.slots.keys()
     return {slot for slot in given - outputs if memory.slots[slot].space == state.GLOBAL}

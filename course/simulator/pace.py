@@ -13,7 +13,8 @@ from course.simulator.unused_reads import Tags
 # All in thread-instructions
 FIRST_LOOK = 10**6
 LONG_LAUNCH = 10**7  # the fast path takes about as long to set up
-LONG_KERNEL = 10**8  # and this long to load, so a kernel's launches must add up to it
+WORK_FOR_AN_ARRAY = 10**5  # and this much more for each array in memory
+LONG_KERNEL = 10**8  # it takes about as long to load, so a kernel's launches must add up to it
 PATIENCE = 5 * 10**9  # a launch with a mistake is not finished if it needs more
 LAST_LOOK = 5 * 10**8  # for a mistake, in a launch that is too long to finish
 
@@ -44,7 +45,12 @@ def run_at_best_pace(run: Execution, tags: Tags) -> list[Finding]:
 
 def is_worth_hurrying(run: Execution) -> bool:
     WORK_SO_FAR[run.program] = WORK_SO_FAR.get(run.program, 0) + run.expected_work
-    return run.expected_work >= LONG_LAUNCH and WORK_SO_FAR[run.program] >= LONG_KERNEL
+    arrays = run.memory.slots.values()
+    to_save = sum(
+        array.size for array in arrays if run.may_write(array)
+    )  # at an instruction a byte
+    setting_up = LONG_LAUNCH + to_save + WORK_FOR_AN_ARRAY * len(arrays)
+    return run.expected_work >= setting_up and WORK_SO_FAR[run.program] >= LONG_KERNEL
 
 
 def first_findings(run: Execution, suspect: int | None, tags: Tags) -> list[Finding]:

@@ -108,7 +108,7 @@ REGION = record(
     "last_change",  # the time of the latest write
     "input_of",  # a launch that cannot write to it, and so keeps only flags as its history
     # These are set only on the fast path: see fast/shapes.py.
-    "flags", "is_all_read", "anchor", "anchored_in", "rank", "distances",
+    "flags", "is_used", "is_all_read", "anchor", "anchored_in", "rank", "distances",
     # These are set only where unwritten bytes are followed.
     "struct_size",  # of an element, where that is a struct
     "last_store",  # the time of the latest

@@ -34,7 +34,7 @@ def finish(run: Execution) -> int | None:
     ):
         worker.build()
     team = Team(run, usable_cores())
-    snapshot = Snapshot(array for array in team.arrays if array.slot not in run.inputs)
+    snapshot = Snapshot(filter(run.may_write, team.arrays))
     if not team.run():
         snapshot.restore()
         return team.suspect_block
@@ -42,7 +42,8 @@ def finish(run: Execution) -> int | None:
     run.spared_work = max(int(team.totals[worker.WORK]) - team.effort, 0)
     run.flags = team.flags
     for array in team.arrays:
-        note_use(run, array)
+        if any(each.run.memory.regions["is_used"][array.slot] for each in team.workers):
+            note_use(run, array)
     run.machine["block"], run.machine["pause"] = team.blocks - 1, engine.FINISHED
     return None
 

@@ -124,6 +124,7 @@ def admit(worker: Worker, machine: Machine, group: Group) -> None:
     if region.space != engine.GLOBAL:
         sign(worker, first)
         return
+    region.is_used = 1
     is_an_input, origin = is_input(machine, region), first - region.start
     if is_an_input:
         sign(worker, IN_AN_INPUT - origin % SECTOR_BYTES)

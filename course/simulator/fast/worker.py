@@ -111,8 +111,9 @@ class Worker:
         for slot, of_array in flags.items():
             region = memory.regions[slot]
             region["flags"] = of_array.ctypes.data
-            if slot in run.inputs:  # the interpreter leaves its flags in the same place
-                region["launch"], region["history"] = run.machine["number"], region["flags"]
+            if not main.may_write(memory.slots[slot]):  # the interpreter's flags go there too
+                region["launch"] = region["input_of"] = run.machine["number"]
+                region["history"] = region["flags"]
         self.code, self.stretches, self.groups = (each.copy() for each in tables_for(run.program))
         stride = int(run.machine["stride"])
         self.samples, self.offsets, self.orders = np.split(

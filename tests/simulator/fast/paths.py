@@ -23,7 +23,7 @@ class Rehearsed(Team):
         pass
 
     def run(self):
-        before = Snapshot(each for each in self.arrays if each.slot not in self.main.inputs)
+        before = Snapshot(filter(self.main.may_write, self.arrays))
         flags = copy.deepcopy(self.flags)
         if not super().run():
             return False

@@ -52,7 +52,7 @@ def test_only_a_long_launch_takes_the_fast_path(finished):
 
 
 def test_an_answer_is_never_compiled(finished, monkeypatch):
-    for name in ("FIRST_LOOK", "LONG_LAUNCH", "LONG_KERNEL"):
+    for name in ("FIRST_LOOK", "LONG_LAUNCH", "WORK_FOR_AN_ARRAY", "LONG_KERNEL"):
         monkeypatch.setattr(pace, name, 1)
     for name in ("tiled-edges", "first-copies"):
         exercise = COURSE.find(name)

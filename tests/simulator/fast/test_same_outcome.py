@@ -170,3 +170,17 @@ def test_what_the_fast_path_cannot_run_is_still_run(body):
     arguments = [numbers(48 * 64), numbers(96 * 64), course.unwritten(48 * 64)]
     expected, finished = compare_paths(kernel_of(body).launch(), arguments)
     assert not finished and not expected.findings
+
+
+@pytest.mark.parametrize("store", ["y[i] = own[t];", "own[t] = x[i];"], ids=["reads", "writes"])
+def test_arrays_that_are_reached_through_a_table(store):
+    kernel = course.compile(f"""
+        __device__ float first[24 * 64], second[24 * 64];
+        __device__ float* table[] = {{first, second}};
+        __global__ void k(const float* x, float* y) {{
+            int t = threadIdx.x, i = blockIdx.x * 64 + t;
+            float* own = table[blockIdx.x / 24] + blockIdx.x % 24 * 64;
+            {store}
+        }}""").k[48, 64]
+    expected, finished = compare_paths(kernel.launch(), [numbers(48 * 64), numbers(96 * 64)])
+    assert finished and not expected.findings
