@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from course.device.card import Card
 from course.device.estimate import Estimate, Limit
+from course.device.findings import Finding
 
 
 class Profiling(Enum):
@@ -36,6 +37,7 @@ class Timed:
     seconds: float = 0  # of them all
     was_sampled: bool = False  # and so its results were not computed or checked
     is_thrust: bool = False
+    end_findings: list[Finding] | None = None  # of its first and last block, if just those ran
 
 
 @dataclass

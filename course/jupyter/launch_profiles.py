@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from course.device.arguments import distinct_arrays, integers_among, pack
+from course.device.arguments import distinct_arrays, integers_among, pack, type_findings
+from course.device.arrays import Unwritten
+from course.device.findings import Finding
 from course.device.launch import Launch
-from course.device.memory import upload_arguments
+from course.device.memory import place_arguments, upload_arguments
 from course.device.profile import Profile, Timed
 from course.errors import CourseError
 from course.views.profiles.page import Page
@@ -56,9 +58,32 @@ class Inputs:
         if refusal := launch.refusal(integers_among(launch, packed)):
             raise CourseError(refusal.sentence())
         estimate = estimate_or_refuse(memory, launch, packed)
-        profile = Profile(card(), [Timed(estimate, 1, estimate.seconds, was_sampled)])
+        timed = Timed(estimate, 1, estimate.seconds, was_sampled)
+        timed.end_findings = self.end_findings() if was_sampled else None
+        profile = Profile(card(), [timed])
         add_texts(profile, [launch.module.source])
         return Page([profile])
+
+    def end_findings(self) -> list[Finding] | None:
+        """Of its first and last block, if they can be checked alone."""
+        from course.simulator.device import MIN_LENT
+        from course.simulator.memory import Allocation, Memory
+        from course.simulator.spot_checks import MAX_COPIED, check_end_blocks
+
+        launch, memory, made_up = self.launch, Memory(), []
+        memory.load(launch.module)
+        packed, mirrors = place_arguments(memory, launch, self.arguments, self.variables)
+        for mirror in mirrors:
+            assert isinstance(mirror.buffer, Allocation)
+            if mirror.array.nbytes >= MIN_LENT and not isinstance(mirror.array, Unwritten):
+                memory.lend(mirror.buffer, mirror.array)
+            elif mirror.array.nbytes <= MAX_COPIED:
+                mirror.upload()
+            else:
+                made_up.append(mirror.buffer)
+        findings = check_end_blocks(memory, launch, packed, made_up)
+        mistyped = type_findings(launch, self.arguments)
+        return mistyped + (findings or []) if mistyped else findings
 
     @functools.cached_property
     def page(self) -> Page:

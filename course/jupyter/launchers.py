@@ -87,7 +87,9 @@ class Launcher:
 
     def profile(self, *arguments: Any) -> Page:
         """Estimate its time from a sample of blocks, however large it is. No array is changed."""
-        return Inputs(self.launch(), arguments, self.program.variables).estimate(was_sampled=True)
+        page = Inputs(self.launch(), arguments, self.program.variables).estimate(was_sampled=True)
+        show_run(Report(page.findings), self.program.module.source)
+        return page
 
     def on_gpu(self, *arguments: Any) -> Report:
         return gpu.run_on_gpu(self.launch(), arguments, self.program.variables)

@@ -11,6 +11,7 @@ from course.device.launch import Launch
 from course.simulator.engine import state
 from course.simulator.estimate import library
 from course.simulator.host import sampling, unset_marks
+from course.simulator.host.faults import record_findings
 from course.simulator.host.session import Pointer, Session
 from course.simulator.host.timeline import Cost
 from course.simulator.host.timing import Known
@@ -43,8 +44,33 @@ def estimate(s: Session, launch: Launch, packed: bytes, pointers: list[Pointer])
     return known
 
 
-def left_out(s: Session, launch: Launch, pointers: list[Pointer], known: Known | None) -> bool:
-    """If it is, its outputs are made up."""
+def spot_check(s: Session, launch: Launch, packed: bytes, known: Known | None) -> None:
+    """For a launch that is left out. A loop pays only once."""
+    from course.simulator.host.launches import with_argument
+    from course.simulator.spot_checks import check_end_blocks
+
+    shape, done = (
+        (s.site.line, launch.kernel.symbol, launch.grid, launch.block),
+        s.sampling.spot_checked,
+    )
+    is_repeat = shape in done or (known and known.timed.end_findings is not None)
+    if is_repeat or len(done) >= sampling.MAX_SPOT_CHECKS or not is_own_file(launch.kernel.file):
+        return
+    done.add(shape)
+    findings = check_end_blocks(s.memory, launch, packed, s.sampling.made_up)
+    if findings and s.sampling.has_reached_the_host:  # whose arguments may be made up too
+        for finding in findings:
+            s.record(finding)
+    elif findings is not None:
+        if known:
+            known.timed.end_findings = findings
+        record_findings(s, [with_argument(s, launch, finding) for finding in findings])
+
+
+def left_out(
+    s: Session, launch: Launch, packed: bytes, pointers: list[Pointer], known: Known | None
+) -> bool:
+    """If it is, its first and last block are checked, and its outputs are made up."""
     if not s.sampling.is_allowed:
         return False
     symbols = s.memory.symbols.keys() & launch.module.ptx.entries[launch.kernel.symbol].symbols
@@ -63,6 +89,7 @@ def left_out(s: Session, launch: Launch, pointers: list[Pointer], known: Known |
             f"The branches or addresses of {launch.kernel.name} depend on its data, some of which "
             "was not computed. So its estimate may be far off."
         ] = None
+    spot_check(s, launch, packed, known)
     written = [p for p in pointers if not (p.element and p.element.const) or p.holds_pointers]
     make_up(s, arrays_behind(s, written) + [v for v in variables if v.space == state.GLOBAL])
     if known:

@@ -8,7 +8,7 @@ import numpy as np
 
 from course.cuda.constants import Error
 from course.device.arguments import integers_among, pointers_among
-from course.device.findings import Cause, Finding, Kind
+from course.device.findings import Cause
 from course.device.launch import Launch
 from course.device.report import Report
 from course.errors import UnsupportedError
@@ -16,6 +16,8 @@ from course.simulator.engine import state
 from course.simulator.host import captures, registered
 from course.simulator.host.captures import NodeType
 from course.simulator.host.estimates import estimate, left_out
+from course.simulator.host.faults import Halt as Halt
+from course.simulator.host.faults import record_findings
 from course.simulator.host.kernels import check_resident, kernel_at
 from course.simulator.host.rectangles import FLOATS
 from course.simulator.host.session import Pointer, Session, provides
@@ -27,23 +29,6 @@ COOPERATIVE, CLUSTER_DIMENSION = 2, 4  # those kinds that are more than hints
 MAX_LAUNCH_ATTRIBUTES = 64
 MAX_TRIED_LAUNCHES = 8
 MAX_TRIED_INSTRUCTIONS = 10**8  # of one launch, over all its threads
-FAULTS = {
-    Kind.NULL_POINTER: Error.IllegalAddress,
-    Kind.POINTER_SPACE: Error.IllegalAddress,
-    Kind.MISALIGNED: Error.MisalignedAddress,
-    Kind.ASSERTION: Error.Assert,
-}
-
-
-class Halt(Exception):
-    """A real program would never get past this call."""
-
-
-def fault_of(finding: Finding) -> Error:
-    """The error with which a real GPU would stop. A small overrun usually goes unnoticed there."""
-    if finding.cause in (Cause.TRAP, Cause.NOT_COOPERATIVE):
-        return Error.LaunchFailure
-    return FAULTS.get(finding.kind, Error.Success)
 
 
 @provides("__cudaRegisterFatBinary", "__cudaRegisterFatBinaryEnd", "__cudaUnregisterFatBinary")
@@ -113,7 +98,7 @@ def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
     pointers = pointer_arguments(s, launch, packed)
     known = estimate(s, launch, packed, pointers) if s.timing.is_on else None
     is_in_graph = queue in s.ordering.lanes
-    if left_out(s, launch, pointers, known):
+    if left_out(s, launch, packed, pointers, known):
         s.submit(queue, [], s.timing.launch_cost(known, is_in_graph))
         s.counts.launches += 1
         return
@@ -159,17 +144,7 @@ def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
     s.counts.threads += launch.threads
     s.work += work
     s.kernel_output += report.stdout
-    for finding in report.findings:
-        s.record(
-            replace(
-                finding, related_lines=tuple(dict.fromkeys([*finding.related_lines, s.site.line]))
-            ),
-            finding.related_lines,
-        )
-        hangs = finding.cause in (Cause.ENDLESS_WAIT, Cause.BAD_BARRIER)
-        if hangs or finding.kind in (Kind.ENDLESS_LOOP, Kind.OUTPUT):
-            raise Halt
-        s.fault = s.fault or fault_of(finding)
+    record_findings(s, report.findings)
     if report.is_cut_short:
         raise Halt
 

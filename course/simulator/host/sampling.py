@@ -14,6 +14,7 @@ from course.simulator.memory import UNTYPED, Allocation, Memory
 MAX_WORK = 10**10  # of one launch
 SMALL_WORK = 10**7
 MAX_EFFORT = 2 * 10**9  # in all, after which only small launches run: see fast/team.py
+MAX_SPOT_CHECKS = 32  # launches, of those that are left out
 LARGE_ARRAY = 2**26  # bytes
 HUGE_ARRAY = 2**28  # whose very pages are worth sparing
 # Made-up values can lead to any other kind.
@@ -36,6 +37,7 @@ class Sampling:
     untagged: dict[Allocation, int] = field(default_factory=dict)
     has_reached_the_host: bool = False  # which may then do anything
     doubtful: list[Finding] = field(default_factory=list)  # found after that
+    spot_checked: set[tuple[object, ...]] = field(default_factory=set)  # the launches' shapes
     library_work: float = 0  # which the session does not count
 
     def leaves_out(self, work: float, so_far: int, arrays: Iterable[Allocation]) -> bool:

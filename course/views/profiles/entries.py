@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from course.device.estimate import Estimate, Limit, LineCost
+from course.device.findings import Finding
 from course.device.launch import WARP_SIZE, by
 from course.device.profile import CallEstimate, Profile, Timed, main_limit
 from course.views.profiles import advice, units
@@ -64,6 +65,14 @@ class Entry:
     @property
     def was_sampled(self) -> bool:
         return any(each.was_sampled for each in self.group)
+
+    @property
+    def was_spot_checked(self) -> bool:
+        return any(each.end_findings is not None for each in self.group)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for each in self.group for finding in each.end_findings or ()]
 
     @property
     def typical_error(self) -> float:
@@ -157,6 +166,10 @@ class Entry:
 
     @property
     def tips(self) -> list[str]:
+        if self.findings:
+            return [
+                f"Mend the mistake at line {self.findings[0].line} first. Until then, these figures say little."
+            ]
         return advice.tips_for(self.launch, self.profile.card) if self.launch else []
 
     def does_the_job_of(self, other: "Entry") -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from course.device.estimate import Estimate
+from course.device.findings import Finding
 from course.device.profile import Profile, main_limit
 from course.rendering import render
 from course.views.profiles import units
@@ -48,6 +49,11 @@ class Page:
         return {"device": self.card.name, "kernels": kernels}
 
     @property
+    def findings(self) -> list[Finding]:
+        """In the first and the last block of the launches that were only sampled."""
+        return [finding for each in self.entries for finding in each.findings]
+
+    @property
     def label(self) -> str:
         errors = {"a kernel": self.card.typical_error}
         for each in self.entries:
@@ -70,12 +76,16 @@ class Page:
 
     @property
     def sampling(self) -> str:
-        sampled = dict.fromkeys(each.estimate.kernel for each in self.entries if each.was_sampled)
+        sampled = [each for each in self.entries if each.was_sampled]
         if not sampled:
             return ""
-        *others, last = sampled
-        names = f"{', '.join(others)} and {last}" if others else last
-        text = f"The work of {names} was only sampled, so results were not computed or checked."
+        text = f"The work of {names_of(sampled)} was only sampled, so results were not computed or checked."
+        if checked := [each for each in sampled if each.was_spot_checked]:
+            whose = "" if len(checked) == len(sampled) else f" of {names_of(checked)}"
+            text += (
+                f" The first and the last block{whose} had a quick search for mistakes, and the "
+                "other blocks had none."
+            )
         return text + (" To run everything, add --full." if self.can_run_in_full else "")
 
     def costliest(self, count: int) -> list[Entry]:
@@ -150,6 +160,11 @@ class Page:
                 )
             sentences.append(text)
         return sentences
+
+
+def names_of(entries: list[Entry]) -> str:
+    *others, last = dict.fromkeys(each.estimate.kernel for each in entries)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def summed(field: str) -> Callable[[Estimate], str]:
