@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import TextIO
 
-from course.cli.run import NOT_RUN, exit_status_for, print_remarks
+from course.cli.run import NOT_RUN, exit_status_for, inputs_of, print_remarks
 from course.cuda import nvcc
 from course.errors import CourseError
 from course.jupyter import profiling
@@ -39,7 +39,7 @@ def main(options: argparse.Namespace) -> int:
     command.files = command.files or ["-"]
     stream, outcomes = sys.stderr if options.json else sys.stdout, []
     for run in profiling.runs(
-        command.inputs(),
+        inputs_of(command),
         command,
         options,
         inherit_input="-" not in command.files,

@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from course.cli.nvcc import main as compile_only
 from course.cuda import nvcc
@@ -62,6 +63,18 @@ def exit_status_for(outcome: Outcome) -> int:
     return int(bool(outcome.findings or outcome.exit_status))
 
 
+def inputs_of(command: nvcc.Command) -> list[Source | Path]:
+    """A later word that names no file is most likely meant for the program."""
+    for word in command.files[1:]:
+        is_a_name = word == "-" or Path(word).suffix[1:2].isalpha()
+        if not is_a_name and not Path(word).exists():
+            raise CourseError(
+                f"There is no file {word}. If it is an argument for the program, put `--` before "
+                f"it, as in `{command.files[0]} -- {word}`."
+            )
+    return command.inputs()
+
+
 def main(options: argparse.Namespace) -> int:
     name = ""
     echo = None if options.json else lambda text: print(text, end="", flush=True)
@@ -72,7 +85,7 @@ def main(options: argparse.Namespace) -> int:
         command.files = command.files or ["-"]
         piped = "-" in command.files
         name = "<stdin>" if piped else command.files[0]
-        inputs = command.inputs()
+        inputs = inputs_of(command)
         merge = options.trace and not options.json  # so that calls and output keep their order
         outcome, warnings = programs.run(
             inputs, command, options, inherit_input=not piped, echo=echo, merge_errors=merge
