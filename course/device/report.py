@@ -101,3 +101,4 @@ class Outcome:
     calls: list[tuple[str, dict[str, Any]]] = field(default_factory=list)  # to cuBLAS routines
     launches: list[Teamwork] = field(default_factory=list)
     profile: Profile | None = None  # where one was asked for
+    was_stopped: bool = False  # by the course, so its exit status is not its own

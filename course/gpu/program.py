@@ -45,6 +45,5 @@ def run_program_on_gpu(sources: Sequence[Source], folder: Path, settings: Settin
         message = f"The program crashed ({signal_name(-child.process.returncode)})."
         advice = "The simulator can say where."
         findings.append(Finding(Cause.ABORTED, source.name, 0, message, advice))
-    return Outcome(
-        status, stdout, findings, notes=[f"It ran on your {device.status().name}, without checks."]
-    )
+    notes = [f"It ran on your {device.status().name}, without checks."]
+    return Outcome(status, stdout, findings, notes=notes, was_stopped=bool(child.stopped_for))
