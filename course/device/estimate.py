@@ -1,7 +1,7 @@
 """How long work would take on a GPU, as plain data. It teaches, and no grade depends on it."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
 from course.device.launch import Dim3
 
@@ -14,6 +14,15 @@ class Limit(StrEnum):
     ATOMICS = "atomics"
     LATENCY = "latency"
     TOO_FEW_BLOCKS = "too few blocks"
+
+
+class Conflict(Enum):
+    """What lies behind a line's bank conflicts."""
+
+    DOWN_A_COLUMN = auto()  # the addresses are whole rows apart
+    ALONG_A_ROW = auto()
+    WITHOUT_ROWS = auto()  # the array has one dimension
+    FROM_DATA = auto()  # the index is computed from a load
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,10 @@ class LineCost:
     shared_requests: float
     bank_conflicts: float
     atomics: float
+    conflict: Conflict | None = None
+    divisions: float = 0  # the instructions that they take
+    stray_doubles: float = 0  # instructions on doubles, in a kernel whose data is floats
+    repeated_stores: float = 0  # requests, to a global address that stays the same through a loop
 
 
 @dataclass(frozen=True)
@@ -64,3 +77,5 @@ class Estimate:
     occupancy: Occupancy
     active_lanes: float  # of 32, on average
     lines: tuple[LineCost, ...]  # the costliest first
+    written_bytes: float = 0  # those of memory_bytes
+    shared_reads: float = 0  # of single numbers, by single threads

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course.device.estimate import Estimate, Limit, LineCost, Occupancy
+from course.device.estimate import Conflict, Estimate, Limit, LineCost, Occupancy
 from course.device.profile import Profile, Timed
 from course.simulator.estimate.card import card
 from course.views.profiles import advice, units
@@ -26,7 +26,11 @@ CASES = [
     (advice.ragged_block, {"block": (10, 1, 1), "limit": Limit.L1}, {"active_lanes": 10}),
     (advice.scattered_accesses, {}, {"sectors": 32e5}),
     (None, {}, {"sectors": 32e5, "share": 0.01}),
-    (advice.bank_conflicts, {"limit": Limit.L1}, {**SHARED, "bank_conflicts": 31e6}),
+    (
+        advice.bank_conflicts,
+        {"limit": Limit.L1},
+        {**SHARED, "bank_conflicts": 31e6, "conflict": Conflict.DOWN_A_COLUMN},
+    ),
     (advice.divergence, {"limit": Limit.L1}, {"active_lanes": 4}),
     (advice.repeated_loads, {"memory_bytes": 1e5}, {}),
     (advice.busy_shared_memory, {"limit": Limit.L1}, SHARED),

@@ -28,6 +28,7 @@ SITE = record(
     "step "  # its index in the outline
     "moves_data is_aggregated is_float "
     "visits first_address stride distances first_pattern pattern "  # of an access
+    "conflict_stride "  # in bytes: it divides the distance between any two that meet in a bank
     "turn first_work last_turn first_fills",  # of a loop, since it was entered
     " ".join(COUNTS) + " first_gap factor "
     "known_requests known_passes known_least known_repeats "

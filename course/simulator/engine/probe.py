@@ -188,6 +188,23 @@ def passes_of(machine: Machine, size: int, may_pair: bool) -> tuple[int, int]:
 
 
 @compiled
+def note_conflicts(machine: Machine, site: Any, size: int, may_pair: bool) -> None:
+    """Of the listed addresses, each is compared with the last before it in its bank and pass."""
+    addresses, latest = work_list(machine, 0), work_list(machine, 1)
+    lanes = lanes_a_pass(machine, min(size, 16), may_pair)
+    for first in range(0, WARP_SIZE, lanes):
+        for bank in range(BANKS):
+            latest[bank] = -1
+        for lane in range(first, first + lanes):
+            if addresses[lane] >= 0:
+                word = addresses[lane] // BANK_BYTES
+                if latest[word % BANKS] >= 0:
+                    distance = abs(word - latest[word % BANKS]) * BANK_BYTES
+                    site.conflict_stride = math.gcd(site.conflict_stride, distance)
+                latest[word % BANKS] = word
+
+
+@compiled
 def list_lines(machine: Machine, size: int) -> int:
     """Put the listed addresses' lines in the fourth work list, and their words in the fifth."""
     addresses, lines, words = work_list(machine, 0), work_list(machine, 3), work_list(machine, 4)
@@ -310,6 +327,8 @@ def count_passes(machine: Machine, ins: Instruction, site: Any) -> None:
         is_shared = 0 <= highest < state.SHARED_END
         may_pair = is_shared and ins.action == state.READ and not ins.by_eights
         passes, least = passes_of(machine, size, may_pair)
+        if is_shared and passes > least:
+            note_conflicts(machine, site, size, may_pair)
         if highest >= LOCAL_START:
             passes = max(passes, lookups_of(machine, size))
         if is_shared and size < 16 and site.distances % 8 == 0:

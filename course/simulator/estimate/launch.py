@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from course.cuda.debuginfo import Kernel
 from course.cuda.ptx import Place
 from course.device.arguments import integers_among
 from course.device.card import Card
@@ -11,6 +12,7 @@ from course.device.estimate import Estimate, LineCost
 from course.device.launch import WARP_SIZE, Launch
 from course.errors import CourseError
 from course.simulator.engine.measures import SECTOR_BYTES
+from course.simulator.estimate import habits
 from course.simulator.estimate.card import card
 from course.simulator.estimate.instructions import costs_of
 from course.simulator.estimate.timing import Timing, time_of
@@ -24,8 +26,9 @@ def active_lanes(work: Work, steps: list[int]) -> float:
     return float(counts["lanes"][steps] @ slots / warps) if warps else WARP_SIZE
 
 
-def line_costs(work: Work, timing: Timing, start: Place) -> tuple[LineCost, ...]:
+def line_costs(work: Work, timing: Timing, kernel: Kernel) -> tuple[LineCost, ...]:
     counts, assembly, steps = work.sample.counts, work.assembly, work.outline.steps
+    start = Place(kernel.file, kernel.line)
     lines: dict[Place, list[int]] = defaultdict(list)
     for index in np.flatnonzero(counts["warps"]).tolist():
         place = steps[index].statement.place
@@ -40,12 +43,16 @@ def line_costs(work: Work, timing: Timing, start: Place) -> tuple[LineCost, ...]
         "shared_requests": counts["shared_requests"] * assembly.share,
         "bank_conflicts": assembly.conflicts * (counts["shared_requests"] > 0),
         "atomics": counts["lanes"] * work.outline.updates,
+        "divisions": habits.divisions(work),
+        "stray_doubles": habits.stray_doubles(work, kernel),
+        "repeated_stores": habits.repeated_stores(work),
     }
     costs = [
         LineCost(
             place.file,
             place.line,
             active_lanes=active_lanes(work, own),
+            conflict=habits.conflict_among(work, own),
             **{name: float(column[own].sum()) for name, column in columns.items()},
         )
         for place, own in lines.items()
@@ -82,5 +89,7 @@ def estimate_launch(memory: Memory, launch: Launch, packed: bytes) -> Estimate:
         timing.traffic.used_bytes,
         work.occupancy,
         active_lanes(work, list(range(len(work.outline.steps)))),
-        line_costs(work, timing, Place(launch.kernel.file, launch.kernel.line)),
+        line_costs(work, timing, launch.kernel),
+        sum(use.words_written.grid for use in work.uses),
+        habits.shared_reads(work),
     )

@@ -47,6 +47,7 @@ class Sample:
     together: list[Block]  # if it has global atomics: some that run in one wave
     counts: dict[str, np.ndarray]  # each of measures.COUNTS for each step, over the whole grid
     accesses: dict[int, Any]  # the site of each step that is one
+    row_bytes: dict[int, int]  # for those of them that use a shared array with rows
 
 
 @functools.cache
@@ -263,4 +264,12 @@ def take_sample(
         for site, step in enumerate(sampler.run.program.steps)
         if step.name == "access" and step.mark is not None
     }
-    return Sample(blocks, centre, neighbours, together, by_step(counts, sampler, outline), accesses)
+    row_bytes = {}
+    for step, site in accesses.items():
+        array = (
+            sampler.run.memory.find(int(site["first_address"])) if site["conflict_stride"] else None
+        )
+        if array and array.variable and array.variable.type.shape[1:]:
+            row_bytes[step] = array.variable.type.size * array.variable.type.shape[-1]
+    totals = by_step(counts, sampler, outline)
+    return Sample(blocks, centre, neighbours, together, totals, accesses, row_bytes)

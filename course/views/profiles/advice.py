@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from course.device.card import Card
-from course.device.estimate import Estimate, Limit, LineCost
+from course.device.estimate import Conflict, Estimate, Limit, LineCost
 from course.device.launch import WARP_SIZE
 from course.views.profiles.units import counted, duration, percent, rounded
 
@@ -14,6 +14,14 @@ NOTABLE = 0.1  # of the cost. A cheaper line is not worth changing.
 SECTOR_BYTES = 32
 ON_CHIP = (Limit.L1, Limit.L2)
 WAITING = (Limit.LATENCY, Limit.TOO_FEW_BLOCKS)
+CURES = {
+    Conflict.DOWN_A_COLUMN: "They go down a column. Let threadIdx.x run along the last index, or pad "
+    "each row by one element, as in `tile[32][33]`.",
+    Conflict.ALONG_A_ROW: "Let threadIdx.x step by one along the last index. If each thread takes "
+    "several elements, space them out: `x + 16 * i`, and not `x * 4 + i`.",
+    Conflict.WITHOUT_ROWS: "Let neighbouring threads use neighbouring elements. If the array holds a "
+    "tile whose columns they follow, make each of its rows one element longer.",
+}
 
 
 def worst(e: Estimate, test: Callable[[LineCost], bool]) -> LineCost | None:
@@ -36,6 +44,11 @@ def has_conflicts(line: LineCost) -> bool:
     return line.bank_conflicts > 0.4 * line.shared_requests > 0
 
 
+def conflicts_in(line: LineCost) -> str:
+    each = round(line.bank_conflicts / line.shared_requests, 1)
+    return f"{rounded(each)} bank conflict{'' if each == 1 else 's'} a request"
+
+
 def is_tiny(e: Estimate, card: Card) -> bool:
     return e.seconds < 2 * card.launch_seconds
 
@@ -44,10 +57,40 @@ def idle_multiprocessors(e: Estimate, card: Card) -> str:
     blocks = math.prod(e.grid)
     if e.limit != Limit.TOO_FEW_BLOCKS and blocks > card.multiprocessors / 2:
         return ""
+    if blocks < card.multiprocessors:
+        shortage = (
+            f"The grid has only {counted(blocks, 'block')} for the GPU's {card.multiprocessors} "
+            "multiprocessors, and a block runs on just one."
+        )
+    else:
+        shortage = (
+            f"The GPU has room for {e.occupancy.blocks * card.multiprocessors:,} of these blocks at "
+            f"once, and the grid has {blocks:,}. With so few, it often has nothing to run while they wait."
+        )
     return (
-        f"The grid has only {counted(blocks, 'block')} for the GPU's {card.multiprocessors} "
-        "multiprocessors, and a block runs on just one. Share the work among more blocks: give each "
-        "a smaller part of the output, or split a long loop among them and add up their results."
+        f"{shortage} Share the work among more blocks: give each a smaller part of the output, or "
+        "split a long loop among them and add up their results."
+    )
+
+
+def stray_doubles(e: Estimate, card: Card) -> str:
+    line = worst(e, lambda line: line.stray_doubles > line.instructions / 4)
+    if e.limit not in (Limit.ARITHMETIC, *WAITING) or not line:
+        return ""
+    return (
+        f"{name_of(line, e)} computes in double, though the kernel's data is float. A number such as "
+        "`0.5` is a double, and makes its whole expression one. Unless you need the precision, write "
+        "`0.5f`, and call the float functions, such as `powf` and `sqrtf`."
+    )
+
+
+def repeated_stores(e: Estimate, card: Card) -> str:
+    line = worst(e, lambda line: line.repeated_stores > line.global_requests / 10)
+    if e.limit == Limit.ATOMICS or not line:
+        return ""
+    return (
+        f"{name_of(line, e)} stores to the same element of global memory in every turn of its loop. "
+        "Keep the sum in a plain variable, and store it once, after the loop."
     )
 
 
@@ -73,13 +116,13 @@ def scattered_accesses(e: Estimate, card: Card) -> str:
 
 
 def bank_conflicts(e: Estimate, card: Card) -> str:
-    if e.limit not in (Limit.L1, *WAITING) or not (line := worst(e, has_conflicts)):
+    """No layout helps where the data chooses the addresses."""
+    line = worst(e, lambda line: has_conflicts(line) and line.conflict in CURES)
+    if e.limit not in (Limit.L1, *WAITING) or not line or not line.conflict:
         return ""
-    passes = 1 + line.bank_conflicts / line.shared_requests
     return (
-        f"{name_of(line, e)} needs {rounded(round(passes, 1))} passes for each access to shared "
-        "memory, since threads of a warp meet in one bank. Let threadIdx.x run along the last index, "
-        "or pad each row by one element, as in `tile[32][33]`."
+        f"{name_of(line, e)} has {conflicts_in(line)}: threads of a warp meet in one bank of shared "
+        f"memory, and must take turns. {CURES[line.conflict]}"
     )
 
 
@@ -113,6 +156,11 @@ def busy_shared_memory(e: Estimate, card: Card) -> str:
         remedy = (
             "Keep running totals in plain variables, and pass values within a warp with "
             "__shfl_down_sync."
+        )
+    elif e.shared_reads and (uses := e.flops / 2 / e.shared_reads) >= 1.5:
+        remedy = (
+            f"It already does {rounded(round(uses, 1))} multiply-adds for each number that it reads "
+            "there. A larger patch of results does more, as long as it fits in the registers."
         )
     else:
         remedy = (
@@ -196,17 +244,26 @@ def busy_arithmetic(e: Estimate, card: Card) -> str:
             f"It already reaches {percent(min(reached, 1))} of the peak for its kind of arithmetic. "
             "Only fewer operations, or a narrower type on tensor cores, can gain much."
         )
+    if stray_doubles(e, card):
+        return ""
+    if line := worst(e, lambda line: line.divisions > line.instructions / 4):
+        return (
+            f"{name_of(line, e)} divides, and each / or % by a variable takes many instructions. "
+            "Divide once outside the loop, multiply by a reciprocal, or make the divisor a constant."
+        )
     return (
-        f"The GPU is busy with instructions, above all those of {name_of(e.lines[0], e).lower()}. "
-        "Move what does not change out of its loop, avoid / and % by variables and doubles where "
-        "floats will do, and let each thread compute several results from one set of indices."
+        f"The GPU is busy with instructions, above all those of {name_of(e.lines[0], e).lower()}, so "
+        "only fewer of them can gain much. Look for work that is repeated, or that several results "
+        "could share."
     )
 
 
 # Those that gain the most come first.
 RULES = (
     contended_atomics,
+    stray_doubles,
     idle_multiprocessors,
+    repeated_stores,
     ragged_block,
     scattered_accesses,
     bank_conflicts,

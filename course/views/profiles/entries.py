@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from course.device.card import Card
 from course.device.estimate import Estimate, Limit, LineCost
 from course.device.findings import Finding
 from course.device.launch import WARP_SIZE, by
@@ -103,8 +104,16 @@ class Entry:
         return units.byte_rate(self.byte_rate)
 
     @property
+    def is_tiny(self) -> bool:
+        return bool(self.launch and advice.is_tiny(self.launch, self.profile.card))
+
+    @property
+    def limit(self) -> str:
+        return "the launch itself" if self.is_tiny else self.estimate.limit
+
+    @property
     def meaning(self) -> str:
-        return MEANINGS[self.estimate.limit]
+        return "starting it" if self.is_tiny else MEANINGS[self.estimate.limit]
 
     @property
     def shape(self) -> str:
@@ -132,13 +141,23 @@ class Entry:
     @property
     def facts(self) -> dict[str, str]:
         e = self.launch
-        facts = {"Occupancy": occupancy_of(e), "Divergence": divergence_of(e)} if e else {}
+        facts = (
+            {"Occupancy": occupancy_of(e, self.profile.card), "Divergence": divergence_of(e)}
+            if e
+            else {}
+        )
         return facts | {"Roofline": self.roofline}
 
     @property
     def roofline(self) -> str:
         e, bandwidth = self.estimate, self.profile.card.memory_bandwidth
-        moves = f"It uses {units.size(e.memory_bytes)}, at {units.byte_rate(self.byte_rate)}"
+        # A kernel's bytes are worked out from a few of its blocks.
+        size = (
+            f"about {units.size(float(f'{e.memory_bytes:.2g}'))}"
+            if self.launch
+            else units.size(e.memory_bytes)
+        )
+        moves = f"It uses {size}, at {units.byte_rate(self.byte_rate)}"
         if not e.flops:
             return f"{moves}, with no floating-point arithmetic. The GPU's memory allows {units.byte_rate(bandwidth)}."
         roof = min(e.peak_flops, self.intensity * bandwidth)
@@ -180,6 +199,10 @@ class Entry:
             return False
         if computes and not math.isclose(mine.flops, theirs.flops, rel_tol=0.2):
             return False
+        if self.launch and other.launch and not (mine.flops or theirs.flops):
+            outputs = self.launch.written_bytes, other.launch.written_bytes
+            if not math.isclose(*outputs, rel_tol=0.6):  # with no arithmetic, little else tells
+                return False
         tolerance = 0.6 if computes else 0.2
         return math.isclose(mine.memory_bytes, theirs.memory_bytes, rel_tol=tolerance)
 
@@ -191,17 +214,23 @@ def shape_of(e: Estimate | CallEstimate) -> str:
     return f"{by(e.grid)} {blocks} of {by(e.block)} thread{'s' if math.prod(e.block) > 1 else ''}"
 
 
-def occupancy_of(e: Estimate) -> str:
+def occupancy_of(e: Estimate, card: Card) -> str:
     o = e.occupancy
     text = f"{o.warps / o.most_warps:.0%}: a multiprocessor holds {o.warps} of a possible {o.most_warps} warps."
+    if (blocks := math.prod(e.grid)) < card.multiprocessors:
+        return (
+            f"The grid has work for only {blocks} of the {card.multiprocessors} multiprocessors. One "
+            f"with work holds {o.warps} of a possible {o.most_warps} warps, which is {o.warps / o.most_warps:.0%}."
+        )
     if o.warps == o.most_warps:
         return text
     if o.warps < o.blocks * math.ceil(math.prod(e.block) / WARP_SIZE):
         return f"{text} The grid has too few blocks to fill it."
+    if o.limited_by == "blocks":
+        return f"{text} It takes at most {o.blocks} blocks, however small they are, so larger blocks would fill it."
     reasons = {
         "registers": f"Each thread needs about {o.registers} registers",
         "shared memory": f"Each block has {o.shared_bytes:,} bytes of shared memory",
-        "blocks": "The number of blocks has a limit too",
     }
     reason = reasons.get(o.limited_by, f"Each block has {math.prod(e.block):,} threads")
     return f"{text} {reason}, so it has room for {units.counted(o.blocks, 'block')}."
@@ -216,12 +245,13 @@ def divergence_of(e: Estimate) -> str:
 def remark_on(cost: LineCost) -> str:
     remarks = []
     if advice.is_scattered(cost):
-        remarks.append(f"{cost.sectors / cost.global_requests:.0f} sectors a request")
+        moved, needed = (n / cost.global_requests for n in (cost.sectors, cost.needed_sectors))
+        remarks.append(f"{moved:.0f} sectors a request, where {needed:.2g} would do")
     if advice.has_conflicts(cost):
-        remarks.append(f"{cost.bank_conflicts / cost.shared_requests:.2g} bank conflicts a request")
+        remarks.append(advice.conflicts_in(cost))
     if cost.active_lanes < 0.75 * WARP_SIZE:
         remarks.append(f"{cost.active_lanes:.0f} of 32 threads")
-    return ", ".join(remarks)
+    return "; ".join(remarks)
 
 
 def as_one_call(name: str, group: list[Timed], typical_error: float) -> Timed:

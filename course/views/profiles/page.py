@@ -71,7 +71,7 @@ class Page:
         (entry,) = self.entries
         return (
             f"Estimated for an {self.card.name}: {entry.time}, {entry.speed}, limited by "
-            f"{entry.estimate.limit} (typical error {entry.typical_error:.0%})."
+            f"{entry.limit} (typical error {entry.typical_error:.0%})."
         )
 
     @property
@@ -132,7 +132,7 @@ class Page:
             "": lambda each: each.name,
             "estimated time": lambda each: each.time,
             "speed": lambda each: each.speed,
-            "limit": lambda each: each.estimate.limit,
+            "limit": lambda each: each.limit,
             "change": self.gain_of,
         }
         rows = [[name, *map(figure, entries)] for name, figure in figures.items()]
