@@ -172,8 +172,10 @@ def run_program(
         s.timing.is_profile, s.sampling.is_allowed = profiling is not None, may_sample
         if prepare:
             prepare(s)
+        was_stopped = True
         try:
             serve(s)
+            was_stopped = False
         except runtime.Halt:
             child.child.kill()
         except UnsupportedError as error:
@@ -201,4 +203,7 @@ def run_program(
     if not settings.is_check:
         findings = with_sources(findings, executable.sources, s.memory.in_use)
     profile = profiles.profile_of(s) if s.timing.is_profile else None
-    return Outcome(status, stdout, findings, s.counts, notes, s.calls, s.launches, profile)
+    was_stopped |= bool(child.child.stopped_for)
+    return Outcome(
+        status, stdout, findings, s.counts, notes, s.calls, s.launches, profile, was_stopped
+    )
