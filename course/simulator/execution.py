@@ -2,7 +2,6 @@
 
 import functools
 import math
-import mmap
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ from course.simulator.inputs import POINTER_ARGUMENT, input_slots, output_slots
 from course.simulator.memory import UNWRITTEN, Allocation, Memory
 from course.simulator.program import assemble
 from course.simulator.steps import HostRequest
+from course.simulator.tables import aligned_zeros, sparse_zeros
 from course.simulator.turns import Turns
 from course.simulator.unset import Rewrite, follow_unset_values
 
@@ -31,8 +31,6 @@ MAX_PARKED = 2**30  # bytes kept for the blocks that wait at a barrier for the w
 MAX_LOCAL = 512 * 2**10
 MAX_OUTPUT = 2**20  # a GPU's printf buffer is about as large
 MAX_PRINTS = 2**16  # so that printing nothing, for ever, ends too
-SPARSE_BYTES = 2**22
-CACHE_LINE = 64  # bytes
 SLICE = 5 * 10**7  # between chances for an interrupt to get through
 WEIGHTS = np.random.default_rng(0).integers(2**63, size=1024) | 1  # to hash a block's addresses
 
@@ -68,20 +66,6 @@ def as_signed(bits: int) -> int:
     """The int64 that has the same lowest 64 bits."""
     bits %= 2**64
     return bits - 2**64 if bits >= 2**63 else bits
-
-
-def aligned_zeros(rows: int, columns: int) -> np.ndarray:
-    """Vector instructions are slower on rows that start in the middle of a cache line."""
-    room = np.zeros(rows * columns + CACHE_LINE // state.WORD_BYTES, np.int64)
-    start = -room.ctypes.data % CACHE_LINE // state.WORD_BYTES
-    return room[start : start + rows * columns].reshape(rows, columns)
-
-
-def sparse_zeros(size: int) -> np.ndarray:
-    """NumPy would ask for huge pages, and one block of a grid-stride loop touches all of those."""
-    if size < SPARSE_BYTES:
-        return np.zeros(size, np.uint8)
-    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)
 
 
 class Printed(NamedTuple):

@@ -8,13 +8,14 @@ import numpy as np
 from course.simulator import program as programs
 from course.simulator.engine import native as engine_native
 from course.simulator.engine import state as engine
-from course.simulator.execution import Execution, aligned_zeros, sparse_zeros
+from course.simulator.execution import Execution
 from course.simulator.fast import driver, log, native, shapes, state
 from course.simulator.fast.compiler import Compiled
 from course.simulator.fast.patterns import Pattern, learn
 from course.simulator.fast.stretches import fixed_sites, stretches_of
 from course.simulator.memory import Memory, slot_of
 from course.simulator.program import Program
+from course.simulator.tables import aligned_zeros, sparse_zeros
 
 # What a block adds to the counts: fields of each instruction, and of the machine.
 INSTRUCTION_TOTALS = (
