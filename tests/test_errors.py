@@ -66,7 +66,7 @@ def test_unsupported_instruction_has_its_line():
 
 def test_unsupported_call_gets_the_line_of_the_call():
     with pytest.raises(UnsupportedError) as caught:
-        run("\ncudaMalloc(&A, 1 << 30);")
+        run("\ncudaMalloc(&A, 1u << 31);")
     assert caught.value.line == 7 and str(caught.value) == f"Line 7: {caught.value.reason}"
 
 
@@ -90,7 +90,7 @@ def test_one_mistake_on_different_lines_has_one_cause(exercise, text, title):
     ("text", "kind", "cause", "line"),
     [
         ("int main() {\n oops; }", "compile", "not-compiled", 2),
-        ("int main() { void* p;\n\n cudaMalloc(&p, 1 << 30); }", "unsupported", "not-simulated", 3),
+        ("int main() { void* p;\n\n cudaMalloc(&p, 1u << 31); }", "unsupported", "not-simulated", 3),
         ("\0", "input", "not-run", 0),
     ],
 )

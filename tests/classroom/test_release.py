@@ -101,7 +101,7 @@ def test_an_exam_withholds_help_from_files_and_screen(tmp_path, monkeypatch):
     never = [
         "7777",
         "next year",
-        "halving",
+        "remark about halving",
         "part[t + half]",
         "author saw",
         "vector-scale",

@@ -171,7 +171,7 @@ def test_stack_overflow():
         ("cublasUint8gemmBias(b);", CompileError, "does not support cublasUint8gemmBias"),
         ("}\n#include <thrust/shuffle.h>\n{", CompileError, "does not support thrust/shuffle.h"),
         ("void elsewhere(); elsewhere();", CompileError, "never defined: elsewhere"),
-        ("cudaMalloc(&A, 1 << 30);", UnsupportedError, "Line 6: An array of 1,073,741,824 bytes"),
+        ("cudaMalloc(&A, 1u << 31);", UnsupportedError, "Line 6: An array of 2,147,483,648 bytes"),
     ],
 )
 def test_refusal(body, error, words):
