@@ -4,9 +4,10 @@ import functools
 import re
 from collections.abc import Mapping
 
+from course.device.slots import GLOBAL_SLOT_BYTES
 from course.simulator.engine import state
 from course.simulator.flow import computed_from, sources_of
-from course.simulator.memory import GLOBAL_SLOT_BYTES, Memory, slot_of
+from course.simulator.memory import Memory, slot_of
 from course.simulator.program import Program
 from course.simulator.steps import Step, is_load
 

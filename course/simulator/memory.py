@@ -8,14 +8,20 @@ from course.blas.datatypes import BLAS_TYPES
 from course.cuda.compiler import Module
 from course.cuda.debuginfo import Variable
 from course.device.arrays import POISON, Unwritten, as_bytes, poisoned_bytes
+from course.device.slots import (
+    GLOBAL_SLOT_BYTES,
+    MAX_ALLOCATION,
+    MAX_TOTAL,
+    SPREAD,
+    global_address,
+    too_much,
+)
 from course.errors import UnsupportedError
 from course.simulator.engine import state
 
-MAX_ALLOCATION = 2**30
-MAX_TOTAL, MAX_TOTAL_IN_A_CHECK = 4 * 2**30, 2 * 2**30
+MAX_TOTAL_IN_A_CHECK = 2 * 2**30
 MAX_CONSTANT = 64 * 2**10
-SMALL_SLOT_BYTES, GLOBAL_SLOT_BYTES = 1 << state.SMALL_BITS, 1 << state.GLOBAL_BITS
-SPREAD = 257  # slots between one allocation and the next, so that a wild index finds no neighbour
+SMALL_SLOT_BYTES = 1 << state.SMALL_BITS
 
 # Each byte has a tag, which says whether it was written, and as what type.
 UNWRITTEN, UNTYPED = 0, 1
@@ -92,9 +98,7 @@ class Allocation:
         """Well inside its slot, if it leaves room, so that there is empty space on both sides."""
         if self.slot < state.SMALL_SLOTS:
             return self.slot * SMALL_SLOT_BYTES + SMALL_SLOT_BYTES // 2
-        index = self.slot - state.SMALL_SLOTS
-        margin = min(GLOBAL_SLOT_BYTES // 4, (GLOBAL_SLOT_BYTES - self.size) // 256 * 256)
-        return state.GLOBAL_START + index * GLOBAL_SLOT_BYTES + margin
+        return global_address(self.slot - state.SMALL_SLOTS, self.size)
 
 
 def slot_of(address: int) -> int:
@@ -126,11 +130,7 @@ class Memory:
 
     def check_room(self, size: int) -> None:
         if size > MAX_ALLOCATION or self.in_use + size > self.capacity:
-            raise UnsupportedError(
-                f"An array of {size:,} bytes is too much for the simulator, which holds "
-                f"{MAX_ALLOCATION >> 30} GiB in one array and {self.capacity >> 30} GiB in all. "
-                "Use smaller matrices, or a GPU."
-            )
+            raise UnsupportedError(too_much(size, self.capacity))
 
     def allocate(self, size: int, data: np.ndarray | None = None) -> Allocation:
         """New global memory, all unwritten. With `data`, those very bytes are the memory."""

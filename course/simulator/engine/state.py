@@ -4,6 +4,8 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 
+from course.device import slots
+
 Machine: TypeAlias = Any
 Instruction: TypeAlias = Any
 Region: TypeAlias = Any
@@ -165,7 +167,7 @@ SMALL_BITS, SMALL_SLOTS = 22, 512
 # The small slots: shared memory first, then constant, then local arrays and parameters.
 SHARED_SLOTS, PRIVATE_START = 128, 256
 SHARED_END = SHARED_SLOTS << SMALL_BITS
-GLOBAL_START, GLOBAL_BITS, GLOBAL_SLOTS = 1 << 44, 30, 1 << 16
+GLOBAL_START, GLOBAL_BITS, GLOBAL_SLOTS = slots.GLOBAL_START, slots.GLOBAL_BITS, slots.GLOBAL_SLOTS
 
 # A stamp is one access, packed for the race check. From the top: time, site, action and thread.
 ACTION_SHIFT, SITE_SHIFT, TIME_SHIFT = 10, 12, 30

@@ -9,12 +9,13 @@ import numpy as np
 
 from course.cuda.constants import Error
 from course.device.findings import Cause
+from course.device.slots import MAX_ALLOCATION
 from course.errors import UnsupportedError
 from course.simulator.host import estimates
 from course.simulator.host.generators import Distribution, Generator, Philox, Xorwow
 from course.simulator.host.rectangles import line_of, put
 from course.simulator.host.session import Pointer, Refused, Session, provides
-from course.simulator.memory import MAX_ALLOCATION, TAGS, UNTYPED
+from course.simulator.memory import TAGS, UNTYPED
 
 
 class Status(IntEnum):

@@ -10,12 +10,13 @@ from course.blas.description import ld_of
 from course.blas.elements import C_TYPES
 from course.cuda.constants import Error, Status
 from course.device.findings import Cause
+from course.device.slots import MAX_ALLOCATION
 from course.simulator.host import registered
 from course.simulator.host.ordering import Touch
 from course.simulator.host.patterns import Elements
 from course.simulator.host.rectangles import SIZE_CAUSES
 from course.simulator.host.session import Pointer, Refused, Session
-from course.simulator.memory import MAX_ALLOCATION, TAG_NAMES, TAGS, UNTYPED, Allocation, from_line
+from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED, Allocation, from_line
 from course.simulator.sizes import (
     SIZES,
     WrongSize,

@@ -22,6 +22,7 @@ from course.cuda.source import split_arguments
 from course.device.findings import Cause, Finding, Kind, other_lines
 from course.device.launch import BLOCK_BUDGET, Dim3, Sabotage
 from course.device.report import Counts, Teamwork
+from course.device.slots import MAX_TOTAL
 from course.errors import UnsupportedError
 from course.simulator.engine import state
 from course.simulator.host import captures, thrust
@@ -36,7 +37,6 @@ from course.simulator.host.stream_races import report_race
 from course.simulator.host.timeline import Cost
 from course.simulator.host.timing import Timing
 from course.simulator.memory import (
-    MAX_TOTAL,
     MAX_TOTAL_IN_A_CHECK,
     TAG_NAMES,
     TAGS,

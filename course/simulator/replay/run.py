@@ -17,13 +17,13 @@ from course.device.arguments import distinct_arrays, flatten, type_findings
 from course.device.findings import Kind
 from course.device.launch import BLOCK_BUDGET, Launch
 from course.device.memory import Mirror, upload_arguments
+from course.device.slots import GLOBAL_SLOT_BYTES
 from course.errors import CourseError, UnsupportedError
 from course.simulator.device import simulate
 from course.simulator.engine import state
 from course.simulator.execution import LAUNCH_LIMIT, Execution
 from course.simulator.explain import explain_events
 from course.simulator.memory import (
-    GLOBAL_SLOT_BYTES,
     SMALL_SLOT_BYTES,
     SPACE_NAMES,
     Allocation,

@@ -9,11 +9,12 @@ import course
 from course.checking.check import check
 from course.cuda.source import Source
 from course.device.memory import upload_arguments
+from course.device.slots import MAX_ALLOCATION
 from course.errors import UnsupportedError
 from course.simulator import device, pace
 from course.simulator.execution import Execution
 from course.simulator.fast import finish
-from course.simulator.memory import MAX_ALLOCATION, Memory, slot_of
+from course.simulator.memory import Memory, slot_of
 from tests.built_in import COURSE
 from tests.simulator.fast.test_same_outcome import FAULTS, KINDS, numbers
 
