@@ -39,6 +39,7 @@ def write_checks(
     names = [exercise.id for exercise in lesson.exercises]
     about = {"format": FORMAT, "needs": installed_version(), "is_graders": is_graders}
     about |= {"lesson": lesson.id, "title": lesson.title, "exercises": names}
+    about["taken_at"] = lesson.taken_at
     with zipfile.ZipFile(folder / f"{lesson.id}{SUFFIX}", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("about.json", json.dumps(about))
         for name, data in zip(names, frozen, strict=True):
@@ -60,7 +61,8 @@ class ChecksFile:
         self.frozen = {
             name: archive.read(f"exercises/{name}.pickle") for name in about["exercises"]
         }
-        self.lesson = Lesson(about["lesson"], about["title"], [*map(thaw, self.frozen.values())])
+        exercises, taken_at = [*map(thaw, self.frozen.values())], about.get("taken_at")
+        self.lesson = Lesson(about["lesson"], about["title"], exercises, taken_at=taken_at)
         self.notebooks = {book.stem: book for book in zipfile.Path(archive, "notebooks/").iterdir()}
 
 

@@ -147,4 +147,4 @@ def built_in_lesson(name: str | int) -> Lesson:
     """By id or number. It brings its notebook too."""
     lesson = course_to_borrow_from().find_lesson(name)
     exercises = [built_in_exercise(each.id) for each in lesson.exercises]
-    return Lesson(lesson.id, lesson.title, exercises, is_borrowed=True)
+    return Lesson(lesson.id, lesson.title, exercises, is_borrowed=True, taken_at=lesson.taken_at)

@@ -52,7 +52,7 @@ class Case:
     grid: Any = 1
     block: Any = 1
     shared_bytes: int = 0
-    on_device: Sequence[str] = ()  # the arrays that a host function gets as device pointers
+    on_device: Sequence[str] = ()  # the arrays that come as device pointers, or CuPy arrays
     budgets: Sequence[Budget] = ()
     facts: dict[str, Any] = field(default_factory=dict)  # for misconceptions, beside the arguments
     is_extra: bool = False  # large or of a drawn size, and so not run once a result has been wrong
@@ -226,10 +226,13 @@ class Lesson:
     exercises: Sequence[Exercise]
     is_borrowed: bool = False  # from the built-in course, which has its notebook
     declared_at: Place | None = field(default_factory=authors_line)
+    taken_at: float | None = None  # in place of its number: 6.5 comes between lessons 6 and 7
 
     def __post_init__(self) -> None:
         require_id(self.id)
         require_list("exercises", self.exercises, Exercise)
+        if not isinstance(self.taken_at, int | float | None):
+            raise CourseError(f"`taken_at` is a number, such as 6.5, not {self.taken_at!r}.")
 
     @property
     def number(self) -> int | None:
@@ -239,7 +242,8 @@ class Lesson:
     @property
     def position(self) -> tuple[float, str]:
         """In a course. Lessons with no number come last."""
-        return math.inf if self.number is None else self.number, self.id
+        place = self.number if self.taken_at is None else self.taken_at
+        return math.inf if place is None else place, self.id
 
 
 def require_id(name: object) -> None:

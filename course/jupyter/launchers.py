@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,19 @@ class Program:
 
 
 @dataclass(frozen=True, repr=False)
+class Time:
+    milliseconds: float
+    is_estimate: bool
+
+    def __repr__(self) -> str:
+        if not self.is_estimate:
+            return f"{self.milliseconds:.3g} ms (measured)"
+        from course.simulator.estimate.card import card
+
+        return f"{self.milliseconds:.3g} ms (estimated, ±{card().typical_error:.0%})"
+
+
+@dataclass(frozen=True, repr=False)
 class Launcher:
     program: Program
     kernel: Kernel
@@ -90,6 +104,16 @@ class Launcher:
         page = Inputs(self.launch(), arguments, self.program.variables).estimate(was_sampled=True)
         show_run(Report(page.findings), self.program.module.source)
         return page
+
+    def time(self, *arguments: Any) -> "Time":
+        """Measured on a GPU if there is one, and otherwise estimated. No array is changed."""
+        if gpu.status().name:
+            with contextlib.suppress(OldCardError):
+                copies, variables = copy.deepcopy((arguments, self.program.variables))
+                report = gpu.run_on_gpu(self.launch(), copies, variables)
+                show_run(report, self.program.module.source)
+                return Time(report.milliseconds or math.nan, is_estimate=False)
+        return Time(self.profile(*arguments).estimated_ms, is_estimate=True)
 
     def on_gpu(self, *arguments: Any) -> Report:
         return gpu.run_on_gpu(self.launch(), arguments, self.program.variables)

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from course.errors import CourseError, OldCardError
+from course.gpu import device as gpu
 from course.rendering import grids, render
 from course.tuned import bench, cases
 from course.tuned.cases import Result
@@ -43,14 +44,15 @@ def shares_of_a_copy(axes: Axes, results: Sequence[Result]) -> None:
 
 
 def plot_speeds(suite: str, measure: bool = False) -> None:
-    """One suite of `course bench`: as recorded on an H100, or measured now on your GPU."""
+    """One suite of `course bench`, as recorded on an H100. With `measure`, on your GPU if you have one."""
     if suite not in cases.SHAPES:
         raise CourseError(f"There is no suite {suite}. Try {', '.join(cases.SHAPES)}.")
-    try:
-        origin, results = bench.measured(suite) if measure else cases.recorded(suite)
-    except OldCardError as reason:
-        render.show("note", text=f"{reason} There is nothing to time.")
-        return
+    origin, results = cases.recorded(suite)
+    if measure and gpu.status().name:
+        try:
+            origin, results = bench.measured(suite)
+        except OldCardError as reason:
+            render.show("note", text=f"{reason} These times are an H100's.")
     figure, axes = plt.subplots(figsize=(7.5, 4), layout="constrained")
     draw = shares_of_a_copy if results[0].case.is_batch else bars
     draw(axes, results)

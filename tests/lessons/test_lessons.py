@@ -18,12 +18,20 @@ def test_course_verify(lesson, capsys):
 @LESSONS
 @pytest.mark.parametrize("solved", [False, True])
 def test_notebook_runs_from_top_to_bottom(lesson, solved):
-    shown = ""
-    for cell in notebooks.lesson_notebook(lesson, solved).cells:
-        if cell.cell_type == "code":
-            error, text, _ = notebooks.run_cell(cell.source)
-            assert not error, cell.source
-            shown += text + "\n"
+    cells = [
+        x.source for x in notebooks.lesson_notebook(lesson, solved).cells if x.cell_type == "code"
+    ]
+    outputs = []
+    for cell in cells:
+        error, text, _ = notebooks.run_cell(cell)
+        assert not error, cell
+        outputs.append(text)
+    # A learner may go back to any cell, and must see the same kind of thing there.
+    for cell, before in reversed([*zip(cells, outputs, strict=True)] if solved else []):
+        if not cell.startswith("%%") and "course.run(" not in cell:
+            error, text, _ = notebooks.run_cell(cell)
+            assert not error and ("finding" in text) == ("finding" in before), cell
+    shown = "\n".join(outputs)
     status = "PASSED" if solved else "NOT ATTEMPTED"
     assert [e.id for e in lesson.exercises if f"{status}  {e.id}:" not in shown] == []
     assert "different result" not in shown and "could not be timed" not in shown
