@@ -90,7 +90,12 @@ def test_one_mistake_on_different_lines_has_one_cause(exercise, text, title):
     ("text", "kind", "cause", "line"),
     [
         ("int main() {\n oops; }", "compile", "not-compiled", 2),
-        ("int main() { void* p;\n\n cudaMalloc(&p, 1u << 31); }", "unsupported", "not-simulated", 3),
+        (
+            "int main() { void* p;\n\n cudaMalloc(&p, 1u << 31); }",
+            "unsupported",
+            "not-simulated",
+            3,
+        ),
         ("\0", "input", "not-run", 0),
     ],
 )

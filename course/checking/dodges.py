@@ -54,9 +54,9 @@ class Dodge:
 
 def find_dodge(exercise: Exercise, trials: list[Trial]) -> Dodge | None:
     """`trials` are those of an answer whose results are all right."""
-    if exercise.language == "python":
-        return None
     trials = sorted(trials, key=lambda trial: trial.case.size)
+    if exercise.language == "python":
+        return one_thread(trials, few_in_all, few_in_each_block, loads_alone, one_thread_in_all)
     if exercise.is_kernel:
         return one_thread(
             trials, few_in_each_block, most_threads_wait, one_block_works, loads_alone

@@ -57,6 +57,8 @@ def to_plain(value: Any) -> Any:
 def numpy_to_plain(value: Any) -> Any:
     import numpy as np  # which takes most of a check's time, so only where it is needed
 
+    if type(value).__module__ == "cupy":
+        return numpy_to_plain(value._host)
     if isinstance(value, np.float32):  # its type may be the very point
         return {"float32": float(value)}
     if isinstance(value, np.ndarray | complex | np.complexfloating):
@@ -103,8 +105,9 @@ def attempt(
     except BaseException as error:
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == FILE]
         line = error.lineno if isinstance(error, SyntaxError) else (lines or [0])[-1]
+        advice = " ".join(map(str, vars(error).pop("__notes__", [])))[:MAX_OUTPUT]
         message = traceback.format_exception_only(error)[-1].strip()[:MAX_OUTPUT]
-        advice = ""
+        message = message.removeprefix("course.cupy_subset.errors.")
         if isinstance(error, NameError):
             message += "."
             advice = "An answer is checked alone, so import or define in it all that it uses."
@@ -124,9 +127,19 @@ def provide_course() -> None:
     sys.modules["course"] = importlib.util.module_from_spec(spec)
 
 
+def provide_cupy(questions: int, answers: int) -> Any:
+    """The subset, whether or not there is a GPU, so that a verdict is the same on every machine."""
+    from course.cupy_subset import channel, modules
+
+    line = channel.Channel(questions, answers)
+    modules.offer(lambda: line.ask, spares_real_cupy=False)
+    return line
+
+
 def main() -> None:
     provide_course()
-    text, signature, name, cases = pickle.load(sys.stdin.buffer)
+    text, signature, name, cases, pipes = pickle.load(sys.stdin.buffer)
+    simulator = provide_cupy(*pipes)
     namespace: dict[str, Any] = {"__name__": "answer"}
     if "np" in text or "numpy" in text:
         namespace["np"] = importlib.import_module("numpy")
@@ -158,11 +171,13 @@ def main() -> None:
         give_up(Failure(f"The check calls\n    {signature}\nand this cell does not define that."))
 
     def run(arguments: list[Any]) -> None:
+        arguments = simulator.start_case(arguments)
         result, failure = attempt(
             lambda: to_plain(namespace[name](*arguments)),
             lambda why: reply(last=True, failure=why._asdict(), arguments=to_plain(arguments)),
         )
-        reply(result=result, failure=failure and failure._asdict(), arguments=to_plain(arguments))
+        outcome = {"result": result, "failure": failure and failure._asdict()}
+        reply(**outcome, arguments=to_plain(arguments), counts=simulator.counts)
 
     for arguments in cases:
         run(arguments)

@@ -98,6 +98,9 @@ def python_files() -> list[Path]:
         "errors.py",
         "blas",
         "checking/python_child.py",
+        "cupy_subset",
+        "device/__init__.py",
+        "device/slots.py",
         "system/__init__.py",
         "system/waiting.py",
     )

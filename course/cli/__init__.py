@@ -62,7 +62,7 @@ def parser() -> argparse.ArgumentParser:
     sub.epilog = "What you had is kept in the folder course-backups."
     sub = command(
         "run",
-        "build and run a CUDA program, and say what is wrong with it",
+        "run a CUDA program or a CuPy script, and say what is wrong with it",
         with_json=True,
     )
     sub.usage = "course run [OPTIONS] [NVCC OPTIONS] FILE... [-- ARGUMENTS]"

@@ -75,10 +75,25 @@ def inputs_of(command: nvcc.Command) -> list[Source | Path]:
     return command.inputs()
 
 
+def run_python(options: argparse.Namespace) -> int:
+    from course.jupyter.scripts import run_script
+
+    script, *arguments = options.extra
+    if options.trace or options.device == "gpu":
+        raise CourseError("--trace and --device are for C++. Python uses a GPU if CuPy finds one.")
+    outcome = run_script(Path(script), [*arguments, *options.arguments], options.json)
+    if options.json:
+        print_json(outcome.exit_status, outcome.stdout, outcome.findings)
+    return exit_status_for(outcome)
+
+
 def main(options: argparse.Namespace) -> int:
     name = ""
     echo = None if options.json else lambda text: print(text, end="", flush=True)
     try:
+        if options.extra and Path(options.extra[0]).suffix == ".py":
+            name = options.extra[0]
+            return run_python(options)
         command = nvcc.parse(options.extra)
         if command.product != nvcc.Product.PROGRAM or command.asks_version:
             return compile_only(options)

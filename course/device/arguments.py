@@ -110,9 +110,9 @@ def encode(parameter: Variable, value: Any, address_of: Callable[[np.ndarray], i
         if value is None:
             return bytes(8)
         if not isinstance(value, np.ndarray) or value.dtype.hasobject:
-            raise CourseError(
-                f"{wanted}: pass a NumPy array of numbers, not {type(value).__name__}."
-            )
+            is_cupys = hasattr(value, "__cuda_array_interface__")
+            given = "a CuPy array, which is for cp.RawKernel" if is_cupys else type(value).__name__
+            raise CourseError(f"{wanted}: pass a NumPy array of numbers, not {given}.")
         if not value.flags.forc:
             raise CourseError(f"{wanted}, and this array has gaps. Pass np.ascontiguousarray(...).")
         return address_of(value).to_bytes(8, "little")

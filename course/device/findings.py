@@ -45,6 +45,7 @@ class Kind(Term):
     UNINITIALISED = "uninitialised", "A value is used before anything has set it."
     INCOMPLETE_OUTPUT = "incomplete-output", "An output is copied back unwritten, or only in part."
     TYPE_MISMATCH = "type-mismatch", "Bytes of one type are taken for another."
+    LAYOUT = "layout", "An array lies in memory otherwise than its kernel takes it to."
     RACE = "race", "Two parties use the same bytes, one writes, and nothing orders them."
     UNFINISHED_COPY = "unfinished-copy", "Shared memory is used while a cp.async may still be writing it."
     BARRIER = "barrier", "Threads that must act together do not."
@@ -185,7 +186,9 @@ class Cause(StrEnum):
         "A copy back is short, as if its size had counted elements.")
 
     WRONG_DTYPE = ("wrong-dtype", Kind.TYPE_MISMATCH, "argument",
-        "A NumPy array is not of the type of its kernel's parameter.")
+        "A NumPy or CuPy array is not of the type of its kernel's parameter.")
+    WRONG_SCALAR = ("wrong-scalar", Kind.TYPE_MISMATCH, "argument",
+        "A raw kernel in CuPy is given a number of another type than its parameter's.")
     MISTYPED_ARRAY = ("mistyped-array", Kind.TYPE_MISMATCH, CALL,
         "A routine or a kernel treats an array as another type.")
     MISTYPED_SCALAR = ("mistyped-scalar", Kind.TYPE_MISMATCH, "routine argument",
@@ -200,6 +203,9 @@ class Cause(StrEnum):
         "cublasSetMatrix or a relative is told too small an element size.")
     MEMSET_TO_ONE = ("memset-to-one", Kind.TYPE_MISMATCH, "routine array",
         "cudaMemset is used to set floating-point numbers to 1.")
+
+    STRIDED_VIEW = ("strided-view", Kind.LAYOUT, "argument",
+        "A raw kernel in CuPy is given a transposed or strided array, and not its strides.")
 
     RACE_IN_BLOCK = ("race-in-block", Kind.RACE, RACING,
         "Two threads of one block race, with no barrier between.")
@@ -263,6 +269,8 @@ class Cause(StrEnum):
         "A launch goes wrong, and would not with its grid and block exchanged.")
     NOT_A_KERNEL = ("not-a-kernel", Kind.LAUNCH, "routine",
         "A function that is not __global__ is used as a kernel.")
+    ARGUMENT_COUNT = ("argument-count", Kind.LAUNCH, "routine",
+        "A raw kernel in CuPy is given too few arguments, or too many.")
     BAD_ARGUMENT_ARRAY = ("bad-argument-array", Kind.LAUNCH, "routine",
         "cudaLaunchKernel cannot read the kernel's arguments.")
     GRID_NOT_RESIDENT = ("grid-not-resident", Kind.LAUNCH, "routine",

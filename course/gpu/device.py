@@ -7,7 +7,7 @@ worker process, which is replaced after either, and the notebook keeps its varia
 import atexit
 import contextlib
 import functools
-import importlib.util
+import importlib.machinery
 import os
 import pickle
 import re
@@ -95,7 +95,7 @@ def status() -> Status:
         return Status(
             "", "A Mac cannot run CUDA.", "For timings, use a machine with an NVIDIA GPU."
         )
-    if not importlib.util.find_spec("cupy"):
+    if not importlib.machinery.PathFinder.find_spec("cupy"):  # which never finds our subset
         return Status("", "CuPy is not installed.", INSTALL)
     try:
         return Status(WORKER.ask("card_name"))

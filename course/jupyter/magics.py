@@ -17,6 +17,7 @@ from course.errors import CourseError
 from course.gpu import device as gpu
 from course.jupyter import (
     catching_up,
+    cupy_notes,
     editor,
     free_cells,
     programs,
@@ -179,6 +180,7 @@ def load_ipython_extension(shell: Any) -> None:
         shell.events.register("pre_run_cell", allow_loading_again)
         shell.events.register("post_run_cell", resetting.notice_lost_first_line)
         catching_up.attach(shell)
+        cupy_notes.attach(shell)
     shell.register_magic_function(exercise_magic, "cell", "exercise")
     shell.register_magic_function(cuda_magic, "cell", "cuda")
     shell.push({"course": importlib.import_module("course")})

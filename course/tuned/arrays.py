@@ -28,6 +28,11 @@ def library_of(array: Array) -> Any:
     raise CourseError(f"Pass NumPy or CuPy arrays, not a {type(array).__name__}.")
 
 
+def on_the_host(array: Array) -> Array:
+    """NumPy's view of an array of the course's CuPy subset. Any other array is left as it is."""
+    return getattr(array, "_host", array)
+
+
 def address(array: Array) -> int:
     return int(array.ctypes.data if isinstance(array, np.ndarray) else array.data.ptr)
 

@@ -12,11 +12,12 @@ import numpy as np
 
 from course.cuda.compiler import compile_module
 from course.cuda.source import Source, read_source
+from course.cupy_subset import streams
 from course.device.launch import MAX_SHARED_BYTES, Launch, dim3
 from course.device.report import Report
 from course.errors import CourseError
 from course.system import material
-from course.tuned.arrays import Array, address, layout, reach
+from course.tuned.arrays import Array, address, layout, on_the_host, reach
 
 Struct = tuple[str, Sequence[Any]]  # its format for `struct`, where P is an array, and its members
 
@@ -47,12 +48,14 @@ def pack(codes: str, members: Sequence[Any], address_of: Callable[[Array], int])
 
 def simulate(call: Call) -> Report:
     from course.simulator import device
+    from course.simulator.estimate.guarded import estimate_or_refuse
     from course.simulator.memory import Memory
 
     memory = Memory()
 
-    def share(array: np.ndarray) -> int:
+    def share(given: Array) -> int:
         """The simulator works on the array's own bytes, so any view will do."""
+        array = on_the_host(given)
         low, high = (address(array) + offset for offset in reach(layout(array)))
         own = np.ctypeslib.as_array((ctypes.c_uint8 * (high - low)).from_address(low))
         allocation = memory.allocate(high - low, own)
@@ -63,6 +66,9 @@ def simulate(call: Call) -> Report:
     grid, block = dim3(call.blocks), dim3(call.threads)
     launch = Launch(module, module.kernels[0], grid, block, shared, max(shared, MAX_SHARED_BYTES))
     packed = b"".join(pack(*each, share) for each in call.arguments)
+    if streams.CLOCK.events:  # the CuPy subset is timing
+        seconds = estimate_or_refuse(memory, launch, packed).seconds
+        streams.get_current_stream().add_work(seconds, streams.LIBRARY_CALL)
     return device.run(memory, launch, packed)
 
 

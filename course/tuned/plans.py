@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from course.blas.datatypes import BY_CODE
-from course.tuned.arrays import Array, library_of
+from course.tuned.arrays import Array, library_of, on_the_host
 from course.tuned.calls import Call, Kernel, Struct
 
 SIMULATED_PROCESSORS = 132  # an H100's
@@ -49,7 +49,7 @@ def steps(array: Array) -> list[int]:
 
 
 def on_gpu(array: Array) -> bool:
-    return not isinstance(array, np.ndarray)
+    return not isinstance(on_the_host(array), np.ndarray)
 
 
 def card_of(array: Array) -> int | None:

@@ -1,0 +1,73 @@
+"""How an answer's own process asks for the simulator, which it is not allowed to hold.
+
+A question is a line of JSON, since the check cannot trust it. The answer comes back pickled, with the
+arrays of the question, which a launch may have changed.
+"""
+
+import base64
+import json
+import os
+import pickle
+import sys
+from typing import Any, NamedTuple
+
+from course.cupy_subset.link import COUNTS
+
+NEXT_CASE = "next case"
+
+
+class OnDevice(NamedTuple):
+    """An argument that is to be a CuPy array. Pickle would close up the gaps of a NumPy view."""
+
+    memory: Any  # a flat array
+    offset: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+    def array(self) -> Any:
+        import cupy
+
+        pointer = cupy.asarray(self.memory).data + self.offset
+        return cupy.ndarray(self.shape, self.memory.dtype, pointer, self.strides)
+
+
+def opened(number: int, mode: str) -> Any:
+    if sys.platform == "win32":
+        import msvcrt
+
+        number = msvcrt.open_osfhandle(number, 0)
+    return os.fdopen(number, mode)
+
+
+class Channel:
+    def __init__(self, questions: int, answers: int) -> None:
+        self.questions, self.answers = opened(questions, "wb"), opened(answers, "rb")
+        self.counts = COUNTS
+
+    def send(self, *question: Any) -> list[Any]:
+        arrays = []
+
+        def plain(value: Any) -> Any:
+            if not value.ndim:
+                return value.item()
+            arrays.append(value)
+            return {"base64": base64.b64encode(value).decode()}
+
+        self.questions.write(json.dumps(question, default=plain).encode() + b"\n")
+        self.questions.flush()
+        return arrays
+
+    def ask(self, *question: Any) -> Any:
+        arrays = self.send(*question)
+        answer, changed = pickle.load(self.answers)
+        for array, values in zip(arrays, changed, strict=True):
+            array[:] = values
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def start_case(self, arguments: list[Any]) -> list[Any]:
+        self.send(NEXT_CASE)
+        placed = [each.array() if isinstance(each, OnDevice) else each for each in arguments]
+        self.counts.clear()
+        return placed

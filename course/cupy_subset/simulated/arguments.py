@@ -1,0 +1,107 @@
+"""The mistakes in a raw kernel's arguments that CuPy lets through."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from course.cuda.debuginfo import Variable
+from course.device.arguments import can_read_as, type_findings
+from course.device.findings import Cause, Finding
+from course.device.launch import Launch
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An array, or else a value that is passed as it is."""
+
+    raw: bytes
+    dtype: np.dtype[np.generic]
+    called: str = ""  # such as "Python float"
+    array: np.ndarray | None = None
+    is_as_meant: bool = True  # it is row-major, or column-major because that was asked for
+
+    def received_as(self, size: int) -> bytes:
+        return self.raw[:size].ljust(size, b"\0")
+
+    @property
+    def is_address(self) -> bool:
+        return self.array is not None or (self.dtype.kind in "iu" and len(self.raw) == 8)
+
+
+def arrives_whole(argument: Argument, parameter: Variable) -> bool:
+    """A long integer may be cut short if it is small, since its low bytes come first."""
+    if parameter.type.dtype is None or argument.dtype.kind == "V":
+        return len(argument.raw) == parameter.size
+    wanted = np.dtype(parameter.type.dtype)
+    if argument.dtype.kind in "biu" and wanted.kind in "biu":
+        number = int(np.frombuffer(argument.raw, argument.dtype)[0])
+        bits = 8 * wanted.itemsize
+        return len(argument.raw) >= wanted.itemsize and -(2 ** (bits - 1)) <= number < 2**bits
+    return len(argument.raw) == parameter.size and can_read_as(argument.dtype, wanted)
+
+
+def value_problem(argument: Argument, parameter: Variable) -> tuple[str, str] | None:
+    kind, wanted = parameter.type, f"`{parameter.name}` is a {parameter.type}"
+    if kind.target:
+        if argument.is_address:
+            return None
+        return f"{wanted}, but it was given a {argument.called}.", "Pass a CuPy array."
+    spelling = f"np.{np.dtype(kind.dtype)}" if kind.dtype else ""
+    if argument.array is not None:
+        advice = f"Pass a number, as in {spelling}(x.item())." if spelling else ""
+        return f"{wanted}, but it was given an array, so it gets part of an address.", advice
+    if arrives_whole(argument, parameter):
+        return None
+    message = f"{wanted} of {parameter.size} bytes, but it was given a {argument.called}"
+    message += f" of {len(argument.raw)}. CuPy passes the bytes as they are"
+    if not kind.dtype or argument.dtype.kind == "V" or len(argument.raw) < parameter.size:
+        return (
+            f"{message}, so the kernel gets garbage.",
+            f"Pass {spelling}(...)." if spelling else "",
+        )
+    given = np.frombuffer(argument.raw, argument.dtype)[0]
+    seen = np.frombuffer(argument.raw, kind.dtype, 1)[0]
+    advice = f"Pass {spelling}({given:.6g})."
+    if argument.dtype.kind in "iu" and np.dtype(kind.dtype).kind in "iu":
+        advice = "Make the parameter a long long."
+    return f"{message}, so the kernel sees {seen:.6g} in place of {given:.6g}.", advice
+
+
+def argument_findings(launch: Launch, arguments: list[Argument]) -> Iterator[Finding]:
+    parameters = launch.kernel.parameters
+    if len(arguments) != len(parameters):
+        yield launch.finding(
+            Cause.ARGUMENT_COUNT,
+            f"{launch.kernel.declaration} takes {len(parameters)} arguments, and was given "
+            f"{len(arguments)}. CuPy does not count them.",
+            "Pass a tuple with one for each parameter. A tuple of one needs its comma: (x,).",
+            routine=launch.kernel.name,
+        )
+        return
+    yield from type_findings(launch, [each.array for each in arguments])
+    for argument, parameter in zip(arguments, parameters, strict=True):
+        if problem := value_problem(argument, parameter):
+            yield launch.finding(Cause.WRONG_SCALAR, *problem, argument=parameter.name)
+
+
+def steps_of(array: np.ndarray) -> list[int]:
+    """Its strides in elements, on the axes where they matter."""
+    pairs = zip(array.shape, array.strides, strict=True)
+    return [stride // array.itemsize for size, stride in pairs if size > 1]
+
+
+def view_finding(launch: Launch, parameter: Variable, array: np.ndarray) -> Finding:
+    what = "transposed, or column-major" if array.flags.f_contiguous else "a strided view"
+    steps = tuple(stride // array.itemsize for stride in array.strides)
+    advice = "Pass cp.ascontiguousarray(...) of it, or give the kernel its strides."
+    if array.flags.f_contiguous:
+        advice += " If the kernel is meant to be column-major, say so with cp.asfortranarray(...)."
+    return launch.finding(
+        Cause.STRIDED_VIEW,
+        f"The array passed for `{parameter.name}` is {what}: its shape is {array.shape}, and its "
+        f"strides are {steps} elements. A kernel gets only the address of the first element, and "
+        "this one gives another result than it would on a row-major copy.",
+        advice,
+        argument=parameter.name,
+    )

@@ -1,0 +1,80 @@
+"""Compiles the text of a RawKernel or a RawModule, and says what is in it."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from course.cuda import nvcc
+from course.cuda.compiler import Module, compile_module
+from course.cuda.source import START_OF_CHECK, Source
+from course.device.launch import MAX_THREADS
+from course.errors import CompileError, CourseError, UnsupportedError
+
+NAME = "kernel.cu"
+INSTANCE = "course_instance_"
+# NVRTC, which CuPy compiles with, has no library but CUDA's own.
+HOST_HEADER = r"(?m)^[ \t]*#[ \t]*include[ \t]*<((?:c?std\w+|c?math|iostream|vector)(?:\.h)?)>"
+
+
+def source_of(code: str, options: list[str], user_code: Source | None) -> Source:
+    command = nvcc.parse(options)
+    if user_code and code.strip() and code in user_code.text:
+        lines_before = user_code.text.partition(code)[0].count("\n")
+        return command.with_flags(Source(code, user_code.name, user_code.first_line + lines_before))
+    return command.with_flags(Source(code, NAME))
+
+
+def compiled(unit: list[Any], user_code: Source | None) -> Module:
+    code, options, expressions, backend = unit
+    try:
+        source = source_of(code, [str(each) for each in options], user_code)
+    except CourseError as error:
+        raise CompileError(error.reason) from None
+    source.check_size()
+    if found := re.search(r"#\s*include\s*[<\"](cupy/[\w/.]*)", code):
+        raise UnsupportedError(f"The course's subset of CuPy has no header {found[1]}.")
+    if backend == "nvrtc" and (found := re.search(HOST_HEADER, code)):
+        raise CompileError(
+            f"CuPy's compiler, NVRTC, cannot open <{found[1]}>. Leave that line out: a kernel has "
+            "printf and the maths functions without it."
+        )
+    # A kernel's address makes the compiler build it, and tells us its symbol.
+    instances = [
+        f"__device__ void* {INSTANCE}{number} = (void*){expression};"
+        for number, expression in enumerate(expressions)
+    ]
+    flags = (*source.flags, "-fgpu-flush-denormals-to-zero")  # as CuPy compiles
+    ending = START_OF_CHECK + "\n".join(instances) if instances else ""
+    return compile_module(Source(code + ending, source.name, source.first_line, flags))
+
+
+def variables_of(module: Module) -> dict[str, str]:
+    """The symbol of each __device__ and __constant__ variable that holds only numbers."""
+    return {
+        module.variable(symbol).name: symbol
+        for symbol, data in module.ptx.data.items()
+        if data.space in ("global", "const") and module.variable(symbol).name and not data.pointers
+    }
+
+
+def contents(module: Module, expressions: list[str]) -> dict[str, Any]:
+    data = module.ptx.data
+
+    def facts(symbol: str) -> dict[str, Any]:
+        entry = module.ptx.entries[symbol]
+        shared = sum(data[name].size for name in entry.symbols if data[name].space == "shared")
+        threads = entry.max_threads or MAX_THREADS
+        return {"symbol": symbol, "shared_size_bytes": shared, "max_threads_per_block": threads}
+
+    symbols = {kernel.symbol: kernel.symbol for kernel in module.kernels}
+    for number, expression in enumerate(expressions):
+        [(_, symbols[expression], _)] = data[f"{INSTANCE}{number}"].pointers
+    return {
+        "kernels": {name: facts(symbol) for name, symbol in symbols.items()},
+        "mangled": [k.name.partition("<")[0] for k in module.kernels if k.name != k.symbol],
+        "variables": {
+            name: np.frombuffer(data[symbol].initial.ljust(data[symbol].size, b"\0"), np.uint8)
+            for name, symbol in variables_of(module).items()
+        },
+    }
