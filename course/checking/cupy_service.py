@@ -48,6 +48,7 @@ class Service:
         self.outside_cases: list[Report] = []  # of those at the top of the cell
         self.asked: list[str] = []
         self.is_serving = False
+        self.last_error: CourseError | None = None  # that the child was sent
 
     def __enter__(self) -> Self:
         (questions, childs_questions), (childs_answers, answers) = os.pipe(), os.pipe()
@@ -90,6 +91,7 @@ class Service:
         except ToolError:
             raise
         except CourseError as error:
+            self.last_error = error
             return error
 
     def require_moderation(self) -> None:

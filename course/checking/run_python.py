@@ -80,6 +80,8 @@ def running(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[I
     except Exception:  # the child is not trusted, so its replies may be anything
         raise CourseError("Your code interfered with the process that runs it.") from None
     for failure in [*problems, *(each for run in trials for each in run.findings)]:
+        if failure.exception == "CompileException" and service.last_error:
+            raise service.last_error  # which has the kernel's own lines
         if failure.exception in REFUSALS:
             raise UnsupportedError(
                 failure.message.partition(": ")[2], file=source.name, line=failure.line

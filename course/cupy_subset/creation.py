@@ -85,14 +85,18 @@ def array(
         if copy is False and result is not obj:
             raise ValueError("Unable to avoid copy while creating an array as requested.")
     elif is_all_on_device(obj):
-        result = copy_of(on_device(np.array(host_views(obj), dtype)), order)
+        result = new_array(
+            np.array(host_views(obj), dtype, order="F" if order == "F" else "C"), order
+        )
+        count_elementwise(result._host, result._host)
     else:
         host = np.asarray(obj, dtype)
         require_room(host.size * supported(host.dtype).itemsize)
         is_chosen = order in ("K", "A", None) and host.flags.owndata
         result = new_array(host.copy(order_for(host, order)), "F" if is_chosen else order)
         streams.transferred(host.nbytes, True, is_pinned(host), waits=blocking)
-    return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
+    added_axes = (None,) * (ndmin - result.ndim)
+    return on_device(result._host[added_axes], [result]) if added_axes else result
 
 
 @offered("cupy")

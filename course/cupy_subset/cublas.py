@@ -104,6 +104,45 @@ def geam(
     return into(out, scalar(alpha, a) * left + scalar(beta, a) * right, a)
 
 
+def require_vectors(**vectors: Any) -> None:
+    for name, each in vectors.items():
+        if each.ndim != 1:
+            raise ValueError(f"{name} must be a 1D array (actual: {each.ndim})")
+    require_alike(1, **vectors)
+
+
+@offered("cupy.cublas")
+def axpy(a: Any, x: Any, y: Any) -> None:
+    require_vectors(x=x, y=y)
+    count_call("axpy", x.dtype, n=len(x))
+    into(y, scalar(a, x) * x._host, x, beta=1)
+
+
+@offered("cupy.cublas")
+def scal(a: Any, x: Any) -> None:
+    require_vectors(x=x)
+    count_call("scal", x.dtype, n=len(x))
+    into(x, scalar(a, x) * x._host, x)
+
+
+@offered("cupy.cublas")
+def dot(x: Any, y: Any) -> Any:
+    require_vectors(x=x, y=y)
+    return x @ y
+
+
+@offered("cupy.cublas")
+def nrm2(x: Any) -> Any:
+    require_vectors(x=x)
+    return np.linalg.norm(x)
+
+
+@offered("cupy.cublas")
+def asum(x: Any) -> Any:
+    require_vectors(x=x)
+    return (abs(x.real) + abs(x.imag)).sum()
+
+
 def by_address(function: Function) -> Any:
     def value_of(name: str, given: Any, count: int) -> Any:
         number = operator.index(given)

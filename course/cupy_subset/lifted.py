@@ -119,7 +119,13 @@ def diag(v: np.ndarray, k: int = 0) -> np.ndarray:
 
 
 def reshape(a: np.ndarray, shape: Any, order: Any = "C") -> np.ndarray:
-    return a.reshape(shape, order=order)
+    try:
+        return a.reshape(shape, order=order)
+    except ValueError as error:
+        if "cannot reshape" not in str(error):
+            raise
+        sizes = tuple(np.ravel(shape).tolist())
+        raise ValueError(f"cannot reshape array of size {a.size} into shape {sizes}") from None
 
 
 def sort_in_place(a: ndarray, axis: int = -1) -> None:

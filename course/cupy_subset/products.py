@@ -179,6 +179,11 @@ def einsum(subscripts: Any, *given: Any, dtype: Any = None, optimize: Any = Fals
         raise lacking("`einsum` with lists of axes")
     operands = [asarray(each, dtype) for each in given]
     hosts = [each._host for each in operands]
+    if (wanted := subscripts.count(",") + 1) != len(hosts):
+        raise ValueError(
+            f"{'fewer' if len(hosts) < wanted else 'more'} operands provided to einstein sum "
+            "function than specified in the subscripts string"
+        )
     # With one element on each axis, NumPy finds any mistake in the subscripts at no cost.
     np.einsum(subscripts, *(np.ones((1,) * each.ndim) for each in hosts))
     terms, output = labels_of(subscripts, operands)

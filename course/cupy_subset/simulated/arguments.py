@@ -42,18 +42,18 @@ def arrives_whole(argument: Argument, parameter: Variable) -> bool:
 
 
 def value_problem(argument: Argument, parameter: Variable) -> tuple[str, str] | None:
-    kind, wanted = parameter.type, f"`{parameter.name}` is a {parameter.type}"
+    kind, wanted = parameter.type, f"The parameter `{parameter.type} {parameter.name}`"
     if kind.target:
         if argument.is_address:
             return None
-        return f"{wanted}, but it was given a {argument.called}.", "Pass a CuPy array."
+        return f"{wanted} was given a {argument.called}.", "Pass a CuPy array."
     spelling = f"np.{np.dtype(kind.dtype)}" if kind.dtype else ""
     if argument.array is not None:
         advice = f"Pass a number, as in {spelling}(x.item())." if spelling else ""
-        return f"{wanted}, but it was given an array, so it gets part of an address.", advice
+        return f"{wanted} was given an array, so it gets part of an address.", advice
     if arrives_whole(argument, parameter):
         return None
-    message = f"{wanted} of {parameter.size} bytes, but it was given a {argument.called}"
+    message = f"{wanted} has {parameter.size} bytes, and was given a {argument.called}"
     message += f" of {len(argument.raw)}. CuPy passes the bytes as they are"
     if not kind.dtype or argument.dtype.kind == "V" or len(argument.raw) < parameter.size:
         return (
@@ -64,7 +64,7 @@ def value_problem(argument: Argument, parameter: Variable) -> tuple[str, str] | 
     seen = np.frombuffer(argument.raw, kind.dtype, 1)[0]
     advice = f"Pass {spelling}({given:.6g})."
     if argument.dtype.kind in "iu" and np.dtype(kind.dtype).kind in "iu":
-        advice = "Make the parameter a long long."
+        return f"{message}, so the kernel sees {seen} in place of {given}.", "Make it a long long."
     return f"{message}, so the kernel sees {seen:.6g} in place of {given:.6g}.", advice
 
 

@@ -100,6 +100,7 @@ class RawLaunch:
             elif data.size < device.MIN_LENT:
                 allocation.written = tags.copy()
             memory.place(allocation)
+            memory.in_use += data.size
         memory.load(self.launch.module)
         for symbol, data in self.variables.items():
             memory.variable(symbol).data[:] = data
