@@ -1,6 +1,7 @@
 """Functions that are NumPy's own, given device arrays. The tables say how CuPy's differ."""
 
 import functools
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from course.cupy_subset import streams
 from course.cupy_subset.array import count_elementwise, distinct_bytes, ndarray, on_device
 from course.cupy_subset.creation import asarray
 from course.cupy_subset.errors import unsupported_type
+from course.cupy_subset.memory import require_room
 from course.cupy_subset.names import OFFERED
 
 Function = Callable[..., Any]
@@ -36,6 +38,15 @@ sum swapaxes take trace transpose var
 # A GPU adds in a tree, and so loses less than NumPy does down a column.
 ADDING = ("sum", "mean", "nansum", "nanmean", "var", "std")
 KEEPING_ORDER = ("pad", "eye", "reshape")
+# The least bytes of the result, for those that can make far more than they are given
+GROWING: dict[str, Function] = {
+    **dict.fromkeys(["eye", "tri"], lambda N, M=None, *_, **__: N * (M or N)),
+    "identity": lambda n, *_, **__: n * n,
+    **dict.fromkeys(["outer", "kron"], lambda a, b, **_: np.size(a) * np.asarray(b).nbytes),
+    "arange": lambda start=0, stop=0, step=1, *_, **__: abs((stop - start) / (step or 1)),
+    "tile": lambda A, reps: np.asarray(A).nbytes * np.prod(reps, dtype=float),
+    "repeat": lambda a, repeats, *_, **__: np.asarray(a).nbytes * np.mean(repeats),
+}
 NOT_IN_CUPY = ("where", "initial", "like", "device")  # keywords
 
 
@@ -90,8 +101,11 @@ def lift(name: str, numpys: Function) -> Function:
         for each in sources:
             if not isinstance(each, ndarray):
                 raise unsupported_type(each)
+        views, named = host_view(arguments), {key: host_view(x) for key, x in options.items()}
+        if name in GROWING:
+            require_room(math.ceil(GROWING[name](*views, **named)))
         with np.errstate(all="ignore"):
-            result = numpys(*host_view(arguments), **{k: host_view(v) for k, v in options.items()})
+            result = numpys(*views, **named)
         result = device_result(result, sources, "K" if name in KEEPING_ORDER else "C")
         count_work(name, sources, list(arrays_in([result])))
         return result

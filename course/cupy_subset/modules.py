@@ -54,6 +54,16 @@ def is_subset(module: object) -> bool:
     return isinstance(module, SubsetModule)
 
 
+class Loaded(importlib.abc.Loader):
+    """Hands over a module that trying the real CuPy has loaded, so that it does not run twice."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self.module = module
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = self.module
+
+
 class Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def __init__(self, connect: Callable[[], Callable[..., Any]], spares_real_cupy: bool) -> None:
         self.connect, self.spares_real_cupy = connect, spares_real_cupy
@@ -79,9 +89,11 @@ class Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name.partition(".")[0] not in PACKAGES or self.is_trying_real_cupy:
             return None
+        was_loaded = name in sys.modules
         if not self.stands_in:
-            # Trying it may have loaded this very module, and Python then takes that one.
-            return getattr(sys.modules.get(name), "__spec__", None)
+            if was_loaded or name not in sys.modules:
+                return None
+            return importlib.machinery.ModuleSpec(name, Loaded(sys.modules.pop(name)))
         if not is_module(name):
             from course.cupy_subset.errors import lacking
 

@@ -49,7 +49,9 @@ class Notes:
         modules.offer(lambda: simulator().ask)
 
 
+IN_CELLS = Notes(render.show)
+
+
 def attach(shell: Any) -> None:
-    notes = Notes(render.show)
-    notes.offer_cupy()
-    shell.events.register("pre_run_cell", notes.forget)
+    IN_CELLS.offer_cupy()
+    shell.events.register("pre_run_cell", IN_CELLS.forget)

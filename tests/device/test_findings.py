@@ -17,6 +17,7 @@ from course.jupyter.programs import run_on
 from course.system.child import Settings
 from tests.built_in import COURSE
 from tests.checking import test_host_exercise as host_exercise
+from tests.cupy_subset import test_answers as cupy_answers
 from tests.simulator import test_cooperation as cooperation
 from tests.simulator import test_findings as kernels
 from tests.simulator import test_programs as programs
@@ -73,10 +74,17 @@ def doubles_for_floats():
     return course.compile("__global__ void k(float* p) {}").k[1, 1].simulate(np.zeros(4)).findings
 
 
+def through_cupy(arguments):
+    return lambda: cupy_answers.verdict_with(arguments).failure.findings
+
+
 FILL = "cudaMemcpy(X, x, 16, IN);"
 ON_DEVICE = "cublasSetPointerMode(b, CUBLAS_POINTER_MODE_DEVICE);"
 EVENT = "cudaEvent_t e; cudaEventCreate(&e);"
 EXAMPLES = {
+    "wrong-scalar": (through_cupy("a.copy(), sums, m, n, 1.0"), {"argument": "scale"}),
+    "strided-view": (through_cupy("a, sums, m, n, np.float32(1)"), {"argument": "a"}),
+    "argument-count": (through_cupy("a.copy(), sums, m, n"), {"routine": "row_sums"}),
     "index-outside": (kernel("past the end"), {"array": "x", "element": "x[128]", "space": "global", "action": "reads"}),
     "local-index-outside": (kernel("local in registers"), {"array": "r", "space": "local"}),
     "local-pointer-outside": (kernel("local in another function"), {"array": "r", "space": "local"}),

@@ -25,10 +25,11 @@ class Arithmetic(NamedTuple):
     start: float  # seconds that even the smallest product takes, beyond a launch
     smaller: float  # the speed of a tile, as a part of that of one twice its area
     edge: float  # a tile's first loads and last stores, in steps along k
+    least: float = 0  # seconds of a multiprocessor for one product of a batch, however small
 
 
-FLOATS = Arithmetic("f32", 0.814, 2.6e-6, 0.79, 8.2)
-DOUBLES = Arithmetic("tensor f64", 1.86, 2.7e-6, 0.91, 18)
+FLOATS = Arithmetic("f32", 0.814, 2.6e-6, 0.79, 8.2, 2.8e-7)
+DOUBLES = Arithmetic("tensor f64", 1.86, 2.7e-6, 0.91, 18, 7e-7)
 HALVES = Arithmetic("tensor f16", 1.45, 1.6e-6, 0.66, 180)
 TF32 = Arithmetic("tensor tf32", 1.32, 2.3e-6, 0.84, 210)
 BYTES = Arithmetic("tensor s8", 1.0, 2.0e-6, 0.7, 100)
@@ -150,7 +151,8 @@ def product_seconds(call: Call, sizes: tuple[int, int, int], arithmetic: Arithme
         speed = rate / gpu.multiprocessors * arithmetic.smaller**halvings
         return waves * flops / speed + (SPLIT_SECONDS if split > 1 else 0)
 
-    return min(seconds(halvings, split) for halvings in range(len(TILES)) for split in splits)
+    best = min(seconds(halvings, split) for halvings in range(len(TILES)) for split in splits)
+    return max(best, batch_of(call) / gpu.multiprocessors * arithmetic.least)
 
 
 def estimate_call(call: Call, may_round: bool = False) -> CallEstimate:
