@@ -8,13 +8,12 @@ import numpy as np
 from course.cuda import nvcc
 from course.cuda.compiler import Module, compile_module
 from course.cuda.source import START_OF_CHECK, Source
+from course.cupy_subset.simulated.nvrtc import refuse_the_hosts_library
 from course.device.launch import MAX_THREADS
 from course.errors import CompileError, CourseError, UnsupportedError
 
 NAME = "kernel.cu"
 INSTANCE = "course_instance_"
-# NVRTC, which CuPy compiles with, has no library but CUDA's own.
-HOST_HEADER = r"(?m)^[ \t]*#[ \t]*include[ \t]*<((?:c?std\w+|c?math|iostream|vector)(?:\.h)?)>"
 
 
 def source_of(code: str, options: list[str], user_code: Source | None) -> Source:
@@ -34,11 +33,8 @@ def compiled(unit: list[Any], user_code: Source | None) -> Module:
     source.check_size()
     if found := re.search(r"#\s*include\s*[<\"](cupy/[\w/.]*)", code):
         raise UnsupportedError(f"The course's subset of CuPy has no header {found[1]}.")
-    if backend == "nvrtc" and (found := re.search(HOST_HEADER, code)):
-        raise CompileError(
-            f"CuPy's compiler, NVRTC, cannot open <{found[1]}>. Leave that line out: a kernel has "
-            "printf and the maths functions without it."
-        )
+    if backend == "nvrtc":
+        refuse_the_hosts_library(source)
     # A kernel's address makes the compiler build it, and tells us its symbol.
     instances = [
         f"__device__ void* {INSTANCE}{number} = (void*){expression};"
