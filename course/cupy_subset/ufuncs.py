@@ -19,6 +19,7 @@ fabs floor floor_divide fmax fmin fmod frexp gcd greater greater_equal hypot inv
 lcm ldexp left_shift less less_equal log log10 log1p log2 logaddexp logical_and logical_not logical_or
 logical_xor maximum minimum mod modf multiply negative nextafter not_equal positive power rad2deg radians
 reciprocal remainder right_shift rint sign signbit sin sinh sqrt square subtract tan tanh true_divide trunc
+acos acosh asin asinh atan atan2 atanh float_power heaviside logaddexp2 pow
 """
 REDUCTIONS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}
 

@@ -1,6 +1,7 @@
-"""Refuses what CuPy's compiler, NVRTC, would. It has CUDA's own headers, and no C or C++ library."""
+"""How CuPy's compiler, NVRTC, differs from nvcc. It has CUDA's headers, and no C or C++ library."""
 
 import re
+from dataclasses import replace
 
 from course.cuda import scanning
 from course.cuda.source import Source
@@ -8,6 +9,8 @@ from course.errors import CompileError
 
 INCLUDE = r"(?m)^[ \t]*#[ \t]*include[ \t]*<([^>\n]*)>"
 HOST_HEADER = r"\w+|(?:std\w+|math|string|float|limits|assert|time|cuda|cublas\w*)\.h"
+# Up to the last #include, and any directives that follow it
+OPENING_DIRECTIVES = r"(?s)\A(?:.*#\s*include[^\n]*\n)?(?:\s*#(?:[^\n\\]|\\.)*\n)*"
 STAND_INS = {
     "INFINITY": "__int_as_float(0x7f800000)",
     "NAN": "__int_as_float(0x7fffffff)",
@@ -43,3 +46,11 @@ def refuse_the_hosts_library(source: Source) -> None:
                 file=source.name,
                 line=token.line,
             )
+
+
+def with_all_on_the_device(source: Source) -> Source:
+    """For NVRTC a function needs no __device__. Each line keeps its number."""
+    [directives] = re.findall(OPENING_DIRECTIVES, source.text)
+    begin, end = (f'_Pragma("clang force_cuda_host_device {word}")' for word in ("begin", "end"))
+    rest = source.text.removeprefix(directives)
+    return replace(source, text=f"{directives}{begin} {rest}\n{end}")

@@ -1,6 +1,8 @@
 """Compiles the text of a RawKernel or a RawModule, and says what is in it."""
 
+import contextlib
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from course.cuda import nvcc
 from course.cuda.compiler import Module, compile_module
 from course.cuda.source import START_OF_CHECK, Source
-from course.cupy_subset.simulated.nvrtc import refuse_the_hosts_library
+from course.cupy_subset.simulated.nvrtc import refuse_the_hosts_library, with_all_on_the_device
 from course.device.launch import MAX_THREADS
 from course.errors import CompileError, CourseError, UnsupportedError
 
@@ -42,7 +44,14 @@ def compiled(unit: list[Any], user_code: Source | None) -> Module:
     ]
     flags = (*source.flags, "-fgpu-flush-denormals-to-zero")  # as CuPy compiles
     ending = START_OF_CHECK + "\n".join(instances) if instances else ""
-    return compile_module(Source(code + ending, source.name, source.first_line, flags))
+    source = replace(source, text=code + ending, flags=flags)
+    try:
+        return compile_module(source)
+    except CompileError:
+        if backend == "nvrtc":
+            with contextlib.suppress(CompileError):
+                return compile_module(with_all_on_the_device(source))
+        raise
 
 
 def variables_of(module: Module) -> dict[str, str]:
