@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from course.checking.exercise import Expected, Trial
+from course.checking.exercise import RESULT, Expected, Trial
 from course.device.arrays import POISON
 
 SLIGHTLY = 100  # times the rounding bound
@@ -88,12 +88,20 @@ def matches(actual: Any, expected: Expected, before: np.ndarray | None = None) -
     return type(actual) is type(expected.value) and bool(actual == expected.value)
 
 
+def has_wrong_dtype(trial: Trial, name: str) -> bool:
+    """A returned array may have any type, unless its case has `facts={"result_dtype": ...}`."""
+    wanted, actual = trial.case.facts.get("result_dtype"), trial.outputs.get(name)
+    is_asked = name == RESULT and wanted is not None
+    return is_asked and isinstance(actual, np.ndarray) and actual.dtype != wanted
+
+
 def wrong_outputs(trial: Trial) -> list[str]:
     if trial.wrong_outputs is None:
         trial.wrong_outputs = [
             name
             for name, expected in trial.case.expected.items()
             if not matches(trial.outputs.get(name), expected, trial.case.arguments.get(name))
+            or has_wrong_dtype(trial, name)
         ]
     return trial.wrong_outputs
 

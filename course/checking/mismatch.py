@@ -41,6 +41,10 @@ def compare_output(trial: Trial, name: str) -> Mismatch:
     inside = matrix_of(case, name, np.arange(cells.size).reshape(cells.shape))
     strays = np.setdiff1d(np.flatnonzero(cells), inside)
     sentences = [about_the_matrix(trial, name, cells, inside)]
+    if compare.has_wrong_dtype(trial, name):
+        wanted = np.dtype(case.facts["result_dtype"])
+        about_the_type = f"`{name}` should hold {wanted}, and yours holds {actual.dtype}."
+        sentences = [about_the_type, *sentences] if cells.any() else [about_the_type]
     pictures = matrix_pictures(name, *(matrix_of(case, name, x) for x in (expected, actual, cells)))
     if strays.size:
         index = memory_indices(case.arguments[name]).flat[strays].min()

@@ -1,0 +1,310 @@
+"""The mistakes that this lesson can name."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from course.authoring import (
+    Expected,
+    Misconception,
+    Trial,
+    finds,
+    gives,
+    is_right,
+    matches,
+    overspends,
+    wrong_outputs,
+)
+
+
+def raised(trial: Trial, exception: str) -> bool:
+    return trial.found("exception", exception=exception)
+
+
+def taken_as_packed(view: np.ndarray) -> np.ndarray:
+    """What a kernel finds at a view's address, if it expects row-major order with no gaps."""
+    strides = np.empty(view.shape, view.dtype).strides
+    return np.lib.stride_tricks.as_strided(view, view.shape, strides)
+
+
+# In several exercises
+ON_THE_HOST = overspends(
+    "read-back",
+    "The numbers are right, but data goes back to the host",
+    "`.get()`, `cp.asnumpy`, `.item()` and `float(...)` all copy to the host, and wait for the device "
+    "first. Leave the arrays on the device, and return a CuPy array.",
+    "bytes_read_back",
+)
+KERNEL_NOT_USED = Misconception(
+    "kernel-not-used",
+    "The numbers are right, but the raw kernel did not compute them",
+    "`@` and CuPy's other operations would do, but this exercise is about launching a kernel. Let the "
+    "kernel compute and store every element.",
+    lambda trial: is_right(trial) and (trial.counts.blas_calls or not trial.counts.global_stores),
+)
+EXTRA_ARRAY = Misconception(
+    "extra-array",
+    "The numbers are right, but CuPy makes another array on the way",
+    "A copy, or any arithmetic on a CuPy array, allocates memory and launches a kernel of CuPy's own. "
+    "Here your one launch can do all the work, on the arrays as they are.",
+    lambda trial: is_right(trial) and trial.counts.launches > 1,
+)
+ARGUMENT_COUNT = finds(
+    "argument-count",
+    "The launch and the kernel have different numbers of arguments",
+    "CuPy matches them by position, and does not count them. Read the tuple and the kernel's "
+    "parameters side by side.",
+    "launch",
+    cause="argument-count",
+)
+STRIDE_IN_BYTES = Misconception(
+    "stride-in-bytes",
+    "The kernel steps far outside an array",
+    "The usual cause is a stride in bytes. `.strides` counts bytes, but an index in C++ counts "
+    "elements. If you have allowed for that, check that each stride reaches the parameter meant for it.",
+    lambda trial: trial.found("out-of-bounds") and wrong_outputs(trial),
+)
+
+# Numbers
+SCALAR_AS_ARRAY = Misconception(
+    "scalar-as-array",
+    "`alpha` is sent as a device array",
+    "For any CuPy array, even one with a single element, the kernel gets an address. A `float` "
+    "parameter needs the number itself, as a NumPy scalar on the host.",
+    lambda trial: trial.found("type-mismatch", cause="wrong-scalar") and trial.counts.copies,
+)
+WRONG_SCALAR = finds(
+    "wrong-scalar",
+    "A number has another type than its parameter",
+    "A Python float is sent as the 8 bytes of a double, and a Python int as an 8-byte integer. Nothing "
+    "converts them. Give the number the very type that the kernel declares.",
+    "type-mismatch",
+    cause="wrong-scalar",
+)
+ALPHA_LOST = gives(
+    "alpha-lost",
+    "The product is not scaled",
+    "The result is `a @ b`, so the kernel was given 1 in place of `alpha`, or does not use it.",
+    lambda trial: trial["a"].astype(np.float64) @ trial["b"],
+)
+
+# Promotion
+STILL_DOUBLES = Misconception(
+    "still-doubles",
+    "The result is in doubles",
+    "One double among the operands is enough, and every later step inherits it. The starter has two "
+    "such operands. Print the `.dtype` of each step, and look at the first that is float64.",
+    lambda trial: isinstance(trial.output, np.ndarray) and trial.output.dtype == np.float64,
+)
+CONVERTED_LATE = overspends(
+    "converted-late",
+    "The result is in floats, but the steps before it take too much memory",
+    "Converting a result does not undo the work that was done in doubles, and each conversion is one "
+    "more copy. Change the operands that bring the doubles in.",
+    "bytes_allocated",
+)
+
+# Order
+def fails_only_on_views(trial: Trial) -> bool:
+    is_row_major = trial["a"].flags.c_contiguous and trial["b"].flags.c_contiguous
+    return bool(wrong_outputs(trial) and trial.counts.global_stores and not is_row_major)
+
+
+WRONG_DTYPE = finds(
+    "wrong-dtype",
+    "The kernel is given doubles",
+    "It reads each 8-byte double as two floats. A change of order alone keeps the type, and either "
+    "array may hold doubles.",
+    "type-mismatch",
+    cause="wrong-dtype",
+)
+NOT_ROW_MAJOR = Misconception(
+    "not-row-major",
+    "The kernel is given an array that is not row-major",
+    "`astype` and `cp.asarray` keep the order that they find, unless you ask for another. Either array "
+    "may be transposed, or be a block of a larger one.",
+    fails_only_on_views,
+    everywhere=True,
+)
+NEEDLESS_COPY = overspends(
+    "needless-copy",
+    "The numbers are right, but an array is copied more than it needs",
+    "`.copy()` and a plain `.astype(...)` always copy, even when the array is fit already. One call "
+    "can set both the type and the order, and copy only if it must.",
+    "bytes_allocated",
+)
+
+
+# Views
+def with_widths_for_lds(trial: Trial, names: tuple[str, ...]) -> np.ndarray:
+    """What `c` holds if the kernel takes each of these views to have no gaps."""
+    a, b = (taken_as_packed(trial[x]) if x in names else trial[x] for x in "ab")
+    result = a.astype(np.float64) @ b
+    if "c" not in names:
+        return np.asarray(result)
+    c = trial["c"]
+    rows, columns = np.indices(c.shape)
+    places = rows * (c.strides[0] // c.itemsize) + columns
+    return np.where(places < result.size, result.take(places, mode="clip"), c)
+
+
+def takes_width_for_ld(trial: Trial) -> bool:
+    choices = (names for size in (1, 2, 3) for names in itertools.combinations("abc", size))
+    return any(
+        matches(trial.output, Expected(with_widths_for_lds(trial, x), 1e-2)) for x in choices
+    )
+
+
+WIDTH_FOR_LD = Misconception(
+    "width-for-ld",
+    "A leading dimension is the width of the block",
+    "The next row of a block starts one whole row of the larger array further on. The shape does not "
+    "say how far that is, but the strides do. Each of the three blocks has its own.",
+    takes_width_for_ld,
+    everywhere=True,
+)
+ROWS_COLLIDE = finds(
+    "rows-collide",
+    "The rows of `c` overlap",
+    "`ldc` is less than the width of `c`. A leading dimension is the step from one row to the next, "
+    "which is the first stride of a row-major array. The second is the step along a row.",
+    "race",
+)
+
+# Copies
+NEVER_UPLOADED = Misconception(
+    "never-uploaded",
+    "`a` is still on the host",
+    "CuPy does not mix a NumPy array with a device array, and never copies one unasked. `a` has to go "
+    "to the device once.",
+    lambda trial: raised(trial, "TypeError") and not trial.counts.copies,
+)
+UPLOADED_AGAIN = Misconception(
+    "uploaded-again",
+    "The numbers are right, but `a` is sent more than once",
+    "Each `cp.asarray` of a NumPy array is a new copy, since CuPy cannot know that the array has not "
+    "changed. Keep the device array that the first one gives.",
+    lambda trial: (
+        is_right(trial)
+        and trial.counts.bytes_copied - trial.counts.bytes_read_back >= 2 * trial["a"].nbytes
+    ),
+)
+
+
+# gemm
+def step_of(trial: Trial) -> Any:
+    return trial["rate"] * (trial["x"].T.astype(np.float64) @ trial["e"])
+
+
+GEMM = [
+    Misconception(
+        "shapes-refused",
+        "gemm refuses the shapes",
+        "The flags describe the matrices as Python shows them, and CuPy deals with the storage order. "
+        "So do not swap the operands. Transpose `x` once: by its flag or by `.T`, and not by both.",
+        lambda trial: raised(trial, "AssertionError"),
+    ),
+    Misconception(
+        "not-in-place",
+        "`w` has not changed",
+        "The result went to a new array. `w = ...` only gives that array the name `w` inside your "
+        "function. Tell gemm which array to write to.",
+        lambda trial: not trial.findings and np.array_equal(trial.output, trial["w"]),
+        everywhere=True,
+    ),
+    gives(
+        "old-values-lost",
+        "The old values of `w` are gone",
+        "gemm multiplies them by `beta`, which is 0 unless you give it.",
+        lambda trial: -step_of(trial),
+    ),
+    gives(
+        "step-added",
+        "The product is added, and it should be subtracted",
+        "gemm always adds its two terms, so the sign has to go into a factor.",
+        lambda trial: trial["w"] + step_of(trial),
+    ),
+    overspends(
+        "temporaries",
+        "The numbers are right, but there are temporary arrays",
+        "Each operator makes a new array before the next one starts. gemm can scale the product and "
+        "add it to `w` as it goes.",
+        "bytes_allocated",
+    ),
+]
+
+
+# Folding
+def unfolded_wrongly(trial: Trial) -> bool:
+    """Has it the right numbers, in other places or in another shape?"""
+    wanted, got = trial.expected.value, trial.output
+    if not isinstance(got, np.ndarray) or not wrong_outputs(trial):
+        return False
+    in_order = Expected(np.sort(wanted, axis=None), trial.expected.tolerance.max())
+    return matches(np.sort(got, axis=None), in_order)
+
+
+FOLD = [
+    Misconception(
+        "not-unfolded",
+        "The numbers are all there, but in the wrong places",
+        "Undo the steps of the fold in reverse order. First split the long axis into the two that it "
+        "was made from, and only then exchange axes. `reshape` alone never transposes.",
+        unfolded_wrongly,
+        everywhere=True,
+    ),
+    Misconception(
+        "reshape-mixes",
+        "The fold mixes the columns up",
+        "`reshape` takes the elements in row-major order of the indices, whatever the strides are. "
+        "Here it also had to copy them. First make a view whose last axis runs along a column of an entry.",
+        lambda trial: not trial.findings and wrong_outputs(trial) and trial.counts.launches,
+        everywhere=True,
+    ),
+    overspends(
+        "call-for-each",
+        "The numbers are right, but there is a call for each entry",
+        "Each call costs the host about 15 microseconds, however small it is. Fold the entries into one.",
+        "blas_calls",
+    ),
+    overspends(
+        "copied-first",
+        "The numbers are right, but an array is copied on the way",
+        "With three axes, `@` first copies any operand that is not row-major. So does a `reshape` that "
+        "cannot be a view. With two axes, `@` takes either order as it is.",
+        "launches",
+    ),
+]
+
+# A kernel of one's own
+STRIDES_IGNORED = gives(
+    "strides-ignored",
+    "The kernel takes `a` to be row-major",
+    "It gets only the address of the first element. Pass it all three strides, and build the index "
+    "from those, in place of the sizes.",
+    lambda trial: taken_as_packed(trial["a"]).astype(np.float64) @ trial["b"],
+)
+NO_GUARD = Misconception(
+    "no-guard",
+    "The spare threads go outside the arrays",
+    "The grid is rounded up, so the last block has threads with no element. They must return at once.",
+    lambda trial: trial.found("out-of-bounds") and not wrong_outputs(trial),
+    everywhere=True,
+)
+NOT_ALL_WRITTEN = Misconception(
+    "not-all-written",
+    "Part of `c` is never written",
+    "There are `count * m * n` elements, and the kernel stores fewer. Check that the grid covers them "
+    "all, and that it is rounded up.",
+    lambda trial: (
+        wrong_outputs(trial) and 0 < trial.counts.global_stores < trial.expected.value.size
+    ),
+)
+EMPTY_GRID = finds(
+    "empty-grid",
+    "The grid has no blocks",
+    "`//` rounds down, so a small batch gets no block at all. Round the number of blocks up.",
+    "launch",
+    cause="empty-launch",
+)
