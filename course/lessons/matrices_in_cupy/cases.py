@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from course.authoring import (
     CALL_ALONE,
     JUST_LONG,
     LONG,
+    MAX_THREADS,
     MIDDLING,
     ONE_CALL,
     RESULT,
@@ -196,7 +196,7 @@ def fold_cases(rng: np.random.Generator) -> list[Case]:
 
 
 def kernel_cases(rng: np.random.Generator) -> list[Case]:
-    def batch(count: int, m: int, k: int, way: str) -> Any:
+    def batch(count: int, m: int, k: int, way: str) -> np.ndarray:
         if way == "sliced":
             return matrix(rng, 2 * count, m + 1, 2 * k + 3)[::2, 1:, 1 : 2 * k : 2]
         axes = {"row-major": (0, 1, 2), "column-major": (0, 2, 1), "interleaved": (1, 2, 0)}
@@ -206,12 +206,13 @@ def kernel_cases(rng: np.random.Generator) -> list[Case]:
         count, m, n, k = sizes
         a, b = batch(count, m, k, way), matrix(rng, k, n)
         room = Budget("bytes_allocated", FLOAT_BYTES * count * m * n + 64, required=True)
+        threads = Budget("threads", MAX_THREADS * count, required=True)
         return Case(
             f"{count} of {label(m, n, k)}, {way}",
             {"a": a, "b": b},
             {RESULT: product(a, b)},
             on_device=["a", "b"],
-            budgets=[*by_a_raw_kernel(count * m * n), ONE_LAUNCH, room],
+            budgets=[*by_a_raw_kernel(count * m * n), ONE_LAUNCH, room, threads],
             facts=IN_FLOATS,
         )
 

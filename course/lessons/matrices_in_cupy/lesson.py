@@ -149,11 +149,13 @@ KERNEL = Exercise(
         mistakes.EMPTY_GRID,
         mistakes.STRIDES_IGNORED,
         mistakes.NO_GUARD,
+        mistakes.OUTSIDE_B,
         mistakes.STRIDE_IN_BYTES,
         mistakes.NOT_ALL_WRITTEN,
         mistakes.ON_THE_HOST,
         mistakes.KERNEL_NOT_USED,
         mistakes.EXTRA_ARRAY,
+        mistakes.FIXED_GRID,
     ],
     [
         "What must the kernel know, besides the three addresses? Count the sizes and the strides.",

@@ -60,7 +60,7 @@ ARGUMENT_COUNT = finds(
 )
 STRIDE_IN_BYTES = Misconception(
     "stride-in-bytes",
-    "The kernel steps far outside an array",
+    "The kernel steps outside an array",
     "The usual cause is a stride in bytes. `.strides` counts bytes, but an index in C++ counts "
     "elements. If you have allowed for that, check that each stride reaches the parameter meant for it.",
     lambda trial: trial.found("out-of-bounds") and wrong_outputs(trial),
@@ -105,6 +105,7 @@ CONVERTED_LATE = overspends(
     "bytes_allocated",
 )
 
+
 # Order
 def fails_only_on_views(trial: Trial) -> bool:
     is_row_major = trial["a"].flags.c_contiguous and trial["b"].flags.c_contiguous
@@ -146,7 +147,7 @@ def with_widths_for_lds(trial: Trial, names: tuple[str, ...]) -> np.ndarray:
     c = trial["c"]
     rows, columns = np.indices(c.shape)
     places = rows * (c.strides[0] // c.itemsize) + columns
-    return np.where(places < result.size, result.take(places, mode="clip"), c)
+    return np.asarray(np.where(places < result.size, result.take(places, mode="clip"), c))
 
 
 def takes_width_for_ld(trial: Trial) -> bool:
@@ -284,6 +285,20 @@ STRIDES_IGNORED = gives(
     "It gets only the address of the first element. Pass it all three strides, and build the index "
     "from those, in place of the sizes.",
     lambda trial: taken_as_packed(trial["a"]).astype(np.float64) @ trial["b"],
+)
+OUTSIDE_B = finds(
+    "outside-b",
+    "The kernel reads outside `b`",
+    "`b` has k rows of n elements. Every entry uses the same `b`, so its index has no entry in it.",
+    "out-of-bounds",
+    array="b",
+)
+FIXED_GRID = overspends(
+    "too-many-threads",
+    "The numbers are right, but the grid is far larger than the batch",
+    "Work the number of blocks out from the sizes. A fixed grid wastes threads on a small batch, and "
+    "may miss part of a large one.",
+    "threads",
 )
 NO_GUARD = Misconception(
     "no-guard",

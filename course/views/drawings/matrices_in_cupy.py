@@ -45,14 +45,15 @@ def python_float_bytes() -> Drawing:
         "The Python float 0.5 is sent as 8 bytes. A float parameter takes the first 4, which are all "
         "zero. As a 4-byte float, 0.5 has other bytes.",
     )
-    rows = [(45, "Python's 0.5,\na double", np.float64), (140, "0.5 as a float", np.float32)]
+    rows = [(45, "Python's 0.5,\na double", "f8"), (140, "0.5 as a float", "f4")]
     for top, name, kind in rows:
-        data = kind(0.5).tobytes().hex(" ").upper().split()
+        sent = np.array(0.5, kind).tobytes()
+        data = sent.hex(" ").upper().split()
         strip = drawing.grid((150, top), 1, len(data), (42, 32), lambda _, c: PALE_YELLOW * (c < 4))
         for place, byte in enumerate(data):
             drawing.text(strip.cells(0, place).at(0.5, 0.5), byte, size=SMALL, code=True)
         drawing.text((138, top + 16 - 9 * name.count("\n")), name, anchor="end")
-        seen = np.frombuffer(kind(0.5).tobytes(), np.float32)[0]
+        seen = np.frombuffer(sent, np.float32)[0]
         drawing.measure(strip.cells(0, 0, 1, 4), "bottom", f"float alpha is {seen}", RED)
         if len(data) > 4:
             drawing.measure(strip, "top", "bytes, in the order of their addresses")
