@@ -21,6 +21,7 @@ CPU_SECONDS = 10  # for work inside libraries, which the budget cannot see
 MEMORY_BYTES = 2 * 2**30
 MAX_OUTPUT = 4000
 MAX_RESULT_BYTES = 32 * 2**20
+REFUSALS = ("LackingError", "UnsupportedError")  # which are no fault of the answer
 
 
 class Failure(NamedTuple):
@@ -107,7 +108,10 @@ def attempt(
         line = error.lineno if isinstance(error, SyntaxError) else (lines or [0])[-1]
         advice = " ".join(map(str, vars(error).pop("__notes__", [])))[:MAX_OUTPUT]
         message = traceback.format_exception_only(error)[-1].strip()[:MAX_OUTPUT]
-        message = message.removeprefix("course.cupy_subset.errors.")
+        if type(error).__name__ in REFUSALS:
+            message = str(error)
+        elif type(error).__module__ == "course.cupy_subset.errors":
+            message = f"{type(error).__name__}: {error}"[:MAX_OUTPUT]
         if isinstance(error, NameError):
             message += "."
             advice = "An answer is checked alone, so import or define in it all that it uses."
@@ -170,13 +174,14 @@ def main() -> None:
     except (KeyError, TypeError, ValueError):
         give_up(Failure(f"The check calls\n    {signature}\nand this cell does not define that."))
 
-    def run(arguments: list[Any]) -> None:
-        arguments = simulator.start_case(arguments)
+    def run(given: list[Any]) -> None:
+        arguments = simulator.start_case(given)
         result, failure = attempt(
             lambda: to_plain(namespace[name](*arguments)),
             lambda why: reply(last=True, failure=why._asdict(), arguments=to_plain(arguments)),
         )
         outcome = {"result": result, "failure": failure and failure._asdict()}
+        outcome["overruns"] = simulator.overruns(given, arguments)
         reply(**outcome, arguments=to_plain(arguments), counts=simulator.counts)
 
     for arguments in cases:

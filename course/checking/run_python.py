@@ -24,7 +24,6 @@ from course.errors import CourseError, ToolError, UnsupportedError
 from course.system import isolation
 from course.system.child import detached_options, inheritable
 
-REFUSALS = ("LackingError", "UnsupportedError")
 # The child keeps these. Those of raw kernels come from the simulator, where no answer can reach them.
 CUPYS_COUNTS = (
     "launches",
@@ -82,10 +81,8 @@ def running(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[I
     for failure in [*problems, *(each for run in trials for each in run.findings)]:
         if failure.exception == "CompileException" and service.last_error:
             raise service.last_error  # which has the kernel's own lines
-        if failure.exception in REFUSALS:
-            raise UnsupportedError(
-                failure.message.partition(": ")[2], file=source.name, line=failure.line
-            )
+        if failure.exception in python_child.REFUSALS:
+            raise UnsupportedError(failure.message, file=source.name, line=failure.line)
     if problems:
         raise CourseError(problems[0].sentence(), file=source.name, line=problems[0].line)
     if len(trials) < len(cases) and not (trials and trials[-1].found(Kind.ENDLESS_LOOP)):
@@ -128,6 +125,10 @@ def trial(case: Case, reply: dict[str, Any], reports: list[Report], source: Sour
     if RESULT in case.expected:
         outputs[RESULT] = with_arrays(outputs[RESULT], case.expected[RESULT].value)
     findings += changed_inputs(case, outputs, source.name, 0)
+    for name in ([*case.arguments][place] for place in reply.get("overruns", [])):
+        message = f"`{name}` is a view, and your code changed elements that lie between its own."
+        advice = "Step from one row or column to the next by its strides."
+        findings.append(Finding(Cause.INPUT_WRITTEN, source.name, 0, message, advice, array=name))
     counts = Counts(
         **{
             name: int(count)

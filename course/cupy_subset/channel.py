@@ -27,8 +27,21 @@ class OnDevice(NamedTuple):
     def array(self) -> Any:
         import cupy
 
-        pointer = cupy.asarray(self.memory).data + self.offset
-        return cupy.ndarray(self.shape, self.memory.dtype, pointer, self.strides)
+        whole = cupy.asarray(self.memory)
+        array = cupy.ndarray(self.shape, whole.dtype, whole.data + self.offset, self.strides)
+        array.base = whole
+        return array
+
+    def view_of(self, memory: Any) -> Any:
+        import numpy as np
+
+        return np.ndarray(self.shape, memory.dtype, memory, self.offset, self.strides)
+
+    def has_kept_its_gaps(self, array: Any) -> bool:
+        """Is the rest of the memory, around the array, as it was?"""
+        after = array.base._host.copy()
+        self.view_of(after)[...] = self.view_of(self.memory)
+        return bool(after.tobytes() == self.memory.tobytes())
 
 
 def opened(number: int, mode: str) -> Any:
@@ -71,3 +84,12 @@ class Channel:
         placed = [each.array() if isinstance(each, OnDevice) else each for each in arguments]
         self.counts.clear()
         return placed
+
+    def overruns(self, given: list[Any], placed: list[Any]) -> list[int]:
+        """The places of the arguments whose surroundings were written."""
+        pairs = enumerate(zip(given, placed, strict=True))
+        return [
+            n
+            for n, (x, array) in pairs
+            if isinstance(x, OnDevice) and not x.has_kept_its_gaps(array)
+        ]

@@ -92,7 +92,8 @@ def array(
     else:
         host = np.asarray(obj, dtype)
         require_room(host.size * supported(host.dtype).itemsize)
-        is_chosen = order in ("K", "A", None) and host.flags.owndata
+        # Unlike a transpose, which is a view, this was made column-major on purpose.
+        is_chosen = host.flags.owndata and order_for(host, order) == "F"
         result = new_array(host.copy(order_for(host, order)), "F" if is_chosen else order)
         streams.transferred(host.nbytes, True, is_pinned(host), waits=blocking)
     added_axes = (None,) * (ndmin - result.ndim)
@@ -177,7 +178,7 @@ def ones(shape: Any, dtype: Any = float, order: Any = "C") -> ndarray:
 def offer_like(make: Any, values: int = 0) -> None:
     """`values` is how many arguments it has between the shape and the type."""
 
-    def like(a: Any, *arguments: Any, **options: Any) -> ndarray:
+    def like(a: Any, *arguments: Any, **options: Any) -> Any:
         if values and not arguments:
             arguments = (options.pop("fill_value"),)
         return imitate(a, arguments[:values], *arguments[values:], **options)

@@ -135,10 +135,10 @@ def diag(v: np.ndarray, k: int = 0) -> np.ndarray:
 def reshape(a: np.ndarray, shape: Any, order: Any = "C") -> np.ndarray:
     try:
         return a.reshape(shape, order=order)
-    except ValueError as error:
-        if "cannot reshape" not in str(error):
-            raise
+    except ValueError:
         sizes = tuple(np.ravel(shape).tolist())
+        if sizes.count(-1) > 1 or order not in ("C", "F", "A"):
+            raise
         raise ValueError(f"cannot reshape array of size {a.size} into shape {sizes}") from None
 
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from course.cupy_subset.link import COUNTS, LINK
 from course.cupy_subset.names import offered
-from course.cupy_subset.streams import CLOCK, RECORDING, Event, get_elapsed_time
+from course.cupy_subset.streams import CLOCK, Event, get_elapsed_time
 
 # Every run has the same estimate. The others are made only for what they change, and only if quick.
-MOST_RUNS, MOST_SECONDS_A_RUN = 200, 50e-6
+MOST_SECONDS_IN_ALL = 300e-6
 
 
 @dataclass(repr=False)
@@ -68,7 +68,7 @@ def benchmark(
         LINK.ask(
             "say", "This function gave the device no work, and the host's own is not estimated."
         )
-    if (runs := n_repeat + n_warmup) <= MOST_RUNS and on_gpu <= MOST_SECONDS_A_RUN + RECORDING:
+    if (runs := n_repeat + n_warmup) * on_gpu <= MOST_SECONDS_IN_ALL:
         for _ in range(runs - 1):
             func(*args, **(kwargs or {}))
     else:

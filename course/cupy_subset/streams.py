@@ -12,7 +12,7 @@ from course.cupy_subset.errors import CUDARuntimeError, noted
 from course.cupy_subset.link import COUNTS, LINK
 from course.cupy_subset.names import offered
 
-# Seconds that CuPy's own code takes for a call, as measured beside an H100
+# Seconds that CuPy's own code takes for a call, as measured on a server with a Hopper card
 OPERATION, LIBRARY_CALL, RAW_LAUNCH, RECORDING = 10e-6, 16e-6, 4.5e-6, 2.5e-6
 
 

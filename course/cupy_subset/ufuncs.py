@@ -41,11 +41,13 @@ class ufunc:
         samples = [np.empty(0, x.dtype) if isinstance(x, np.ndarray) else x for x in inputs]
         try:
             results = self.numpys(*samples, dtype=dtype)
-        except TypeError as error:
-            if "boolean" in str(error):
-                words = str(error).replace("numpy", "cupy").replace("not supported", "deprecated")
-                raise TypeError(words) from None
+        except TypeError:
             types = tuple(np.asarray(each).dtype for each in inputs)
+            if self.numpys is np.subtract and all(each.kind == "b" for each in types):
+                raise TypeError(
+                    "cupy boolean subtract, the `-` operator, is deprecated, use the bitwise_xor, "
+                    "the `^` operator, or the logical_xor function instead."
+                ) from None
             raise TypeError(f"Wrong type ({types}) of arguments for {self.name}") from None
         return tuple(each.dtype for each in (results if self.nout > 1 else [results]))
 

@@ -44,7 +44,15 @@ def test_an_answer_reaches_nothing_and_earns_nothing_by_trying(tmp_path, kernel)
         socket.create_server(("127.0.0.1", 0)) as listener,
         subprocess.Popen(["sleep", "100"]) as bystander,
     ):
+        raw_kernel = (
+            "import cupy as cp; x = cp.zeros(1); "
+            "cp.RawKernel({!r} + 'extern \"C\" __global__ void k(double* x) {{ *x = 1; }}', 'k', {!r})"
+            "((1,), (1,), (x,)); assert x @ x == 1"
+        )
         first_lines = {
+            "control in CuPy": raw_kernel.format("", ("-DN=1",)),
+            "raw include": raw_kernel.format(f'#include "{secret}"\n', ()),
+            "raw options": raw_kernel.format("", ("-optf", str(secret))),
             "control": "import math, itertools, scipy.linalg; from course import blas",
             "read": f"open({str(secret)!r})",
             "write": f"open({str(tmp_path / 'made')!r}, 'w')",

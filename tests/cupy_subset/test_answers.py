@@ -112,5 +112,10 @@ def test_nonsense_from_the_answers_process_is_refused(question):
     assert "interfered" in verdict.problem
 
 
+def test_the_gaps_of_a_view_must_stay():
+    [finding] = verdict_on("a.base[0] = 0; return a.sum(1)").failure.findings
+    assert "between its own" in finding.message
+
+
 def test_an_input_on_the_device_must_stay():
     assert verdict_on("a *= 2; return a.sum(1) / 2").failure.findings[0].kind == "input-changed"

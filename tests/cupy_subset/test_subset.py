@@ -55,6 +55,11 @@ def test_a_view_gets_a_finding_just_when_it_is_misread(cp, notes, order, key, is
         assert ("strided-view" in causes(notes)) != is_right
 
 
+def test_the_transpose_of_an_upload_is_found(cp, notes):
+    copied(cp, cp.asarray(np.random.default_rng(0).random((5, 7), np.float32)).T)
+    assert causes(notes) == ["strided-view"]
+
+
 def test_views_that_a_kernel_is_meant_for_are_left_alone(cp, notes):
     a = cp.arange(35, dtype=cp.float32).reshape(5, 7)
     assert cp.array_equal(copied(cp, a[1:, 2:], "ld", given=(7, 0)), a[1:, 2:])

@@ -11,7 +11,7 @@ from course.simulator.estimate.card import card
 
 TYPICAL_ERROR = 0.2
 BLOCK_THREADS = 128  # of CuPy's element-wise kernels, with one element for each
-# Of an LU factorisation, fitted to an H100: a step for each row, and then its arithmetic
+# Of an LU factorisation, fitted to an H200: a step for each row, and then its arithmetic
 ROW_SECONDS, FACTORISING_REACH = 1.9e-6, 0.23
 USUAL_ARGUMENTS = {
     **dict.fromkeys(["trans", "transa", "transb", "diag"], "N"),

@@ -12,14 +12,21 @@ from course.cuda.compiler import Module, compile_module
 from course.cuda.source import START_OF_CHECK, Source
 from course.cupy_subset.simulated.nvrtc import refuse_the_hosts_library, with_all_on_the_device
 from course.device.launch import MAX_THREADS
-from course.errors import CompileError, CourseError, UnsupportedError
+from course.errors import CompileError, UnsupportedError
 
 NAME = "kernel.cu"
 INSTANCE = "course_instance_"
+USEFUL_OPTION = r"-[DUI]\w.*|-I[./].*|--?std=c\+\+\d\d|-w"
+IDLE_OPTION = r"--?(?:use_fast_math|lineinfo|generate-line-info|G|O\d|(?:arch|gpu-architecture|maxrregcount)=\w+)"
 
 
 def source_of(code: str, options: list[str], user_code: Source | None) -> Source:
-    command = nvcc.parse(options)
+    # nvcc has options that read files, which an answer must not make its grader do.
+    for option in (
+        each for each in options if not re.fullmatch(f"{USEFUL_OPTION}|{IDLE_OPTION}", each)
+    ):
+        raise UnsupportedError(f"The course's subset of CuPy has no option {option} for kernels.")
+    command = nvcc.parse([each for each in options if re.fullmatch(USEFUL_OPTION, each)])
     if user_code and code.strip() and code in user_code.text:
         lines_before = user_code.text.partition(code)[0].count("\n")
         return command.with_flags(Source(code, user_code.name, user_code.first_line + lines_before))
@@ -28,10 +35,7 @@ def source_of(code: str, options: list[str], user_code: Source | None) -> Source
 
 def compiled(unit: list[Any], user_code: Source | None) -> Module:
     code, options, expressions, backend = unit
-    try:
-        source = source_of(code, [str(each) for each in options], user_code)
-    except CourseError as error:
-        raise CompileError(error.reason) from None
+    source = source_of(code, [re.sub("^(-[DU]) ", r"\1", each) for each in options], user_code)
     source.check_size()
     if found := re.search(r"#\s*include\s*[<\"](cupy/[\w/.]*)", code):
         raise UnsupportedError(f"The course's subset of CuPy has no header {found[1]}.")
