@@ -54,6 +54,7 @@ def stride_cases(rng: np.random.Generator) -> list[Case]:
     def case(k: int, blocks: int, threads: int) -> Case:
         x, y = matrix(rng, k), matrix(rng, k)
         in_grid = blocks * threads
+        busy = blocks if k >= in_grid else 0  # the blocks that must each add to the totals
         return Case(
             f"k = {k}, launched as <<<{blocks}, {threads}>>>",
             {"x": x, "y": y, "sums": np.zeros(2, np.float32), "k": k},
@@ -62,13 +63,14 @@ def stride_cases(rng: np.random.Generator) -> list[Case]:
             threads,
             budgets=[
                 # Two for each thread, and two for each block that gathers them in shared memory
-                Budget("atomics", 2 * (in_grid + blocks), required=True),
+                Budget("atomics", 2 * (in_grid + blocks), required=True, least=busy),
                 # Room for a loop for each sum, with loads that straddle sectors
                 Budget("load_sectors", 6 * ceil_div(k, SECTOR) + 4 * in_grid),
             ],
         )
 
-    fixed = [(10, 2, 2), (1, 1, 32), (70, 3, 64), (384, 3, 64), (1000, 2, 32)]
+    # In the last, one block alone cannot make as many atomics as there are blocks.
+    fixed = [(10, 2, 2), (1, 1, 32), (70, 3, 64), (384, 3, 64), (1000, 2, 32), (2300, 70, 32)]
     return [case(*each) for each in (*fixed, (draw(rng, LONG), draw(rng, (2, 4)), 64))]
 
 
@@ -204,5 +206,5 @@ def finish_cases(rng: np.random.Generator) -> list[Case]:
         )
 
     fixed = [(4, 3, 2.0, 3.0), (1, 1, 1.5, -1.0), (6, 2, 2.0, 0.0), (256, 5, -0.75, 0.5)]
-    drawn = [(*shape, 1.5, -2.5) for shape in drawn_shapes(rng, (1, 1), JUST_LONG)]
+    drawn = [(size, slices, 1.5, -2.5) for size, slices in drawn_shapes(rng, (1, 1), JUST_LONG)]
     return [case(*each) for each in (*fixed, *drawn)]

@@ -34,6 +34,7 @@ STRIDE = Exercise(
         mistakes.ONE_TERM_EACH,
         mistakes.STEP_IS_BLOCK,
         mistakes.ATOMICS_IN_LOOP,
+        mistakes.BLOCKS_IDLE,
         mistakes.RUNS_OF_TERMS,
     ],
     [
@@ -96,8 +97,8 @@ SHUFFLE = Exercise(
         "Either let lanes exchange sums in pairs, so that both get the result, or finish with one "
         "more shuffle in which all read the same lane. Guard the load and the store, not the shuffles.",
     ],
-    "A warp can add 32 numbers with no memory and no barrier. Neural networks normalise their rows "
-    "in just this way.",
+    "A warp can add 32 numbers with no memory and no barrier. With xor, both lanes of each "
+    "pair get their sum, so all 32 end with the total.",
     points=2,
     bounded=["n"],
 )

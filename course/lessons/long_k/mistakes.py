@@ -60,6 +60,13 @@ ATOMICS_IN_LOOP = overspends(
     "touches, and go to global memory only after the loop.",
     "atomics",
 )
+BLOCKS_IDLE = underspends(
+    "blocks-idle",
+    "The sums are right, but some blocks add nothing",
+    "One block runs on one multiprocessor, and leaves the others idle. Deal the terms out to all the "
+    "threads of the grid.",
+    "atomics",
+)
 RUNS_OF_TERMS = overspends(
     "runs-of-terms",
     "The result is right, but neighbouring threads read far apart",
@@ -74,7 +81,8 @@ def sums_with_step(trial: Trial, step: int) -> np.ndarray:
     times_taken = np.zeros(trial["k"])
     for start in range(trial.case.grid * trial.case.block):
         times_taken[start::step] += 1
-    return np.array([trial["x"] * trial["y"], trial["x"] * trial["x"]]) @ times_taken
+    terms = np.array([trial["x"] * trial["y"], trial["x"] * trial["x"]])
+    return np.asarray(terms @ times_taken)
 
 
 ONE_TERM_EACH = gives(

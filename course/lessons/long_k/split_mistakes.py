@@ -12,6 +12,7 @@ from course.authoring import (
     gives,
     matches,
     output_cells,
+    product,
     wrong_outputs,
 )
 
@@ -82,37 +83,51 @@ PLAN = [
     ),
 ]
 
+
+def overruns_in_last_slice(trial: Trial) -> bool:
+    only_reads = {(each.kind, each.action) for each in trial.findings} == {
+        ("out-of-bounds", "reads")
+    }
+    others_are_right = np.all(output_cells(trial)[:-1] == Cell.RIGHT)
+    return bool(trial["k"] % trial["length"] and only_reads and others_are_right)
+
+
+def fills_only_the_first(trial: Trial) -> bool:
+    others = output_cells(trial)[1:]
+    return bool(others.size and np.all(others == Cell.UNWRITTEN) and trial.found("race"))
+
+
+def whole_product_in_each_slice(trial: Trial) -> Expected:
+    whole = product(trial["a"].T, trial["b"])
+    return Expected(np.broadcast_to(whole.value, trial.output.shape), whole.tolerance)
+
+
 SLICE_PAST_K = Misconception(
     "slice-past-k",
     "The last slice runs past the end of k",
     "k need not be a multiple of `length`, so the last slice may be shorter than the others. Its loop "
     "has to stop at k.",
-    lambda trial: (
-        trial["k"] % trial["length"] > 0
-        and trial.found("out-of-bounds", space="global", action="reads")
-    ),
+    overruns_in_last_slice,
     everywhere=True,
 )
 SLICES_COLLIDE = Misconception(
     "slices-collide",
     "Every slice is stored in the first matrix",
     "Blocks with different `blockIdx.z` overwrite each other, and the rest of `partial` stays unwritten. "
-    "Each slice has its own m × n matrix, and these lie one after another.",
-    lambda trial: (
-        trial.found("race", space="global") and np.all(output_cells(trial)[1:] == Cell.UNWRITTEN)
-    ),
+    "Each slice has its own m x n matrix, and these lie one after another.",
+    fills_only_the_first,
 )
 WHOLE_OF_K = gives(
     "whole-of-k",
     "Every block adds up the whole of k",
     "Then each partial product is all of C, and no block has less work than before. A block should "
     "take only the terms of its own slice.",
-    lambda trial: np.broadcast_to(trial["a"].T @ trial["b"], trial.output.shape),
+    whole_product_in_each_slice,
 )
 NOT_TRANSPOSED = Misconception(
     "not-transposed",
-    "`a` is read as if it were m × k",
-    "Here `a` is stored k × m, so the position along k picks its row, as it does for `b`.",
+    "`a` is read as if it were m x k",
+    "Here `a` is stored k x m, so the position along k picks its row, as it does for `b`.",
     lambda trial: (
         bool(wrong_outputs(trial))
         and matches(

@@ -17,6 +17,7 @@ from course.views.drawings.canvas import (
 )
 
 OWNERS = [PALE_BLUE, PALE_RED, PALE_GREEN, PALE_PURPLE]
+TIMES = "\N{MULTIPLICATION SIGN}"
 TERMS = [3, 1, 4, 1, 5, 9, 2, 6]
 
 
@@ -50,7 +51,7 @@ def long_k_idle_gpu() -> Drawing:
     drawing.measure(a, "top", "k = 65,536")
     drawing.measure(a, "left", "32")
     drawing.measure(b, "left", "k = 65,536")
-    drawing.text((c.at(0.5, 0)[0], 262), "C: 4 tiles, so 4 blocks", size=SMALL)
+    drawing.text((c.at(0, 0)[0], 266), "C: 4 tiles, so 4 blocks", size=SMALL)
     gpu = drawing.grid(
         (312, 52),
         12,
@@ -171,14 +172,14 @@ def long_k_slices() -> Drawing:
     )
     a = drawing.grid((50, 86), 1, 3, (80, 40), lambda _, s: OWNERS[s], lambda _, s: f"A{s}", "A")
     b = drawing.grid((370, 34), 3, 1, (40, 52), lambda s, _: OWNERS[s], lambda s, _: f"B{s}", "B")
-    drawing.text((330, 106), "×", size=20)
+    drawing.text((330, 106), TIMES, size=20)
     drawing.measure(a, "left", "m")
     drawing.measure(a.cells(0, 0), "bottom", "length")
     drawing.measure(a, "bottom", "k", gap=36)
     drawing.measure(b, "right", "k")
     drawing.measure(b, "bottom", "n")
     for s in range(3):
-        part = drawing.box(Area(50 + 120 * s, 226, 64, 50), OWNERS[s], f"A{s} × B{s}", SMALL)
+        part = drawing.box(Area(50 + 120 * s, 226, 64, 50), OWNERS[s], f"A{s} {TIMES} B{s}", SMALL)
         drawing.text((part.x + 32, 294), f"blockIdx.z = {s}", GREY, SMALL)
         drawing.text((part.x + 92, 251), "+" if s < 2 else "=", size=20)
     drawing.box(Area(410, 226, 64, 50), PALE_YELLOW, "C")
