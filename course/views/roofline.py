@@ -8,8 +8,13 @@ from matplotlib import pyplot as plt
 from course.rendering import grids
 
 
-def plot_roofline(intensities: Mapping[str, float], bandwidth: float, peak: float) -> None:
-    """Mark each named intensity on the roof. `bandwidth` is in TB/s, and `peak` in TFLOP/s."""
+def plot_roofline(
+    intensities: Mapping[str, float], bandwidth: float, peak: float, level: str = "global memory"
+) -> None:
+    """Mark each named intensity on the roof of one `level` of memory.
+
+    `bandwidth` is that level's, in TB/s, and `peak` is in TFLOP/s.
+    """
     ridge = peak / bandwidth
     marks = np.array(list(intensities.values()))
     x = np.array([min(marks.min(), ridge) / 2, ridge, max(marks.max(), ridge) * 4])
@@ -22,7 +27,7 @@ def plot_roofline(intensities: Mapping[str, float], bandwidth: float, peak: floa
     for name, mark, limit in zip(intensities, marks, limits, strict=True):
         axes.annotate(f"{name}: {limit:.3g}", (mark, limit), (6, -13), textcoords="offset points")
     axes.set(
-        title="The speed limit, if every load came from global memory",
+        title=f"The speed limit, if every load came from {level}",
         xlabel="arithmetic intensity (FLOPs per byte)",
         ylabel="TFLOP/s at most",
     )

@@ -114,8 +114,8 @@ FLOAT4 = Exercise(
     ],
     [
         "With n = 6, which thread can use a float4? What must the next one do?",
-        "If `first + 4 <= n`, load a float4, scale its `.x`, `.y`, `.z` and `.w`, and store it. "
-        "Otherwise keep the loop.",
+        "A thread needs two paths: a wide one like `copy4`, and the loop that is there. Which is the last "
+        "element that a wide load would touch, and when does it exist?",
     ],
     "A wide path for the bulk and a narrow one for the edge: only one thread in the whole grid does "
     "any work on the narrow one.",
@@ -194,9 +194,10 @@ ALIGNMENT = Exercise(
     ],
     [
         "With 6 columns, at what index does row 1 start? Which elements does a float4 at row 0, column 4 get?",
-        "The wide load needs three things: the row exists, column `col + 3` exists, and `at % 4 == 0`.",
-        "Otherwise fill each of the four with `col + i < cols ? a[at + i] : 0.0f`, or with zeros if there "
-        "is no such row.",
+        "A wide load can go wrong in three ways: below the matrix, past the end of a row, and at an "
+        "address that is not aligned. Which test rules out each?",
+        "Where the wide load is not safe, some of the four elements may still exist. Treat them one at a "
+        "time, and put them together with `make_float4`.",
     ],
     "With an odd k, only one row in four starts at an aligned address. That is one use of a leading "
     "dimension: round it up to a multiple of 4, and every row can take the wide path.",

@@ -95,7 +95,8 @@ COALESCE = Exercise(
     ],
     [
         "Which elements of a column-major matrix are next to each other in memory?",
-        "`threadIdx.x` should choose the row. The grid is as it was: does `blockIdx` need to change?",
+        "The threads of a warp differ in `threadIdx.x`. Should that take them along a row, or down a "
+        "column? The grid is as it was: does `blockIdx` need to change?",
     ],
     "The rule is not that x is the column: it is that `threadIdx.x` follows memory. Now a warp reads 32 "
     "neighbours in A, and all its threads share one element of B.",
@@ -123,8 +124,8 @@ def drawn_roofs(rng: np.random.Generator) -> list[tuple[int, int, int, float, fl
 def roofline_cases(rng: np.random.Generator) -> list[Case]:
     cases = []
     for rows, cols, itemsize, bandwidth, peak in [
-        (16, 16, 4, 3.0, 50.9), (1, 1, 4, 3.0, 50.9), (1, 64, 4, 0.9, 20.0),
-        (48, 20, 8, 2.0, 30.0), (128, 96, 4, 3.0, 50.9), (64, 32, 2, 0.5, 7.0),
+        (16, 16, 4, 3.0, 61.4), (1, 1, 4, 3.0, 61.4), (1, 64, 4, 0.9, 20.0),
+        (48, 20, 8, 2.0, 30.0), (128, 96, 4, 3.0, 61.4), (64, 32, 2, 0.5, 7.0),
         *drawn_roofs(rng),
     ]:  # fmt: skip
         cases.append(
@@ -176,8 +177,8 @@ ROOFLINE = Exercise(
     ],
     [
         "For one value of p, how many elements of A and B does the block load? How many sums grow?",
-        "It loads `rows + cols` elements for `rows * cols` multiply-adds. Turn those into bytes and "
-        "FLOPs, divide, and apply both roofs.",
+        "Follow the four steps of the worked example, with the arguments in place of its numbers. How "
+        "many FLOPs is a multiply-add? Which limit holds when the loads allow more than the peak?",
     ],
     "Work grows with a tile's area, and traffic with its edge. So large, square tiles are best: a T x T "
     "tile of floats has an intensity of T / 4, whatever k is.",
@@ -255,9 +256,11 @@ REGISTERS = Exercise(
     REGISTER_MISTAKES,
     [
         "For one p, which elements of `as` do this thread's four rows need? Which of `bs` do its columns need?",
-        "Fill `float x[4], y[4]` from `as[ty + 16 * i][p]` and `bs[p][tx + 16 * j]`. Which pairs are multiplied?",
-        "All 16 of them: `sum[i][j] += x[i] * y[j]`. At the end it goes to row `row + 16 * i` and column "
-        "`col + 16 * j`, if that element exists.",
+        "A thread's rows are 16 apart, and so are its columns. If it first copies those eight values to "
+        "two small arrays, which pairs are then multiplied?",
+        "Each sum gains its row's value times its column's, so the loop over p goes outside the loops "
+        "over the sums. The comment on `sum` says where each is stored. Do all 16 of those elements "
+        "always exist?",
     ],
     "It is tiling again, one level down: shared memory saves global loads, and registers save shared "
     "reads. With 8 x 8 outputs it would be 16 reads for 64 multiply-adds, but a thread has at most 255 "
@@ -289,12 +292,12 @@ GEMM = Exercise(
     gemm_cases,
     [MISALIGNED, *REGISTER_MISTAKES, NARROW_LOADS, SCATTERED_LOADS, CONFLICTS],
     [
-        "Each tile is 64 rows of 16 floats, which is 256 float4s. Which one should thread number "
-        "`t = ty * 16 + tx` load, so that neighbours load neighbours?",
-        "It loads row `r = t / 4`, from column `q = t % 4 * 4`. Store the tiles turned, as `as[q + i][r]`, "
-        "and a warp's reads run along a row. Which banks do its stores use?",
-        "A warp stores to 8 neighbouring columns in each of rows 0, 4, 8 and 12. With rows of 66 floats, "
-        "those four groups start at banks 0, 8, 16 and 24.",
+        "Each tile is 64 rows of 16 floats, which is 256 float4s. Number the block's threads from 0 to "
+        "255. Which float4 should each load, so that neighbours load neighbours?",
+        "Four threads share a row of the input. In a transposed tile, the four floats that a thread loads "
+        "go down a column. Which rows and columns of the tile does one warp's first store reach?",
+        "A warp stores to 8 neighbouring columns in each of four rows. At which banks must those four "
+        "groups start, so that none overlap? Try row lengths from 64 up, as in the worked example.",
     ],
     "The right padding comes from the pattern of accesses, and is not always 1. Libraries go on from "
     "here: larger tiles, loading the next step during this one, and tensor cores.",

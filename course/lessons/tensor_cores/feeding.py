@@ -107,9 +107,10 @@ LDMATRIX = Exercise(
     ],
     [
         "Lanes 8 to 15 point to the rows of `x[1]`. Which quarter of the 16 x 16 piece is that?",
-        "Lane `l` points to row `l % 16`, at column `p + l / 16 * 8`. Rows are 128 bytes apart: which banks "
-        "do eight of them start in?",
-        "All in the same one. Pad each row by the smallest amount that keeps it on a multiple of 16 bytes.",
+        "Write down the row and the first column for lanes 0, 7, 8, 15, 16 and 31. Which repeats every 16 "
+        "lanes, and which changes only once? Remember that the piece moves on with p.",
+        "The tile's rows are 128 bytes apart. Which banks do eight of them start in? Padding can move "
+        "them, but each row must still start at a multiple of 16 bytes.",
     ],
     "Padding by 8 halves moves each row on by 4 banks, so eight rows cover all 32. The finished kernel "
     "spends no memory on it: it stores chunk `c` of row `r` in place `c ^ r % 8`, which is called a swizzle.",
@@ -204,7 +205,9 @@ PIPELINE = Exercise(
         "happen before the loop?",
         "Two things must be true before you go on: everyone's copies for this step have arrived, and "
         "everyone has finished with the other stage. Can one barrier ensure both?",
-        "Fetch step 0 first. Then in each step: wait, barrier, fetch the next step if there is one, multiply.",
+        "Each turn of the loop fetches a later step than it multiplies, so who fetches the first, and "
+        "what does the last turn fetch? A stage may be refilled only when every warp has finished with "
+        "it.",
     ],
     "One barrier can do both jobs, if it comes after the wait and before the next fetch. With three "
     "stages, as in the finished kernel, a copy has two steps in which to arrive.",

@@ -85,10 +85,10 @@ FRAGMENTS = Exercise(
     ],
     [
         "In the picture, which two elements of B share a register? How far apart are they in `b`?",
-        "Write a function `at(matrix, rows, cols, row, col)` that gives 0 outside the matrix. Which two "
-        "calls of it does each register need?",
-        "`y[i]` packs rows `p + pair + 8 * i` and the one after, both from column `left + group`. A and "
-        "the store are as in the worked example, with guards.",
+        "Write a helper that takes a matrix, its sizes, a row and a column, and gives 0 outside the "
+        "matrix. Which two calls of it does each register need?",
+        "The table gives positions inside one step's piece. Where does that piece start in A, and where "
+        "in B? For B, the two elements of a register are in one column. The store needs a guard too.",
     ],
     "The zeros do for a fragment what they did for a tile in lesson 05: every lane takes part, and the "
     "padding adds nothing. The instruction never sees memory, so any storage order can feed it.",
@@ -149,8 +149,8 @@ THREE = Exercise(
     SPLIT_MISTAKES,
     [
         "Which of the three products carry a factor of 2048? Can they share a sum with the one that does not?",
-        "Keep a second `float correction[4] = {}`, and send both mixed products to it. Store "
-        "`sum[i] + correction[i] / 2048`.",
+        "`mma` cannot divide, so the corrections need a fragment of sums of their own. Which fragments "
+        "does each correction multiply? When can the two sums be joined?",
     ],
     "Four fragments feed three products, so the loads only double. The fourth product, low times low, is "
     "at most 2⁻²² of its term, which is no more than the split has already lost.",
@@ -188,8 +188,8 @@ LONG_SUM = Exercise(
     ],
     [
         "How large is the sum that `mma` rounds in the last step? How large would it be if it began at zero?",
-        "Inside the loop, declare `float part[4] = {}` for the product of the high parts. Then add each "
-        "`part[i]` to `sum[i]` yourself.",
+        "Give `mma` a fragment of sums that lasts for only one step. Which kind of addition should carry "
+        "its result into the long sum? Which of the three products is large enough to need this?",
     ],
     "The tensor core still rounds towards zero, but only at the size of 16 products. The large sum is "
     "rounded to nearest, so its errors go both ways. The corrections can stay inside, since their errors "
@@ -258,10 +258,10 @@ TF32 = Exercise(
     ],
     [
         "Move the lane in the picture. Which column of A does `x[0]` hold, and how far on is `x[2]`?",
-        "With `q = lane % 4`, `x[i]` is row `group + i % 2 * 8`, column `q + i / 2 * 4`, and `y[i]` is row "
-        "`q + i * 4`, column `group`. What are the two parts of a value `v`?",
-        "`high = to_tf32(v)` and `low = to_tf32(v - high)`, with no 2048. As in exercise 4, the product of "
-        "the high parts starts from zero at every step.",
+        "The rows of A and the columns of B follow `group`, as before. Along k, how far apart are "
+        "neighbouring lanes, and how far apart are a lane's own registers?",
+        "Split each value as in exercise 2, with `to_tf32` to round it. The 2048 was there to prevent "
+        "underflow: does TF32 need it? And `mma` still rounds towards zero, as in exercise 4.",
     ],
     "TF32 has a float's range, so the scaling is gone. The price is that an `mma` covers 8 along k "
     "instead of 16, which is why the finished kernel takes the trouble to use halves.",

@@ -90,7 +90,8 @@ SPLIT = Exercise(
     ],
     [
         "What did rounding `x` to `high` leave out? In which type is that difference exact?",
-        "`x - high` is a float32, and exact. Scale it first, and round it last.",
+        "The remainder is exact as a float32. It has to be scaled, and it has to become a half. In which "
+        "order do those two steps avoid underflow?",
     ],
     "Two halves keep at least 22 of a float's 24 bits. Multiplying by 2048 changes only the exponent, so "
     "it adds no error, and it brings the low part back to about the size of the high one.",
@@ -208,7 +209,8 @@ SCALE = Exercise(
     ],
     [
         "Which element of a row decides whether it overflows? What does `np.frexp(2.0**14)` give?",
-        "It gives (0.5, 15), and that row needs e = 0. Apply it to `abs(a).max(axis=1)`.",
+        "A row whose largest size is 2¹⁴ needs e = 0, and one with 3,000,000 needs e = 7. Compare those "
+        "with the exponents that `np.frexp` gives. Can the element of largest size be negative?",
     ],
     "Aiming at the top of the range leaves the most room below. Elements down to about 2⁻²⁷ of the "
     "largest keep all their bits, and only smaller ones fade towards zero.",
