@@ -21,8 +21,8 @@ def plot_roofline(
     roof, limits = (np.minimum(peak, bandwidth * values) for values in (x, marks))
 
     _, axes = plt.subplots(figsize=(7.5, 4), layout="constrained")
-    axes.loglog(x[:2], roof[:2], color=grids.BLUE, label=f"memory-bound: {bandwidth} TB/s")
-    axes.loglog(x[1:], roof[1:], color=grids.RED, label=f"compute-bound: {peak} TFLOP/s")
+    axes.plot(x[:2], roof[:2], color=grids.BLUE, label=f"memory-bound: {bandwidth} TB/s")
+    axes.plot(x[1:], roof[1:], color=grids.RED, label=f"compute-bound: {peak} TFLOP/s")
     axes.plot(marks, limits, "o", color="black")
     for name, mark, limit in zip(intensities, marks, limits, strict=True):
         axes.annotate(f"{name}: {limit:.3g}", (mark, limit), (6, -13), textcoords="offset points")
@@ -31,6 +31,8 @@ def plot_roofline(
         xlabel="arithmetic intensity (FLOPs per byte)",
         ylabel="TFLOP/s at most",
     )
+    axes.set_xscale("log", base=2)
+    axes.set_yscale("log", base=2)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3)
