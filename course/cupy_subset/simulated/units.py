@@ -1,6 +1,8 @@
 """Compiles the text of a RawKernel or a RawModule, and says what is in it."""
 
+import contextlib
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +10,12 @@ import numpy as np
 from course.cuda import nvcc
 from course.cuda.compiler import Module, compile_module
 from course.cuda.source import START_OF_CHECK, Source
+from course.cupy_subset.simulated.nvrtc import refuse_the_hosts_library, with_all_on_the_device
 from course.device.launch import MAX_THREADS
 from course.errors import CompileError, CourseError, UnsupportedError
 
 NAME = "kernel.cu"
 INSTANCE = "course_instance_"
-# NVRTC, which CuPy compiles with, has no library but CUDA's own.
-HOST_HEADER = r"(?m)^[ \t]*#[ \t]*include[ \t]*<((?:c?std\w+|c?math|iostream|vector)(?:\.h)?)>"
 
 
 def source_of(code: str, options: list[str], user_code: Source | None) -> Source:
@@ -34,11 +35,8 @@ def compiled(unit: list[Any], user_code: Source | None) -> Module:
     source.check_size()
     if found := re.search(r"#\s*include\s*[<\"](cupy/[\w/.]*)", code):
         raise UnsupportedError(f"The course's subset of CuPy has no header {found[1]}.")
-    if backend == "nvrtc" and (found := re.search(HOST_HEADER, code)):
-        raise CompileError(
-            f"CuPy's compiler, NVRTC, cannot open <{found[1]}>. Leave that line out: a kernel has "
-            "printf and the maths functions without it."
-        )
+    if backend == "nvrtc":
+        refuse_the_hosts_library(source)
     # A kernel's address makes the compiler build it, and tells us its symbol.
     instances = [
         f"__device__ void* {INSTANCE}{number} = (void*){expression};"
@@ -46,7 +44,14 @@ def compiled(unit: list[Any], user_code: Source | None) -> Module:
     ]
     flags = (*source.flags, "-fgpu-flush-denormals-to-zero")  # as CuPy compiles
     ending = START_OF_CHECK + "\n".join(instances) if instances else ""
-    return compile_module(Source(code + ending, source.name, source.first_line, flags))
+    source = replace(source, text=code + ending, flags=flags)
+    try:
+        return compile_module(source)
+    except CompileError:
+        if backend == "nvrtc":
+            with contextlib.suppress(CompileError):
+                return compile_module(with_all_on_the_device(source))
+        raise
 
 
 def variables_of(module: Module) -> dict[str, str]:
