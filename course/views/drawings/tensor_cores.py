@@ -116,8 +116,8 @@ def two_ways_to_round() -> Drawing:
         "Rounding towards zero moves both down.",
     )
     for y, title, colour, rounded in [
-        (70, "to nearest, as + does: errors go both ways", BLUE, round),
-        (176, "towards zero, as mma does: errors all go one way", RED, int),
+        (70, "to nearest, as + does: errors go both ways", BLUE, {101.7: 102, 103.2: 103}),
+        (176, "towards zero, as mma does: errors all go one way", RED, {101.7: 101, 103.2: 103}),
     ]:
         page.text((20, y - 52), title, colour, anchor="start", bold=True)
         page.line((30, y), (490, y))
@@ -125,8 +125,8 @@ def two_ways_to_round() -> Drawing:
             x = 50 + 140 * (value - 101)
             page.line((x, y - 5), (x, y + 5))
             page.text((x, y + 18), value, size=SMALL)
-        for exact in (101.7, 103.2):
-            start, end = (50 + 140 * (value - 101) for value in (exact, rounded(exact)))
+        for exact, result in rounded.items():
+            start, end = (50 + 140 * (value - 101) for value in (exact, result))
             page.add("circle", cx=start, cy=y, r=4, fill=colour)
             page.text((start + (14 if end < start else -14), y - 24), exact, colour, SMALL)
             page.arrow((start, y - 6), (end, y - 7), colour, bend=10 if end > start else -10)
@@ -153,10 +153,10 @@ def a_row_moves_into_range() -> Drawing:
     for exponent, words in [(-24, "2⁻²⁴"), (-14, "2⁻¹⁴"), (0, "1"), (16, "2¹⁶")]:
         page.text((across(exponent), 150), words)
     page.text((260, 176), "the size of a number, on a scale of powers of two", GREY, SMALL)
-    for exponent, before, after in [(21.5, "3,000,000", "23,437.5"), (9.3, "640", "5")]:
-        page.text((across(exponent), 22), before, size=SMALL)
-        page.arrow((across(exponent), 32), (across(exponent - 7), 72), BLUE)
-        page.text((across(exponent - 7), 86), after, size=SMALL)
+    for power, before, after in [(21.5, "3,000,000", "23,437.5"), (9.3, "640", "5")]:
+        page.text((across(power), 22), before, size=SMALL)
+        page.arrow((across(power), 32), (across(power - 7), 72), BLUE)
+        page.text((across(power - 7), 86), after, size=SMALL)
     page.text((270, 22), "a row of A:", size=SMALL, anchor="end")
     page.text((270, 86), "divided by 2⁷:", BLUE, SMALL, "end")
     return page
