@@ -129,11 +129,12 @@ def prepare(readable: Sequence[Path]) -> Path:
     changes = [(path, path.stat().st_mtime_ns) for path in readable if path.exists()]
     state = hashlib.sha256(course_version() + repr(changes).encode()).hexdigest()[:12]
     home = CACHE.resolve() / f"jails-{hashlib.sha256(sys.prefix.encode()).hexdigest()[:8]}"
-    home.mkdir(parents=True, exist_ok=True)
+    home.parent.mkdir(parents=True, exist_ok=True)
     root, done = home / state, home / f"{state}.done"
     with FileLock(f"{home}.lock"):
         if not done.exists():
-            shutil.rmtree(home)
+            if home.exists():
+                shutil.rmtree(home)
             home.mkdir(mode=0o700)
             before = os.umask(0o022)
             try:
