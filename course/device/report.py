@@ -33,6 +33,8 @@ class Counts:
     copies: int = 0
     bytes_copied: int = 0
     bytes_read_back: int = 0  # those that were copied to the host
+    pinned_bytes_copied: int = 0  # those that went between the device and pinned memory
+    bytes_overlapped: int = 0  # of those, the ones that may move during a launch or a cuBLAS call
     bytes_allocated: int = 0
     bytes_leaked: int = 0
 

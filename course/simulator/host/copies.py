@@ -72,6 +72,7 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
     if captures.defer(s, queue, NodeType.COPY, lambda lane: transfer(s, to, source, kind, lane)):
         return
     s.submit(queue, to.touches(write=True) + source.touches(write=False), cost_of(s, to, source))
+    count_if_pinned(s, to, source, queue)
     if not to.pointer.allocation or (
         stream is None and not (to.pointer.on_device and source.pointer.on_device)
     ):
@@ -115,6 +116,19 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
         raise bad_host_memory(s, to)
 
 
+def is_pinned(s: Session, pointer: Pointer) -> bool:
+    if pointer.allocation:
+        return pointer.allocation.mapped == "pinned"
+    return registered.registration_at(s, pointer.address) is not None
+
+
+def count_if_pinned(s: Session, to: Side, source: Side, queue: int) -> None:
+    ends, size = (to.pointer, source.pointer), to.width * to.height
+    if any(end.on_device for end in ends) and any(is_pinned(s, end) for end in ends):
+        s.counts.pinned_bytes_copied += size
+        s.counts.bytes_overlapped += s.overlaps.add_copy(queue, s.ordering.streams[queue], size)
+
+
 def cost_of(s: Session, to: Side, source: Side) -> Cost | None:
     def is_on_device(pointer: Pointer) -> bool:  # where managed memory is taken to stay
         return bool(pointer.allocation and pointer.allocation.mapped != "pinned")
@@ -126,8 +140,7 @@ def cost_of(s: Session, to: Side, source: Side) -> Cost | None:
     if to_device and from_device:
         return s.timing.pass_cost(read=size, written=size)
     host = source.pointer if to_device else to.pointer
-    is_pinned = bool(host.allocation or registered.registration_at(s, host.address))
-    return s.timing.copy_cost(size, to_device, is_pinned)
+    return s.timing.copy_cost(size, to_device, is_pinned(s, host))
 
 
 @provides("cudaMemcpy", "cudaMemcpyAsync")

@@ -91,7 +91,8 @@ def compute(
     operands.check_overlaps(s, call, everything)
     if used:
         touches = {located.touch for located in everything} if len(everything) < MAX_TOUCHES else ()
-        s.submit(stream, list(touches), estimates.call_cost(s, call, may_round, is_left_out))
+        cost = estimates.call_cost(s, call, may_round, is_left_out)
+        s.submit_computation(stream, list(touches), cost)
     if is_left_out:
         estimates.make_up(s, [each.allocation for each in everything if each.operand.written])
         return {name: 0 for name in call.routine.outputs if name in SCALARS}

@@ -99,7 +99,7 @@ def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
     known = estimate(s, launch, packed, pointers) if s.timing.is_on else None
     is_in_graph = queue in s.ordering.lanes
     if left_out(s, launch, packed, pointers, known):
-        s.submit(queue, [], s.timing.launch_cost(known, is_in_graph))
+        s.submit_computation(queue, [], s.timing.launch_cost(known, is_in_graph))
         s.counts.launches += 1
         return
     # What each array holds now, and the line that wrote it: the kernel may overwrite both.
@@ -136,7 +136,7 @@ def run_kernel(s: Session, launch: Launch, packed: bytes, queue: int) -> None:
     if any(touch.write and touch.stop < touch.allocation.size for touch in touches):
         try_other_axes(s, launch, packed, report)
     instructions = report.teamwork.instructions if report.teamwork else 0
-    s.submit(queue, touches, s.timing.launch_cost(known, is_in_graph, instructions))
+    s.submit_computation(queue, touches, s.timing.launch_cost(known, is_in_graph, instructions))
     s.counts += report.counts
     s.counts.launches += 1
     if report.teamwork:

@@ -29,6 +29,7 @@ from course.simulator.host import captures, thrust
 from course.simulator.host.gaps import Stores
 from course.simulator.host.host_facts import HostFacts
 from course.simulator.host.ordering import Ordering, Touch
+from course.simulator.host.overlaps import Overlaps
 from course.simulator.host.process import Process, Request
 from course.simulator.host.refusal import Refused as Refused
 from course.simulator.host.repeats import Repeats
@@ -163,7 +164,7 @@ class Session:
     def __init__(self, executable: Executable, process: Process, settings: Settings) -> None:
         self.executable, self.process, self.settings = executable, process, settings
         self.memory = Memory(MAX_TOTAL_IN_A_CHECK if settings.is_check else MAX_TOTAL)
-        self.ordering = Ordering(process)
+        self.ordering, self.overlaps = Ordering(process), Overlaps()
         if executable.module:
             self.memory.load(executable.module)
         self.site, self.function = Site(), ""
@@ -442,6 +443,12 @@ class Session:
             report_race(self, race)
         if timeline := self.timing.timeline:
             timeline.place(stream, self.ordering.streams[stream], cost)
+
+    def submit_computation(self, stream: int, touches: list[Touch], cost: Cost | None) -> None:
+        """The same, for a launch or a cuBLAS routine."""
+        self.submit(stream, touches, cost)
+        clock = self.ordering.streams[stream]
+        self.counts.bytes_overlapped += self.overlaps.add_computation(stream, clock)
 
     def catch_up_with(self, clock: dict[int, int]) -> None:
         """The host knows from now on that this work is over."""
