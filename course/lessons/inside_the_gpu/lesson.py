@@ -87,7 +87,7 @@ WARPS = simple_exercise(
     hints=[
         "Number the threads across the whole grid. If thread 23 writes `c[23]`, which matrix, row and "
         "column is that?",
-        "23 is 2 × 9 + 5, and 5 is 1 × 3 + 2. Which operators take a number apart like that? And which "
+        "23 is 2 * 9 + 5, and 5 is 1 * 3 + 2. Which operators take a number apart like that? And which "
         "threads of the last block have no element?",
     ],
     explanation="A block need not have the shape of a matrix. Here a warp covers three and a half "

@@ -208,7 +208,7 @@ DIVERGENCE = [
     gives(
         "real-part-adds",
         "The real part adds its second term",
-        "i × i is -1, so the real part subtracts the product of the imaginary parts.",
+        "i times i is -1, so the real part subtracts the product of the imaginary parts.",
         lambda t: complex_product(t["a"], t["b"], signs=(1, 1)),
     ),
     gives(

@@ -99,7 +99,9 @@ def gpu_room_for_blocks() -> Drawing:
         d.box(Area(112, y, 360, 28), PALE_GREY)
         for block in range(4):
             d.box(Area(112 + wide * block, y, wide, 28), PALE_BLUE, block + 1, SMALL)
-        d.text((112, y + 41), f"4 × {each:,} of {total:,}", GREY, SMALL, "start")
+        d.text(
+            (112, y + 41), f"4 \N{MULTIPLICATION SIGN} {each:,} of {total:,}", GREY, SMALL, "start"
+        )
         if 5 * each > total:
             fifth = d.outline(Area(112 + 4 * wide, y, wide, 28), RED, dashed=True)
             d.text(fifth.at(0.3, 0.5), 5, RED, SMALL)
