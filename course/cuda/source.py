@@ -48,6 +48,7 @@ class Source:
     flags: tuple[str, ...] = ()  # for clang, such as -I and -D
     folder: Path | None = None  # of its file
     host_flags: tuple[str, ...] = ()  # for the host's side alone
+    prelude: str = ""  # lines that come after the usual headers, and have no numbers
 
     def check_size(self) -> None:
         if len(self.text.encode(errors="replace")) > MAX_SOURCE_BYTES:
@@ -70,7 +71,9 @@ class Source:
         text = re.sub(
             r'(?m)^([ \t]*#[ \t]*include[ \t]*)"([^"\n]{1,200})"', self.locate_header, self.text
         )
-        return f'#line {self.first_line} "{self.shown_name}"\n{close_launches(text)}\n'
+        return (
+            f'{self.prelude}#line {self.first_line} "{self.shown_name}"\n{close_launches(text)}\n'
+        )
 
     def locate_header(self, include: re.Match[str]) -> str:
         """clang reads the text from a pipe, so it would prefer a namesake in the current folder."""

@@ -1,13 +1,20 @@
 """CuPy's errors, in its words. A note under each says in ours what to do."""
 
+import difflib
 from typing import TypeVar
 
 import numpy as np
 
+from course.cupy_subset.names import OFFERED
 from course.errors import UnsupportedError
 
 Error = TypeVar("Error", bound=BaseException)
 MOVE_IT = "That is on the host, and CuPy copies nothing unasked. Move it with cp.asarray(...)."
+
+SLIPS = {  # from PyTorch
+    **dict.fromkeys(["ndarray.cpu", "ndarray.numpy"], ".get()"),
+    "cupy.cuda.synchronize": "cupy.cuda.Device().synchronize()",
+}
 
 
 class LackingError(UnsupportedError, AttributeError):
@@ -35,9 +42,13 @@ class CUBLASError(RuntimeError):
 
 
 def lacking(what: str) -> LackingError:
-    return LackingError(
-        f"The course's subset of CuPy has no {what}. docs/cupy.md lists what it has."
-    )
+    """`what` may be a slip, which CuPy lacks too."""
+    name = what.strip("`")
+    if "__" in name or "._" in name:  # Python and IPython probe for these all the time
+        return LackingError(f"There is no {what}.")
+    close = SLIPS.get(name) or "".join(difflib.get_close_matches(name, OFFERED, 1, cutoff=0.9))
+    advice = f"Did you mean `{close}`?" if close else "docs/cupy.md lists what it has."
+    return LackingError(f"The course's subset of CuPy has no {what}. {advice}")
 
 
 def noted(error: Error, note: str) -> Error:

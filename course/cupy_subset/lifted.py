@@ -10,7 +10,7 @@ import numpy as np
 from course.cupy_subset import streams
 from course.cupy_subset.array import count_elementwise, distinct_bytes, ndarray, on_device
 from course.cupy_subset.creation import asarray
-from course.cupy_subset.errors import unsupported_type
+from course.cupy_subset.errors import MOVE_IT, noted, unsupported_type
 from course.cupy_subset.memory import require_room
 from course.cupy_subset.names import OFFERED
 
@@ -22,15 +22,19 @@ angle arange around array_split atleast_1d atleast_2d broadcast_to clip column_s
 diagonal diff expand_dims eye fill_diagonal flip hstack identity imag isclose kron linspace meshgrid
 moveaxis nan_to_num outer pad ravel real repeat reshape roll round split squeeze stack swapaxes take tile
 transpose tri tril triu unravel_index vstack where
+append diag_indices indices ix_ logspace take_along_axis tril_indices triu_indices vander
 """
 REDUCING = """
 all allclose amax amin any argmax argmin array_equal average count_nonzero cumprod cumsum linalg.norm max
 mean min nanmax nanmean nanmin nansum prod ptp std sum trace var
 """
-UNMODELLED = "argsort argwhere bincount flatnonzero median nonzero sort unique"
+UNMODELLED = """
+argsort argwhere bincount cov flatnonzero median nonzero sort unique linalg.cond linalg.eigh
+linalg.eigvalsh linalg.lstsq linalg.matrix_rank linalg.pinv linalg.qr linalg.slogdet linalg.svd
+"""
 
 # What they do with an array from the host. The others refuse it.
-UPLOADING = "allclose average diag diff isclose linalg.norm pad tril triu"
+UPLOADING = "allclose append average diag diff isclose linalg.norm pad tril triu"
 LEAVING_TO_NUMPY = """
 amax amin argmax argmin argsort clip diagonal max mean min prod ptp ravel repeat reshape sort squeeze std
 sum swapaxes take trace transpose var
@@ -67,7 +71,7 @@ def host_view(value: Any) -> Any:
 def device_result(result: Any, sources: list[ndarray], order: str) -> Any:
     if isinstance(result, list | tuple):
         parts = [device_result(each, sources, order) for each in result]
-        return parts if isinstance(result, list) else tuple(parts)
+        return type(result)(*parts) if hasattr(result, "_fields") else type(result)(parts)
     if result is None:
         return None
     same = [each for each in sources if each._host is result]
@@ -94,8 +98,10 @@ def lift(name: str, numpys: Function) -> Function:
         is_from_host = bool(arguments) and isinstance(arguments[0], np.ndarray)
         if is_from_host and name in LEAVING_TO_NUMPY.split():
             return numpys(*arguments, **options)
+        if arguments and isinstance(arguments[0], list) and name in LEAVING_TO_NUMPY.split():
+            raise noted(AttributeError(f"'list' object has no attribute '{name}'"), MOVE_IT)
         if name in UPLOADING.split():
-            count = 2 if name.endswith("close") else 1
+            count = 2 if name.endswith(("close", "append")) else 1
             arguments = (*map(asarray, arguments[:count]), *arguments[count:])
         sources = list(arrays_in([*arguments, *options.values()]))
         for each in sources:

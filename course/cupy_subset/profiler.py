@@ -65,13 +65,14 @@ def benchmark(
     work_before = COUNTS.total()
     on_cpu, on_gpu = time_one_run(lambda: func(*args, **(kwargs or {})))
     if COUNTS.total() == work_before:
+        on_cpu = on_gpu = math.nan
         LINK.ask(
-            "say", "This function gave the device no work, and the host's own is not estimated."
+            "say", "This function gave the device no work, and the host's own has no estimate."
         )
     if (runs := n_repeat + n_warmup) * on_gpu <= MOST_SECONDS_IN_ALL:
         for _ in range(runs - 1):
             func(*args, **(kwargs or {}))
-    else:
+    elif not math.isnan(on_gpu):
         LINK.ask("say", "`benchmark` ran its function once, since each run has the same estimate.")
     times = np.full(n_repeat, on_cpu), np.full((1, n_repeat), on_gpu)
     return Times(name or getattr(func, "__name__", type(func).__name__), *times)

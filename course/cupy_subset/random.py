@@ -74,6 +74,12 @@ class RandomState(Source):
     def randint(self, low: int, high: Any = None, size: Any = None, dtype: Any = int) -> ndarray:
         return drawn(self._numpys.integers, size, dtype, low=low, high=high)
 
+    def choice(self, a: Any, size: Any, replace: bool = True) -> ndarray:
+        return on_device(self._numpys.choice(getattr(a, "_host", a), size, replace))
+
+    def shuffle(self, a: ndarray) -> None:
+        self._numpys.shuffle(operand(a))
+
     def permutation(self, a: Any) -> ndarray:
         return on_device(self._numpys.permutation(operand(a)))
 
@@ -84,5 +90,7 @@ def default_rng(seed: Any = None) -> Generator:
 
 
 SHARED = RandomState()
-NAMES = "normal permutation rand randint randn random random_sample seed standard_normal uniform"
+NAMES = """
+choice normal permutation rand randint randn random random_sample seed shuffle standard_normal uniform
+"""
 OFFERED |= {f"cupy.random.{name}": getattr(SHARED, name) for name in NAMES.split()}

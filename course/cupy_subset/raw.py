@@ -23,6 +23,7 @@ from course.errors import CompileError
 
 PYTHON_TYPES = {bool: np.bool_, int: np.int64, float: np.float64, complex: np.complex128}
 USUAL_SHARED_BYTES = 48 * 1024
+HOW_TO_LAUNCH = "A launch takes three tuples, as in `kernel((blocks,), (threads,), (x, y, n))`."
 
 
 def not_found(note: str) -> CUDADriverError:
@@ -82,7 +83,8 @@ class RawModule:
         if (code is None) == (path is None):
             raise TypeError("Exactly one of `code` and `path` keyword arguments must be given.")
         if not isinstance(options, tuple):
-            raise wrong_argument("options", options, "tuple")
+            error = wrong_argument("options", options, "tuple")
+            raise noted(error, 'A tuple of one needs its comma: ("-DN=16",).')
         for name in (name for name, value in {"path": path, **others}.items() if value):
             raise lacking(f"`{name}=` for kernels")
         self.code, self.options, self.backend = code, options, backend
@@ -152,9 +154,16 @@ class RawKernel:
     def compile(self, log_stream: Any = None) -> None:
         self._facts()
 
+    def __getitem__(self, _: Any) -> None:
+        error = TypeError("'cupy._core.raw.RawKernel' object is not subscriptable")
+        raise noted(error, HOW_TO_LAUNCH)
+
     def __call__(
-        self, grid: Any, block: Any, args: Any, *, shared_mem: int = 0, stream: Any = None
+        self, grid: Any, block: Any, args: Any, *more: Any, shared_mem: int = 0, stream: Any = None
     ) -> None:
+        if more:
+            given = f"__call__() takes exactly 3 positional arguments ({3 + len(more)} given)"
+            raise noted(TypeError(given), HOW_TO_LAUNCH)
         symbol, args = self._facts()["symbol"], list(args)
         launch = {
             "unit": self._module._unit,

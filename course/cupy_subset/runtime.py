@@ -94,16 +94,18 @@ class Device:
         return memGetInfo()
 
 
-class MemoryPool:
-    """It keeps nothing that has been freed."""
+class PinnedMemoryPool:
+    """A pool here keeps nothing that has been freed."""
 
+    def free_all_blocks(self) -> None:
+        pass
+
+
+class MemoryPool(PinnedMemoryPool):
     def used_bytes(self) -> int:
         return Memory.used_bytes
 
     total_bytes = used_bytes
-
-    def free_all_blocks(self) -> None:
-        pass
 
 
 @offered("cupy")
@@ -111,6 +113,8 @@ def get_default_memory_pool() -> MemoryPool:
     return MemoryPool()
 
 
+offer_all("cupy", get_default_pinned_memory_pool=PinnedMemoryPool)
+offer_all("cupy.cuda.nvtx", RangePush=lambda message, id_color=-1: None, RangePop=lambda: None)
 offer_all("cupy.cuda", MemoryPointer=MemoryPointer)
 offer_all("cupy.cuda.memory", MemoryPointer=MemoryPointer, OutOfMemoryError=errors.OutOfMemoryError)
 offer_all("cupy.cuda.compiler", CompileException=errors.CompileException)

@@ -12,6 +12,11 @@ from course.device.report import Report
 from course.rendering import render
 
 
+def kind_of_mistake(finding: Finding) -> object:
+    """Those in the arguments are all at the kernel's first line."""
+    return finding if finding.argument else (finding.cause, finding.line)
+
+
 @dataclass
 class Notes:
     """A loop would repeat each note and finding, so each is shown only once."""
@@ -30,7 +35,7 @@ class Notes:
             self.show("note", text=text)
 
     def ran(self, report: Report, source: Source) -> None:
-        new = [f for f in report.findings if self.is_new((source, f.cause, f.line, f.argument))]
+        new = [f for f in report.findings if self.is_new((source, kind_of_mistake(f)))]
         self.findings += new
         if new:
             self.show("findings", findings=new, source=source)

@@ -49,8 +49,8 @@ def test_a_view_gets_a_finding_just_when_it_is_misread(cp, notes, order, key, is
     x = whole[key].T if is_transposed else whole[key]
     steps = [stride // 4 for stride in x.strides]
     assert cp.array_equal(copied(cp, x, "ld", "step", steps), x) and causes(notes) == []
-    # A stride that happens to be one of the other arguments may have been passed on purpose.
-    if not {step for step, size in zip(steps, x.shape, strict=True) if size > 1} <= {0, *x.shape}:
+    # A stride of 1 among the arguments may be there to say that the array is transposed.
+    if 1 not in x.shape:
         is_right = bool(cp.array_equal(copied(cp, x), x))
         assert ("strided-view" in causes(notes)) != is_right
 
@@ -58,6 +58,22 @@ def test_a_view_gets_a_finding_just_when_it_is_misread(cp, notes, order, key, is
 def test_the_transpose_of_an_upload_is_found(cp, notes):
     copied(cp, cp.asarray(np.random.default_rng(0).random((5, 7), np.float32)).T)
     assert causes(notes) == ["strided-view"]
+
+
+def test_a_column_of_a_square_matrix_is_found(cp, notes):
+    copied(cp, cp.arange(64, dtype=cp.float32).reshape(8, 8)[:, :1])
+    assert causes(notes) == ["strided-view"]
+
+
+def test_a_sum_in_another_order_is_no_mistake(cp, notes):
+    x, total = cp.sin(cp.arange(64, dtype=cp.float32)).reshape(8, 8).T, cp.zeros(1, cp.float32)
+    kernel(cp, "const float* x, float* sum", "atomicAdd(sum, x[i]);")((1,), (64,), (x, total))
+    assert causes(notes) == []
+
+
+def test_an_empty_grid_runs_one_block_and_is_found(cp, notes):
+    kernel(cp, "double* x", "x[i] = 1;")((4 // 32,), (4,), (x := cp.zeros(4),))
+    assert causes(notes) == ["empty-launch"] and x.all()
 
 
 def test_views_that_a_kernel_is_meant_for_are_left_alone(cp, notes):
@@ -164,8 +180,8 @@ def test_estimates_are_labelled_and_never_made_up(cp, notes):
     ("code", "name"),
     [
         ("cp.ElementwiseKernel", "cupy.ElementwiseKernel"),
-        ("cp.linalg.svd", "cupy.linalg.svd"),
-        ("np.linalg.svd(cp.eye(2))", "cupy.linalg.svd"),
+        ("cp.linalg.eig", "cupy.linalg.eig"),
+        ("np.linalg.eig(cp.eye(2))", "cupy.linalg.eig"),
         ("cp.eye(2).searchsorted", "ndarray.searchsorted"),
         ("from cupy import fft", "cupy.fft"),
         ("import cupyx.scipy.sparse", "cupyx.scipy.sparse"),

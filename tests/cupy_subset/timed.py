@@ -13,7 +13,7 @@ def batch(count, size, dtype="float32"):
 
 PASSES = ["x + x", "x * 2 + 1", "cp.exp(x)", "x.copy()", "cp.asfortranarray(x)", "x.T + x"]
 PASSES += ["x.astype(float)", "x.sum()", "x.sum(axis=0)", "x.sum(axis=1)", "cp.zeros_like(x)"]
-PASSES += ["x.get()", "x @ x[0]", "x[0] @ x[0]", "x[:, ::2].copy()", "float(x[0, 0])", "x.T"]
+PASSES += ["x.get()", "x @ x[0]", "x[0] @ x[0]", "x[:, ::2].copy()", "float(x[0, 0])"]
 PASSES += ["cp.random.random(x.shape, cp.float32)", "x @ x", "x.T @ x.T", "x[:, 1:] @ x[1:]"]
 TRIANGLE = "x = cp.eye({0}, dtype=cp.float32) + cp.float32(1e-4); y = x[:, :256].copy()"
 JOBS = [

@@ -1,13 +1,14 @@
 """The mistakes in a raw kernel's arguments that CuPy lets through."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from course.cuda.debuginfo import Variable
 from course.device.arguments import can_read_as, type_findings
-from course.device.findings import Cause, Finding
+from course.device.findings import Cause, Finding, Kind
 from course.device.launch import Launch
 
 
@@ -85,16 +86,54 @@ def argument_findings(launch: Launch, arguments: list[Argument]) -> Iterator[Fin
             yield launch.finding(Cause.WRONG_SCALAR, *problem, argument=parameter.name)
 
 
-def steps_of(array: np.ndarray) -> list[int]:
-    """Its strides in elements, on the axes where they matter."""
+def size_findings(launch: Launch, grid: list[int], block: list[int]) -> Iterator[Finding]:
+    if min(*grid, *block, 1) < 1:
+        yield launch.finding(
+            Cause.EMPTY_LAUNCH,
+            f"The grid is {tuple(grid)} and the block is {tuple(block)}. CuPy silently takes a size "
+            "below 1 to be 1.",
+            "When there is nothing to do, skip the launch. To round up, use (n + size - 1) // size.",
+            routine=launch.kernel.name,
+        )
+
+
+def in_cupys_terms(finding: Finding, launch: Launch) -> Finding:
+    """The usual advice on shared memory is for C++."""
+    if finding.cause == Cause.TOO_MUCH_SHARED:
+        advice = "Use smaller tiles, or raise the kernel's `max_dynamic_shared_size_bytes`."
+        return replace(finding, advice=advice)
+    dynamic = [launch.module.variable(symbol).name for symbol in launch.dynamic_arrays]
+    if finding.kind == Kind.OUT_OF_BOUNDS and finding.array in dynamic:
+        advice = (
+            f"In CuPy, `shared_mem=` sets its size in bytes. It is {launch.shared_bytes:,} here."
+        )
+        return replace(finding, advice=advice)
+    return finding
+
+
+def are_strides_among(integers: list[int], array: np.ndarray) -> bool:
+    """A column of a square matrix has its length as its stride, so there sizes do not count."""
     pairs = zip(array.shape, array.strides, strict=True)
-    return [stride // array.itemsize for size, stride in pairs if size > 1]
+    steps = {stride // array.itemsize for size, stride in pairs if size > 1}
+    spare = Counter(integers) - Counter(() if array.flags.forc else array.shape)
+    return steps <= set(spare)
+
+
+def are_alike(first: np.ndarray, second: np.ndarray, inputs: Iterable[np.ndarray]) -> bool:
+    """Apart from the rounding of a sum that took its terms in another order."""
+    if first.dtype.kind not in "fc":
+        return bool(np.array_equal(first, second))
+    largest = max(float(abs(each[np.isfinite(each)]).max(initial=0)) for each in inputs)
+    rounding = min(100 * float(np.finfo(first.dtype).eps), 1e-2)
+    return bool(np.allclose(first, second, rounding, rounding * largest, equal_nan=True))
 
 
 def view_finding(launch: Launch, parameter: Variable, array: np.ndarray) -> Finding:
     what = "transposed, or column-major" if array.flags.f_contiguous else "a strided view"
     steps = tuple(stride // array.itemsize for stride in array.strides)
-    advice = "Pass cp.ascontiguousarray(...) of it, or give the kernel its strides."
+    advice = "Give the kernel its strides, or pass cp.ascontiguousarray(...) of it."
+    if parameter.type.target and not parameter.type.target.const:
+        advice += " If the kernel writes to it, keep that copy, and assign it back afterwards."
     if array.flags.f_contiguous:
         advice += " If the kernel is meant to be column-major, say so with cp.asfortranarray(...)."
     return launch.finding(

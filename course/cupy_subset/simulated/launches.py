@@ -10,8 +10,11 @@ from course.cuda.properties import SIMULATED
 from course.cupy_subset.memory import UNSET_WORD
 from course.cupy_subset.simulated.arguments import (
     Argument,
+    are_alike,
+    are_strides_among,
     argument_findings,
-    steps_of,
+    in_cupys_terms,
+    size_findings,
     view_finding,
 )
 from course.cupy_subset.simulated.units import variables_of
@@ -44,14 +47,15 @@ class RawLaunch:
         self.launch = Launch(
             module,
             module.kernel(request["symbol"]),
-            dim3(request["grid"]),
-            dim3(request["block"]),
+            dim3([max(size, 1) for size in request["grid"]]),
+            dim3([max(size, 1) for size in request["block"]]),
             int(request["shared_bytes"]),
             min(max(int(request["most_shared_bytes"]), MAX_SHARED_BYTES), MOST_SHARED_BYTES),
             bool(request["is_cooperative"]),
         )
         self.arguments = [self.argument(each) for each in request["arguments"]]
         self.mistakes = list(argument_findings(self.launch, self.arguments))
+        self.mistakes += size_findings(self.launch, request["grid"], request["block"])
         places = module.ptx.entries[self.launch.kernel.symbol].parameters.values()
         packed = bytearray(max((place.stop for place in places), default=0))
         for place, argument in zip(places, self.arguments, strict=False):
@@ -74,15 +78,12 @@ class RawLaunch:
         return Argument(address.to_bytes(8, "little"), dtype, "", array, given["is_as_meant"])
 
     def driver_refusal(self) -> str:
-        """CuPy skips a launch with no blocks, and says nothing."""
         refusal = self.launch.refusal(self.integers)
-        is_skipped = min(self.launch.grid) == 0
-        return refusal.sentence() if refusal and not is_skipped else ""
+        return in_cupys_terms(refusal, self.launch).sentence() if refusal else ""
 
     @property
     def can_start(self) -> bool:
-        has_arguments = len(self.arguments) >= len(self.launch.kernel.parameters)
-        return has_arguments and not self.launch.refusal()
+        return len(self.arguments) >= len(self.launch.kernel.parameters)
 
     def loaded_memory(self) -> Memory:
         memory = Memory()
@@ -118,7 +119,7 @@ class RawLaunch:
             index
             for index, each in enumerate(self.arguments)
             if each.array is not None and not each.is_as_meant
-            if not set(steps_of(each.array)) <= set(self.integers)
+            if not are_strides_among(self.integers, each.array)
         ]
 
     def results_on_copies(self) -> list[Any] | None:
@@ -146,22 +147,16 @@ class RawLaunch:
         return None if report.findings else values
 
     def view_findings(self, on_copies: list[Any]) -> list[Finding]:
-        pairs = zip(self.arguments, on_copies, strict=True)
-        if all(
-            each.array is None or each.array.tobytes() == copy.tobytes() for each, copy in pairs
-        ):
+        arrays = {n: each.array for n, each in enumerate(self.arguments) if each.array is not None}
+        suspects = {index: arrays[index] for index in self.suspects()}
+        if all(are_alike(arrays[index], on_copies[index], suspects.values()) for index in arrays):
             return []
         parameters = self.launch.kernel.parameters
-        arrays = {index: self.arguments[index].array for index in self.suspects()}
-        return [
-            view_finding(self.launch, parameters[index], array)
-            for index, array in arrays.items()
-            if array is not None
-        ]
+        return [view_finding(self.launch, parameters[n], array) for n, array in suspects.items()]
 
     def run(self) -> Report:
         if not self.can_start:
-            return Report([*self.mistakes, *filter(None, [self.launch.refusal(self.integers)])])
+            return Report(self.mistakes)
         if self.is_check and self.launch.threads > MAX_THREADS_IN_A_CHECK:
             raise UnsupportedError(
                 f"A launch in an answer may have {MAX_THREADS_IN_A_CHECK:,} threads."
@@ -175,5 +170,6 @@ class RawLaunch:
         for symbol, data in self.variables.items():
             data[:] = memory.variable(symbol).data
         views = self.view_findings(on_copies) if on_copies else []
-        report.findings = [*self.mistakes, *views, *report.findings]
+        others = [in_cupys_terms(each, self.launch) for each in report.findings]
+        report.findings = [*self.mistakes, *views, *others]
         return report

@@ -36,10 +36,8 @@ def refuse_the_hosts_library(source: Source) -> None:
     if includes:  # which may declare any of these
         return
     for token in (each for each in scanning.tokens(source) if each.text in STAND_INS):
-        declaration = (
-            rf"(?:typedef[^;]*|using\s+|define\s+|-D){token.text}\b|\b{token.text}\s*=[^=]"
-        )
-        if not re.search(declaration, " ".join([source.text, *source.flags])):
+        declaration = rf"(?:typedef[^;]*|using\s+|define\s+){token.text}\b|\b{token.text}\s*=[^=]"
+        if not re.search(declaration, " ".join([source.prelude, source.text])):
             raise CompileError(
                 f"CuPy's compiler, NVRTC, does not know {token.text}, which is from the C library. "
                 f"Write `{STAND_INS[token.text]}` in its place.",

@@ -26,11 +26,17 @@ def source_of(code: str, options: list[str], user_code: Source | None) -> Source
         each for each in options if not re.fullmatch(f"{USEFUL_OPTION}|{IDLE_OPTION}", each)
     ):
         raise UnsupportedError(f"The course's subset of CuPy has no option {option} for kernels.")
-    command = nvcc.parse([each for each in options if re.fullmatch(USEFUL_OPTION, each)])
+    source = Source(code, NAME)
     if user_code and code.strip() and code in user_code.text:
         lines_before = user_code.text.partition(code)[0].count("\n")
-        return command.with_flags(Source(code, user_code.name, user_code.first_line + lines_before))
-    return command.with_flags(Source(code, NAME))
+        source = Source(code, user_code.name, user_code.first_line + lines_before)
+    # As a flag, a macro such as T would change the course's own headers.
+    macros = [each[2:].partition("=") for each in options if each.startswith("-D")]
+    prelude = "".join(
+        f"#define {name} {value if equals else 1}\n" for name, equals, value in macros
+    )
+    others = [each for each in options if re.fullmatch(USEFUL_OPTION, each) and each[1] != "D"]
+    return nvcc.parse(others).with_flags(replace(source, prelude=prelude))
 
 
 def compiled(unit: list[Any], user_code: Source | None) -> Module:
