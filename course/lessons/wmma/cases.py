@@ -10,7 +10,6 @@ import numpy as np
 from course.authoring import (
     JUST_LONG,
     MIDDLING,
-    RESULT,
     WARP,
     Budget,
     Case,
@@ -26,7 +25,7 @@ from course.authoring import (
 
 TILE = 16
 MMAS = 2  # that the simulator counts for one mma_sync
-FAR_TOO_MANY = 8  # times the products that are needed
+TOO_MANY = 3  # times the grid's products: at 4, each warp could compute its whole block
 FRAGMENT_LOADS = 4 * WARP  # each lane loads its 8 halves in pairs
 
 Shape = tuple[int, int, int]  # (m, n, k)
@@ -43,20 +42,31 @@ def digits(rng: np.random.Generator, rows: int, cols: int) -> np.ndarray:
 
 
 def tensor_case(
-    name: str, arguments: dict[str, Any], task: Product, *budgets: Budget, **launch: Any
+    name: str,
+    arguments: dict[str, Any],
+    task: Product,
+    *budgets: Budget,
+    side: int = TILE,
+    warps: int = 1,
+    layouts: dict[str, np.ndarray] | None = None,
 ) -> Case:
-    """Unless `launch` says otherwise, one warp does it all."""
+    """A block has `warps` warps, and computes `side` x `side` of C."""
     task = replace(task, a=task.a.astype("f4"), b=task.b.astype("f4"))  # the sums are floats
     (m, k), n = task.a.shape, task.b.shape[1]
-    least = MMAS * ceil_div(m, TILE) * ceil_div(n, TILE) * ceil_div(k, TILE)
-    products = Budget("tensor_products", FAR_TOO_MANY * least, required=True, least=least)
+    across, down = ceil_div(n, side), ceil_div(m, side)
+    for_each_tile = MMAS * ceil_div(k, TILE)
+    least = for_each_tile * ceil_div(m, TILE) * ceil_div(n, TILE)
+    most = TOO_MANY * for_each_tile * across * down * (side // TILE) ** 2
+    products = Budget("tensor_products", most, required=True, least=least)
     return Case(
         name,
         arguments,
         {"c": task.value()},
+        (across, down),
+        warps * WARP,
         budgets=[products, *budgets],
         facts={"product": task},
-        **({"block": WARP} | launch),
+        layouts=layouts or {},
     )
 
 
@@ -145,30 +155,6 @@ def layout_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-def alignment_case(row: int, col: int, ldm: int, itemsize: int) -> Case:
-    is_allowed = (row * ldm + col) * itemsize % 32 == 0 and ldm * itemsize % 16 == 0
-    return Case(
-        f"row {row}, col {col}, ldm {ldm}, itemsize {itemsize}",
-        {"row": row, "col": col, "ldm": ldm, "itemsize": itemsize},
-        {RESULT: Expected(is_allowed)},
-    )
-
-
-def alignment_cases(rng: np.random.Generator) -> list[Case]:
-    of_halves = [(16, 16, 48), (0, 8, 32), (0, 0, 20), (0, 0, 24), (1, 0, 24), (1, 8, 24)]
-    of_halves += [(2, 0, 40), (0, 1, 32), (16, 0, 17), (3, 16, 64)]
-    of_floats = [(0, 8, 20), (0, 4, 32), (0, 0, 18), (1, 0, 20), (1, 4, 20), (16, 16, 36)]
-    others = [
-        (draw(rng, (0, 99)), draw(rng, (0, 96), 8), draw(rng, (112, 4000), 4), itemsize)
-        for itemsize in (2, 4, 2, 4)
-    ]
-    return [
-        *(alignment_case(*sizes, 2) for sizes in of_halves),
-        *(alignment_case(*sizes, 4) for sizes in of_floats),
-        *(alignment_case(*sizes) for sizes in others),
-    ]
-
-
 def along_k_case(a: np.ndarray, b: np.ndarray) -> Case:
     arguments = {"a": a, "b": b, "c": unwritten((TILE, TILE)), "k": len(b)}
     return tensor_case(label(TILE, TILE, len(b)), arguments, Product(a, b))
@@ -183,11 +169,9 @@ def along_k_cases(rng: np.random.Generator) -> list[Case]:
 def matmul_case(
     a: np.ndarray, b: np.ndarray, *budgets: Budget, side: int = TILE, warps: int = 1
 ) -> Case:
-    """A block has `warps` warps, and computes `side` x `side` of C."""
     (m, k), n = a.shape, b.shape[1]
     arguments = {"a": a, "b": b, "c": unwritten((m, n)), "m": m, "n": n, "k": k}
-    launch = {"grid": (ceil_div(n, side), ceil_div(m, side)), "block": warps * WARP}
-    return tensor_case(label(m, n, k), arguments, Product(a, b), *budgets, **launch)
+    return tensor_case(label(m, n, k), arguments, Product(a, b), *budgets, side=side, warps=warps)
 
 
 def matmul_cases(
@@ -216,7 +200,7 @@ def gemm_case(
     arguments = case.arguments | {"c": c, "alpha": alpha, "beta": beta}
     name = f"{case.label}, alpha = {alpha:g}, beta = {beta:g}"
     task = Product(a, b, alpha, beta, c.copy())
-    return tensor_case(name, arguments, task, grid=case.grid, block=case.block)
+    return tensor_case(name, arguments, task, side=2 * TILE, warps=4)
 
 
 def gemm_cases(rng: np.random.Generator) -> list[Case]:

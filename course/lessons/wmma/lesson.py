@@ -4,14 +4,18 @@ from course.authoring import Exercise, Lesson
 from course.authoring.diagnoses import common, products
 
 from . import cases
+from .alignment import ALIGNMENT_MISTAKES, alignment_cases
 from .mistakes import (
-    ALIGNMENT_MISTAKES,
+    B_BY_ROWS,
     B_LAYOUT,
     BIAS_IGNORED,
     C_LAYOUT,
     EDGE_MISTAKES,
+    FIRST_TILE_ONLY,
     MISALIGNED,
     OFF_TENSOR_CORES,
+    OLD_C_RACE,
+    OLD_C_SHUFFLED,
     REUSE_MISTAKES,
     SAME_TILE,
     SCALING_MISTAKES,
@@ -49,7 +53,7 @@ LAYOUTS = Exercise(
     "__global__ void two_tiles(const half* a, int lda, const half* b, int ldb, float* c, "
     "int top, int left, int p)",
     cases.layout_cases,
-    [*TILE_MISTAKES, B_LAYOUT, C_LAYOUT, WRONG_LDM, WRONG_START, *OFF_TENSOR_CORES],
+    [*TILE_MISTAKES, B_LAYOUT, B_BY_ROWS, C_LAYOUT, WRONG_LDM, WRONG_START, *OFF_TENSOR_CORES],
     [
         "What are the row and the column of the top left element of A's tile? And of B's?",
         "Where is element (row, col) of a column-major matrix? Lesson 02 has the formula.",
@@ -65,7 +69,7 @@ ALIGNMENT = Exercise(
     "wmma-alignment",
     "Is the tile aligned?",
     "def is_aligned(row, col, ldm, itemsize)",
-    cases.alignment_cases,
+    alignment_cases,
     ALIGNMENT_MISTAKES,
     [
         "How many elements come before (row, col) in a row-major matrix? How many bytes is that?",
@@ -97,7 +101,7 @@ WARPS = Exercise(
     "A tile for each warp",
     MATMUL,
     cases.warps_cases,
-    [*GRID_MISTAKES, *WRONG_RESULTS, *OFF_TENSOR_CORES],
+    [*GRID_MISTAKES, FIRST_TILE_ONLY, *WRONG_RESULTS, *OFF_TENSOR_CORES],
     [
         "Warps 0 to 3 need the places (0, 0), (0, 1), (1, 0) and (1, 1) in their block. How did you "
         "turn one index into a row and a column in earlier lessons?",
@@ -116,7 +120,14 @@ ALPHA_BETA = Exercise(
     "__global__ void gemm(const half* a, const half* b, float* c, int m, int n, int k, "
     "float alpha, float beta)",
     cases.gemm_cases,
-    [*GRID_MISTAKES, *SCALING_MISTAKES, *WRONG_RESULTS, *OFF_TENSOR_CORES],
+    [
+        OLD_C_SHUFFLED,
+        *GRID_MISTAKES,
+        OLD_C_RACE,
+        *SCALING_MISTAKES,
+        *WRONG_RESULTS,
+        *OFF_TENSOR_CORES,
+    ],
     [
         "You do not know where `sum.x[i]` belongs in C. How can you still get the old element from that "
         "same place?",

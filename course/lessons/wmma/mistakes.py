@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from course.authoring import (
+    Cell,
     Expected,
     Misconception,
     Product,
     Trial,
     finds,
     gives,
+    output_cells,
     overspends,
     underspends,
     wrong_outputs,
@@ -62,10 +64,35 @@ TILE_OUTSIDE = finds(
 SAME_TILE = finds(
     "tiles-overlap",
     "Two warps store to the same part of C",
-    "Each tile of C needs exactly one warp. Write down `top` and `left` for each warp of two "
-    "neighbouring blocks. A tile that starts past the last column lands in the rows below.",
+    "Each tile of C belongs to one warp. The store needs a pointer to that tile's top left element, and "
+    "the leading dimension of C. A tile that starts past the last column lands in the rows below.",
     "race",
     space="global",
+    action="writes",
+    other_action="writes",
+)
+OLD_C_RACE = finds(
+    "old-c-race",
+    "One thread reads an element of C while another writes it",
+    "Each tile of C belongs to one warp, which loads it and stores it with the same pointer, `ldm` and "
+    "layout. Any ordinary read or write of that tile needs a barrier between it and the WMMA call.",
+    "race",
+    space="global",
+)
+
+
+def writes_first_tiles_only(trial: Trial) -> bool:
+    rows, cols = np.indices(trial.output.shape) // TILE % 2
+    is_written = output_cells(trial) != Cell.UNWRITTEN
+    return np.array_equal(is_written, rows + cols == 0) and not is_written.all()
+
+
+FIRST_TILE_ONLY = Misconception(
+    "first-tile-only",
+    "Only the first tile of each block is written",
+    "All four warps of a block work on the same tile. `top` and `left` must depend on the warp's "
+    "number, as well as on the block's.",
+    writes_first_tiles_only,
 )
 
 
@@ -93,7 +120,8 @@ OFF_TENSOR_CORES = [
     overspends(
         "too-many-products",
         "The answer is right, but it calls mma_sync far too often",
-        "One call multiplies two whole tiles. A tile of C needs just one for each 16 along k.",
+        "A tile of C needs one warp, and just one call for each 16 along k. Do several warps compute the "
+        "same tile?",
         "tensor_products",
     ),
 ]
@@ -119,6 +147,12 @@ def tiles_of_c_transposed(task: Product) -> Expected:
     return Expected(each_tile_transposed(right.value), each_tile_transposed(right.tolerance))
 
 
+A_LAYOUT = products.computes(
+    "a-layout",
+    "The tiles of A are read transposed",
+    "A is row-major. Its fragment's type has to say so, and a copy of a tile has to keep rows as rows.",
+    lambda task: replace(task, a=each_tile_transposed(task.a)).value(),
+)
 B_LAYOUT = products.computes(
     "b-layout",
     "The tiles of B are read transposed",
@@ -134,21 +168,29 @@ C_LAYOUT = products.computes(
 )
 
 
+def tile(memory: np.ndarray, start: int, ldm: int) -> np.ndarray:
+    """What a row-major load gives."""
+    index = start + ldm * np.arange(TILE)[:, None] + np.arange(TILE)
+    return memory.take(index, mode="clip").astype("f8")
+
+
+def with_row_major_b(trial: Trial) -> Expected:
+    b = tile(trial["b"], trial["p"] * trial["ldb"] + trial["left"], trial["ldb"])
+    return replace(trial["product"], b=b).value()
+
+
 def misreads(
     name: str, title: str, explanation: str, read: Callable[[Trial], list[tuple[int, ...]]]
 ) -> Misconception:
     """`read` lists the ways to make the mistake: A's start and ldm, and then B's."""
 
-    def tile(memory: np.ndarray, start: int, ldm: int) -> np.ndarray:
-        index = start + ldm * np.arange(TILE)[:, None] + np.arange(TILE)
-        return memory.take(index, mode="clip").astype("f8")
-
-    def model(trial: Trial) -> np.ndarray:
+    def model(trial: Trial) -> Expected:
         results = [
             tile(trial["a"], a_start, lda) @ tile(trial["b"], b_start, ldb).T
             for a_start, lda, b_start, ldb in read(trial)
         ]
-        return np.asarray(min(results, key=lambda c: abs(c - trial.output).max()))
+        nearest = min(results, key=lambda c: abs(c - trial.output).max())
+        return Expected(nearest, 1e-5 * abs(nearest).max())
 
     return gives(name, title, explanation, model)
 
@@ -162,11 +204,18 @@ def with_wrong_ldm(trial: Trial) -> list[tuple[int, ...]]:
 
 def with_wrong_start(trial: Trial) -> list[tuple[int, ...]]:
     top, left, p, lda, ldb = (trial[name] for name in ("top", "left", "p", "lda", "ldb"))
-    a_starts = [top * lda + p, p * lda + top, top * lda, top + p, 0]
-    b_starts = [left * ldb + p, p * ldb + left, left * ldb, left + p, 0]
+    a_starts = [top * lda + p, p * lda + top, top * ldb + p, top * lda, top + p, 0]
+    b_starts = [left * ldb + p, p * ldb + left, left * lda + p, left * ldb, left + p, 0]
     return [(a_start, lda, b_start, ldb) for a_start in a_starts for b_start in b_starts][1:]
 
 
+B_BY_ROWS = gives(
+    "b-by-rows",
+    "B is taken to be row-major",
+    "Here B is column-major. That changes two things: the index of the tile's top left element, and "
+    "the layout in the fragment's type.",
+    with_row_major_b,
+)
 WRONG_LDM = misreads(
     "wrong-ldm",
     "`ldm` is not the leading dimension of its matrix",
@@ -182,60 +231,6 @@ WRONG_START = misreads(
     with_wrong_start,
 )
 
-
-def judges(
-    name: str, title: str, explanation: str, rule: Callable[[int, int, int], bool]
-) -> Misconception:
-    """A wrong `rule` of alignment, from the index of the tile's start, ldm and the item's size."""
-
-    def model(trial: Trial) -> bool:
-        return rule(trial["row"] * trial["ldm"] + trial["col"], trial["ldm"], trial["itemsize"])
-
-    return gives(name, title, explanation, model)
-
-
-ALIGNMENT_MISTAKES = [
-    judges(
-        "elements-for-bytes",
-        "The rules are applied to elements, and not to bytes",
-        "An index and `ldm` count elements. Both rules are about bytes.",
-        lambda start, ldm, size: start % 32 == 0 and ldm % 16 == 0,
-    ),
-    judges(
-        "start-only",
-        "Only the tile's start is tested",
-        "The second rule is about `ldm`, which decides where the other 15 rows start.",
-        lambda start, ldm, size: start * size % 32 == 0,
-    ),
-    judges(
-        "ldm-only",
-        "Only `ldm` is tested",
-        "Even in a matrix with a good `ldm`, a tile cannot start just anywhere.",
-        lambda start, ldm, size: ldm * size % 16 == 0,
-    ),
-    judges(
-        "halves-assumed",
-        "Every element is taken to be a half",
-        "A tile of sums holds floats, of 4 bytes each. Use `itemsize`.",
-        lambda start, ldm, size: start % 16 == 0 and ldm % 8 == 0,
-    ),
-    gives(
-        "row-ignored",
-        "The row is left out of the tile's start",
-        "A row need not begin on a multiple of 32 bytes. Count from the start of the whole matrix.",
-        lambda trial: (
-            trial["col"] * trial["itemsize"] % 32 == 0
-            and trial["ldm"] * trial["itemsize"] % 16 == 0
-        ),
-    ),
-    Misconception(
-        "not-true-or-false",
-        "The result is not `True` or `False`",
-        "Return the outcome of a comparison, and not a remainder or a string.",
-        lambda trial: not isinstance(trial.output, bool),
-        everywhere=True,
-    ),
-]
 
 FIRST_STEP_ONLY = products.computes(
     "first-step-only",
@@ -270,27 +265,38 @@ STEP_MISTAKES = [
         "row down is a whole leading dimension further on.",
         b_moves_sideways,
     ),
+    A_LAYOUT,
     B_LAYOUT,
     C_LAYOUT,
 ]
 
 
-def old_c_is_shuffled(trial: Trial) -> bool:
+def old_c_is_shuffled(trial: Trial) -> bool | None:
     """Does the result hold the right product, plus the old elements of C in other places?"""
     task = trial["product"]
+    if not task.beta:
+        return None
     added = trial.output - replace(task, beta=0).value().value
     difference = np.sort(added, axis=None) - np.sort(task.beta * task.c, axis=None)
     is_same_set = abs(difference).max() <= np.max(trial.expected.tolerance)
-    return bool(task.beta and wrong_outputs(trial) and is_same_set)
+    return bool(wrong_outputs(trial) and is_same_set)
 
 
 def some_are_unscaled(trial: Trial) -> bool:
     plain = replace(trial["product"], alpha=1, beta=0).value()
     is_plain = abs(trial.output - plain.value) <= plain.tolerance
     is_right = abs(trial.output - trial.expected.value) <= trial.expected.tolerance
-    return bool(np.all(is_plain | is_right) and 0.1 < is_right.mean() < 0.9)
+    return bool(np.all(is_plain | is_right) and 0.02 < is_right.mean() < 0.98)
 
 
+OLD_C_SHUFFLED = Misconception(
+    "old-c-shuffled",
+    "The old elements of C are added in the wrong places",
+    "You cannot know the row and column of `x[i]`, so you cannot read its partner from `c` yourself. "
+    "Let `load_matrix_sync` fetch the old tile, with the same layout as the store.",
+    old_c_is_shuffled,
+    everywhere=True,
+)
 SCALING_MISTAKES = [
     products.computes(
         "not-scaled",
@@ -306,14 +312,6 @@ SCALING_MISTAKES = [
         "If the sums start as beta·C, then scaling them at the end scales both parts. Keep the old C "
         "in a fragment of its own.",
         lambda task: replace(task, beta=task.alpha * task.beta).value(),
-    ),
-    Misconception(
-        "old-c-shuffled",
-        "The old elements of C are added in the wrong places",
-        "You cannot know the row and column of `x[i]`, so you cannot read its partner from `c` yourself. "
-        "Let `load_matrix_sync` fetch the old tile, with the same layout as the store.",
-        old_c_is_shuffled,
-        everywhere=True,
     ),
     Misconception(
         "some-elements-unscaled",
@@ -349,6 +347,14 @@ EDGE_MISTAKES = [
         "out-of-bounds",
         space="global",
         action="writes",
+    ),
+    finds(
+        "slot-outside",
+        "An index runs past the end of a shared tile",
+        "A tile has slots 0 to 255, in rows of 16. Its indices count from its own corner, and its `ldm` "
+        "is its own too.",
+        "out-of-bounds",
+        space="shared",
     ),
     common.SHARED_COLLIDES,
     common.NO_BARRIER_AFTER_LOAD,

@@ -1,5 +1,7 @@
 """The drawings of "Tensor cores with WMMA"."""
 
+# ruff: noqa: RUF001  (the multiplication signs are meant)
+
 from course.views.drawings.canvas import (
     BLUE,
     GREEN,
@@ -142,7 +144,7 @@ def warps_over_tiles() -> Drawing:
     page.box(Area(346, 122, 22, 22), PALE_GREEN)
     page.text((378, 125), "a tile inside C:\n16 × 16", size=SMALL, anchor="start")
     page.box(Area(346, 182, 22, 22))
-    page.text((378, 185), "past row or column\n47: no tile", size=SMALL, anchor="start")
+    page.text((378, 185), "outside C:\nno tile", size=SMALL, anchor="start")
     return page
 
 
@@ -202,7 +204,7 @@ def fragments_reused() -> Drawing:
         page.text((middle, 20), f"{rows} × {columns}", bold=True)
         noun = "product" if products == 1 else "products"
         page.text((middle, 188), f"{loads} loads\n{products} {noun}")
-        page.text((middle, 234), f"{loads / products:g} a product", bold=True)
+        page.text((middle, 234), f"{loads / products:g} per product", bold=True)
     page.text(
         (260, 270), "One warp, in one step along k. Each square is a 16 × 16 tile.", GREY, SMALL
     )
