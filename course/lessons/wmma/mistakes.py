@@ -176,11 +176,14 @@ def tile(memory: np.ndarray, start: int, ldm: int) -> np.ndarray:
 
 def with_row_major_b(trial: Trial) -> Expected:
     b = tile(trial["b"], trial["p"] * trial["ldb"] + trial["left"], trial["ldb"])
-    return replace(trial["product"], b=b).value()
+    return Product(trial["product"].a, b).value()
 
 
 def misreads(
-    name: str, title: str, explanation: str, read: Callable[[Trial], list[tuple[int, ...]]]
+    name: str,
+    title: str,
+    explanation: str,
+    read: Callable[[Trial], list[tuple[int, int, int, int]]],
 ) -> Misconception:
     """`read` lists the ways to make the mistake: A's start and ldm, and then B's."""
 
@@ -195,14 +198,14 @@ def misreads(
     return gives(name, title, explanation, model)
 
 
-def with_wrong_ldm(trial: Trial) -> list[tuple[int, ...]]:
+def with_wrong_ldm(trial: Trial) -> list[tuple[int, int, int, int]]:
     lda, ldb = trial["lda"], trial["ldb"]
     a_start, b_start = trial["top"] * lda + trial["p"], trial["left"] * ldb + trial["p"]
     pairs = [(TILE, TILE), (TILE, ldb), (lda, TILE), (lda, lda), (ldb, ldb), (ldb, lda)]
     return [(a_start, first, b_start, second) for first, second in pairs]
 
 
-def with_wrong_start(trial: Trial) -> list[tuple[int, ...]]:
+def with_wrong_start(trial: Trial) -> list[tuple[int, int, int, int]]:
     top, left, p, lda, ldb = (trial[name] for name in ("top", "left", "p", "lda", "ldb"))
     a_starts = [top * lda + p, p * lda + top, top * ldb + p, top * lda, top + p, 0]
     b_starts = [left * ldb + p, p * ldb + left, left * lda + p, left * ldb, left + p, 0]
