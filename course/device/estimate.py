@@ -56,6 +56,7 @@ class LineCost:
     divisions: float = 0  # the instructions that they take
     stray_doubles: float = 0  # instructions on doubles, in a kernel whose data is floats
     repeated_stores: float = 0  # requests, to a global address that stays the same through a loop
+    has_fragments: bool = False  # it uses WMMA, which decides each lane's address
 
 
 @dataclass(frozen=True)

@@ -243,7 +243,8 @@ def part_of_warp(e: Event) -> Finding:
     return e.finding(
         Cause.PART_OF_WARP,
         f"{e.who} runs {name}, which needs all {WARP_SIZE} lanes of its warp, but {absent}.",
-        "Launch whole warps, and keep every lane running: guard only the loads and the stores.",
+        "Launch whole warps, and keep every lane running. An `if` around it must have the same "
+        "answer for all the lanes of a warp.",
     )
 
 

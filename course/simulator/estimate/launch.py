@@ -53,6 +53,7 @@ def line_costs(work: Work, timing: Timing, kernel: Kernel) -> tuple[LineCost, ..
             place.line,
             active_lanes=active_lanes(work, own),
             conflict=habits.conflict_among(work, own),
+            has_fragments=any(steps[index].statement.opcode.startswith("wmma") for index in own),
             **{name: float(column[own].sum()) for name, column in columns.items()},
         )
         for place, own in lines.items()

@@ -107,6 +107,11 @@ def contended_atomics(e: Estimate, card: Card) -> str:
 def scattered_accesses(e: Estimate, card: Card) -> str:
     if e.limit in (Limit.ARITHMETIC, Limit.ATOMICS) or not (line := worst(e, is_scattered)):
         return ""
+    if line.has_fragments:
+        return (
+            f"{name_of(line, e)} moves a fragment in short pieces, one for each of its rows. Use each "
+            "fragment in several products, or let the block bring a wide tile into shared memory."
+        )
     return (
         f"{name_of(line, e)} moves {rounded(round(line.sectors / line.needed_sectors, 1))} times the "
         "bytes that it needs, since the threads of a warp use addresses that lie far apart. Let "
