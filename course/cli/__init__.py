@@ -117,6 +117,10 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--roster", type=Path, metavar="CSV", help="the class, to see who is missing")
     sub.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     sub.add_argument("--seed", type=int, help="for the inputs (default: a secret one, kept in OUT)")
+    sub = command("site", "build a static site of the lessons, with slides", with_pack=True)
+    sub.add_argument("out", type=Path, metavar="OUT", help="a new folder, or an earlier site")
+    sub.add_argument("--lessons", nargs="+", metavar="LESSON", help="ids or numbers (default: all)")
+    sub.epilog = "It has no solutions, and works offline. It needs the `site` extra."
     sub = command("new", "for authors: write a small pack of lessons to start from")
     sub.add_argument("folder", type=Path, metavar="DIR")
     sub = command(
