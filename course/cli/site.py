@@ -5,6 +5,7 @@ import importlib.util
 import sys
 
 from course.authoring.locating import authors_pack
+from course.checking.notebook import notebook_cells
 from course.classroom.handouts import clean_notebook
 from course.errors import CourseError
 from course.system import material
@@ -25,7 +26,8 @@ def main(options: argparse.Namespace) -> int:
     chosen = {pack.find_lesson(name).id for name in names} or set(pack.notebooks)
     books = {}
     for name in (each for each in pack.notebooks if each in {material.FIRST_PAGE, *chosen}):
-        pack.book(name)  # which explains a damaged file
+        file = pack.notebooks[name]
+        notebook_cells(file.read_bytes(), str(file))  # which explains a damaged file
         books[name] = clean_notebook(pack, name)
     build(options.out, pack, books, say=lambda news: print(news, flush=True))
     print(f"Wrote the site. Open {options.out / 'index.html'}")

@@ -5,7 +5,6 @@ so no words of an author's are ever read as Sphinx's own markup.
 """
 
 import html
-import io
 import itertools
 import json
 import shutil
@@ -106,6 +105,7 @@ def settings(title: str) -> dict[str, Any]:
         "html_show_copyright": False,
         "html_use_index": False,
         "pygments_style": "a11y-light",
+        "pygments_dark_style": "github-dark",
         "smartquotes": False,
     }
 
@@ -119,10 +119,9 @@ def generate(site: Path, title: str, pages: Mapping[str, Page]) -> None:
         for name, page in pages.items():
             data = asdict(page) | {"contents": contents if name == "index" else []}
             (sources / f"{name}.json").write_text(json.dumps(data, indent=0), encoding="utf-8")
-        log = io.StringIO()
-        Sphinx(
-            sources, None, site, trees, "html", settings(title), status=None, warning=log
-        ).build()
+        lines = [f"{name} = {value!a}\n" for name, value in settings(title).items()]
+        (sources / "conf.py").write_text("".join(lines), encoding="ascii")
+        Sphinx(sources, sources, site, trees, "html", status=None).build()
     for name in (".buildinfo", "objects.inv"):
         (site / name).unlink(missing_ok=True)
     for name in MATHS_FONT:

@@ -31,6 +31,12 @@ def anchor(words: str) -> str:
     return re.sub(r"\W+", "-", words.lower()).strip("-")
 
 
+def mend_anchors(text: BeautifulSoup) -> None:
+    """An author's own, so that links find them as they find headings."""
+    for tag in text.select(":is([id], a[name]):not(svg *)"):
+        tag["id"] = anchor(str(tag.get("id") or tag.get("name", "")))
+
+
 @dataclass(frozen=True)
 class Links:
     """Of one page."""
@@ -121,6 +127,3 @@ class Links:
                 self.mend_picture(tag, attachments, warn)
         except ValueError as error:
             raise CourseError(f"It has a damaged address or attachment: {error}.") from None
-        for tag in soup.select("[id], a[name]"):
-            if tag.name != "svg" and not tag.find_parent("svg") and not soup.style:
-                tag["id"] = anchor(str(tag.get("id") or tag["name"]))

@@ -9,11 +9,11 @@ from bs4 import BeautifulSoup, Tag
 
 from course.authoring.pack import Pack
 from course.checking.cells import read_cell
-from course.checking.notebook import Book, Cell, exercise_of
+from course.checking.notebook import Book, Cell, exercise_of, id_of
 from course.errors import CourseError, PackError
 from course.rendering import render
 from course.site import markup, outputs, personal
-from course.site.links import Links, anchor
+from course.site.links import Links, anchor, mend_anchors
 from course.site.running import Output, place_of, tags_of
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -28,9 +28,20 @@ class Part:
     level: int = 0  # of a heading
     words: str = ""  # of a heading, without markup
     is_code: bool = False
-    is_question: bool = False  # it has answers to click
+    is_question: bool = False  # it asks for a prediction
     cell: str = ""  # the id of the cell that it is the first part of
     slide_type: str = ""  # of its cell, as the author set it
+
+
+def slide_type_of(cell: Cell) -> str:
+    match cell["metadata"]:
+        case {"slideshow": {"slide_type": str(kind)}}:
+            return kind
+    return ""
+
+
+def asks(text: str) -> bool:
+    return "<strong>Predict" in text or bool(markup.parsed(text).select("details.choice"))
 
 
 def text_parts(soup: BeautifulSoup) -> Iterator[Part]:
@@ -38,8 +49,7 @@ def text_parts(soup: BeautifulSoup) -> Iterator[Part]:
     for child in [*soup.children, None]:
         is_heading = isinstance(child, Tag) and child.name in HEADINGS
         if (is_heading or child is None) and stretch.strip():
-            is_question = bool(markup.parsed(stretch).select("details.choice"))
-            yield Part(f'<div class="text">{stretch}</div>', is_question=is_question)
+            yield Part(f'<div class="text">{stretch}</div>', is_question=asks(stretch))
             stretch = ""
         if isinstance(child, Tag) and is_heading:
             for link in child.find_all("a", href=True):  # the contents make a link of it
@@ -85,6 +95,7 @@ def parts_of(
             soup = markup.parsed(code_html(cell, *next(results), links.pack))
         else:
             soup = markup.markdown(cell["source"])
+            mend_anchors(soup)
         if cell["cell_type"] == "raw" or not cell["source"].strip():
             continue
         try:
@@ -93,12 +104,11 @@ def parts_of(
             raise PackError(f"{place_of(links.name, book, cell)}:\n{error}") from None
         for each in soup.select(".unread-maths"):
             warn(cell, f"This maths is shown as it was typed: {each.get_text()}")
-        kind = cell["metadata"].get("slideshow", {}).get("slide_type") or ""
         for index, part in enumerate(
             [Part(str(soup), is_code=True)] if is_code else text_parts(soup)
         ):
-            cell_id = "" if index else anchor(f"cell-id={cell['id']}")
-            yield replace(part, cell=cell_id, slide_type=str(kind))
+            cell_id = "" if index else anchor(f"cell-id={id_of(cell)}")
+            yield replace(part, cell=cell_id, slide_type=slide_type_of(cell))
 
 
 def titled(parts: Sequence[Part], title: str) -> list[Part]:

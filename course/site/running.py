@@ -23,7 +23,7 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from course.authoring.locating import VARIABLE
 from course.authoring.pack import Pack
 from course.checking.cells import bare_code
-from course.checking.notebook import Book, Cell, answer_in
+from course.checking.notebook import Book, Cell, answer_in, id_of
 from course.checking.verdict import CREDIT
 from course.errors import CourseError, PackError
 from course.site import paths, personal
@@ -39,13 +39,13 @@ Output = dict[str, Any]
 
 
 def tags_of(cell: Cell) -> list[str]:
-    return list(cell["metadata"].get("tags", []))
+    return list(cell["metadata"].get("tags") or [])
 
 
 def place_of(name: str, book: Book, cell: Cell) -> str:
     number = next(i for i, each in enumerate(book["cells"], 1) if each is cell)
     start = cell["source"].strip().partition("\n")[0][:60]
-    return f"{name}, cell {number} (id {cell['id']}), which starts `{start}`"
+    return f"{name}, cell {number} (id {id_of(cell)}), which starts `{start}`"
 
 
 def data_files(pack: Pack) -> list[Path]:
@@ -137,6 +137,8 @@ class Run:
         return CACHE / "site" / hashlib.sha256(self.surroundings + code.encode()).hexdigest()
 
     def recall(self) -> list[list[Output]] | None:
+        if not self.code_cells:
+            return []
         with contextlib.suppress(OSError, ValueError, TypeError):
             outputs: list[list[Output]] = json.loads(self.memo.read_bytes())
             if len(outputs) == len(self.code_cells):

@@ -5,6 +5,7 @@ const WIDTH = 960, HEIGHT = 540;
 const SNUG = 0.9; // how far a slide may shrink to take one more cell
 const WHOLE = 0.72; // how far it may shrink to keep one cell whole
 const LEAST = 0.55; // with answers open; beyond this, the slide scrolls
+const FEW_WORDS = 130; // the height of a cell that only introduces the next
 const UNCUT = "p, li, tr, img, svg, figure, details, .row, .maths, .line, .printed > span, h1, h2, h3";
 
 function element(tag, className, ...children) {
@@ -79,7 +80,7 @@ function fill(queue, heading) {
     contents.append(part);
     if ("heading" in part.dataset) continue;
     // A few words of introduction stay with the cell that they introduce.
-    const isAlone = body < 110;
+    const isAlone = body < FEW_WORDS;
     if (!fits(contents, isAlone ? WHOLE : SNUG)) {
       const rest = isAlone ? overflowOf(part, contents) : part;
       if (rest) queue.unshift(rest);
@@ -96,7 +97,7 @@ function fill(queue, heading) {
 function giveBackIntroduction(contents, queue) {
   const parts = contents.querySelectorAll(".part:not(.again, [data-heading])");
   const last = contents.lastElementChild;
-  const isShortText = last.querySelector(".text") && !last.querySelector("img") && last.offsetHeight < 110;
+  const isShortText = last.querySelector(".text") && !last.querySelector("img") && last.offsetHeight < FEW_WORDS;
   if ("heading" in last.dataset || (isShortText && parts.length > 1)) {
     queue.unshift(last);
     last.remove();
