@@ -61,7 +61,9 @@ function overflowOf(part, contents) {
   const within = pieces.filter((piece) => startOf(piece) <= share);
   const output = part.querySelector(".output"), firstOutput = output && piecesOf(output)[0];
   const afterGap = (piece) => piece.previousElementSibling?.textContent === "\n";
-  const place = pieces.find((piece) => piece === firstOutput && startOf(piece) <= HEIGHT / WHOLE * SNUG)
+  const most = (HEIGHT * SNUG) / WHOLE;
+  const leavesTwoThatFit = (piece) => startOf(piece) <= most && total - startOf(piece) <= most;
+  const place = pieces.find((piece) => piece === firstOutput && leavesTwoThatFit(piece))
     ?? within.findLast((piece) => afterGap(piece) && startOf(piece) > share * 0.6)
     ?? within.at(-1) ?? pieces[0];
   return place && cutAt(part, place);
