@@ -22,7 +22,7 @@ from sphinx.parsers import Parser
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from course.site.links import anchor
-from course.site.pages import Part
+from course.site.pages import Part, words_to_search
 
 STATIC = Path(__file__).with_name("static")
 # Whatever an author's HTML or CSS names, the browser asks no other host for it.
@@ -37,11 +37,11 @@ class Page:
     parts: Sequence[Part]  # the first is its title
 
 
-class Heading(nodes.Inline, nodes.TextElement):  # type: ignore[misc]
+class Html(nodes.Inline, nodes.TextElement):  # type: ignore[misc]
     """It is plain words to the search, and HTML on the page."""
 
 
-def write_heading(writer: Any, node: Heading) -> None:
+def write_html(writer: Any, node: Html) -> None:
     writer.body.append(node["html"])
     raise nodes.SkipNode
 
@@ -61,14 +61,14 @@ class PageParser(Parser):
         for part in (Part(**each) for each in page["parts"]):
             if not part.level:
                 text = f'<div id="{part.cell}">{part.html}</div>' if part.cell else part.html
-                around[-1][1].append(nodes.raw("", text, format="html"))
+                around[-1][1].append(Html("", words_to_search(part), html=text))
                 continue
             while len(around) > 2 and around[-1][0] >= part.level:
                 around.pop()
             section = nodes.section(ids=[new_anchor(part.words, document)])
             section["ids"] += [part.cell] if part.cell else []
             document.ids[section["ids"][0]] = section
-            section.append(nodes.title("", "", Heading("", part.words, html=part.html)))
+            section.append(nodes.title("", "", Html("", part.words, html=part.html)))
             around[-1][1].append(section)
             around.append((part.level, section))
         if entries := [tuple(entry) for entry in page["contents"]]:
@@ -87,7 +87,7 @@ def add_policy(_app: Sphinx, _page: str, _template: str, context: dict[str, Any]
 def setup(app: Sphinx) -> None:
     app.add_source_suffix(".json", "course-page")
     app.add_source_parser(PageParser)
-    app.add_node(Heading, html=(write_heading, None))
+    app.add_node(Html, html=(write_html, None))
     app.connect("html-page-context", add_policy)
 
 

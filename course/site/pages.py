@@ -120,14 +120,21 @@ def titled(parts: Sequence[Part], title: str) -> list[Part]:
 
 
 def with_folded_answers(parts: Sequence[Part]) -> Iterator[Part]:
-    """On a page, the output of the cell after a prediction would answer it in plain view."""
+    """On a page, the outputs of the cells just after a prediction would answer it in plain view."""
     is_asked = False
     for part in parts:
-        if is_asked and part.is_code:
-            soup = markup.parsed(part.html)
-            if output := soup.select_one(".cell > .output"):
-                fold = output.wrap(soup.new_tag("details", attrs={"class": "answer"}))
-                fold.insert(0, soup.new_tag("summary", string="Predict first, then see the output"))
-                part, is_asked = replace(part, html=str(soup)), False
-        is_asked = part.is_question or (is_asked and not part.level)
+        if not part.is_code:
+            is_asked = part.is_question
+        elif is_asked and (output := (soup := markup.parsed(part.html)).select_one(".output")):
+            fold = output.wrap(soup.new_tag("details", attrs={"class": "answer"}))
+            fold.insert(0, soup.new_tag("summary", string="Predict first, then see the output"))
+            part = replace(part, html=str(soup))
         yield part
+
+
+def words_to_search(part: Part) -> str:
+    """Without what is folded away, such as hints, which a search would give away."""
+    soup = markup.parsed(part.html)
+    for each in soup.select("details, style"):
+        each.extract()
+    return soup.get_text()

@@ -40,8 +40,9 @@ def test_cuda_is_highlighted(built, page):
         assert "__global__" in [each.text for each in vectors.select(f"{where} .kr")]
 
 
-def test_an_exercise_has_its_hints_and_no_verdict(page):
+def test_an_exercise_has_its_hints_and_no_verdict(built, page):
     assert "plus itself" in page.select_one("#cell-id-exercise details:not([open])").text
+    assert b"plus" not in (built.out / "searchindex.js").read_bytes()
     for name in ("exercise", "answer", "follows"):
         assert not page.select(f"#cell-id-{name} .output")
     assert "double-it" in page.select_one("#cell-id-follows .aside").text

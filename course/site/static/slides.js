@@ -5,7 +5,7 @@ const WIDTH = 960, HEIGHT = 540;
 const SNUG = 0.9; // how far a slide may shrink to take one more cell
 const WHOLE = 0.72; // how far it may shrink to keep one cell whole
 const LEAST = 0.55; // with answers open; beyond this, the slide scrolls
-const FEW_WORDS = 130; // the height of a cell that only introduces the next
+const FEW_WORDS = 150; // the height of a cell that only introduces the next
 const UNCUT = "p, li, tr, img, svg, figure, details, .row, .maths, .line, .printed > span, h1, h2, h3";
 
 function element(tag, className, ...children) {
@@ -57,7 +57,8 @@ function overflowOf(part, contents) {
   const share = Math.min(HEIGHT - 12, total / Math.ceil(total / HEIGHT) + 80);
   const startOf = (piece) => piece.getBoundingClientRect().top - top;
   const pieces = piecesOf(part).filter((piece) => piece.offsetHeight !== 0).slice(1)
-    .filter((piece) => !piece.matches("details.choice")); // answers stay with their question
+    .filter((piece) => !piece.matches("details.choice")) // answers stay with their question
+    .filter((piece) => ![1, 2].includes(piece.rowIndex)); // and a table's head with its first rows
   const within = pieces.filter((piece) => startOf(piece) <= share);
   const output = part.querySelector(".output"), firstOutput = output && piecesOf(output)[0];
   const afterGap = (piece) => piece.previousElementSibling?.textContent === "\n";
@@ -93,7 +94,16 @@ function fill(queue, heading) {
     isFull ||= "question" in part.dataset; // the next cell would answer it
   }
   shrinkToFit(contents);
+  if (!contents.querySelector("details.choice")) enlargeDrawings(contents);
   return element("section", "", element("div", "sheet", contents), notes);
+}
+
+function enlargeDrawings(contents) {
+  const drawings = contents.querySelectorAll('.text > img[src^="data:image/svg"]');
+  for (let tenths = 16; drawings.length && tenths >= 10; tenths--) {
+    for (const each of drawings) each.style.zoom = tenths / 10;
+    if (fits(contents, contents.style.zoom)) return;
+  }
 }
 
 function giveBackIntroduction(contents, queue) {
@@ -158,7 +168,7 @@ addEventListener("load", async () => {
   listen();
   Reveal.initialize({
     width: WIDTH, height: HEIGHT, margin: 0.1, maxScale: 5, center: false,
-    hash: true, hashOneBasedIndex: true, slideNumber: "c/t", transition: "none",
+    hash: true, slideNumber: "c/t", transition: "none",
     navigationMode: "linear", controlsTutorial: false, scrollActivationWidth: null,
     pdfSeparateFragments: false, plugins: [RevealNotes],
   });
