@@ -10,10 +10,10 @@ import numpy as np
 
 from course.cupy_subset.link import COUNTS, LINK
 from course.cupy_subset.names import offered
-from course.cupy_subset.streams import CLOCK, RECORDING, Event, get_elapsed_time
+from course.cupy_subset.streams import CLOCK, Event, get_elapsed_time
 
 # Every run has the same estimate. The others are made only for what they change, and only if quick.
-MOST_RUNS, MOST_SECONDS_A_RUN = 200, 50e-6
+MOST_SECONDS_IN_ALL = 300e-6
 
 
 @dataclass(repr=False)
@@ -65,13 +65,14 @@ def benchmark(
     work_before = COUNTS.total()
     on_cpu, on_gpu = time_one_run(lambda: func(*args, **(kwargs or {})))
     if COUNTS.total() == work_before:
+        on_cpu = on_gpu = math.nan
         LINK.ask(
-            "say", "This function gave the device no work, and the host's own is not estimated."
+            "say", "This function gave the device no work, and the host's own has no estimate."
         )
-    if (runs := n_repeat + n_warmup) <= MOST_RUNS and on_gpu <= MOST_SECONDS_A_RUN + RECORDING:
+    if (runs := n_repeat + n_warmup) * on_gpu <= MOST_SECONDS_IN_ALL:
         for _ in range(runs - 1):
             func(*args, **(kwargs or {}))
-    else:
+    elif not math.isnan(on_gpu):
         LINK.ask("say", "`benchmark` ran its function once, since each run has the same estimate.")
     times = np.full(n_repeat, on_cpu), np.full((1, n_repeat), on_gpu)
     return Times(name or getattr(func, "__name__", type(func).__name__), *times)

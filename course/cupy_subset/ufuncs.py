@@ -19,6 +19,7 @@ fabs floor floor_divide fmax fmin fmod frexp gcd greater greater_equal hypot inv
 lcm ldexp left_shift less less_equal log log10 log1p log2 logaddexp logical_and logical_not logical_or
 logical_xor maximum minimum mod modf multiply negative nextafter not_equal positive power rad2deg radians
 reciprocal remainder right_shift rint sign signbit sin sinh sqrt square subtract tan tanh true_divide trunc
+acos acosh asin asinh atan atan2 atanh float_power heaviside logaddexp2 pow
 """
 REDUCTIONS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}
 
@@ -40,11 +41,13 @@ class ufunc:
         samples = [np.empty(0, x.dtype) if isinstance(x, np.ndarray) else x for x in inputs]
         try:
             results = self.numpys(*samples, dtype=dtype)
-        except TypeError as error:
-            if "boolean" in str(error):
-                words = str(error).replace("numpy", "cupy").replace("not supported", "deprecated")
-                raise TypeError(words) from None
+        except TypeError:
             types = tuple(np.asarray(each).dtype for each in inputs)
+            if self.numpys is np.subtract and all(each.kind == "b" for each in types):
+                raise TypeError(
+                    "cupy boolean subtract, the `-` operator, is deprecated, use the bitwise_xor, "
+                    "the `^` operator, or the logical_xor function instead."
+                ) from None
             raise TypeError(f"Wrong type ({types}) of arguments for {self.name}") from None
         return tuple(each.dtype for each in (results if self.nout > 1 else [results]))
 
