@@ -1,4 +1,4 @@
-// Multiplies two matrices with cuBLAS. Every call succeeds, and the result is a surprise.
+// Multiplies two 2 x 2 matrices with cuBLAS, and prints the result.
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
 #include <stdio.h>

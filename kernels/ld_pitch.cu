@@ -1,4 +1,4 @@
-// C = transpose(A) A, for an A in pitched memory. Its leading dimension is in the wrong unit.
+// C = transpose(A) A, for an A in pitched memory.
 #include <cstdio>
 #include <cublas_v2.h>
 

@@ -87,10 +87,12 @@ BYTES = Exercise(
     ],
     [
         "Which of `astype` and `view` keeps the bytes as they are?",
-        "How many floats does `x.view(np.float32)` have? How many of them fit in `out`?",
+        "The bytes of n doubles make how many floats? How many of them fit in `out`, and which "
+        "ones?",
     ],
-    "The first half of the doubles arrives, each cut in two. Small whole numbers have a lower half of "
-    "zero, so a 0 in every other place is the signature of doubles read as floats.",
+    "The first half of the doubles arrives, and each is cut in two. A small whole number has a "
+    "lower half of zero. So when you see a 0 in every other place, suspect doubles that were read "
+    "as floats.",
 )
 
 
@@ -193,7 +195,8 @@ COPIES = Exercise(
     [
         "Find every `float` in the function. Is any of the data really a float?",
         "`cublasDgemm` writes doubles. Which host array already has the right type to receive them?",
-        "All six sizes need `sizeof(double)`. Copy `d_c` straight into `c`, and delete `out`.",
+        "There are three allocations and three copies. How many bytes does one element take in "
+        "each? Once they are right, is `out` still needed?",
     ],
     "The allocation, the copy and the receiving array each state the type again, and nothing checks "
     "that they agree. `sizeof(*a)` in place of `sizeof(double)` at least follows the pointer's type.",
@@ -230,7 +233,8 @@ GEMM = Exercise(
     [
         "Delete the casts. What does the compiler say, and which routine would take these matrices?",
         "How many bytes does `cublasDgemm` read at `&alpha`? How many does a float have?",
-        "`const double wide_alpha = alpha;` converts the value. Pass its address, and treat beta alike.",
+        "A pointer cast keeps the bytes, but an assignment converts the value. What could you "
+        "assign each scalar to, so that it has an address of the right type?",
     ],
     "One letter fixes the type of five arguments: A, B, C, alpha and beta. An assignment converts a "
     "value, and a pointer cast only stops the compiler from objecting.",
@@ -359,8 +363,8 @@ HELPER = Exercise(
     [
         "Which words of the `gemm` for floats depend on the type? Change those in a copy of it.",
         "`multiply` needs three arrays of `T`. How many elements has each, and which way does it travel?",
-        "Start with `DeviceArray<T> d_a(m * k)`. Upload two, call `gemm` on the three `.data`, and "
-        "download one.",
+        "See how `main` in the program above makes an array, fills it and reads it back. `gemm` "
+        "takes plain device pointers: which member holds one? Do you need to free anything?",
     ],
     "`multiply` names no type but `T`, so its sizes, its copies and its routine cannot disagree. "
     "`thrust::device_vector<T>`, which comes with CUDA, is a complete form of `DeviceArray<T>`.",
@@ -410,13 +414,14 @@ REFERENCE = Exercise(
     ],
     [
         "Neither `cudaMemcpy` nor a pointer cast converts. What does, and how can it run on the device?",
-        "A kernel with `to[i] = from[i]` can fill arrays of doubles for `cublasDgemm`. How many threads "
-        "does A need, and how many does B?",
-        "If your own kernel does the sums, mind that float times float is rounded to a float, even on "
-        "its way into a double. Write `(double)x * y`.",
+        "`cublasDgemm` needs arrays of doubles. Could a small kernel fill them from the floats? "
+        "How many threads would A need, and how many would B?",
+        "If your own kernel does the sums, take care: a float times a float is rounded to a "
+        "float, even on its way into a double. At which moment must the numbers become doubles?",
     ],
-    "Every float is exactly some double, so widening loses nothing. It has to come before the "
-    "arithmetic: widening a rounded result, or a rounded product, brings no digits back.",
+    "A double can hold any float exactly, so converting to doubles loses nothing. It has to come "
+    "before the arithmetic. Once a product or a sum has been rounded, converting it brings no "
+    "digits back.",
     points=4,
 )
 

@@ -105,10 +105,11 @@ ADD = Exercise(
     ],
     [
         "Pretend to be thread 3. Which elements do you read, and which one do you write?",
-        "Thread 3 does `c[3] = a[3] + b[3];`. Which variable holds the 3?",
+        "Thread 3 adds element 3 of two arrays, and stores the sum as element 3 of another. Which "
+        "variable holds the 3?",
     ],
-    "You wrote the body of a loop, and the launch supplied the loop. No thread needs another's result, so "
-    "they can run in any order, or all at once.",
+    "You wrote the body of a loop, and the launch ran it once for each element. No thread needs "
+    "another's result, so they can run in any order, or all at once.",
 )  # fmt: skip
 
 INDEX = Exercise(
@@ -119,8 +120,8 @@ INDEX = Exercise(
     [*mistakes.IN_THE_INDEX, ADDS_TO_GARBAGE, *mistakes.IN_ANY_KERNEL],
     [
         "With 4 threads a block, thread 1 of block 2 should take element 9. How do 4, 1 and 2 make 9?",
-        "There are `blockIdx.x` blocks before this one, each of `blockDim.x` threads. Step over them all, "
-        "and then count `threadIdx.x` more.",
+        "A thread must step over all the blocks before its own. Which variable in the table says "
+        "how many there are? Which says how long each is? What is left to count after that?",
     ],
     "`blockIdx.x * blockDim.x + threadIdx.x` gives each thread of the grid a number of its own, with no "
     "gaps. Nearly every kernel starts with it.",
@@ -176,7 +177,8 @@ BLOCKS = Exercise(
     [
         "How many blocks of 4 do 8 elements need? And 9? What does `//` give for each?",
         "What can you add to n before dividing, so that 9 gives 3 while 8 still gives 2?",
-        "Add one less than a whole block: `threads - 1`.",
+        "Adding a whole block before dividing is too much: 8 elements would get 3 blocks of 4. "
+        "What is the most that you can add, for any size of block, without that happening?",
     ],
     "In C++ this is `(n + threads - 1) / threads`, because `/` on positive integers rounds down. The price "
     "of rounding up is as many as `threads - 1` spare threads in the last block.",
@@ -219,8 +221,8 @@ GUARD = Exercise(
     ],
     [
         "With n = 6 and two blocks of 4, which values does `i` take? Which of them are elements?",
-        "Start with your index from exercise 2. Then put the access inside an `if` that is true for 0 to "
-        "n - 1, and for nothing else.",
+        "Start with your index from exercise 2. What is the last index that is an element? Your "
+        "`if` must let that one through, and stop the next.",
     ],
     "Round the grid up, and guard the access: together they fit any n. A pointer does not know its "
     "array's length, which is why the kernel is given n.",
@@ -319,9 +321,10 @@ COPIES = Exercise(
     ],
     [
         "Which of the three arrays need room on the device? Which must be copied in, and which out?",
-        "For `a`: `cudaMalloc(&d_a, bytes);`, then `cudaMemcpy(d_a, a, bytes, cudaMemcpyHostToDevice);`. "
-        "How many bytes do n floats take?",
-        "After the launch, copy to `c` from `d_c`, with `cudaMemcpyDeviceToHost`. Then free all three.",
+        "The first program does all of this for one array. How many bytes do n floats take? Which "
+        "comes first in a copy: where it goes to, or where it comes from?",
+        "After the launch, which device array holds the result, and which way must it travel? "
+        "Does each allocation have its own free?",
     ],
     "Inputs go in, and outputs come out: `c` needs no copy in, because the kernel writes all of it. The "
     "copy out waits for the kernel to finish.",
@@ -365,8 +368,8 @@ MATRIX = Exercise(
         "Start from your `add_on_gpu`. How many bytes has each of the three arrays now?",
         "Which element of `b` belongs with element (row, col) of `a`? Which of m and n limits `row`, and "
         "which limits `col`?",
-        "Guard with `row < m && col < n`. With `dim3 block(16, 16)`, the grid is "
-        "`dim3 grid((n + 15) / 16, (m + 15) / 16)`: x runs across the columns, so n comes first.",
+        "The grid's x runs across the columns. So which of m and n decides its first size, and "
+        "which its second? Round both up, as in exercise 3.",
     ],
     "That is a whole CUDA computation, from nothing. A matrix product has the same outline, with one "
     "thread for each element of the result. Only the line inside the guard grows.",

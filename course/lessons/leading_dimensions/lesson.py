@@ -146,7 +146,8 @@ VIEW = Exercise(
         ),
     ],
     [
-        "In the 5x4 matrix of the picture, at which index is row 1, column 2? And its right-hand neighbour?",
+        "In the drawing, where did the 2, the 5 and the 1 come from? Which parameter stands for "
+        "each?",
         "Cutting out a view moves nothing. How many whole columns of `big` come before its first element?",
     ],
     "The view's own size appears in neither number. It goes to cuBLAS separately, as m, n or k.",
@@ -218,7 +219,8 @@ COPY = Exercise(
     [common.AXES_SWAPPED, *COPY_MISTAKES, WORK_NOT_SHARED],
     [
         "How far is it from `a`'s element (0, 0) to its element (0, 1)? And in `b`?",
-        "Element (row, col) is at `row + col * ld`. Which ld goes with each pointer? Does the guard change?",
+        "The starter steps from one column to the next by the view's own height. What is the true "
+        "step in each buffer? Does the guard change?",
     ],
     "Sizes go in the guard, and leading dimensions in the index. A kernel written this way works on "
     "any block of any matrix: the caller just passes a pointer to the block's corner.",
@@ -256,11 +258,13 @@ BLOCKS = Exercise(
     [A_FIRST, *GEMM_MISTAKES],
     [
         "At which row and column does each of the three blocks start?",
-        "They start at (top, 0), (0, left) and (top, left). How did exercise 1 turn those into offsets?",
-        "B's block is `b + left * ldb, ldb`. Write the other two in the same way.",
+        "Find the three dots in the drawing. How did exercise 1 turn a row and a column into an "
+        "offset?",
+        "Each buffer has its own step between columns. It is needed twice: to skip whole columns "
+        "on the way to the dot, and as the argument after the pointer.",
     ],
-    "Each matrix is a pointer to a corner and the step of its buffer. Blocked algorithms, such as LU "
-    "and Cholesky, are made of calls like this one, and never copy a block out.",
+    "Each matrix is a pointer to its corner, with the ld of its buffer. Libraries that solve "
+    "large systems of equations are made of calls like this one, and need not copy a block out.",
     points=3,
 )
 
@@ -337,7 +341,8 @@ LEAST = Exercise(
     ],
     [
         "op(A) is always m by k. If op is a transpose, what shape is A itself?",
-        "The least ld is the number of rows as stored. Do the same for B, where op(B) is k by n.",
+        "The least ld is the number of rows as stored. op(B) is k by n, so how is B stored under "
+        "each op? Does either op affect C?",
     ],
     "These are the only tests that cuBLAS makes of an ld. Any larger value is legal, right or not.",
 )  # fmt: skip
@@ -371,7 +376,8 @@ TRANSPOSED = Exercise(
     [
         "Forget the ops for a moment. How far apart are the columns of `a` in memory? And those of `b`?",
         "The least legal lda is k. Is that the true step, when the view has k of `height` rows?",
-        "The offset is in stored coordinates too: the view starts at row `top` of column 0.",
+        "The view is cut out before it is transposed. At which row and column of `a` does it "
+        "start, and how many elements come before that in memory?",
     ],
     "The pointer and the ld say where a matrix is stored. The op then says how to use it, and changes "
     "neither.",
@@ -424,7 +430,8 @@ UPLOAD = Exercise(
     [
         "A plain `cudaMemcpy` moves one unbroken stretch. Which call takes a step for each side?",
         "`cublasSetMatrix` wants two leading dimensions. In which unit? And which unit is `pitch` in?",
-        "The device's ld is `pitch / sizeof(float)`.",
+        "In the drawing, a pitch of 32 bytes was an ld of 8 floats. How do you get from one to "
+        "the other? Is `lda` already in the right unit?",
     ],
     "One copy can cut a block out and change its leading dimension. `cudaMemcpy2D` does the same in "
     "bytes: its width is the length of a column, and its height is the number of columns.",
@@ -484,11 +491,12 @@ HEAD = Exercise(
         "Call the two slices A and B. cuBLAS sees a row-major matrix as its transpose. What shapes does "
         "it see for A, B and C?",
         "It must compute Cᵀ = B·Aᵀ, and it sees Bᵀ and Aᵀ. Which goes first, and which needs an op?",
-        "The call starts `CUBLAS_OP_T, CUBLAS_OP_N, n, m, k`. Rows are in one piece here, so moving "
-        "`head * k` columns to the right adds just `head * k`.",
+        "The sizes describe Cᵀ, so how many rows and columns has it? For the offsets, look at the "
+        "drawing: where would head 2 start? Does that depend on the pitch?",
     ],
-    "In a row-major matrix, ld is the step between rows; nothing else changes. The next head is k "
-    "elements further on, so a batched gemm (lesson 6) can do them all in one call.",
+    "In a row-major matrix, ld is the step between rows, and nothing else changes. Each head "
+    "starts k elements after the last. In lesson 6, a batched gemm does such evenly spaced "
+    "products in one call.",
     points=4,
 )
 

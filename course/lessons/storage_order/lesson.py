@@ -100,10 +100,12 @@ MACRO = Exercise(
     [
         "How many whole columns come before column `col`, and how long is each?",
         "Write out by hand what your macro turns `IDX(row, cols - 1, rows)` into. What is multiplied?",
-        "Skip `col` columns of `ld` elements, then `row` more. Bracket each argument, and the whole.",
+        "A macro pastes text, and multiplication is done before subtraction. How can you keep an "
+        "argument such as `cols - 1` in one piece?",
     ],
-    "NVIDIA's manual calls this macro `IDX2C`. The outer parentheses matter too, as soon as someone "
-    "writes `2 * IDX(...)`. An inline function has neither trap.",
+    "NVIDIA's manual calls this macro `IDX2C`. The outer parentheses matter too, as soon as "
+    "someone writes `2 * IDX(...)`. A function in place of the macro would need none of this "
+    "care.",
     bounded=["rows"],  # one block has a thread for each
 )  # fmt: skip
 
@@ -162,8 +164,8 @@ STRIDES = Exercise(
         "In each order, which neighbour comes next in memory: the one below, or the one to the right?",
         "That stride is one element. The other skips a whole row, or a whole column. How long is it?",
     ],
-    "The long stride, divided by `itemsize`, is the leading dimension. Exchange `rows` with `cols` and "
-    '"C" with "F", and the same two strides come out reversed. That is all that `a.T` does.',
+    "The long stride, divided by `itemsize`, is the leading dimension. A transpose has the same "
+    "two strides in the other order, so `a.T` moves no data.",
 )  # fmt: skip
 
 
@@ -230,7 +232,8 @@ REORDER = Exercise(
     [
         "Where is element (row, col) in `src`? Where does it belong in `dst`?",
         "What is the leading dimension of each? They differ, although the shape is the same.",
-        "If the element exists, read it at `row * cols + col`, and store it at its column-major index.",
+        "In `src`, whole rows come before your element. In `dst`, whole columns do. How many, and "
+        "how long is each? And what should a thread outside the matrix do?",
     ],
     "The matrix is unchanged, and only its memory differs. The price is a second array and a pass over "
     "every element, for each of A, B and C.",
