@@ -14,6 +14,7 @@ USUAL = [
     "programs",
     "scaling",
     "simulator",
+    "site",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
