@@ -33,7 +33,7 @@ HOST_POINTERS = Exercise(
         overspends(
             "copy-per-pointer",
             "The answer is right, but it copies the pointers one at a time",
-            "A copy has a fixed cost that dwarfs moving 8 bytes. Fill a whole array on the host, and "
+            "Starting a copy takes far longer than moving 8 bytes. Fill a whole array on the host, and "
             "copy it once.",
             "copies",
         ),
@@ -43,7 +43,8 @@ HOST_POINTERS = Exercise(
         "What should be in slot i of each array? How many elements after `d_a` does entry 2 of A start?",
         "The host may store device pointers, and add to them. It just may not follow them. How does the "
         "starter make `d_cs`?",
-        "Fill two more host arrays, with `d_a + picks[i] * m * k` and with `d_b`. Copy each one whole.",
+        "Fill `slots` and copy it twice more. Which entry of A does product i use, and how many elements "
+        "lie before that entry? Does B's slot depend on i at all?",
     ],
     "A pointer is a number, and an array of them is copied like any other data. Inputs may repeat, so B "
     "is stored once. Outputs may not overlap.",
@@ -82,7 +83,8 @@ DEVICE_POINTERS = Exercise(
     [
         "Give each thread one entry of the batch. Which is this thread's, and does every thread have one?",
         "A kernel gets the value of `b`, which is the address. What did slot i hold in the last exercise?",
-        "After `if (i < count)`, make three assignments, such as `cs[i] = c + i * m * n;`.",
+        "The kernel's threads take the place of the host's loops over i. How many blocks of 128 threads "
+        "do 131 products need, and what must the spare threads do?",
     ],
     "Kernel arguments are passed by value, so the address arrives with the launch. The gemm is queued "
     "behind the kernel in the same stream, and needs no synchronisation to see the pointers.",
@@ -129,7 +131,8 @@ STRIDES = Exercise(
     [
         "How many elements lie between the start of one entry of A and the start of the next? And for C?",
         "For which stride is `d_b + i * strideB` the same for every i?",
-        "A's three arguments are `d_a, m, m * k`: its pointer, its leading dimension and its stride.",
+        "Each matrix takes a pointer, a leading dimension and a stride. For column-major 5 x 2 entries, "
+        "the next column is 5 elements on, and the next entry is 10. What are yours?",
     ],
     "A stride of 0 is how NumPy broadcasts, too. It is for inputs only: with `strideC = 0`, all the "
     "products would race to write the same matrix.",
@@ -184,8 +187,9 @@ LAYOUTS = Exercise(
         "If entry 0 had one more row, where would that row start? Where does entry 1 start?",
         "That comparison settles most cases. Does it matter when there is one entry, or one row in each?",
     ],
-    "A gemm has two steps for each matrix, and a batch has three, so one must follow from another. NumPy "
-    "makes this test to see whether `reshape` can return a view. C has to pass it as well as A.",
+    "A gemm knows a step between rows and a step between columns, but none between entries. So each "
+    "entry must start just where one more row of the last would have. NumPy makes this test to see "
+    "whether `reshape` can return a view. C has to pass it as well as A.",
 )
 
 
@@ -218,7 +222,8 @@ FOLD = Exercise(
     [
         "Forget where one entry ends and the next begins. What are the shapes of A and C now?",
         "cuBLAS sees each row-major matrix transposed. In which order do the factors of Cᵀ come?",
-        "Ask for Cᵀ = Bᵀ·Aᵀ, with no transposing ops. Its sizes are n, the total height, and k.",
+        "Say the heights are 2, 1 and 3, and B is 5 x 4. What shapes does cuBLAS see for A, B and C? "
+        "Which two of those fit together to give the third?",
     ],
     "No number moved: only the description changed. A layer of a neural network does this, with one "
     "matrix of weights for all the rows of all its inputs.",
@@ -270,11 +275,12 @@ ON_CHIP = Exercise(
         "Which numbers do all threads need? Which does one thread need, but n times?",
         "B can have 256 elements, and the block has 128 threads. How do they share the work, and may a "
         "thread with no row leave before the barrier?",
-        "Load B with `for (int i = threadIdx.x; i < k * n; i += blockDim.x)`, then wait, then return if "
-        "there is no row. Keep the row in `double mine[MAX_SIDE]`.",
+        "Thread 5 could load elements 5 and 133 of B. Which loop does that for every thread? For the row "
+        "of A, a local array needs a constant size: how long can a row be?",
     ],
-    "Now A is read once and C is written once, which no method can beat, and B costs k * n loads a block. "
-    "One barrier is enough, because B is never overwritten.",
+    "Now each number of A is read once, and each number of C is written once. No method can do less. "
+    "Each block also loads the k * n numbers of B, once for all its threads. One barrier is enough, "
+    "because the shared copy of B is never overwritten.",
     points=3,
     bounded=["n", "k"],
 )
@@ -336,11 +342,12 @@ GROUPS = Exercise(
     [
         "Suppose that there is only one group. Which single call does it?",
         "Now each group is one product. How far apart are the groups in A, in B and in C?",
-        "Make a strided call with `groups` products, each `count * m` rows tall. The data is row-major, "
-        "so B goes first, and its stride goes with it.",
+        "Try 2 groups of 3 entries, each 4 x 5. How many products does cuBLAS see, and how tall is each? "
+        "If two matrices change places in a call, what must move with them?",
     ],
-    "Fold the axis along which B is shared, and stride along the one where it changes. Grouped-query "
-    "attention has this shape: several heads of queries share each matrix of keys.",
+    "The entries of a group share a B, so they fold into one product. From group to group B changes, so "
+    "the groups make a strided batch. Many language models compute this shape, under the name "
+    "grouped-query attention.",
     points=3,
 )
 

@@ -155,7 +155,8 @@ POINTERS = [
     overspends(
         "matrices-copied",
         "The answer is right, but it allocates too much",
-        "Three pointer arrays need 24 bytes for each entry. The matrices can stay where they are.",
+        "Each product needs three slots of 8 bytes, which is 24 bytes. The matrices can stay where they "
+        "are.",
         "bytes_allocated",
     ),
 ]
