@@ -28,3 +28,12 @@ __device__ inline Corner corner(int n, int tile_rows, int tile_cols) {
     int across = (n - 1) / tile_cols + 1;
     return {int(blockIdx.x / across * tile_rows), int(blockIdx.x % across * tile_cols)};
 }
+
+// The same tiles in another order: down a band of 8 rows of tiles, and then across it. Blocks that
+// run at the same time then share their parts of both A and B, and find them in the L2 cache.
+__device__ inline Corner corner_in_bands(int m, int n, int tile_rows, int tile_cols) {
+    unsigned down = (m - 1) / tile_rows + 1, across = (n - 1) / tile_cols + 1;
+    unsigned band = blockIdx.x / (8 * across), within = blockIdx.x % (8 * across);
+    unsigned height = min(8u, down - 8 * band);  // the last band may be lower
+    return {int((8 * band + within % height) * tile_rows), int(within / height * tile_cols)};
+}

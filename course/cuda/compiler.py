@@ -54,7 +54,7 @@ class Module:
         return known if known and known.name else Variable("", Type("byte", 1))
 
 
-def device_flags(architecture: int) -> list[str]:
+def device_flags(architecture: int | str) -> list[str]:
     return [
         *toolchain.cuda_flags(architecture),
         *["--cuda-device-only", "-O3", "-Xclang", "-disable-llvm-passes"],
@@ -88,7 +88,7 @@ def precompiled_headers() -> Path:
     return path
 
 
-def flags_for(source: Source, architecture: int) -> list[str]:
+def flags_for(source: Source, architecture: int | str) -> list[str]:
     has_includes = "include" in source.text or "-include" in source.flags
     return [*device_flags(architecture), *(toolchain.library_flags() if has_includes else ())]
 
@@ -97,7 +97,7 @@ def nvcc_warnings(source: Source, code: ir.Module) -> str:
     return portability.warnings(source, code, flags_for(source, SIMULATED_ARCHITECTURE))
 
 
-def front_end(source: Source, architecture: int) -> tuple[ir.Module, str]:
+def front_end(source: Source, architecture: int | str) -> tuple[ir.Module, str]:
     """Unoptimised LLVM IR with full debug information, and the compiler's warnings."""
     flags = flags_for(source, architecture)
     if not (source.flags or "include" in source.text) and architecture == SIMULATED_ARCHITECTURE:
@@ -111,14 +111,14 @@ def front_end(source: Source, architecture: int) -> tuple[ir.Module, str]:
     return code, toolchain.tidy_messages(done.stderr)
 
 
-def optimise(code: ir.Module, architecture: int) -> ir.Module:
+def optimise(code: ir.Module, architecture: int | str) -> ir.Module:
     keep_vectors = ["-mllvm", "-disable-vector-combine"]  # it would take a float4 load apart
     optimised = ir.Module(toolchain.lower(str(code), architecture, "-emit-llvm", *keep_vectors))
     alignment.widen_copies(optimised)
     return optimised
 
 
-def generate(code: ir.Module, architecture: int) -> str:
+def generate(code: ir.Module, architecture: int | str) -> str:
     return toolchain.lower(str(code), architecture, "-Xclang", "-disable-llvm-passes")
 
 
@@ -147,8 +147,8 @@ def finish(source: Source, code: ir.Module, warnings: str) -> Module:
     return Module(source, parse(ptx, [k.symbol for k in kernels]), kernels, variables, warnings)
 
 
-def ptx_for_gpu(source: Source, architecture: int) -> str:
-    """Plain PTX for a real card."""
+def ptx_for_gpu(source: Source, architecture: int | str) -> str:
+    """Plain PTX for a real card. `architecture` is a number such as 80, or a name such as "90a"."""
     for_gpu = replace(source, flags=(*source.flags, "-DCOURSE_REAL_GPU"))
     code, _ = front_end(for_gpu, architecture)
     instrument.inline_everything(code)

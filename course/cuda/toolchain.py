@@ -319,7 +319,7 @@ def clang_target() -> list[str]:
     return [] if TARGET.startswith("native") else [f"--target={TARGET.removesuffix('-none')}"]
 
 
-def cuda_flags(architecture: int) -> list[str]:
+def cuda_flags(architecture: int | str) -> list[str]:
     """What every compilation of CUDA source shares."""
     return [
         *["clang", "-x", "cuda", "-std=c++17", "-nostdinc", "-nocudainc", "-nocudalib", NO_TOOLKIT],
@@ -348,7 +348,7 @@ def compile_object(ir: str, path: Path) -> None:
     zig(["clang", *flags, "-", "-o", str(path)], ir)
 
 
-def lower(ir: str, architecture: int, *flags: str) -> str:
+def lower(ir: str, architecture: int | str, *flags: str) -> str:
     """Run clang on LLVM IR: to optimise it, or to turn it into PTX."""
     target = [*DEVICE_TARGET, f"-march=sm_{architecture}"]
     options = ["-O3", "-ffp-contract=fast", "-fno-discard-value-names", NO_TOOLKIT, *flags]

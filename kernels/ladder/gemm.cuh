@@ -1,5 +1,6 @@
 // The one argument of every rung: C = alpha * A * B + beta * C, for row-major matrices.
 // A is m x k and B is k x n. Each rung is launched with a block for each tile of C.
+// The top rung also takes a column-major A or B, whose ld is then the step between columns.
 #pragma once
 #include "../common.cuh"
 

@@ -1,111 +1,72 @@
 // A float product from three products of halves: high * high + (low * high + high * low) / 2048.
 // Launch it after split, on tiles of T::ROWS x T::COLS, with 128 threads and
-// STAGES * sizeof(Stage) bytes of shared memory.
-#include "../ladder/6_warp_tiles.cu"
-#include "parts.cuh"
-#include "warp.cuh"
+// STAGES * sizeof(Stage<T>) bytes of shared memory.
+#include "finish.cuh"
+#include "fragments.cuh"
 
 constexpr int STAGES = 3;
 
-template <int LINES> struct Stage {
-    Piece pieces[LINES];  // the tile's rows of A, then its columns of B
-    // Pieces are 128 bytes apart, so the same chunk of eight of them would share four banks.
-    // The exclusive-or gives each its own.
-    __device__ Eight* at(unsigned line, unsigned chunk) {
-        return &pieces[line].chunks[chunk ^ line % 8];
-    }
-};
+// One step's 32 values of p, for each of the tile's rows and columns
+template <class T> struct Stage { Piece a[T::ROWS], b[T::COLS]; };
 
-// T is a Tiling of the ladder's top rung, which takes over where halves will not do.
-template <class T> __global__ void __launch_bounds__(128, 2) multiply(Gemm g, Parts parts) {
-    constexpr int ROWS = T::ROWS, COLS = T::COLS, THREADS = T::THREADS;
-    constexpr int DOWN = ROWS / 2 / 16, ACROSS = COLS / 2 / 8;  // the fragments of each of 2 x 2 warps
-    static_assert(THREADS == 128);
+// Starts to copy LINES pieces, 16 bytes a thread.
+template <int LINES> __device__ void fetch_pieces(Piece* to, const Piece* from, bool exists) {
+#pragma unroll
+    for (int start = 0; start < 8 * LINES; start += 128)
+        copy_async<16>((Eight*)to + start + threadIdx.x, (Eight*)from + start + threadIdx.x, exists);
+}
+
+// c += a * b, with the whole sum inside the tensor core
+template <int DOWN, int ACROSS>
+__device__ void add_inside(float (&c)[DOWN][ACROSS][4], FragmentsOfA<DOWN>& a, FragmentsOfB<ACROSS>& b) {
+    for (int half = 0; half < 2; half++)
+        zigzag<DOWN, ACROSS>([&](int i, int j) { mma(c[i][j], a.at[i][half], b.at[j] + 2 * half); });
+}
+
+// The same, with the long sum outside it. A tensor core rounds towards zero, which adds up.
+template <int DOWN, int ACROSS>
+__device__ void add_outside(float (&c)[DOWN][ACROSS][4], FragmentsOfA<DOWN>& a, FragmentsOfB<ACROSS>& b) {
+#pragma unroll
+    for (int i = 0; i < DOWN; i++)
+        for (int j = 0; j < ACROSS; j++) {
+            float part[4] = {};
+            for (int half = 0; half < 2; half++) mma(part, a.at[i][half], b.at[j] + 2 * half);
+            for (int e = 0; e < 4; e++) c[i][j][e] += part[e];
+        }
+}
+
+template <class T, class O> __global__ void __launch_bounds__(128, 2) multiply(Gemm g, Parts parts) {
+    constexpr int DOWN = T::ROWS / 2 / 16, ACROSS = T::COLS / 2 / 8;  // the fragments of each of 2 x 2 warps
     extern __shared__ Piece memory[];
-    auto* stages = (Stage<ROWS + COLS>*)memory;
-    auto [top, left] = corner(g.n, ROWS, COLS);
-    int t = threadIdx.x, lane = t % 32, steps = (g.k + 31) / 32;
-    int y = t / 64 * 16 * DOWN, x = t / 32 % 2 * 8 * ACROSS;  // this warp's corner in the tile
+    Stage<T>* stages = (Stage<T>*)memory;
+    Corner tile = corner_in_bands(g.m, g.n, T::ROWS, T::COLS);
+    int warp = threadIdx.x / 32, steps = (g.k + 31) / 32;
+    int y = warp / 2 * T::ROWS / 2, x = warp % 2 * T::COLS / 2;  // this warp's corner in the tile
 
-    const Eight* a = &parts.pieces[top + t / 8].chunks[t % 8];
-    const Eight* b = &parts.pieces[parts.first_of_b + left + t / 8].chunks[t % 8];
-    auto fetch = [&](auto& to, bool exists) {
-#pragma unroll
-        for (int i = 0; i < ROWS; i += THREADS / 8)
-            copy_async<16>(to.at(i + t / 8, t % 8), a + 8 * i, exists);
-#pragma unroll
-        for (int j = 0; j < COLS; j += THREADS / 8)
-            copy_async<16>(to.at(ROWS + j + t / 8, t % 8), b + 8 * j, exists);
+    auto fetch = [&](int step) {
+        Stage<T>& to = stages[step % STAGES];
+        fetch_pieces<T::ROWS>(to.a, parts.at(step, tile.top), step < steps);
+        fetch_pieces<T::COLS>(to.b, parts.at(step, parts.first_of_b + tile.left), step < steps);
         commit_copies();
-        a += 8 * Index(parts.count), b += 8 * Index(parts.count);
     };
 
-    float sum[DOWN][ACROSS][4] = {}, correction[DOWN][ACROSS][4] = {};
-    for (int step = 0; step < STAGES - 1; step++) fetch(stages[step], step < steps);
+    Sums<DOWN, ACROSS> sums;
+    for (int step = 0; step < STAGES - 1; step++) fetch(step);
 #pragma unroll 1
-    for (int step = 0, now = 0, spare = STAGES - 1; step < steps; step++) {
+    for (int step = 0; step < steps; step++) {
         wait_for_copies<STAGES - 2>();
-        __syncthreads();  // this stage is complete, and everyone has finished with the spare one
-
-        // The 32 values of p make two fragments, one after the other in each array's last index.
-        unsigned a_high[DOWN][8], a_low[DOWN][8], b_high[ACROSS][4], b_low[ACROSS][4];
-        auto read_a = [&](auto& to, int chunk) {
-            for (int h = 0; h < 2; h++)
-                for (int i = 0; i < DOWN; i++)
-                    load_matrices(to[i] + 4 * h,
-                                  stages[now].at(y + 16 * i + lane % 16, chunk + 2 * h + lane / 16));
-        };
-        auto read_b = [&](auto& to, int chunk) {
-            for (int j = 0; j < ACROSS; j++)
-                load_matrices(to[j], stages[now].at(ROWS + x + 8 * j + lane % 8, chunk + lane / 8));
-        };
-        auto correct = [&](auto& from_a, auto& from_b) {
-            for (int h = 0; h < 2; h++)
-                zigzag<DOWN, ACROSS>(
-                    [&](int i, int j) { mma(correction[i][j], from_a[i] + 4 * h, from_b[j] + 2 * h); });
-        };
+        __syncthreads();  // this stage is complete, and everyone has finished with the one before
+        Stage<T>& stage = stages[step % STAGES];
 
         // Reads and copies go between the products, so that the tensor core has work meanwhile.
-        read_b(b_high, 0), read_a(a_low, 4), read_a(a_high, 0);
-        correct(a_low, b_high);
-        read_b(b_low, 4);
-        fetch(stages[spare], step + STAGES - 1 < steps);
-#pragma unroll
-        for (int i = 0; i < DOWN; i++)
-            for (int j = 0; j < ACROSS; j++) {
-                // A tensor core rounds towards zero, which adds up. So the long sum is kept outside it.
-                float part[4] = {};
-                for (int h = 0; h < 2; h++) mma(part, a_high[i] + 4 * h, b_high[j] + 2 * h);
-                for (int e = 0; e < 4; e++) sum[i][j][e] += part[e];
-            }
-        correct(a_high, b_low);
-        spare = now, now = now == STAGES - 1 ? 0 : now + 1;
+        FragmentsOfB<ACROSS> b_high(stage.b + x, HIGH);
+        FragmentsOfA<DOWN> a_low(stage.a + y, LOW), a_high(stage.a + y, HIGH);
+        add_inside(sums.correction, a_low, b_high);
+        FragmentsOfB<ACROSS> b_low(stage.b + x, LOW);
+        fetch(step + STAGES - 1);
+        add_outside(sums.high, a_high, b_high);
+        add_inside(sums.correction, a_high, b_low);
     }
     wait_for_copies<0>();
-
-    // A lane has pairs of neighbours: two in each fragment, eight rows apart.
-    auto each_pair = [&, top = top, left = left](auto use) {
-#pragma unroll
-        for (int i = 0; i < 2 * DOWN; i++)
-#pragma unroll
-            for (int j = 0; j < ACROSS; j++)
-                use(top + y + 8 * i + lane / 4, left + x + 8 * j + lane % 4 * 2,
-                    &sum[i / 2][j][i % 2 * 2], &correction[i / 2][j][i % 2 * 2]);
-    };
-    bool doubtful = false;
-    each_pair([&](int row, int col, float* values, float* lows) {
-        for (int e = 0; e < 2; e++) {
-            Line of_a = parts.lines[row], of_b = parts.lines[parts.first_of_b + col + e];
-            float value = values[e] + lows[e] / LOW_SCALE;
-            // Each lost element adds an error under 2^-19. That must be below the last bit of the sum
-            // of |a * b|, which is at least |value|, and at least |low| / 2.
-            // An infinity in A or B has become NaN, and fails this test too.
-            doubtful |= !(fabsf(value) + fabsf(lows[e]) / 2 >= 32 * (of_a.lost + of_b.lost));
-            int exponent = of_a.exponent + of_b.exponent;  // may be too large for one float
-            values[e] = value * power_of_two(exponent >> 1) * power_of_two(exponent - (exponent >> 1));
-        }
-    });
-    auto store = [&](int row, int col, float* values, float*) { store_wide<2>(g, row, col, values); };
-    if (__syncthreads_or(doubtful)) multiply_tile<T>(g, (typename T::Buffer*)memory);
-    else each_pair(store);
+    finish<T, O>(g, parts, tile.top + y, tile.left + x, sums, memory);
 }

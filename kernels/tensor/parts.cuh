@@ -1,5 +1,5 @@
-// What split.cu hands to multiply.cu. A line is a row of A or a column of B, and each of its
-// elements is (high + low / 2048) * 2^exponent.
+// What split.cu hands to multiply.cu or hopper.cu.
+// A line is a row of A or a column of B, and each of its elements is (high + low / 2048) * 2^exponent.
 #pragma once
 #include <cuda_fp16.h>
 
@@ -8,7 +8,16 @@
 constexpr float LOW_SCALE = 2048;  // keeps the low part as far from underflow as the high one
 
 struct alignas(16) Eight { __half each[8]; };
-struct Piece { Eight chunks[8]; };  // 32 elements of one line: four chunks of high, then four of low
+
+constexpr int HIGH = 0, LOW = 4;  // the chunk of a piece at which each part starts
+
+// 32 elements of one line: four chunks of their high parts, and four of their low parts.
+struct Piece {
+    Eight stored[8];
+    // Pieces are 128 bytes apart, so in shared memory the same chunk of eight lines would share four
+    // banks. The exclusive-or gives each its own. Hopper's wgmma expects just this order.
+    __device__ Eight& chunk(unsigned line, unsigned number) { return stored[number ^ line % 8]; }
+};
 
 struct alignas(8) Line {
     int exponent;
@@ -22,6 +31,8 @@ struct Parts {
     Piece* pieces;  // [k / 32][count]
     Line* lines;
     int first_of_b, count;
+
+    __device__ Piece* at(int step, int line) const { return pieces + Index(step) * count + line; }
 };
 
 __device__ inline float power_of_two(int exponent) { return __int_as_float((exponent + 127) << 23); }

@@ -1,24 +1,29 @@
 // Splits every float of A and B into two halves, after scaling its line into the range of a half.
 // Launch it with a block for every LINES lines, and THREADS threads.
+#include "../ladder/feed.cuh"
 #include "../ladder/wide.cuh"
 #include "parts.cuh"
 
 constexpr int LINES = 8, THREADS = 512, STRIDE = THREADS / LINES * 8;
 
-__global__ void __launch_bounds__(THREADS, 2) split(Gemm g, Parts parts) {
+template <class O> __global__ void __launch_bounds__(THREADS, 2) split(Gemm g, Parts parts) {
     __shared__ int largest[LINES], lost[LINES];
     // A warp has 8 lines and 32 values of p, so it uses whole sectors of either matrix.
     int t = threadIdx.x, own = t / 4 % LINES, line = blockIdx.x * LINES + own;
-    int first = t / (4 * LINES) * 32 + t % 4 * 8;
+    int first = t / (4 * LINES) * 32 + t % 4 * 8;  // of this thread's eight values of p
 
-    int col = line - parts.first_of_b, length = (col < 0 ? line < g.m : col < g.n) ? g.k : 0;
+    bool is_of_a = line < parts.first_of_b, along_k = is_of_a ? O::A_ALONG_K : O::B_ALONG_K;
+    int number = is_of_a ? line : line - parts.first_of_b;  // the row of A, or the column of B
+    int length = number < (is_of_a ? g.m : g.n) ? g.k : 0;  // a line of padding reads as zeros
+    const float* matrix = is_of_a ? g.a : g.b;
+    Index ld = is_of_a ? g.lda : g.ldb;
     auto read_eight = [&](float* to, int p) {
-        if (col < 0) {
+        if (along_k) {
             for (int i = 0; i < 8; i += 4)
-                unpack(to + i, load_four(g.a + line * g.lda + p + i, length - p - i));
+                unpack(to + i, load_four(matrix + number * ld + p + i, length - p - i));
         } else {
-            const float* from = g.b + p * g.ldb + col;
-            for (int i = 0; i < 8; i++, from += g.ldb) to[i] = p + i < length ? *from : 0;
+            const float* from = matrix + p * ld + number;
+            for (int i = 0; i < 8; i++, from += ld) to[i] = p + i < length ? *from : 0;
         }
     };
 
@@ -33,6 +38,7 @@ __global__ void __launch_bounds__(THREADS, 2) split(Gemm g, Parts parts) {
     __syncthreads();  // every thread's share is in
 
     // The largest element becomes about 2^14, just under the top of a half's range.
+    // A float's bits from 23 up are its exponent plus 127.
     int exponent = max((largest[own] >> 23) - 127 - 14, -126), tiny = 0;
     // Backwards, since the end of the line is still in the cache.
     for (int p = first + g.k / STRIDE * STRIDE; p >= 0; p -= STRIDE) {
@@ -45,9 +51,8 @@ __global__ void __launch_bounds__(THREADS, 2) split(Gemm g, Parts parts) {
             low.each[i] = __float2half((scaled - __half2float(high.each[i])) * LOW_SCALE);
             tiny += values[i] != 0 && fabsf(scaled) < 0x1p-13f;
         }
-        Piece& piece = parts.pieces[Index(p / 32) * parts.count + line];
-        piece.chunks[t % 4] = high;
-        piece.chunks[t % 4 + 4] = low;
+        parts.at(p / 32, line)->chunk(line, HIGH + t % 4) = high;
+        parts.at(p / 32, line)->chunk(line, LOW + t % 4) = low;
     }
     if (tiny) atomicAdd(&lost[own], tiny);
     __syncthreads();  // the counts are complete

@@ -1,0 +1,87 @@
+"""A plan: the launches that compute one product, as plain data that does not depend on the arrays' addresses."""
+
+import enum
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from course.cuda.source import Source, read_source
+from course.system import material
+
+
+class Given(enum.Enum):
+    """Stands in an argument for what is known only at the call, which gives them in this order."""
+
+    A, B, C, ALPHA, BETA, SCRATCH, MORE_SCRATCH = range(7)
+
+
+class Struct(NamedTuple):
+    codes: str  # as for the module `struct`
+    members: Sequence[float | Given]
+
+
+class Kernel(NamedTuple):
+    file: str  # under kernels/
+    instance: str = ""  # of a template, such as "f<float, 3>(Batch<float>)"
+    shared_bytes: int = 0
+    target: str = ""  # the architecture to build it for, if it needs more than an A100 has
+
+    def source(self) -> Source:
+        source = read_source(material.KERNELS / self.file)
+        wanted = f"\ntemplate __global__ void {self.instance};" if self.instance else ""
+        return replace(source, text=source.text + wanted, name=self.file)
+
+
+class Launch(NamedTuple):
+    kernel: Kernel
+    grid: tuple[int, int]
+    threads: int
+
+
+class Plan(NamedTuple):
+    launches: Sequence[Launch]
+    arguments: Sequence[Struct]  # the same for each launch
+    scratch_bytes: Sequence[int] = ()
+
+
+class Card(NamedTuple):
+    processors: int
+    capability: int  # the compute capability, times ten
+
+
+SIMULATED = Card(132, 80)  # an H100's multiprocessors, with an A100's instructions
+
+
+class Operand(NamedTuple):
+    address: Given
+    shape: tuple[int, ...]
+    steps: tuple[int, ...]  # the strides, in elements
+    itemsize: int
+
+    def transposed(self) -> "Operand":
+        return self._replace(shape=self.shape[::-1], steps=self.steps[::-1])
+
+    @property
+    def is_row_major(self) -> bool:
+        return self.steps[-1] == 1 or self.shape[-1] <= 1
+
+    @property
+    def is_column_major(self) -> bool:
+        """And not row-major as well, as a single row or column is."""
+        return self.transposed().is_row_major and not self.is_row_major
+
+    @property
+    def ld(self) -> int:
+        return self.steps[self.is_column_major]
+
+
+class NeedsCopyError(Exception):
+    """A kernel cannot take an operand as it lies in memory, but could take a row-major copy."""
+
+    def __init__(self, operand: Operand) -> None:
+        self.which = operand.address
+
+
+def tiles(size: int, side: int) -> int:
+    """How many it takes to cover `size`."""
+    return (size + side - 1) // side
