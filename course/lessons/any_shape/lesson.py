@@ -169,11 +169,18 @@ LAUNCH = Exercise(
     "void launch_outer(const float* a, const float* b, float* c, int* launched, "
     "int m, int n, int block_x, int block_y)",
     launch_cases,
-    [common.HOST_USES_DEVICE, *mistakes.GRIDS, common.AXES_SWAPPED, products.EDGES_UNWRITTEN],
+    [
+        common.HOST_USES_DEVICE,
+        *mistakes.GRIDS,
+        common.AXES_SWAPPED,
+        mistakes.NO_GUARD,
+        products.EDGES_UNWRITTEN,
+    ],
     [
         "The kernel takes `col` from x. Which of m and n must the blocks along x cover?",
         "How many blocks of 32 cover 70 columns? And 96? What can you add before dividing to get both right?",
-        "`(size + side - 1) / side` rounds up. Do it once for x and once for y.",
+        "Division rounds down. What you add must push a remainder of 1 up to the next block, but leave "
+        "a remainder of 0 where it is. Try it on 96 and 97, and then use it for each axis.",
     ],
     "Rounding up gives every element a thread, and the guard stops the spare ones. Neither works "
     "without the other, and the launch has to agree with the kernel about what x means.",
@@ -202,10 +209,11 @@ SCALE = Exercise(
     [
         "Which term does alpha multiply, and which does beta?",
         "When beta is 0, what may C hold? Can any arithmetic get rid of it?",
-        "Compute `alpha * sum`. Add beta times the old element only `if (beta != 0)`.",
+        "One of the two terms is always wanted, and the other only sometimes. How can the kernel skip "
+        "that term's load altogether?",
     ],
     'beta = 0 means "overwrite C", so callers can pass memory straight from `cudaMalloc`. cuBLAS makes '
-    "the same promise. All threads take the same side of the test, so it costs next to nothing.",
+    "the same promise.",
     points=2,
 )
 
@@ -219,7 +227,8 @@ WINDOWS = Exercise(
     WITH_GAPS,
     [
         "In your last answer, which uses of n and k say how large a matrix is, and which say where a row starts?",
-        "Only the second kind changes. Element (row, i) of A is `a[row * lda + i]`. What about B and C?",
+        "In the drawing, why was the index 1 x 5 + 2, and not 1 x 3 + 2? Which argument plays the part "
+        "of the 5 for each of the three arrays?",
     ],
     "m, n and k say which elements exist, so they go in the guard and the loop. The leading dimensions "
     "say where those elements are, so they go in the indices, and nowhere else.",
@@ -253,10 +262,12 @@ SECTORS = Exercise(
     [
         "At which byte does lane 3's element start? Which sector holds that byte?",
         "Lanes that fall in the same sector share it. Which Python type keeps one of each value?",
-        "Collect `(first + lane * stride) * itemsize // 32` for all 32 lanes in a set.",
+        "Follow the table down one column: from a lane to its element, to its byte, to its sector. Can "
+        "you write that for any lane? Then count the different results.",
     ],
-    "For floats, a stride of 0 costs 1 sector, a stride of 1 costs 4 or 5, and any stride of 8 or more "
-    "costs 32. Stepping across rows is a stride of ld, so it is nearly always the worst case.",
+    "A sector holds 8 floats. With a stride of 0, all lanes share 1 sector. With a stride of 1 they need "
+    "32 / 8 = 4, or 5 if they start inside one. With a stride of 8 or more, each of the 32 lanes has its "
+    "own. Going down a row-major column is a stride of ld, so it is nearly always that worst case.",
 )
 
 
@@ -285,7 +296,8 @@ COALESCE = Exercise(
     [
         "In a column-major matrix, which is next in memory: the element below, or the one to the right?",
         "Neighbouring lanes differ in `threadIdx.x`. Should that move `row` or `col`?",
-        "Take `row` from x and `col` from y. Then the grid's x has to cover m, and its y has to cover n.",
+        "The launch must agree with the kernel. If x now means something else, which side of C must the "
+        "blocks along x cover?",
     ],
     'The rule is not "x is the column". It is that x follows memory: across the columns of a row-major '
     "matrix, and down the rows of a column-major one. The indices did not change at all.",
@@ -327,8 +339,8 @@ EITHER_ORDER = Exercise(
         "Get the row-major cases right first. Which two of your answers above do that between them?",
         "Two kernels will do, but one is enough. What does a row-major kernel see in the memory of a "
         "column-major matrix?",
-        "It sees the transpose, and Cᵀ = Bᵀ·Aᵀ. Exchange a with b, lda with ldb, and m with n, and only "
-        "then work out the grid.",
+        "Lesson 1 got a row-major product out of column-major cuBLAS, with no copies. Can the host "
+        "function play that trick the other way round? Which arguments travel with each matrix?",
     ],
     "A column-major C is a row-major Cᵀ, and Cᵀ = Bᵀ·Aᵀ. Exchanging the operands on the host lets one "
     "kernel serve both orders, and x follows memory in both.",

@@ -110,6 +110,12 @@ UNGUARDED_LOAD = Misconception(
     "fault. The guard has to cover the loop as well as the store.",
     lambda trial: trial.found("out-of-bounds", action="reads") and not wrong_outputs(trial),
 )
+NO_GUARD = Misconception(
+    "no-guard",
+    "Spare threads are not stopped",
+    "A grid that covers C can hang over two of its edges. Give this kernel your guard from exercise 1.",
+    lambda trial: trial.found("out-of-bounds") and "launched" not in wrong_outputs(trial),
+)
 WRONG_STEP = Misconception(
     "wrong-step",
     "An index steps by the wrong size",
@@ -260,7 +266,7 @@ GRIDS = [
     ),
     Misconception(
         "other-launch", "The launch is not the one that `launched` reports",
-        "Leave the kernel as it was, and launch it once, in blocks of `block_x` by `block_y`.",
+        "Change only the kernel's guard, and launch it once, in blocks of `block_x` by `block_y`.",
         is_right_but_over_budget,
     ),
 ]  # fmt: skip
