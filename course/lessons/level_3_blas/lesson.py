@@ -84,8 +84,8 @@ READING = Exercise(
     ],
     [
         "Which elements have `row >= col`? What stands in for the others?",
-        "`np.tril` and `np.triu` return a copy with one triangle kept. `np.fill_diagonal` changes an "
-        "array in place.",
+        "Which flag chooses the triangle, and which the diagonal? `np.fill_diagonal` changes an array "
+        "in place: which of your arrays is safe to change?",
     ],
     "Nothing in the memory says that a matrix is triangular. The flags say so, and cuBLAS believes "
     "them. That leaves the other triangle, and a unit diagonal, free to hold something else.",
@@ -113,8 +113,8 @@ SIDE = Exercise(
     [
         "On which side of B does L stand? Is its diagonal the one that is stored?",
         "L must fit B's n columns. How long is a column of `a`, and how long is one of `b`?",
-        "The flags are RIGHT, LOWER, OP_N and UNIT. The triangle is still the first pointer, and its "
-        "leading dimension is n.",
+        "Start from the example's call, and look at the bottom row of the drawing. Which two flags "
+        "change, and which one leading dimension? The pointers keep their order.",
     ],
     "`side` moves the triangle in the formula, never in the argument list. m and n describe the "
     "result, so there is no k: the triangle is m x m on the left, and n x n on the right.",
@@ -149,7 +149,8 @@ ROW_MAJOR = Exercise(
     [
         "Transpose both sides of C = L·B. On which side is the triangle now?",
         "cuBLAS sees Lᵀ: is that upper or lower? How many rows does Cᵀ have?",
-        "Use RIGHT, UPPER and OP_N, with the sizes `n, m`. Each leading dimension is a row's length.",
+        "Draw both rows of the lesson's picture for a 3 x 3 L and a 3 x 2 B, and read the call off the "
+        "bottom one. How far apart are the rows of each of your arrays?",
     ],
     "A row-major caller flips the side, flips the fill mode and exchanges m and n. The op and the "
     "diagonal stay, and no data moves. The same rule serves trsm and hemm.",
@@ -216,10 +217,11 @@ SOLVE = Exercise(
     [
         "trsm has one array for both B and X. What must `x` hold before the first call?",
         "Write Y for U·X. Which equation gives Y, and which then gives X? Who owns the diagonal?",
-        "Copy with `cudaMemcpyDeviceToDevice`. Then solve with LOWER and UNIT, and with UPPER and "
-        "NON_UNIT, both on `x`.",
+        "L·(U·X) = B is two triangular solves, and both can work in the same array. Which factor is on "
+        "the outside? For each solve, which part of `lu` should cuBLAS read?",
     ],
-    "`x` held B, then Y, then X. This is how `np.linalg.solve` ends, once it has factored its matrix "
+    "`x` first held B. Undoing L left U·X there, and undoing U left X. "
+    "This is how `np.linalg.solve` ends, once it has factored its matrix "
     "and exchanged some rows. No inverse is ever formed.",
     points=3,
 )
@@ -255,8 +257,8 @@ HEMM = Exercise(
     ],
     [
         "Match the specification with C = alpha·H·B + beta·C. What are alpha and beta?",
-        "hemm takes both scalars as `cuComplex`: alpha is `make_cuComplex(0, -dt)`. The flags are LEFT "
-        "and UPPER.",
+        "Both scalars are `cuComplex`, even one that happens to be real. What are the real and imaginary "
+        "parts of -i·dt? On which side of B is H, and which half of it is stored?",
     ],
     "hemm reads half of H and uses all of it, so it does as much arithmetic as gemm. Its result is a "
     "general matrix, which is why both scalars may be complex.",
@@ -321,7 +323,8 @@ HERK = Exercise(
     [
         "Which factor is conjugated, the first or the second? What type do herk's scalars have?",
         "A is stored as k x n. Whatever the op, how far apart are its columns?",
-        "Use LOWER and `CUBLAS_OP_C`, the sizes `n, k`, `float alpha = 1.0f / k, beta = 0`, and k for lda.",
+        "Match Aᴴ·A / k with alpha·Aᴴ·A + beta·C. Which beta keeps the garbage out? What does C++ make "
+        "of a division of two ints?",
     ],
     "herk computes one triangle, which is about half of gemm's arithmetic, and its diagonal is exactly "
     "real. hemm can take the result as it is, with the same fill mode.",
@@ -364,12 +367,14 @@ HER2K = Exercise(
     ],
     [
         "cuBLAS sees P = Aᵀ, Q = Bᵀ and Cᵀ. What shape is P, and which triangle of Cᵀ is yours?",
-        "(A·Bᴴ)ᵀ = conj(B)·Aᵀ = Qᴴ·P. Transpose the other term too. Which of them has alpha?",
-        "Cᵀ = alpha·Qᴴ·P + conj(alpha)·Pᴴ·Q + beta·Cᵀ. That is UPPER and `CUBLAS_OP_C`, with `b` "
-        "passed before `a`.",
+        "Transposing reverses the factors, so (A·Bᴴ)ᵀ = conj(B)·Aᵀ. How is that written with P and Q? "
+        "Do the same for the other term.",
+        "Set your equation for Cᵀ beside her2k's two formulas. In the term with alpha, which of its two "
+        "matrices does cuBLAS conjugate? Which of P and Q do you need it to conjugate?",
     ],
-    "Exchanging A and B, or conjugating alpha, gives the same sum. With a real alpha, or with A = B as "
-    "in the tables, a call that does neither looks right. Only general complex data can tell.",
+    "Transposing reverses each product, so alpha ends up on the other term. There are two repairs: "
+    "exchange A and B, or conjugate alpha. A call with neither still looks right if alpha is real, or "
+    "if A = B as in the five tables. So test with a complex alpha and two different matrices.",
     points=4,
 )
 
