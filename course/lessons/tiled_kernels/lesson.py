@@ -150,8 +150,8 @@ EDGES = Exercise(
     [
         "Go through your five answers above. Which of them has this kernel not had yet?",
         "There are three accesses to global memory. Does each have a guard on its own row and column?",
-        "Loop while `t * TILE < k`. Store either the element or `0.0f` in each tile, and delete the "
-        "test for NULL. Keep both barriers outside every `if`.",
+        "Take k = 20. Does the loop reach the last 4 products? What is in each slot of both tiles "
+        "then? Is there anything left for the test for NULL to do?",
     ],
     "The edges are dealt with once, as the tiles are loaded. After that the block sees two full tiles, "
     "and the inner loop is the same as for squares.",
@@ -179,12 +179,12 @@ LOADS = Exercise(
         "A block now needs 32 rows of A and 32 columns of B. What shapes do its two tiles have?",
         "Thread (tx, ty) can own rows `ty` and `ty + 16`, and columns `tx` and `tx + 16`. How many "
         "sums does it keep, and how many elements does it load in a step?",
-        "Use `as[32][16]`, `bs[16][32]` and `float sum[2][2] = {}`. Each thread loads two elements of "
-        "each tile, and each of its four stores has its own guard.",
+        "A step can still cover 16 of k. Each tile then has twice as many slots as there are threads. "
+        "Which slots can a thread fill? Can one of its four elements be inside C, and another outside?",
     ],
-    "A block that computes T x T outputs loads 2 T k numbers for T T k multiply-adds, so doubling T halves "
-    "the loads. Several outputs a thread let T grow without more threads. Fast kernels take this to "
-    "8 x 8 outputs a thread.",
+    "With 16 x 16 outputs, a block loads 16 rows and 16 columns: 32 k numbers for 256 outputs, or k / 8 "
+    "for each. With 32 x 32 it loads 64 k numbers for 1,024 outputs, or k / 16 for each, which is half. "
+    "Fast kernels go further, with 8 x 8 outputs for each thread.",
     points=4,
 )
 
@@ -226,10 +226,10 @@ RECTANGLES = Exercise(
     ],
     [
         "How many elements does each tile have, and how many threads are there to load it?",
-        "Give each thread one number, `id = ty * BN + tx`. Element `e` of a tile with `w` columns is in "
-        "row `e / w` and column `e % w`.",
-        "Load a tile with `for (int e = id; e < its size; e += BM * BN)`. The guards use the element's own "
-        "row and column, which are no longer the thread's.",
+        "In the drawing, how did a thread get its number from `tx` and `ty`? How did slot 10 turn into "
+        "row 3, column 1?",
+        "Give each tile a loop over this thread's slots. Where does it start, how far does it jump, and "
+        "when does it stop? Should the guard test the thread's row and column, or the element's?",
     ],
     "Once a flat loop does the loading, the tiles' shapes no longer depend on the block's. Which thread "
     "loads an element has nothing to do with which thread uses it.",
@@ -273,7 +273,8 @@ TRANSPOSED = Exercise(
     [
         "Which rows and columns of the stored `a` does this block need in one step?",
         "In that piece, which direction is contiguous in memory? Which of `tx` and `ty` should follow it?",
-        "Load `a[(start + ty) * m + blockIdx.y * TILE + tx]` into `as[ty][tx]`, and multiply by `as[i][ty]`.",
+        "Suppose that you copy the piece into shared memory just as it lies. Which of the tile's two "
+        "indices now runs along k, and which picks this thread's row of C?",
     ],
     "A tile can be loaded in the order that suits global memory, and read in the order that suits the sum. "
     "That is how cuBLAS takes a transposed operand without making a transposed copy.",

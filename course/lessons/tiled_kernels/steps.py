@@ -110,7 +110,8 @@ GRID = Exercise(
     [
         "Each block computes one tile of which matrix? What is that matrix's shape?",
         "How many tiles of 16 cover 50 rows? What does `50 // 16` give?",
-        "`(size + tile - 1) // tile` rounds up. x counts tiles across, and y counts them down.",
+        "How did you round up in the last lesson? Check it on 48 and 49. Which of the two counts, "
+        "across or down, comes first in a grid?",
     ],
     "The grid covers C and nothing else, so k plays no part. Rounding up makes the last blocks hang "
     "over the edge, which is why the kernel needs guards.",
@@ -245,8 +246,9 @@ GUARDS = Exercise(
     ],
     [
         "Which row and column of A does this thread load? Is `col` one of them?",
-        "A is m by k, and B is k by n. An element exists when its row and its column are both in range.",
-        "The two loads need different tests. For A: `row < m && a_col < k`.",
+        "A is m by k, and B is k by n. When does an element of each exist? Can one test serve both?",
+        "Each index has the form (its row) * (a row's length) + (its column). Which two variables are "
+        "those in each load, and which size limits each?",
     ],
     "A guard belongs to an access, not to a thread. One thread makes three accesses, to A, B and C, and "
     "any of them can be inside while the others are outside.",
@@ -350,8 +352,8 @@ PADDING = Exercise(
     [
         "With k = 19, what is in `xs[5]` during the second step?",
         "Which number can be multiplied and added without changing a sum?",
-        "Make every thread store in every step: `xs[tx] = i < k ? x[i] : 0.0f;`. One zero is not enough, "
-        "because 0 times garbage can be NaN.",
+        "What does a thread store now when `i < k` is false? And is it enough to mend one of the two "
+        "tiles, if the other may hold NaN?",
     ],
     "With zeros in the spare slots, the inner loop needs no test and is the same in every step. Both "
     "tiles need them: garbage may be NaN or infinite, and 0 times either is NaN.",
@@ -388,8 +390,8 @@ BARRIERS = Exercise(
     [
         "Thread 5 reads `xs[40]`. Which thread writes it, and what says that it has done so yet?",
         "Now follow a fast thread round the loop. What does it overwrite, and who may still need that?",
-        "One barrier goes between loading and using the tile, and one after using it. All 64 threads "
-        "must reach both, so neither can be inside `if (row < m)`.",
+        "Which lines are the load in the drawing of the barriers, and which are the use? In the last "
+        "block, will all 64 threads reach the places that you chose?",
     ],
     'The first barrier means "the tile is ready" and the second "we have finished with it". The '
     "simulator finds a missing one from the accesses, even when the numbers come out right.",
