@@ -1,5 +1,7 @@
 """What goes wrong when blocks share k."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from course.authoring import (
@@ -12,6 +14,7 @@ from course.authoring import (
     gives,
     matches,
     output_cells,
+    places,
     product,
     wrong_outputs,
 )
@@ -44,7 +47,37 @@ def has_empty_slices(trial: Trial) -> bool:
     return length is not None and count is not None and length * (count - 1) >= trial["k"]
 
 
+def has_length(
+    name: str, title: str, explanation: str, length: Callable[[Trial], int]
+) -> Misconception:
+    return Misconception(
+        name,
+        title,
+        explanation,
+        lambda trial: plan_part(trial, 0) == length(trial),
+        everywhere=True,
+    )
+
+
 PLAN = [
+    gives(
+        "plan-backwards",
+        "The two numbers are in the wrong order",
+        "Return the length first, and then the number of slices.",
+        lambda trial: trial.expected.value[::-1],
+    ),
+    has_length(
+        "steps-for-terms",
+        "The length counts steps of 16, and not terms",
+        "Dividing by 16 and rounding up gives the number of steps. How many terms do they hold?",
+        lambda trial: trial.expected.value[0] // TILE,
+    ),
+    Misconception(
+        "no-slices",
+        "The number of slices is rounded down, to 0",
+        "A large C has more tiles than the blocks that you aim at, and it still needs one slice. Round up.",
+        lambda trial: trial.found("exception", exception="ZeroDivisionError"),
+    ),
     Misconception(
         "not-split",
         "k is not split",
@@ -80,6 +113,26 @@ PLAN = [
             tiles_of(trial["m"], trial["n"]) > 1 and plan_part(trial, 0) == length_for(trial, 1)
         ),
         everywhere=True,
+    ),
+    has_length(
+        "tiles-by-area",
+        "The tiles are counted from the area of C",
+        "A tile that hangs over an edge still takes a whole block. Round up each side, and then multiply.",
+        lambda trial: length_for(trial, ceil_div(trial["m"] * trial["n"], TILE * TILE)),
+    ),
+    has_length(
+        "blocks-ignored",
+        "The plan always aims at 500 blocks",
+        "That was the worked example's aim. Here it is the parameter `blocks`.",
+        lambda trial: (
+            TILE * ceil_div(trial["k"], TILE * ceil_div(500, tiles_of(trial["m"], trial["n"])))
+        ),
+    ),
+    has_length(
+        "step-to-spare",
+        "The length is 16 too large",
+        "Rounding up must leave an exact multiple as it is. `x // 16 + 1` does not: try x = 32.",
+        lambda trial: trial.expected.value[0] + TILE,
     ),
 ]
 
@@ -124,6 +177,56 @@ WHOLE_OF_K = gives(
     "take only the terms of its own slice.",
     whole_product_in_each_slice,
 )
+
+
+def stops_at_length(trial: Trial) -> np.ndarray:
+    first_alone = np.zeros(trial.output.shape)
+    first_alone[0] = trial.expected.value[0]
+    return first_alone
+
+
+def runs_on_to_k(trial: Trial) -> Expected:
+    from_each_on = np.cumsum(trial.expected.value[::-1], axis=0)[::-1]
+    return Expected(from_each_on, whole_product_in_each_slice(trial).tolerance)
+
+
+SLICE_BOUNDS = [
+    gives(
+        "stops-at-length",
+        "Every slice after the first adds nothing",
+        "Their loops stop before they start. `length` says how many terms a slice has, and not where "
+        "it ends.",
+        stops_at_length,
+    ),
+    gives(
+        "runs-on-to-k",
+        "Each slice runs on to the end of k",
+        "It starts in the right place, but it has to stop where the next slice starts. Only the last "
+        "one stops at k.",
+        runs_on_to_k,
+    ),
+    gives(
+        "slices-interleaved",
+        "An element's partial sums are stored side by side",
+        "`partial` has the shape (slices, m, n), so each slice's whole matrix comes before the next one's.",
+        lambda trial: Expected(
+            np.moveaxis(trial.expected.value, 0, -1).reshape(trial.output.shape),
+            np.max(trial.expected.tolerance),
+        ),
+    ),
+    Misconception(
+        "first-slice-only",
+        "Every block takes the first slice",
+        "The slices lie along the z of the grid, so `blockIdx.z` says which one a block takes. "
+        "`threadIdx.z` is always 0 here.",
+        lambda trial: (
+            len(trial.output) > 1
+            and np.all(output_cells(trial)[0] == Cell.RIGHT)
+            and np.all(output_cells(trial)[1:] == Cell.UNWRITTEN)
+        ),
+        everywhere=True,
+    ),
+]
 NOT_TRANSPOSED = Misconception(
     "not-transposed",
     "`a` is read as if it were m x k",
@@ -176,5 +279,36 @@ FINISH = [
         "the old C unread in that case, as cuBLAS does.",
         "uninitialised",
         space="global",
+    ),
+    gives_somewhere(
+        "slices-for-size",
+        "The matrices are taken to be `slices` elements apart",
+        "`slices` says how many matrices there are. Each of them has `size` elements.",
+        lambda trial: (
+            trial["alpha"]
+            * trial["partial"]
+            .take(places(trial["slices"], trial["size"], trial["slices"], "C"), mode="clip")
+            .sum(axis=0)
+            + old_c(trial)
+        ),
+    ),
+    gives_somewhere(
+        "alpha-left-out",
+        "The sum is not multiplied by alpha",
+        "alpha scales the sum of the slices, whether or not beta is 0.",
+        lambda trial: trial["partial"].sum(axis=0) + old_c(trial),
+    ),
+    gives(
+        "beta-left-out",
+        "The old C is left out",
+        "Unless beta is 0, the result also has beta times the old element.",
+        lambda trial: trial["alpha"] * trial["partial"].sum(axis=0),
+    ),
+    Misconception(
+        "nothing-stored",
+        "Nothing is stored when beta is 0",
+        "Only the read of the old C is skipped then. C must still get alpha times the sum.",
+        lambda trial: not trial["beta"] and np.all(output_cells(trial) == Cell.UNWRITTEN),
+        everywhere=True,
     ),
 ]
