@@ -21,6 +21,7 @@ from course.authoring import (
     finds,
     gives,
     label,
+    matches,
     matrix,
     overspends,
     underspends,
@@ -171,6 +172,25 @@ def swap_quarters(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return quarters.swapaxes(1, 4).reshape(padded.shape)[:m, :k], b
 
 
+def stays_at(x: np.ndarray, size: int, axis: int, period: int | None = None) -> np.ndarray:
+    """If every piece of `size` along an axis were read from the first one, of each `period` if given."""
+    index = np.arange(x.shape[axis])
+    start = index // period * period if period else 0
+    return x.take(start + index % size, axis)
+
+
+def multiplies_any(
+    name: str, title: str, explanation: str, misread: Callable[[np.ndarray, np.ndarray], Any]
+) -> Misconception:
+    """Like `multiplies`, where `misread` lists several pairs of matrices that the mistake can give."""
+
+    def shows_in(trial: Trial) -> bool:
+        results = (accurate(a, b) for a, b in misread(trial["product"].a, trial["product"].b))
+        return bool(wrong_outputs(trial)) and any(matches(trial.output, c) for c in results)
+
+    return Misconception(name, title, explanation, shows_in)
+
+
 def relative_errors(trial: Trial) -> np.ndarray:
     task = trial["product"]
     return np.asarray((trial.output - trial.expected.value) / magnitudes(task.a, task.b))
@@ -190,6 +210,21 @@ def drifts_down(trial: Trial) -> bool:
     errors = relative_errors(trial)
     slightly_low = np.all((errors < 0) & (errors > -1e-3))
     return trial["k"] >= LONG and bool(wrong_outputs(trial)) and bool(slightly_low)
+
+
+def first_step_repeated(depth: int) -> Misconception:
+    def misread(a: np.ndarray, b: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        extra = -len(b) % depth  # a guard on the wrong index lets the last step be whole
+        a, b = np.pad(a, [(0, 0), (0, extra)]), np.pad(b, [(0, extra), (0, 0)])
+        first_a, first_b = stays_at(a, depth, 1), stays_at(b, depth, 0)
+        return [(first_a, b), (a, first_b), (first_a, first_b)]
+
+    return multiplies_any(
+        "first-step-repeated",
+        "Every step reads the first piece of A or of B again",
+        "The pieces have to move along k with `p`: to the right in A, and down in B.",
+        misread,
+    )
 
 
 def weighs(name: str, title: str, explanation: str, *choices: tuple[float, float]) -> Misconception:
@@ -231,6 +266,17 @@ QUARTERS_SWAPPED = multiplies(
     "The registers go down before they go across: `x[1]` is the lower left quarter, and `x[2]` is the "
     "upper right one.",
     swap_quarters,
+)
+CORNER_IGNORED = multiplies_any(
+    "corner-ignored",
+    "Every block reads the same rows of A, or the same columns of B",
+    "The table gives positions inside a block's own piece. That piece starts `top` rows down in A, and "
+    "`left` columns across in B.",
+    lambda a, b: [
+        (stays_at(a, ROWS, 0), b),
+        (a, stays_at(b, COLS, 1)),
+        (stays_at(a, ROWS, 0), stays_at(b, COLS, 1)),
+    ],
 )
 SUMS_MISPLACED = Misconception(
     "sums-misplaced",

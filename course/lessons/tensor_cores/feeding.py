@@ -16,6 +16,7 @@ from .cases import (
     UNLIMITED,
     cases_of,
     multiplies,
+    stays_at,
     tensor_case,
 )
 
@@ -66,6 +67,14 @@ LDMATRIX = Exercise(
             "the length of a padded row, must be multiples of 8.",
             "misaligned",
         ),
+        finds(
+            "row-outside",
+            "A lane points outside the tile",
+            "There are 32 lanes, and the tile has only 16 rows. Two quarters lie side by side, so each row "
+            "is given by two lanes, at different columns.",
+            "out-of-bounds",
+            space="shared",
+        ),
         *KERNEL_FINDINGS,
         ORDINARY_ARITHMETIC,
         common.NO_BARRIER_AFTER_LOAD,
@@ -76,6 +85,13 @@ LDMATRIX = Exercise(
             "The left side of each piece of A is read twice",
             "Lanes 16 to 31 point to the same rows as lanes 0 to 15, but 8 columns further on.",
             repeat_left_sides,
+        ),
+        multiplies(
+            "piece-stands-still",
+            "Every step reads the first 16 columns of the tile",
+            "The tile holds four pieces of A side by side. The column that a lane points to has to move on "
+            "with `p`.",
+            lambda a, b: (stays_at(a, DEPTH, 1, period=64), b),
         ),
         products.EDGES_UNWRITTEN,
         underspends(
@@ -133,6 +149,11 @@ def pipeline_cases(rng: np.random.Generator) -> list[Case]:
     return cases_of(pipeline_case, fixed, rng, steps=(PIPELINE_WARPS * ROWS, COLS, DEPTH))
 
 
+def one_step_behind(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    along_k = np.r_[:DEPTH, : len(b) - DEPTH]
+    return a[:, along_k], b[along_k]
+
+
 PIPELINE = Exercise(
     "tensor-pipeline",
     "Copy while you multiply",
@@ -147,6 +168,14 @@ PIPELINE = Exercise(
             "out-of-bounds",
             space="global",
             action="reads",
+        ),
+        finds(
+            "no-such-stage",
+            "A stage that does not exist is used",
+            "The stages take turns, so a step's stage is a remainder. `%` is done before `+`, so a sum "
+            "needs brackets. For more than two stages, make the array longer.",
+            "out-of-bounds",
+            space="shared",
         ),
         finds(
             "copy-unfinished",
@@ -180,6 +209,13 @@ PIPELINE = Exercise(
             "was fetched into.",
             "uninitialised",
             space="shared",
+        ),
+        multiplies(
+            "one-step-behind",
+            "The first step is multiplied twice, and the last is left out",
+            "Inside the loop, the fetch is for a step that is still to come. Its stage and its number both "
+            "have to say so.",
+            one_step_behind,
         ),
         common.DIVERGENT_BARRIER,
         *KERNEL_FINDINGS,

@@ -9,9 +9,11 @@ from course.authoring.diagnoses import products
 
 from .cases import (
     COLS,
+    CORNER_IGNORED,
     DEPTH,
     DIGITS_LOST,
     KERNEL_FINDINGS,
+    LONG,
     LOW_SCALE,
     OFF_TENSOR_CORES,
     ORDINARY_ARITHMETIC,
@@ -21,6 +23,7 @@ from .cases import (
     SUM_INSIDE,
     SUMS_MISPLACED,
     cases_of,
+    first_step_repeated,
     last_step_dropped,
     multiplies,
     operands,
@@ -60,6 +63,13 @@ def swap_neighbours(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return np.pad(a, [(0, 0), (0, k % 2)])[:, neighbours], b
 
 
+def pair_b_along_rows(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each odd row of B becomes the row above it, moved one column to the left."""
+    misread = b.copy()
+    misread[1::2] = np.pad(b, [(0, 0), (0, 1)])[:-1:2, 1:]
+    return a, misread
+
+
 FRAGMENTS = Exercise(
     "tensor-fragments",
     "Fill the fragments",
@@ -78,7 +88,16 @@ FRAGMENTS = Exercise(
             swap_neighbours,
         ),
         B_BY_COLUMNS,
+        multiplies(
+            "b-paired-along-rows",
+            "A register of B is filled from one row",
+            "The two halves of a register are neighbours along k. In A that is the next column, but in B "
+            "it is the next row.",
+            pair_b_along_rows,
+        ),
         last_step_dropped(DEPTH),
+        first_step_repeated(DEPTH),
+        CORNER_IGNORED,
         SUMS_MISPLACED,
         products.EDGES_UNWRITTEN,
         *OFF_TENSOR_CORES,
@@ -90,7 +109,7 @@ FRAGMENTS = Exercise(
         "The table gives positions inside one step's piece. Where does that piece start in A, and where "
         "in B? For B, the two elements of a register are in one column. The store needs a guard too.",
     ],
-    "The zeros do for a fragment what they did for a tile in lesson 05: every lane takes part, and the "
+    "The zeros do for a fragment what they did for a tile in lesson 5: every lane takes part, and the "
     "padding adds nothing. The instruction never sees memory, so any storage order can feed it.",
     points=3,
 )
@@ -109,6 +128,13 @@ def split_product_case(a: np.ndarray, b: np.ndarray) -> Case:
 
 
 split_product_cases = partial(cases_of, split_product_case, steps=(ROWS, COLS, DEPTH))
+
+
+def is_all_divided(trial: Trial) -> bool:
+    """The corrections are then out of proportion too, so the match is only rough."""
+    right = trial.expected.value
+    ratio = np.linalg.norm(right) / np.linalg.norm(trial.output)
+    return bool(LOW_SCALE / 2 < ratio < 2 * LOW_SCALE)
 
 
 SPLIT_MISTAKES = [
@@ -135,6 +161,13 @@ SPLIT_MISTAKES = [
         "The low parts were multiplied by 2048. Their products need a sum of their own, so that it can be "
         "divided by 2048 before it joins the other.",
         (1, 1),
+    ),
+    Misconception(
+        "all-divided",
+        "The whole result is 2048 times too small",
+        "Only the corrections were scaled up. The product of the high parts is already the right size.",
+        is_all_divided,
+        everywhere=True,
     ),
     DIGITS_LOST,
     products.EDGES_UNWRITTEN,
@@ -166,6 +199,12 @@ def recounts_steps(trial: Trial) -> bool:
     return len(b) > DEPTH and bool(np.all(error <= 2**-8 * ((abs(a) * times) @ abs(b))))
 
 
+def keeps_last_step(trial: Trial) -> bool:
+    a, b = trial["product"].a, trial["product"].b
+    error = abs(trial.output - a[:, -DEPTH:] @ b[-DEPTH:])
+    return DEPTH < len(b) < LONG and bool(np.all(error <= 2**-8 * (abs(a) @ abs(b))))
+
+
 LONG_SUM = Exercise(
     "tensor-long-sum",
     "Keep the long sum outside",
@@ -183,6 +222,13 @@ LONG_SUM = Exercise(
             "`mma` adds to what its registers hold. If they still hold the last step's result, that goes "
             "into the sum a second time. Set them to zero inside the loop.",
             recounts_steps,
+        ),
+        Misconception(
+            "last-step-only",
+            "Only the last step is counted",
+            "Each step's result replaces the long sum, or the long sum is cleared inside the loop. It has "
+            "to last through all the steps, and be added to in each.",
+            keeps_last_step,
         ),
         SUM_INSIDE,
     ],
@@ -243,6 +289,14 @@ TF32 = Exercise(
         READ_PAST_EDGE,
         B_BY_COLUMNS,
         last_step_dropped(DEPTH // 2),
+        multiplies(
+            "steps-of-16",
+            "Every other 8 along k is left out",
+            "An `mma` on TF32 covers only 8 along k, so the loop cannot take steps of 16.",
+            lambda a, b: (a * (np.arange(len(b)) % DEPTH < DEPTH // 2), b),
+        ),
+        first_step_repeated(DEPTH // 2),
+        CORNER_IGNORED,
         products.EDGES_UNWRITTEN,
         multiplies(
             "correction-unscaled",

@@ -152,6 +152,10 @@ def is_one_out(trial: Trial) -> bool:
     return bool(errors[trial["largest"] > 0].max() == 1)
 
 
+def has_fractions(trial: Trial) -> bool:
+    return has_number_for_each_row(trial) and bool(np.any(np.asarray(trial.output) % 1 > 0))
+
+
 def spoils_zero_row(trial: Trial) -> bool:
     if not has_number_for_each_row(trial):
         return False
@@ -192,6 +196,20 @@ SCALE = Exercise(
             "The exponents have the wrong sign",
             "The row is divided by `2**e`, so a row that is too large needs a positive e.",
             lambda trial: -trial.expected.value,
+        ),
+        gives(
+            "aims-at-one",
+            "The row is scaled to about 1",
+            "That is what dividing by the exponent from `np.frexp` does. The largest element should end "
+            "between 2¹⁴ and 2¹⁵, so the row has to be divided by less.",
+            lambda trial: trial.expected.value + TOP + 1,
+        ),
+        Misconception(
+            "not-whole",
+            "The exponents are not whole numbers",
+            "`np.frexp` returns the fraction first, and the exponent second. Only a whole power of two "
+            "scales a float without rounding it.",
+            has_fractions,
         ),
         Misconception(
             "one-out",
