@@ -242,6 +242,12 @@ UPDATE = hunt(
             "The result is A·B - C. alpha multiplies the product, and beta the old C.",
             lambda task: Product(task.a, task.b, 1, -1, task.c).value(),
         ),
+        products.computes(
+            "both-negated",
+            "The old block changes its sign too",
+            "The result is -A·B - C. Only the product is to be subtracted.",
+            lambda task: Product(task.a, task.b, -1, -1, task.c).value(),
+        ),
         Misconception(
             "wrong-corner",
             "A block starts in the wrong place",
@@ -270,7 +276,15 @@ CUBE = hunt(
     "A matrix cubed",
     "void cube(cublasHandle_t handle, const double* a, double* result, int n)",
     cases_of(cube_case, [shape[:1] for shape in SHAPES], [MIDDLING], [BLAS_LONG]),
-    [common.LEAK],
+    [
+        gives(
+            "only-squared",
+            "The result is `a @ a`",
+            "Which matrix does the last product go to, and which one is copied back?",
+            lambda trial: trial["a"] @ trial["a"],
+        ),
+        common.LEAK,
+    ],
     [
         "`Matrix` frees its memory in its destructor. How many `Matrix` objects are there during `multiply`?",
         "Can a product be written over one of its own factors?",
@@ -299,6 +313,15 @@ def strides_past_a(trial: Trial) -> bool:
     return has_stride and trial.found("out-of-bounds")
 
 
+def has_wrong_stride_for_b(trial: Trial) -> bool:
+    """The call's A is our B. A stride of 0 has a diagnosis of its own."""
+    usual = (0, trial["k"] * trial["n"])
+    return trial["count"] > 1 and any(
+        arrays.get("A") == "b" and call.get("strideA", 0) not in usual
+        for (_, call), arrays in zip(trial.calls, trial.operands, strict=True)
+    )
+
+
 BATCH = hunt(
     "batch",
     "One A, many Bs",
@@ -323,6 +346,13 @@ BATCH = hunt(
             strides_past_a,
         ),
         products.ENTRY_REPEATED,
+        Misconception(
+            "wrong-stride",
+            "The stride of `b` is not the size of its matrices",
+            "A stride is the number of elements from one matrix to the next in that same array. What shape "
+            "has each matrix in `b`?",
+            has_wrong_stride_for_b,
+        ),
     ],
     [
         "The operands were swapped, because the data is row-major. What else has to move with them?",
