@@ -157,7 +157,8 @@ def copy_cases(rng: np.random.Generator) -> list[Case]:
         )
 
     drawn = drawn_sizes(rng, (SHORT, (5, 12)), (BLAS_LONG, TINY))
-    return [case(n, steps) for n, steps in [[3, 2], *drawn]]
+    # In 40 steps, an x that is not scaled on the way overflows.
+    return [case(n, steps) for n, steps in [[3, 2], [6, 40], *drawn]]
 
 
 def gemm_cases(rng: np.random.Generator) -> list[Case]:

@@ -1,6 +1,7 @@
 """The mistakes that this lesson can name."""
 
 import itertools
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,11 @@ WRONG_SCALAR = finds(
     "type-mismatch",
     cause="wrong-scalar",
 )
+STRIDE_AS_FLOAT = replace(
+    WRONG_SCALAR,
+    explanation="In Python, `/` gives a float even when the value is whole, and nothing converts it "
+    "for an `int` parameter. Divide with `//`. Check too that the arguments are in the kernel's order.",
+)
 ALPHA_LOST = gives(
     "alpha-lost",
     "The product is not scaled",
@@ -96,6 +102,19 @@ STILL_DOUBLES = Misconception(
     "One double among the operands is enough, and every later step inherits it. The starter has two "
     "such operands. Print the `.dtype` of each step, and look at the first that is float64.",
     lambda trial: isinstance(trial.output, np.ndarray) and trial.output.dtype == np.float64,
+)
+
+
+def about_one_mean(trial: Trial) -> Any:
+    centred = trial["x"] - trial["x"].mean(dtype=np.float64)
+    return centred.T @ centred / len(centred)
+
+
+ONE_MEAN = gives(
+    "one-mean",
+    "One mean is taken from all the columns",
+    "Each column needs its own. With no `axis`, `mean` and `sum` take in the whole array.",
+    about_one_mean,
 )
 CONVERTED_LATE = overspends(
     "converted-late",
@@ -112,11 +131,28 @@ def fails_only_on_views(trial: Trial) -> bool:
     return bool(wrong_outputs(trial) and trial.counts.global_stores and not is_row_major)
 
 
+def is_made_column_major(trial: Trial) -> bool:
+    """Is an operand that came row-major read as if it had been stored column by column?"""
+    a, b = trial["a"], trial["b"]
+    if not (a.flags.c_contiguous and b.flags.c_contiguous and wrong_outputs(trial)):
+        return False
+    a_turned, b_turned = (x.T.reshape(x.shape) for x in (a, b))
+    pairs = [(a_turned, b), (a, b_turned), (a_turned, b_turned)]
+    return any(matches(trial.output, Expected(x @ y, 1e-2)) for x, y in pairs)
+
+
+MADE_COLUMN_MAJOR = Misconception(
+    "made-column-major",
+    "An array is made column-major",
+    "That is cuBLAS's order, but this kernel has its own. Look at its indices: `a[row * k + i]` takes "
+    "the elements of a row to be neighbours.",
+    is_made_column_major,
+)
 WRONG_DTYPE = finds(
     "wrong-dtype",
     "The kernel is given doubles",
     "It reads each 8-byte double as two floats. A change of order alone keeps the type, and either "
-    "array may hold doubles.",
+    "array may hold doubles. A conversion leaves its input as it was, so pass the array that it returns.",
     "type-mismatch",
     cause="wrong-dtype",
 )
@@ -169,8 +205,16 @@ ROWS_COLLIDE = finds(
     "rows-collide",
     "The rows of `c` overlap",
     "`ldc` is less than the width of `c`. A leading dimension is the step from one row to the next, "
-    "which is the first stride of a row-major array. The second is the step along a row.",
+    "which is the first stride of a row-major array, counted in floats of 4 bytes. The second stride "
+    "is the step along a row.",
     "race",
+)
+OTHER_LD = Misconception(
+    "other-ld",
+    "A leading dimension does not fit its block",
+    "The three blocks are cut from three arrays, each with its own row length. Work out `lda`, `ldb` "
+    "and `ldc` separately, each from the strides of its own block.",
+    lambda trial: wrong_outputs(trial) and trial.counts.global_stores,
 )
 
 # Copies
@@ -180,6 +224,14 @@ NEVER_UPLOADED = Misconception(
     "CuPy does not mix a NumPy array with a device array, and never copies one unasked. `a` has to go "
     "to the device once.",
     lambda trial: raised(trial, "TypeError") and not trial.counts.copies,
+)
+SCALED_TOO_LATE = Misconception(
+    "scaled-too-late",
+    "The numbers grow too large for a float",
+    "Each product makes `x` larger, and a float ends at about 3e38. That is why `x` is scaled in "
+    "every step, and not just after the last.",
+    lambda trial: isinstance(trial.output, np.ndarray) and not np.isfinite(trial.output).all(),
+    everywhere=True,
 )
 UPLOADED_AGAIN = Misconception(
     "uploaded-again",
@@ -226,6 +278,18 @@ GEMM = [
         "gemm always adds its two terms, so the sign has to go into a factor.",
         lambda trial: trial["w"] + step_of(trial),
     ),
+    gives(
+        "sign-on-beta",
+        "`w` is subtracted from the product",
+        "It should be the other way round. `alpha` scales the product, and `beta` the old `w`.",
+        lambda trial: step_of(trial) - trial["w"],
+    ),
+    gives(
+        "factors-exchanged",
+        "`alpha` and `beta` are exchanged",
+        "`alpha` scales the product, and `beta` the old `w`. Passing them by name is safer.",
+        lambda trial: step_of(trial) / trial["rate"] - trial["rate"] * trial["w"],
+    ),
     overspends(
         "temporaries",
         "The numbers are right, but there are temporary arrays",
@@ -247,6 +311,14 @@ def unfolded_wrongly(trial: Trial) -> bool:
 
 
 FOLD = [
+    Misconception(
+        "shapes-disagree",
+        "The shapes do not fit together",
+        "Write down the shape after each step. The sum runs over k, which is the last axis of `b` and "
+        "the middle axis of `a`. If a product is transposed, its operands change places, and both "
+        "are transposed.",
+        lambda trial: raised(trial, "ValueError"),
+    ),
     Misconception(
         "not-unfolded",
         "The numbers are all there, but in the wrong places",
@@ -285,6 +357,46 @@ STRIDES_IGNORED = gives(
     "It gets only the address of the first element. Pass it all three strides, and build the index "
     "from those, in place of the sizes.",
     lambda trial: taken_as_packed(trial["a"]).astype(np.float64) @ trial["b"],
+)
+
+
+def assumes_one_stride(trial: Trial) -> bool:
+    """Is the result that of two true strides, and one that a row-major batch would have?"""
+    a = trial["a"]
+    if not wrong_outputs(trial):
+        return False
+    steps, (_, m, k) = np.array(a.strides) // a.itemsize, a.shape
+    span = steps @ (np.array(a.shape) - 1) + 1
+    memory = np.lib.stride_tricks.as_strided(a, (span,), (a.itemsize,))
+    for axis in range(3):
+        assumed = np.where(np.arange(3) == axis, (m * k, k, 1), steps)
+        seen = memory.take(np.tensordot(assumed, np.indices(a.shape), 1), mode="clip")
+        if matches(trial.output, Expected(seen @ trial["b"], 1e-2)):
+            return True
+    return False
+
+
+ONE_STRIDE_ASSUMED = Misconception(
+    "one-stride-assumed",
+    "One of the three steps through `a` does not come from its strides",
+    "In a view, the entries need not be `m * k` apart, nor the rows `k`, nor the columns 1. Multiply "
+    "each of the three indices by its own stride.",
+    assumes_one_stride,
+)
+OUTSIDE_C = Misconception(
+    "outside-c",
+    "The kernel writes outside `c`",
+    "`c` is row-major, with the shape (count, m, n). Its index comes from those sizes, and not from "
+    "the strides of `a`. Threads with no element must not write at all.",
+    lambda trial: trial.found("out-of-bounds", array="c") and wrong_outputs(trial),
+)
+ENTRIES_COLLIDE = finds(
+    "outputs-collide",
+    "Two threads write the same element of `c`",
+    "Its index needs all three of the entry, the row and the column. Threads with no element must "
+    "not write at all.",
+    "race",
+    space="global",
 )
 OUTSIDE_B = finds(
     "outside-b",
