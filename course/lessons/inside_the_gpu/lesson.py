@@ -109,6 +109,7 @@ OCCUPANCY = simple_exercise(
             (256, 32, 0),
             (768, 16, 0),  # the warps run out
             (128, 168, 0),  # the registers
+            (256, 56, 16_384),  # with room left for half a block
             (100, 64, 0),  # and idle lanes have registers too
             (64, 32, 16_384),  # the shared memory
             (128, 32, 46_080),  # but only just
@@ -176,7 +177,13 @@ PINNED = simple_exercise(
         at_least("pinned_bytes_copied", 4 * count * m * n),
         Budget("bytes_copied", 4 * count * m * n, required=True),
     ],
-    misconceptions=[mistakes.STAGING_REUSED, mistakes.WRONG_FREE, mistakes.NOT_PINNED],
+    misconceptions=[
+        mistakes.STAGING_REUSED,
+        mistakes.WRONG_FREE,
+        mistakes.TOO_SMALL,
+        mistakes.NOT_PINNED,
+        mistakes.NOT_FREED,
+    ],
     hints=[
         "Which two calls allocate and free pinned memory? Change those first, and read the verdict.",
         "When `cudaMemcpyAsync` returns, has the GPU read the buffer yet? What does the host do to the "

@@ -1,5 +1,6 @@
 """The mistakes of lesson 12, in the order of its exercises."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,9 @@ from course.authoring import (
     overspends,
     underspends,
 )
+from course.authoring.diagnoses import common
 
-from .models import MOST_WARPS, SCHEDULERS, block_count, complex_product, resident_warps
+from .models import MOST_WARPS, REGISTERS, SCHEDULERS, block_count, complex_product, resident_warps
 
 
 def written_matrices(trial: Trial) -> np.ndarray:
@@ -34,8 +36,8 @@ def stops_after_one(trial: Trial) -> bool:
     return blocks < trial["count"] and np.array_equal(written_matrices(trial), np.arange(blocks))
 
 
-def steps_by_three(trial: Trial) -> bool:
-    matrices = sum(len(range(block, trial["count"], 3)) for block in range(trial["blocks"]))
+def steps_by(trial: Trial, step: int) -> bool:
+    matrices = sum(len(range(block, trial["count"], step)) for block in range(trial["blocks"]))
     return trial.counts.global_stores == 9 * matrices
 
 
@@ -44,7 +46,15 @@ SHARING_BLOCKS = [
         "step-of-a-block",
         "The loop steps by 3, whatever the grid",
         "`blockDim.x` is the number of threads across one block. The step must be the number of blocks.",
-        steps_by_three,
+        lambda trial: steps_by(trial, 3),
+        everywhere=True,
+    ),
+    Misconception(
+        "step-of-the-example",
+        "The loop steps by 4, whatever the grid",
+        "That suits the 4 blocks of the example. The check launches other grids too, so the kernel "
+        "must ask how many blocks there are.",
+        lambda trial: steps_by(trial, 4),
         everywhere=True,
     ),
     Misconception(
@@ -79,6 +89,23 @@ WAVES = [
         lambda t: blocks_of(t) // wave_of(t),
     ),
     gives(
+        "wave-always-added",
+        "There is one wave too many when the last is full",
+        "Adding 1 rounds up only if there is a remainder. Blocks that just fill their waves need no more.",
+        lambda t: blocks_of(t) // wave_of(t) + 1,
+    ),
+    Misconception(
+        "wave-not-bracketed",
+        "The count is multiplied by `blocks_each`",
+        "`a / b * c` means `(a / b) * c`. Work out the size of a wave first, and then divide by it.",
+        lambda t: (
+            isinstance(t.output, int)
+            # Where the division is exact, a float may still be rounded either way.
+            and abs(t.output - blocks_of(t) * t["blocks_each"] / t["multiprocessors"]) <= 1
+        ),
+        everywhere=True,
+    ),
+    gives(
         "one-block-each",
         "A wave has only one block for each multiprocessor",
         "Each multiprocessor holds `blocks_each` blocks at once, and all of them are in the wave.",
@@ -99,7 +126,43 @@ WAVES = [
     ),
 ]
 
+
+def writes_only_the_first(trial: Trial, elements: int) -> bool:
+    written = np.flatnonzero(output_cells(trial) != Cell.UNWRITTEN)
+    return np.array_equal(written, np.arange(elements))
+
+
 FULL_WARPS = [
+    Misconception(
+        "guard-counts-matrices",
+        "Only the first `count` elements are written",
+        "`count` is the number of matrices, and each has 9 elements. The guard must compare matrices "
+        "with matrices, or elements with elements.",
+        lambda trial: writes_only_the_first(trial, trial["count"]),
+        everywhere=True,
+    ),
+    Misconception(
+        "one-block-of-elements",
+        "Only the first 256 elements are written",
+        "`threadIdx.x` starts again at 0 in each block. Number the threads across the whole grid.",
+        lambda trial: writes_only_the_first(trial, 256),
+        everywhere=True,
+    ),
+    Misconception(
+        "number-split-wrongly",
+        "A thread that has an element works out the wrong place for it",
+        "Try your formulas on thread 23, which should get matrix 2, row 1 and column 2. The row and "
+        "the column come from what is left over after the whole matrices, so both are below 3.",
+        # A missing guard also goes outside the arrays, but it leaves the result right.
+        lambda trial: trial.found("out-of-bounds") and Cell.UNWRITTEN in output_cells(trial),
+    ),
+    gives(
+        "entries-transposed",
+        "Each product is transposed",
+        "The matrices are row-major, so neighbouring elements are in one row. Of a thread's place in "
+        "its matrix, the quotient by 3 is the row, and the remainder is the column.",
+        lambda t: t.expected.value.transpose(0, 2, 1),
+    ),
     Misconception(
         "lanes-idle",
         "The numbers are right, but the warps make too many stores",
@@ -140,6 +203,31 @@ OCCUPANCY = [
         "Too many small blocks are let in",
         "A multiprocessor holds at most 32 blocks, however little each one needs.",
         lambda t: warps_with(t, most_blocks=MOST_WARPS),
+    ),
+    gives(
+        "warp-limit-forgotten",
+        "More than 64 warps are let in",
+        "A multiprocessor holds at most 64 warps, even if it has registers and shared memory to spare.",
+        lambda t: warps_with(t, most_warps=REGISTERS),
+    ),
+    gives(
+        "registers-for-each-warp",
+        "The registers never run out",
+        "`registers` is what one thread uses. A warp needs 32 times as many, and a block has several warps.",
+        lambda t: resident_warps(t["threads"], 1, t["shared_bytes"]),
+    ),
+    Misconception(
+        "share-for-warps",
+        "This is the occupancy",
+        "That is the share of the 64 places that is used. The question is how many warps there are.",
+        lambda t: isinstance(t.output, float) and t.output == warps_with(t) / MOST_WARPS,
+        everywhere=True,
+    ),
+    Misconception(
+        "no-shared-bytes",
+        "It divides by zero when a block asks for no shared memory",
+        "Even that block takes some. Look again at the last row of the table.",
+        lambda t: t.found("exception", exception="ZeroDivisionError") and not t["shared_bytes"],
     ),
     gives(
         "reserved-bytes-forgotten",
@@ -189,6 +277,18 @@ HIDING = [
         lambda t: t.expected.value - SCHEDULERS,
     ),
     gives(
+        "only-the-fillers",
+        "These warps only fill one wait",
+        "The warp that is waiting needs a place too. And each of the four schedulers needs its own warps.",
+        lambda t: ceil_div(t["wait"], t["work"]),
+    ),
+    gives(
+        "one-waiting-warp",
+        "Only one waiting warp is counted",
+        "Each of the four schedulers has one. Find all the warps for one scheduler first.",
+        lambda t: SCHEDULERS * ceil_div(t["wait"], t["work"]) + 1,
+    ),
+    gives(
         "warps-shared-out",
         "The schedulers would have to share a warp",
         "A warp belongs to one scheduler. Round up to whole warps for one scheduler first.",
@@ -216,6 +316,12 @@ DIVERGENCE = [
         "The imaginary part subtracts its second term",
         "Only the real part has a minus sign. The sign has to depend on the lane too.",
         lambda t: complex_product(t["a"], t["b"], signs=(-1, -1)),
+    ),
+    gives(
+        "signs-exchanged",
+        "The minus sign is in the wrong part",
+        "The real part subtracts its second term, and it is the one for which `part` is 0.",
+        lambda t: complex_product(t["a"], t["b"], signs=(1, -1)),
     ),
     gives(
         "parts-not-crossed",
@@ -249,6 +355,19 @@ WRONG_FREE = finds(
     "pointer-space",
     cause="wrong-free",
 )
+TOO_SMALL = finds(
+    "buffer-too-small",
+    "A copy, a call or the host goes outside a buffer",
+    "Compare what is allocated with what is used. Allocations and copies count bytes, and an offset "
+    "from a `float*` counts floats.",
+    "out-of-bounds",
+)
+NOT_FREED = replace(
+    common.LEAK,
+    title="The numbers are right, but memory is never freed",
+    explanation="Pinned memory and device memory both outlive the function. Each `cudaMallocHost` needs "
+    "its own `cudaFreeHost`, and each `cudaMalloc` its own `cudaFree`.",
+)
 
 
 def streams_race(trial: Trial) -> bool:
@@ -272,6 +391,7 @@ OVERLAP = [
     ),
     STAGING_REUSED,
     WRONG_FREE,
+    TOO_SMALL,
     NOT_PINNED,
     underspends(
         "no-overlap",
@@ -286,4 +406,5 @@ OVERLAP = [
         "A stream does its work in order, so it can use one buffer again and again.",
         "bytes_allocated",
     ),
+    NOT_FREED,
 ]

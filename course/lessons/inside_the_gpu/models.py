@@ -21,6 +21,7 @@ def resident_warps(
     registers: int,
     shared_bytes: int,
     most_blocks: int = MOST_BLOCKS,
+    most_warps: int = MOST_WARPS,
     reserved: int = RESERVED_BYTES,
     warps_in: Callable[[int], int] = lambda threads: ceil_div(threads, WARP),
     only_busy_lanes: bool = False,
@@ -28,7 +29,7 @@ def resident_warps(
     warps = warps_in(threads)
     by_registers = REGISTERS // ((threads if only_busy_lanes else warps * WARP) * registers)
     by_shared = SHARED_BYTES // max(shared_bytes + reserved, 1)
-    return warps * min(most_blocks, MOST_WARPS // warps, by_registers, by_shared)
+    return warps * min(most_blocks, most_warps // warps, by_registers, by_shared)
 
 
 def complex_product(
