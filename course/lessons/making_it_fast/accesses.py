@@ -68,6 +68,15 @@ def drops_tail(trial: Trial) -> bool:
     return n % 4 > 0 and np.array_equal(missing, np.arange(n - n % 4, n))
 
 
+def skips_twelve(trial: Trial) -> bool:
+    """Does thread 1 take or give the floats from 16 on, in place of those from 4 on?"""
+    if trial["n"] < WARP:
+        return False
+    is_unwritten = output_cells(trial) == Cell.UNWRITTEN
+    stores_there = is_unwritten[4:16].all() and not is_unwritten[16:20].any()
+    return stores_there or np.allclose(trial.output[4:8], trial.expected.value[16:20])
+
+
 NARROW_LOADS = overspends(
     "narrow-loads",
     "The answer is right, but it makes too many load requests",
@@ -84,6 +93,13 @@ FLOAT4 = Exercise(
     [
         common.AXES_SWAPPED,
         MISALIGNED,
+        Misconception(
+            "index-in-floats",
+            "A `float4` pointer is indexed in floats",
+            "After the cast, each step of an index is a whole float4, so `[first]` lands four times too "
+            "far on. Add `first` to the float pointer before you cast it.",
+            skips_twelve,
+        ),
         finds(
             "vector-past-end",
             "An access runs past the end of the array",
@@ -190,7 +206,12 @@ ALIGNMENT = Exercise(
             lambda trial: is_wrong_only_at_zeros(trial, of=trial.output),
             everywhere=True,
         ),
-        NARROW_LOADS,
+        replace(
+            NARROW_LOADS,
+            explanation="When k is a multiple of 4, every group of four must be loaded through a "
+            "`const float4*`. If you have such a load, is its test too strict? An index need only be a "
+            "multiple of 4, and the last group of a row ends at column `cols - 1`.",
+        ),
     ],
     [
         "With 6 columns, at what index does row 1 start? Which elements does a float4 at row 0, column 4 get?",
@@ -256,6 +277,21 @@ BANKS = Exercise(
         common.AXES_SWAPPED,
         common.DIVERGENT_BARRIER,
         common.NO_BARRIER_AFTER_LOAD,
+        finds(
+            "tile-too-small",
+            "The tile is too small for the block",
+            "It must still hold 32 rows of 32 floats. Padding only adds to a row.",
+            "out-of-bounds",
+            space="shared",
+        ),
+        finds(
+            "tile-not-turned",
+            "The tile is not read the way that the transpose needs",
+            "A thread reads an element that was never stored. The tile must be written along its rows "
+            "and read down its columns, or the reverse. Keep those indices, and move the rows apart.",
+            "uninitialised",
+            space="shared",
+        ),
         SCATTERED_LOADS,
         overspends(
             "scattered-stores",

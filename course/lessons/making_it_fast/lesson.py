@@ -1,6 +1,7 @@
 """Making it fast. Every exercise wants a right result first, and then low counts."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,9 +14,11 @@ from course.authoring import (
     WARP,
     Budget,
     Case,
+    Cell,
     Exercise,
     Expected,
     Lesson,
+    Misconception,
     Product,
     Trial,
     ceil_div,
@@ -24,6 +27,7 @@ from course.authoring import (
     gives,
     label,
     matrix,
+    output_cells,
     overspends,
     product,
     unwritten,
@@ -74,12 +78,27 @@ def coalesce_cases(rng: np.random.Generator) -> list[Case]:
     return cases
 
 
+def writes_only_diagonals(trial: Trial) -> bool:
+    """Are just those elements written that lie on the diagonal of their block's tile?"""
+    is_written = output_cells(trial) != Cell.UNWRITTEN
+    rows, cols = np.indices(is_written.shape)
+    return np.array_equal(is_written, rows % WARP == cols % WARP)
+
+
 COALESCE = Exercise(
     "fast-coalesce",
     "Coalesce the loads",
     MATMUL,
     coalesce_cases,
     [
+        Misconception(
+            "one-index-twice",
+            "The row and the column come from the same thread index",
+            "So a block writes only the diagonal of its tile. One of them needs `threadIdx.x`, and the "
+            "other `threadIdx.y`.",
+            writes_only_diagonals,
+            everywhere=True,
+        ),
         common.AXES_SWAPPED,
         products.OTHER_ORDER,
         common.UNGUARDED_STORE,
@@ -148,6 +167,11 @@ def roof_with(**changes: float) -> Callable[[Trial], Expected]:
     return lambda trial: roof(**(trial.case.arguments | changes))
 
 
+def takes_higher_limit(trial: Trial) -> Expected:
+    by_loads = roof_with(peak=np.inf)(trial)
+    return by_loads if by_loads.value > trial["peak"] else Expected(trial["peak"])
+
+
 ROOFLINE = Exercise(
     "fast-roofline",
     "Find the speed limit",
@@ -173,6 +197,21 @@ ROOFLINE = Exercise(
             "always-float", "Every element is taken to be 4 bytes",
             "A double is 8 bytes, which halves the intensity. Use `itemsize`.",
             roof_with(itemsize=4),
+        ),
+        gives(
+            "higher-limit", "The higher of the two limits is returned",
+            "A kernel must keep to both limits, so the lower one holds.",
+            takes_higher_limit,
+        ),
+        gives(
+            "no-bandwidth", "The intensity is taken for a speed",
+            "It is in FLOPs for each byte. The level's bytes a second turn that into FLOPs a second.",
+            roof_with(bandwidth=1),
+        ),
+        gives(
+            "times-itemsize", "The intensity is multiplied by `itemsize`",
+            "`a / b * c` means `(a / b) * c`. Work out the bytes first, and then divide by them.",
+            lambda trial: roof_with(itemsize=1 / trial["itemsize"])(trial),
         ),
     ],
     [
@@ -227,8 +266,30 @@ def register_cases(rng: np.random.Generator) -> list[Case]:
     return [register_case(a, b, {"b": b}) for a, b in pairs]
 
 
+def last_product(trial: Trial) -> np.ndarray:
+    """The product for the last p of the last step. It is all zeros if that step is padded."""
+    a, b = trial["a"], trial["b"] if "b" in trial.case.arguments else trial["bt"].T
+    return np.asarray(np.outer(a[:, -1], b[-1]) * (trial["k"] % STEP == 0))
+
+
+# Here a tile has more elements than the block has threads, so the usual advice does not fit.
+TILE_OVERRUN = (
+    "A tile holds only this block's part of the matrix, and only this step's part of k. So its indices "
+    "come from `tx`, `ty` and the place in the step, and not from a row or column of the whole matrix."
+)
+
 REGISTER_MISTAKES = [
-    *TILE_FINDINGS,
+    *(
+        replace(each, explanation=TILE_OVERRUN) if each.name == "tile-overrun" else each
+        for each in TILE_FINDINGS
+    ),
+    gives(
+        "sums-overwritten",
+        "Each sum holds only its last product",
+        "A sum must gain a product for every p, with `+=`. Where the last step is padded with zeros, "
+        "the last product is 0.",
+        last_product,
+    ),
     products.last_tile_dropped(STEP),
     products.EDGES_UNWRITTEN,
     overspends(*NOT_TILED),
@@ -285,12 +346,28 @@ def gemm_cases(rng: np.random.Generator) -> list[Case]:
     return cases
 
 
+def with_sizes_of_b(trial: Trial) -> np.ndarray:
+    """The result if `load4` is told that `bt` has k rows of n."""
+    n, k = trial["bt"].shape
+    side = min(n, k)
+    seen = np.zeros((n, k))
+    seen[:side, :side] = trial["bt"].reshape(k, n)[:side, :side]
+    return np.asarray(trial["a"] @ seen.T)
+
+
+SIZES_OF_B = gives(
+    "sizes-of-b",
+    "`bt` is given the sizes of B",
+    "B is k x n, but `bt` is its transpose. It has n rows, and each is k floats long.",
+    with_sizes_of_b,
+)
+
 GEMM = Exercise(
     "fast-gemm",
     "Put it all together",
     MATMUL.replace("float* b,", "float* bt,"),
     gemm_cases,
-    [MISALIGNED, *REGISTER_MISTAKES, NARROW_LOADS, SCATTERED_LOADS, CONFLICTS],
+    [MISALIGNED, SIZES_OF_B, *REGISTER_MISTAKES, NARROW_LOADS, SCATTERED_LOADS, CONFLICTS],
     [
         "Each tile is 64 rows of 16 floats, which is 256 float4s. Number the block's threads from 0 to "
         "255. Which float4 should each load, so that neighbours load neighbours?",

@@ -80,8 +80,8 @@ def a_roof_for_each_level() -> Drawing:
     page = Drawing(
         330,
         "Speed against intensity. Three sloping roofs, for L1, L2 and main memory, meet a flat one at "
-        "61.4 TFLOP/s. At an intensity of 0.25, L1 allows 8.3 TFLOP/s and main memory 0.75. "
-        "The untiled kernel was measured at 4.3, between the two.",
+        "61.4 TFLOP/s. At an intensity of 0.25, L1 allows 8.3 TFLOP/s, and the untiled kernel was "
+        "measured at 4.3. With no caches, main memory would allow only 0.75.",
     )
     plot = Area(56, 34, 446, 244)
 
@@ -112,8 +112,13 @@ def a_roof_for_each_level() -> Drawing:
         x, y = place(0.25, speed)
         page.add("circle", cx=x, cy=y, r=4, fill=colour)
     page.text(place(0.19, 10.5), "8.3", BLUE, SMALL)
-    page.text(place(0.36, 0.62), "0.75", PURPLE, SMALL)
-    page.text(place(1.6, 1.5), "the untiled kernel,\nas measured: 4.3", size=SMALL, anchor="start")
+    page.text(place(0.3, 0.6), "0.75, if there were no caches", PURPLE, SMALL, "start")
+    page.text(
+        place(1.6, 1.5),
+        "the untiled kernel: 4.3 measured,\nat its intensity for L1",
+        size=SMALL,
+        anchor="start",
+    )
     page.arrow(place(1.5, 1.5), place(0.28, 4.1))
     return page
 
