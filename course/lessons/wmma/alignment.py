@@ -18,7 +18,7 @@ def alignment_case(row: int, col: int, ldm: int, itemsize: int) -> Case:
 
 def alignment_cases(rng: np.random.Generator) -> list[Case]:
     of_halves = [(16, 16, 48), (0, 8, 32), (0, 0, 20), (0, 0, 24), (1, 0, 24), (1, 8, 24)]
-    of_halves += [(2, 0, 40), (0, 1, 32), (16, 0, 17), (3, 16, 64)]
+    of_halves += [(2, 0, 40), (0, 1, 32), (16, 0, 17), (3, 16, 64), (16, 0, 48)]
     of_floats = [(0, 8, 20), (0, 4, 32), (0, 0, 18), (1, 0, 20), (1, 4, 20), (16, 16, 36)]
     others = [
         (draw(rng, (0, 99)), draw(rng, (0, 96), 8), draw(rng, (112, 4000), 4), itemsize)
@@ -66,6 +66,36 @@ ALIGNMENT_MISTAKES = [
         "Only `ldm` is tested",
         "Even in a matrix with a good `ldm`, a tile cannot start just anywhere.",
         lambda start, ldm, size: ldm * size % 16 == 0,
+    ),
+    judges(
+        "either-rule",
+        "One rule is taken to be enough",
+        "The tile has to keep both.",
+        lambda start, ldm, size: start * size % 32 == 0 or ldm * size % 16 == 0,
+    ),
+    judges(
+        "rules-exchanged",
+        "The two multiples are exchanged",
+        "32 bytes is for the tile's start, and 16 bytes is for `ldm`.",
+        lambda start, ldm, size: start * size % 16 == 0 and ldm * size % 32 == 0,
+    ),
+    gives(
+        "column-major",
+        "The matrix is taken to be column-major",
+        "It is row-major, so `ldm` is the step from one row to the next.",
+        lambda trial: (
+            (trial["col"] * trial["ldm"] + trial["row"]) * trial["itemsize"] % 32 == 0
+            and trial["ldm"] * trial["itemsize"] % 16 == 0
+        ),
+    ),
+    gives(
+        "brackets-missing",
+        "Only the column is turned into bytes",
+        "`*` and `%` are done before `+`. Work out the whole index first, or put it in brackets.",
+        lambda trial: (
+            trial["row"] * trial["ldm"] + trial["col"] * trial["itemsize"] % 32 == 0
+            and trial["ldm"] * trial["itemsize"] % 16 == 0
+        ),
     ),
     gives(
         "row-ignored",

@@ -8,7 +8,9 @@ from .alignment import ALIGNMENT_MISTAKES, alignment_cases
 from .mistakes import (
     B_BY_ROWS,
     B_LAYOUT,
+    B_STILL_NARROW,
     BIAS_IGNORED,
+    BLOCKS_MISPLACED,
     C_LAYOUT,
     EDGE_MISTAKES,
     FIRST_TILE_ONLY,
@@ -16,9 +18,12 @@ from .mistakes import (
     OFF_TENSOR_CORES,
     OLD_C_RACE,
     OLD_C_SHUFFLED,
+    PAST_OWN_PART,
     REUSE_MISTAKES,
     SAME_TILE,
     SCALING_MISTAKES,
+    SQUARE_MISTAKES,
+    SQUARE_NOT_COVERED,
     STEP_MISTAKES,
     TILE_OUTSIDE,
     WARP_MISTAKES,
@@ -29,7 +34,8 @@ from .mistakes import (
 MATMUL = "__global__ void matmul(const half* a, const half* b, float* c, int m, int n, int k)"
 TILE_MISTAKES = [*WARP_MISTAKES, MISALIGNED, TILE_OUTSIDE]
 GRID_MISTAKES = [common.AXES_SWAPPED, *TILE_MISTAKES, SAME_TILE]
-WRONG_RESULTS = [*STEP_MISTAKES, products.EDGES_UNWRITTEN, products.WRONG_LD]
+WARPS_MISPLACED = [FIRST_TILE_ONLY, SQUARE_NOT_COVERED, BLOCKS_MISPLACED]
+WRONG_RESULTS = [*STEP_MISTAKES, B_STILL_NARROW, products.EDGES_UNWRITTEN, products.WRONG_LD]
 
 ONE_TILE = Exercise(
     "wmma-one-tile",
@@ -56,7 +62,7 @@ LAYOUTS = Exercise(
     [*TILE_MISTAKES, B_LAYOUT, B_BY_ROWS, C_LAYOUT, WRONG_LDM, WRONG_START, *OFF_TENSOR_CORES],
     [
         "What are the row and the column of the top left element of A's tile? And of B's?",
-        "Where is element (row, col) of a column-major matrix? Lesson 02 has the formula.",
+        "Where is element (row, col) of a column-major matrix? Lesson 2 has the formula.",
         "Each load needs three things to be right: the pointer, `ldm`, and the layout. One of the "
         "three is not in the call, but in the fragment's type.",
     ],
@@ -101,7 +107,7 @@ WARPS = Exercise(
     "A tile for each warp",
     MATMUL,
     cases.warps_cases,
-    [*GRID_MISTAKES, FIRST_TILE_ONLY, *WRONG_RESULTS, *OFF_TENSOR_CORES],
+    [*GRID_MISTAKES, *WARPS_MISPLACED, *WRONG_RESULTS, *OFF_TENSOR_CORES],
     [
         "Warps 0 to 3 need the places (0, 0), (0, 1), (1, 0) and (1, 1) in their block. How did you "
         "turn one index into a row and a column in earlier lessons?",
@@ -121,6 +127,7 @@ ALPHA_BETA = Exercise(
     "float alpha, float beta)",
     cases.gemm_cases,
     [
+        PAST_OWN_PART,
         OLD_C_SHUFFLED,
         *GRID_MISTAKES,
         OLD_C_RACE,
@@ -162,7 +169,7 @@ REUSE = Exercise(
     "Use each fragment twice",
     MATMUL,
     cases.reuse_cases,
-    [*GRID_MISTAKES, *WRONG_RESULTS, *OFF_TENSOR_CORES, *REUSE_MISTAKES],
+    [*GRID_MISTAKES, *SQUARE_MISTAKES, *WRONG_RESULTS, *OFF_TENSOR_CORES, *REUSE_MISTAKES],
     [
         "In one step, how many different tiles of A do the four tiles of C need? How many of B?",
         "Which fragments have to last through the whole loop along k, and which only for one step?",

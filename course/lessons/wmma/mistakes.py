@@ -81,7 +81,9 @@ OLD_C_RACE = finds(
 )
 
 
-def writes_first_tiles_only(trial: Trial) -> bool:
+def writes_first_tiles_only(trial: Trial) -> bool | None:
+    if trial.output.shape == (TILE, TILE):
+        return None
     rows, cols = np.indices(trial.output.shape) // TILE % 2
     is_written = output_cells(trial) != Cell.UNWRITTEN
     return np.array_equal(is_written, rows + cols == 0) and not is_written.all()
@@ -93,6 +95,34 @@ FIRST_TILE_ONLY = Misconception(
     "All four warps of a block work on the same tile. `top` and `left` must depend on the warp's "
     "number, as well as on the block's.",
     writes_first_tiles_only,
+    everywhere=True,
+)
+
+
+def is_one_square(trial: Trial) -> bool:
+    return bool(trial.output.shape == (2 * TILE, 2 * TILE))
+
+
+def has_only_gaps(trial: Trial) -> bool:
+    return set(np.unique(output_cells(trial))) == {Cell.RIGHT, Cell.UNWRITTEN}
+
+
+SQUARE_NOT_COVERED = Misconception(
+    "square-not-covered",
+    "A block's four warps do not cover its four tiles",
+    "Write down `top` and `left` for warps 0 to 3 of the first block, and compare them with the drawing. "
+    "Each warp needs a different tile of the 2 x 2 square.",
+    lambda trial: is_one_square(trial) and has_only_gaps(trial),
+)
+BLOCKS_MISPLACED = Misconception(
+    "blocks-misplaced",
+    "The first block is right, but later tiles are never written",
+    "A block covers 32 rows and 32 columns of C. That is neither one tile nor `blockDim`, which counts "
+    "threads. Work out where the second block starts each way, and whether your guard lets it through.",
+    lambda trial: (
+        has_only_gaps(trial) and np.all(output_cells(trial)[: 2 * TILE, : 2 * TILE] == Cell.RIGHT)
+    ),
+    everywhere=True,
 )
 
 
@@ -209,6 +239,8 @@ def with_wrong_start(trial: Trial) -> list[tuple[int, int, int, int]]:
     top, left, p, lda, ldb = (trial[name] for name in ("top", "left", "p", "lda", "ldb"))
     a_starts = [top * lda + p, p * lda + top, top * ldb + p, top * lda, top + p, 0]
     b_starts = [left * ldb + p, p * ldb + left, left * lda + p, left * ldb, left + p, 0]
+    a_starts.append(top * TILE + p)
+    b_starts.append(left * TILE + p)
     return [(a_start, lda, b_start, ldb) for a_start in a_starts for b_start in b_starts][1:]
 
 
@@ -238,7 +270,8 @@ WRONG_START = misreads(
 FIRST_STEP_ONLY = products.computes(
     "first-step-only",
     "Only the first 16 along k are counted",
-    "One `mma_sync` covers 16 columns of A and 16 rows of B. The rest need further steps.",
+    "One `mma_sync` covers 16 columns of A and 16 rows of B. The rest need further steps. If the "
+    "loop counts in 16s, it has to go all the way to k.",
     lambda task: products.up_to(task, TILE),
 )
 LAST_STEP_ONLY = products.computes(
@@ -258,6 +291,20 @@ def b_moves_sideways(task: Product) -> Expected:
     return replace(task, b=task.b.ravel().take(index, mode="clip")).value()
 
 
+def b_keeps_ldm_of_16(task: Product) -> Expected:
+    """Each tile of B starts in the right place, and is then read as 256 elements in a row."""
+    k, n = task.b.shape
+    rows, cols = np.indices((k, n))
+    index = rows // TILE * TILE * n + rows % TILE * TILE + cols
+    return replace(task, b=task.b.ravel().take(index, mode="clip")).value()
+
+
+B_STILL_NARROW = products.computes(
+    "b-still-narrow",
+    "B is loaded with an `ldm` of 16",
+    "That was right while B had 16 columns. `ldm` is the length of a row of the whole matrix.",
+    b_keeps_ldm_of_16,
+)
 STEP_MISTAKES = [
     FIRST_STEP_ONLY,
     LAST_STEP_ONLY,
@@ -300,7 +347,20 @@ OLD_C_SHUFFLED = Misconception(
     old_c_is_shuffled,
     everywhere=True,
 )
+PAST_OWN_PART = finds(
+    "past-own-part",
+    "A lane reaches past its own part of a fragment",
+    "`x` holds only this lane's share of the tile, and not all 256 elements. Stop at `num_elements`.",
+    "out-of-bounds",
+    space="local",
+)
 SCALING_MISTAKES = [
+    products.computes(
+        "c-unchanged",
+        "C is left as it was",
+        "Which fragment holds the new values, and which one is stored?",
+        lambda task: replace(task, alpha=0, beta=1).value(),
+    ),
     products.computes(
         "not-scaled",
         "alpha and beta are both ignored",
@@ -374,6 +434,46 @@ EDGE_MISTAKES = [
     products.last_tile_dropped(TILE),
 ]
 
+
+def tiles_of(x: np.ndarray) -> list[np.ndarray]:
+    """The four of a square of 2 x 2 tiles."""
+    return [tile for row in np.vsplit(x, 2) for tile in np.hsplit(row, 2)]
+
+
+def has_tiles_exchanged(trial: Trial) -> bool:
+    """Is each tile of the result one of the four right ones, though not all are in their places?"""
+    if not is_one_square(trial) or not wrong_outputs(trial):
+        return False
+    right, tolerance = tiles_of(trial.expected.value), np.max(trial.expected.tolerance)
+    return all(
+        any(abs(got - each).max() <= tolerance for each in right) for got in tiles_of(trial.output)
+    )
+
+
+def has_only_later_tiles_wrong(trial: Trial) -> bool:
+    if not is_one_square(trial):
+        return False
+    states = output_cells(trial)
+    is_first_right = np.all(states[:TILE, :TILE] == Cell.RIGHT)
+    return bool(is_first_right and np.any(states == Cell.WRONG))
+
+
+SQUARE_MISTAKES = [
+    Misconception(
+        "tiles-exchanged",
+        "Right tiles are in wrong places",
+        "The tile in row i and column j of the square comes from tile i of A and tile j of B. Check the "
+        "indices in each `mma_sync` and in each store, and that the two tiles of A, and of B, differ.",
+        has_tiles_exchanged,
+    ),
+    Misconception(
+        "later-tiles-wrong",
+        "The first of the four tiles is right, but another is wrong",
+        "A's second tile starts 16 whole rows below its first, and B's starts 16 columns to the right. "
+        "Each `mma_sync` also has to name its own sums twice: as its first argument, and as its last.",
+        has_only_later_tiles_wrong,
+    ),
+]
 REUSE_MISTAKES = [
     overspends(
         "shared-memory-used",
