@@ -173,6 +173,11 @@ BLOCKS = Exercise(
             "Adding 1 is right only when something is left over. 8 elements need just 2 blocks of 4.",
             lambda n, threads: n // threads + 1,
         ),
+        counts_blocks(
+            "sum-unbracketed", "Only the last term is divided",
+            "`//` is done before `+` and `-`. To divide a whole sum, put it in parentheses.",
+            lambda n, threads: n + threads - 1 // threads,
+        ),
     ],
     [
         "How many blocks of 4 do 8 elements need? And 9? What does `//` give for each?",
@@ -263,6 +268,7 @@ LAUNCH = Exercise(
             "The check had to stop it. Give each thread one element, and use no loop.",
             "endless-loop",
         ),
+        mistakes.NO_BLOCKS,
         mistakes.LAUNCH_REFUSED,
         mistakes.MEMORIES_MIXED,
         mistakes.NOT_ON_DEVICE,
@@ -338,6 +344,18 @@ def adds_by_row(trial: Trial) -> bool:
     return 1 < m < n and np.allclose(trial.output, trial["a"] + trial["b"][:m, None], atol=ROUNDING)
 
 
+def reads_past_first_row(trial: Trial) -> bool:
+    """Is the first read outside an array the one just after the end of `b`?"""
+    just_past = f"[{trial['n']}]"
+    return (
+        trial["m"] > 1
+        and trial.found("out-of-bounds", action="reads")
+        and any(finding.element.endswith(just_past) for finding in trial.findings)
+        and trial.counts.global_stores == trial.output.size
+        and np.allclose(trial.output[0], trial.expected.value[0], atol=ROUNDING)
+    )
+
+
 MATRIX = Exercise(
     "first-matrix",
     "Add a vector to every row",
@@ -358,7 +376,14 @@ MATRIX = Exercise(
             "column past the end of one row lands in the next.",
             mistakes.SAME_ELEMENT.shows_in,
         ),
+        Misconception(
+            "vector-as-matrix", "From the second row on, a read is outside its array",
+            "The first row is right. Is `b` indexed like `a`? It has only n elements, and every row "
+            "uses the same ones.",
+            reads_past_first_row, narrows=True,
+        ),
         mistakes.OUTSIDE_ARRAY,
+        mistakes.ONE_THREAD_HIGH,
         mistakes.ELEMENTS_SKIPPED,
         mistakes.TOO_FEW_THREADS,
         mistakes.NOT_ON_DEVICE,

@@ -31,6 +31,18 @@ def last_block_is_misplaced(trial: Trial) -> bool:
     return start is not None and start != (trial.case.grid - 1) * trial.case.block
 
 
+def steps_by_blocks(trial: Trial) -> bool:
+    """Are the last block's threads a whole block apart, starting from the block's number?"""
+    blocks, threads = trial.case.grid, trial.case.block
+    mistaken = [thread * threads + blocks - 1 for thread in range(threads)]
+    return bool(threads > 1 and last_block_indices(trial) == mistaken)
+
+
+def is_one_thread_high(trial: Trial) -> bool:
+    flat = any(launch.grid[1] * launch.block[1] == 1 for launch in trial.launches)
+    return flat and trial["m"] > 1 and trial.counts.global_stores == trial["n"]
+
+
 def every_thread_stores_everything(trial: Trial) -> bool:
     threads = trial.case.grid * trial.case.block
     return bool(threads > 1 and trial.counts.global_stores == threads * trial.output.size)
@@ -115,6 +127,12 @@ BLOCK_START_WRONG = Misconception(
     "care: `gridDim.x` is the number of blocks, and the size of a block differs from launch to launch.",
     last_block_is_misplaced,
 )  # fmt: skip
+THREAD_AND_BLOCK_SWAPPED = Misconception(
+    "thread-and-block-swapped", "`threadIdx.x` and `blockIdx.x` have changed places",
+    "Neighbouring threads end up a whole block apart. It is the earlier blocks that take `blockDim.x` "
+    "elements each. An earlier thread of the same block takes only one.",
+    steps_by_blocks,
+)  # fmt: skip
 GUARD_OFF_BY_ONE = Misconception(
     "guard-off-by-one", "The guard lets one spare thread through",
     "The last of n elements has the index n - 1. The thread with `i == n` must do nothing.",
@@ -123,7 +141,8 @@ GUARD_OFF_BY_ONE = Misconception(
 NO_GUARD = Misconception(
     "no-guard", "The spare threads run past the end",
     "The last block has more threads than there are elements left. Every access, reads as well as writes, "
-    "must be inside an `if` that compares the index with n.",
+    "must be inside an `if` that compares the index with n. If you have one, check that it tests `i`, and "
+    "that no `;` comes straight after its condition.",
     lambda trial: overrun(trial)[:2] == [0, 1],
 )  # fmt: skip
 OUTSIDE_ARRAY = finds(
@@ -144,6 +163,18 @@ LAUNCH_REFUSED = finds(
     "each. Otherwise no thread runs at all.",
     "launch",
 )  # fmt: skip
+NO_BLOCKS = Misconception(
+    "no-blocks", "The number of blocks is rounded down",
+    "There are elements, and yet the launch is empty. In C++, `/` on two integers drops the remainder, "
+    "even inside `ceil(...)`. Round up as you did in exercise 3.",
+    lambda trial: trial["n"] > 0 and trial.found("launch", cause="empty-launch"), narrows=True,
+)  # fmt: skip
+ONE_THREAD_HIGH = Misconception(
+    "one-thread-high", "Only one row gets threads",
+    "The whole launch is one thread high. Give the grid and the block a size in y, with `dim3(x, y)`. "
+    "Without the word `dim3`, the pair `(x, y)` is just one number.",
+    is_one_thread_high,
+)  # fmt: skip
 SIZE_IN_ELEMENTS = Misconception(
     "size-in-elements", "A size counts elements, and it must count bytes",
     "`cudaMalloc` and `cudaMemcpy` know nothing of types. A float has 4 bytes, so a bare count covers a "
@@ -161,6 +192,13 @@ MEMORIES_MIXED = finds(
     "A kernel can follow only pointers from `cudaMalloc`, and the host only its own. Between them goes "
     "`cudaMemcpy(to, from, bytes, direction)`, whose direction must agree with both pointers.",
     "pointer-space",
+)  # fmt: skip
+FREED_WRONGLY = Misconception(
+    "freed-wrongly", "Memory is given back in the wrong way",
+    "What came from `cudaMalloc` goes back through `cudaFree`, which takes the device pointer itself, with "
+    "no `&`. The host arrays belong to the caller, so do not free those.",
+    lambda trial: any(trial.found("pointer-space", cause=cause) for cause in ("foreign-free", "wrong-free")),
+    narrows=True,
 )  # fmt: skip
 NOT_ALLOCATED = finds(
     "not-allocated", "A device pointer has no memory behind it",
@@ -198,7 +236,7 @@ NOT_ON_DEVICE = Misconception(
     skips_the_device,
 )  # fmt: skip
 
-IN_THE_INDEX = [EVERY_THREAD_LOOPS, BLOCK_IGNORED, BLOCK_START_WRONG]
+IN_THE_INDEX = [EVERY_THREAD_LOOPS, BLOCK_IGNORED, BLOCK_START_WRONG, THREAD_AND_BLOCK_SWAPPED]
 IN_ANY_KERNEL = [
     common.AXES_SWAPPED,
     SAME_ELEMENT,
@@ -209,6 +247,7 @@ IN_ANY_KERNEL = [
 IN_THE_TRIP = [
     SIZE_IN_ELEMENTS,
     SIZE_OF_POINTER,
+    FREED_WRONGLY,
     MEMORIES_MIXED,
     NOT_ALLOCATED,
     LAUNCH_REFUSED,
