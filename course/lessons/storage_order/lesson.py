@@ -159,6 +159,17 @@ STRIDES = Exercise(
             "It skips one whole row or column. A row has `cols` elements, and a column has `rows`.",
             lambda rows, cols, itemsize, order: strides(cols, rows, itemsize, order),
         ),
+        gives_strides(
+            "strides-for-doubles", "Every element is taken to have 8 bytes",
+            "That is right only for doubles. `itemsize` says how many bytes an element has.",
+            lambda rows, cols, itemsize, order: strides(rows, cols, 8, order),
+        ),
+        gives_strides(
+            "strides-reversed", "The two strides have changed places",
+            "In either order, the first is the step to the next row, and the second is the step to the "
+            "next column.",
+            lambda rows, cols, itemsize, order: strides(rows, cols, itemsize, order)[::-1],
+        ),
     ],
     [
         "In each order, which neighbour comes next in memory: the one below, or the one to the right?",
