@@ -144,6 +144,11 @@ VIEW = Exercise(
             "NumPy's strides do, but an offset and an ld count elements.",
             lambda top, left, height, **_: (FLOAT * (top + left * height), FLOAT * height),
         ),
+        gives_view(
+            "height-of-example", "The step is always 5",
+            "That was the height of the buffer in the drawing. Which parameter holds the height now?",
+            lambda top, left, **_: (top + left * 5, 5),
+        ),
     ],
     [
         "In the drawing, where did the 2, the 5 and the 1 come from? Which parameter stands for "
@@ -211,12 +216,32 @@ COPY_MISTAKES = [
     ),
 ]
 
+
+def indexes_by_rows(trial: Trial) -> bool:
+    """Does a single column come from elements that are `lda` apart, and go to ones `ldb` apart?"""
+    if trial["cols"] > 1 or trial["rows"] == 1:
+        return False
+    source, written = trial["a"].ravel("F"), trial.output.ravel("F")
+    return bool(written[trial["ldb"]] == source[trial["lda"]] and written[1] != source[1])
+
+
 COPY = Exercise(
     "ld-copy",
     "Copy a block",
     "__global__ void copy_block(const float* a, int lda, float* b, int ldb, int rows, int cols)",
     copy_cases,
-    [common.AXES_SWAPPED, *COPY_MISTAKES, WORK_NOT_SHARED],
+    [
+        common.AXES_SWAPPED,
+        *COPY_MISTAKES,
+        Misconception(
+            "indexed-by-rows",
+            "The indices are row-major",
+            "These views are column-major. The next row is the very next element, and it is the next "
+            "column that is a whole ld away.",
+            indexes_by_rows,
+        ),
+        WORK_NOT_SHARED,
+    ],
     [
         "How far is it from `a`'s element (0, 0) to its element (0, 1)? And in `b`?",
         "The starter steps from one column to the next by the view's own height. What is the true "
@@ -332,6 +357,22 @@ LEAST = Exercise(
             "op(B) is k by n. How many rows has B as it is stored, with and without a transpose?",
             columns_for_b_only,
         ),
+        gives(
+            "ops-reversed", "lda and ldb are those for the other op",
+            'With "N", a matrix is stored just as it is used. Only "T" exchanges its rows and columns.',
+            lambda trial: (*stored_columns(**trial.case.arguments)[:2], trial["m"]),
+        ),
+        gives(
+            "always-transposed", "A and B are always taken to be transposed",
+            'Each op is a string, so compare it with "N" or "T". In an `if`, both strings count as true.',
+            lambda trial: (trial["k"], trial["n"], trial["m"]),
+        ),
+        gives(
+            "larger-side", "These are legal, but they are not the least",
+            "The larger side is always enough. But an ld has to cover only a stored column, however "
+            "many columns there are.",
+            lambda trial: (max(trial["m"], trial["k"]), max(trial["k"], trial["n"]), trial["m"]),
+        ),
         Misconception(
             "ldc-changes", "lda and ldb are right, but ldc is not",
             "C has no op. It is stored as m by n, whatever happens to A and B.",
@@ -419,6 +460,14 @@ UPLOAD = Exercise(
         ),
         copies_with(*IN_BYTES, ("lda", "pitch")),
         *COPY_MISTAKES,
+        finds(
+            "copy-overruns",
+            "The copy goes outside a buffer",
+            "Check the unit of each argument. In `cublasSetMatrix`, only the third is in bytes, and it "
+            "is the size of one element. The sizes and both lds count elements, so an ld is smaller "
+            "than its pitch.",
+            "out-of-bounds",
+        ),
         Misconception(
             "not-one-copy",
             "The answer is right, but it is not a single copy",
