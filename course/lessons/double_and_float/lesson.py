@@ -84,6 +84,13 @@ BYTES = Exercise(
             "double 0.",
             lambda trial: trial["x"].view(np.float32)[::2],
         ),
+        gives(
+            "whole-doubles-only",
+            "A float is missing when n is odd",
+            "The copy counts bytes, so it can stop in the middle of a double. Read the bytes as floats "
+            "first, and then take as many as fit.",
+            lambda trial: trial["x"][: trial["x"].size // 2].view(np.float32),
+        ),
     ],
     [
         "Which of `astype` and `view` keeps the bytes as they are?",
@@ -188,6 +195,15 @@ COPIES = Exercise(
                 products.only_unwritten(trial) and mistakes.falls_short(trial, "bytes_copied", 4)
             ),
         ),
+        Misconception(
+            "one-double-copied-back",
+            "Only one element of the result comes back",
+            "The last copy moves 8 bytes. Here `c` is a pointer, so `sizeof(c)` is 8 however large the "
+            "matrix is. Multiply the number of elements by the size of one.",
+            lambda trial: products.only_unwritten(trial) and trial.counts.bytes_read_back == 8,
+        ),
+        mistakes.HOST_MATRIX,
+        mistakes.NOT_COPIED_BACK,
         mistakes.NO_CUBLAS,
         *mistakes.WRONG_RESULTS,
         common.LEAK,
@@ -228,6 +244,13 @@ GEMM = Exercise(
         mistakes.NO_CUBLAS,
         products.BETA_IGNORED,
         products.ALPHA_IGNORED,
+        products.computes(
+            "scalars-ignored",
+            "alpha and beta are both ignored",
+            "The result is the plain product, as with 1 and 0. Your two doubles must get their values "
+            "from the caller's `alpha` and `beta`.",
+            lambda task: replace(task, alpha=1, beta=0).value(),
+        ),
         *mistakes.WRONG_RESULTS,
     ],
     [
@@ -271,6 +294,13 @@ def returns(trial: Trial, position: int, value: Any) -> bool:
     )
 
 
+def is_scaled(trial: Trial) -> bool:
+    if not is_pair(trial.output):
+        return False
+    scaled = trial["x"] * trial["factor"]
+    return matches(trial.output[0], Expected(scaled, 1e-6 * abs(scaled)))
+
+
 def factor_is_array(trial: Trial) -> bool:
     if not is_pair(trial.output):
         return False
@@ -311,6 +341,12 @@ DTYPE = Exercise(
             "itself to make a scalar.",
             factor_is_array,
         ),
+        Misconception(
+            "already-scaled",
+            "The array is already multiplied by the factor",
+            "That is the kernel's job, so it would be done twice. Change only the types.",
+            is_scaled,
+        ),
     ],
     [
         "Which NumPy type is C's `float`? Do you want to keep the numbers, or the bytes?",
@@ -343,6 +379,15 @@ HELPER = Exercise(
         mistakes.SCALAR_MISTYPED,
         mistakes.A_FIRST,
         common.operands_exchanged("x", "y", mistakes.IN_ORDER),
+        mistakes.HOST_MATRIX,
+        mistakes.NOT_COPIED_BACK,
+        finds(
+            "freed-twice",
+            "Device memory is freed twice",
+            "A `DeviceArray`'s destructor frees its memory at the closing brace. You need no "
+            "`cudaFree` of your own.",
+            "double-free",
+        ),
         finds(
             "not-uploaded",
             "cuBLAS reads device memory that was never filled",
@@ -400,6 +445,16 @@ REFERENCE = Exercise(
             "Follow each array from its allocation to its last use. An element of `a` or `b` has 4 "
             "bytes, and one of `c` has 8. No copy turns one into the other.",
             "type-mismatch",
+        ),
+        mistakes.HOST_MATRIX,
+        mistakes.NOT_COPIED_BACK,
+        finds(
+            "not-all-converted",
+            "cuBLAS reads doubles that were never filled",
+            "Every element of both inputs must be converted. A is m by k and B is k by n, so "
+            "each launch needs its own count and its own grid. Keep beta at 0, too.",
+            "uninitialised",
+            cause="unwritten-operand",
         ),
         common.UNSET_VARIABLE,
         *mistakes.WRONG_RESULTS,

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from course.authoring import Misconception, Trial
+from course.authoring import Misconception, Trial, finds
 from course.authoring.diagnoses import common, products
 
 
@@ -52,6 +52,23 @@ NO_CUBLAS = Misconception(
     "The product does not come from cuBLAS",
     "This exercise is about giving cuBLAS the right types, so let it do the multiplying.",
     lambda trial: not trial.findings and not trial.counts.blas_calls,
+    everywhere=True,
+)
+HOST_MATRIX = finds(
+    "host-matrix",
+    "cuBLAS is given a host array",
+    "All three of gemm's matrices must be in device memory, the result too. Give it device arrays, "
+    "and copy the result to the host afterwards.",
+    "pointer-space",
+    cause="host-argument",
+)
+NOT_COPIED_BACK = Misconception(
+    "not-copied-back",
+    "The result never leaves the device",
+    "The product was computed, but nothing came back to the host. Copy it into `c` at the end.",
+    lambda trial: (
+        not trial.findings and trial.counts.device_calls > 0 and not trial.counts.bytes_read_back
+    ),
     everywhere=True,
 )
 IN_ORDER = (
