@@ -73,14 +73,11 @@ def module_of(ptx: str) -> Any:
     return module
 
 
-def only_function(source: Source, shared_bytes: int) -> Any:
-    """The kernel of a source that has just one."""
-    ptx = ptx_of(source)
+def only_function(source: Source, target: str = "") -> Any:
+    """The kernel of a source that has just one. A `target` such as "90a" must be this card's."""
+    ptx = ptx_for_gpu(source, target) if target else ptx_of(source)
     (symbol,) = re.findall(r"\.entry (\w+)", ptx)
-    function = module_of(ptx).get_function(symbol)
-    if shared_bytes > MAX_SHARED_BYTES:
-        function.max_dynamic_shared_size_bytes = shared_bytes
-    return function
+    return module_of(ptx).get_function(symbol)
 
 
 def prepare(launch: Launch, packed: bytes) -> Any:

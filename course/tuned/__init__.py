@@ -1,28 +1,20 @@
-"""The kernels of kernels/ladder, kernels/shared_b and kernels/tensor, as functions.
+"""The kernels in the folders of kernels/, as functions.
 
 Each gives `alpha * a @ b + beta * c`, in `c` if there is one. CuPy arrays are multiplied on the GPU,
 on the current stream. NumPy arrays go to the simulator.
 """
 
-import warnings
-from collections.abc import Callable
-from typing import Any
+import functools
 
-from course.errors import CourseError, OldCardError
-from course.tuned import plans
-from course.tuned.arrays import Array, by_rows, is_column_major, library_of, result_for
-from course.tuned.calls import Call, run
+from course.errors import CourseError
+from course.tuned import batches, products
+from course.tuned.arrays import Array
+from course.tuned.calls import Job, multiply
 
-
-def run_row_major(
-    plan: Callable[..., list[Call]], a: Array, b: Array, c: Array, *rest: Any
-) -> None:
-    if is_column_major(c):
-        a, b, c = b.T, a.T, c.T
-    result = by_rows(c)
-    run(plan(by_rows(a), by_rows(b), result, *rest))
-    if result is not c:
-        c[...] = result
+RUNGS = {rung: Job(functools.partial(products.lower_rung, rung)) for rung in products.LOWER_RUNGS}
+RUNGS[6] = Job(products.top_rung)
+TENSOR = Job(products.tensor_if_it_pays)
+SHARED_B = Job(batches.shared_b, dimensions=3, types=("float32", "float64"))
 
 
 def gemm(
@@ -31,28 +23,21 @@ def gemm(
     """The float32 product by one rung of the ladder, from 1 (naive) to 6 (the fastest)."""
     if rung not in range(1, 7):
         raise CourseError(f"rung is a number from 1 to 6, not {rung!r}.")
-    c = result_for(a, b, c, beta, dimensions=2, types=("float32",))
-    run_row_major(plans.ladder, a, b, c, alpha, beta, rung)
-    return c
+    return multiply(RUNGS[rung], a, b, c, alpha, beta)
 
 
 def gemm_tensor(
     a: Array, b: Array, c: Array | None = None, alpha: float = 1, beta: float = 0
 ) -> Array:
-    """The float32 product on tensor cores, with the accuracy of float32."""
-    c = result_for(a, b, c, beta, dimensions=2, types=("float32",))
-    try:
-        run_row_major(plans.tensor, a, b, c, alpha, beta)
-    except OldCardError as reason:
-        warnings.warn(f"{reason} Using the simulator instead.", stacklevel=2)
-        c[...] = library_of(c).asarray(gemm_tensor(a.get(), b.get(), c.get(), alpha, beta))
-    return c
+    """The float32 product on tensor cores, with the accuracy of float32.
+
+    On a GPU it is `gemm` wherever that is quicker.
+    """
+    return multiply(TENSOR, a, b, c, alpha, beta)
 
 
 def gemm_shared_b(
     a: Array, b: Array, c: Array | None = None, alpha: float = 1, beta: float = 0
 ) -> Array:
     """A batch of shape (count, m, k) times one matrix of shape (k, n), in float32 or float64."""
-    c = result_for(a, b, c, beta, dimensions=3, types=("float32", "float64"))
-    run(plans.shared_b(a, b, c, alpha, beta))
-    return c
+    return multiply(SHARED_B, a, b, c, alpha, beta)

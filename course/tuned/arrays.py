@@ -1,6 +1,5 @@
-"""Checks and arranges the operands, which may be NumPy's arrays or CuPy's."""
+"""Checks the operands, which may be NumPy's arrays or CuPy's."""
 
-import functools
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -37,10 +36,6 @@ def address(array: Array) -> int:
     return int(array.ctypes.data if isinstance(array, np.ndarray) else array.data.ptr)
 
 
-def layout(array: Array) -> Layout:
-    return Layout(array.shape, array.strides, array.dtype)
-
-
 def reach(array: Layout) -> tuple[int, int]:
     """From an array's address to its lowest byte, and to the one after its highest."""
     if 0 in array.shape:
@@ -51,15 +46,8 @@ def reach(array: Layout) -> tuple[int, int]:
     return lowest, highest + array.dtype.itemsize
 
 
-def is_column_major(array: Array) -> bool:
-    return bool(array.strides[-2] == array.itemsize and array.strides[-1] != array.itemsize)
-
-
-@functools.lru_cache(maxsize=1024)  # a small product takes less time than these checks
-def check(
-    layouts: tuple[Layout, ...], dimensions: int, types: tuple[str, ...]
-) -> Sequence[tuple[int, int]]:
-    """Refuse layouts of a, b and perhaps c that do not fit together. Return the reach of each."""
+def check(layouts: Sequence[Layout], dimensions: int, types: tuple[str, ...]) -> None:
+    """Refuse layouts of a, b and perhaps c that do not fit together."""
     a, b, *result = layouts
     if a.dtype not in types or any(each.dtype != a.dtype for each in layouts):
         found = ", ".join(str(each.dtype) for each in layouts)
@@ -78,36 +66,17 @@ def check(
         axes = zip(shape, c.strides, strict=True)
         if 0 not in shape and any(size > 1 and stride == 0 for size, stride in axes):
             raise CourseError("c is a broadcast view, in which many elements are the same one.")
-    return [reach(each) for each in layouts]
 
 
-def result_for(
-    a: Array, b: Array, c: Array | None, beta: float, dimensions: int, types: tuple[str, ...]
-) -> Array:
-    """`c`, or a new array in the storage order of `a`, if the operands fit together."""
-    given, library = (a, b) if c is None else (a, b, c), library_of(a)
-    if library_of(b) is not library or library_of(given[-1]) is not library:
-        raise CourseError("The arrays must all be NumPy's or all CuPy's.")
-    reaches = check(tuple(map(layout, given)), dimensions, types)
-    if c is None:
-        if beta:
-            raise CourseError("beta scales c, so pass a c.")
-        batch, m, n = a.shape[:-2], a.shape[-2], b.shape[1]
-        if is_column_major(a):
-            return library.empty((*batch, n, m), a.dtype).swapaxes(-1, -2)
-        return library.empty((*batch, m, n), a.dtype)
-    if library is np and not c.flags.writeable:
-        raise CourseError("c is read-only.")
-    *input_reaches, (c_low, c_high) = reaches
-    for operand, (low, high) in zip((a, b), input_reaches, strict=True):
-        # Blocks of one matrix interleave without overlapping, so ranges alone do not decide.
-        distance = address(operand) - address(c)
-        ranges_overlap = distance + low < c_high and c_low < distance + high
-        if ranges_overlap and library.shares_memory(operand, c):
-            raise CourseError("c overlaps a or b, which would be overwritten while still in use.")
-    return c
+def overlapping_distances(operand: Layout, c: Layout) -> range:
+    """The values of the operand's address minus c's at which their reaches overlap."""
+    (low, high), (c_low, c_high) = reach(operand), reach(c)
+    return range(c_low - high + 1, c_high - low)
 
 
-def by_rows(array: Array) -> Array:
-    """The array, or a copy if the elements of a row are not neighbours."""
-    return array if array.strides[1] == array.itemsize else array.copy(order="C")
+def new_result(a: Array, b: Array) -> Array:
+    """An empty array for the product, in the storage order of `a`."""
+    batch, m, n, empty = a.shape[:-2], a.shape[-2], b.shape[1], library_of(a).empty
+    if a.strides[-2] == a.itemsize and a.strides[-1] != a.itemsize:
+        return empty((*batch, n, m), a.dtype).swapaxes(-1, -2)
+    return empty((*batch, m, n), a.dtype)

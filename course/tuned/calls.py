@@ -1,101 +1,113 @@
-"""Runs a planned launch on whichever device holds its arrays."""
+"""Takes a product from its arrays to its launches, on whichever device holds the arrays.
 
-import ctypes
+A small product takes a GPU about 2 µs, so all that depends only on the layouts is done once.
+"""
+
 import functools
-import struct
-import sys
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from course.cuda.compiler import compile_module
-from course.cuda.source import Source, read_source
-from course.cupy_subset import streams
-from course.device.launch import MAX_SHARED_BYTES, Launch, dim3
-from course.device.report import Report
 from course.errors import CourseError
-from course.system import material
-from course.tuned.arrays import Array, address, layout, on_the_host, reach
+from course.tuned import arrays
+from course.tuned.arrays import Array, Layout, library_of
+from course.tuned.launches import Card, Given, NeedsCopyError, Operand, Plan
 
-Struct = tuple[str, Sequence[Any]]  # its format for `struct`, where P is an array, and its members
-
-
-class Kernel(NamedTuple):
-    file: str  # under kernels/
-    instance: str = ""  # of a template, such as "f<float, 3>(Batch<float>)"
-    shared_bytes: int = 0
-
-    def source(self) -> Source:
-        source = read_source(material.KERNELS / self.file)
-        wanted = f"\ntemplate __global__ void {self.instance};" if self.instance else ""
-        return replace(source, text=source.text + wanted, name=self.file)
+Planner = Callable[[Operand, Operand, Operand, Card], Plan]
 
 
-class Call(NamedTuple):
-    kernel: Kernel
-    blocks: int
-    threads: int
-    arguments: Sequence[Struct]
-    on_gpu: bool
+@dataclass(eq=False)
+class Job:
+    planner: Planner
+    dimensions: int = 2
+    types: tuple[str, ...] = ("float32",)
 
 
-def pack(codes: str, members: Sequence[Any], address_of: Callable[[Array], int]) -> bytes:
-    pairs = zip(codes, members, strict=True)
-    return struct.pack(codes, *[address_of(each) if code == "P" else each for code, each in pairs])
+class Prepared(NamedTuple):
+    start: Callable[[Array, Array, Array, float, float], None]
+    a_overlaps: range
+    b_overlaps: range
 
 
-def simulate(call: Call) -> Report:
-    from course.simulator import device
-    from course.simulator.estimate.guarded import estimate_or_refuse
-    from course.simulator.memory import Memory
-
-    memory = Memory()
-
-    def share(given: Array) -> int:
-        """The simulator works on the array's own bytes, so any view will do."""
-        array = on_the_host(given)
-        low, high = (address(array) + offset for offset in reach(layout(array)))
-        own = np.ctypeslib.as_array((ctypes.c_uint8 * (high - low)).from_address(low))
-        allocation = memory.allocate(high - low, own)
-        memory.fill(allocation)
-        return allocation.address + address(array) - low
-
-    module, shared = compile_module(call.kernel.source()), call.kernel.shared_bytes
-    grid, block = dim3(call.blocks), dim3(call.threads)
-    launch = Launch(module, module.kernels[0], grid, block, shared, max(shared, MAX_SHARED_BYTES))
-    packed = b"".join(pack(*each, share) for each in call.arguments)
-    if streams.CLOCK.events:  # the CuPy subset is timing
-        seconds = estimate_or_refuse(memory, launch, packed).seconds
-        streams.get_current_stream().add_work(seconds, streams.LIBRARY_CALL)
-    return device.run(memory, launch, packed)
+def plan_for(job: Job, layouts: list[Layout], card: Card, reads_inputs: bool = True) -> Plan:
+    arrays.check(layouts, job.dimensions, job.types)
+    size = layouts[0].dtype.itemsize
+    a, b, c = (
+        Operand(name, each.shape, tuple(stride // size for stride in each.strides), size)
+        for name, each in zip((Given.A, Given.B, Given.C), layouts, strict=True)
+    )
+    if 0 in c.shape:
+        return Plan()
+    if not reads_inputs:  # as in BLAS, where alpha is 0
+        a, b = a._replace(shape=(*a.shape[:-1], 0)), b._replace(shape=(0, b.shape[1]))
+    return job.planner(a, b, c, card)
 
 
-@functools.cache
-def function_of(kernel: Kernel, card: int) -> Any:
-    """`card` only keys the cache: a function belongs to the GPU that it was loaded on."""
-    from course.gpu import kernels
+@functools.lru_cache(maxsize=4096)
+def prepare(job: Job, gpu: int | None, reads_inputs: bool, *described: Any) -> Prepared:
+    """`described` has the fields of three layouts in a row, which is quickest to look up."""
+    a, b, c = layouts = [Layout(*described[start : start + 3]) for start in (0, 3, 6)]
+    if gpu is None:
+        from course.tuned import simulated
 
-    return kernels.only_function(kernel.source(), kernel.shared_bytes)
+        plan = plan_for(job, layouts, simulated.CARD, reads_inputs)
+        start: Callable[..., None] = functools.partial(simulated.run, plan)
+    else:
+        from course.tuned import on_gpu
 
-
-@functools.lru_cache(maxsize=64)
-def by_value(packed: bytes) -> np.ndarray:
-    """CuPy passes a NumPy array of one element by value."""
-    return np.frombuffer(packed, f"V{len(packed)}")
-
-
-def start_on_gpu(call: Call) -> None:
-    function = function_of(call.kernel, sys.modules["cupy"].cuda.runtime.getDevice())
-    arguments = tuple([by_value(pack(*each, address)) for each in call.arguments])
-    function((call.blocks,), (call.threads,), arguments, shared_mem=call.kernel.shared_bytes)
+        start = on_gpu.starter(plan_for(job, layouts, on_gpu.card(gpu), reads_inputs), gpu)
+    return Prepared(start, arrays.overlapping_distances(a, c), arrays.overlapping_distances(b, c))
 
 
-def run(calls: Sequence[Call]) -> None:
-    for call in (each for each in calls if each.blocks):
-        if call.on_gpu:
-            start_on_gpu(call)
-        elif findings := simulate(call).findings:
-            first = findings[0]
-            raise CourseError(f"{first.file}, line {first.line}: {first.sentence()}")
+@functools.lru_cache(maxsize=4096)
+def check_inputs(job: Job, *described: Any) -> None:
+    arrays.check([Layout(*described[:3]), Layout(*described[3:])], job.dimensions, job.types)
+
+
+def multiply(job: Job, a: Array, b: Array, c: Array | None, alpha: float, beta: float) -> Array:
+    library = library_of(a)
+    for other in (b, a if c is None else c):
+        if type(other) is not type(a) and library_of(other) is not library:
+            raise CourseError("The arrays must all be NumPy's or all CuPy's.")
+    if c is None:
+        check_inputs(job, a.shape, a.strides, a.dtype, b.shape, b.strides, b.dtype)
+        if beta:
+            raise CourseError("beta scales c, so pass a c.")
+        c = arrays.new_result(a, b)
+
+    if isinstance(arrays.on_the_host(a), np.ndarray):
+        gpu, at_a, at_b, at_c = None, arrays.address(a), arrays.address(b), arrays.address(c)
+    else:
+        gpu, at_a, at_b, at_c = c.data.device_id, a.data.ptr, b.data.ptr, c.data.ptr
+    try:
+        start, a_overlaps, b_overlaps = prepare(
+            job, gpu, alpha != 0,
+            a.shape, a.strides, a.dtype, b.shape, b.strides, b.dtype, c.shape, c.strides, c.dtype,
+        )  # fmt: skip
+    except NeedsCopyError as need:
+        return multiply_a_copy(job, [a, b, c], need, alpha, beta)
+
+    if library is np and not c.flags.writeable:
+        raise CourseError("c is read-only.")
+    # Blocks of one matrix interleave without overlapping, so their reaches alone do not decide.
+    if (at_a - at_c in a_overlaps and library.shares_memory(a, c)) or (
+        at_b - at_c in b_overlaps and library.shares_memory(b, c)
+    ):
+        raise CourseError("c overlaps a or b, which would be overwritten while still in use.")
+    start(a, b, c, alpha, beta)
+    return c
+
+
+def multiply_a_copy(
+    job: Job, given: list[Array], need: NeedsCopyError, alpha: float, beta: float
+) -> Array:
+    c = given[2]
+    given[need.which.value] = given[need.which.value].copy(order=need.order)
+    result = multiply(job, given[0], given[1], given[2], alpha, beta)
+    if result is not c:
+        if isinstance(c, np.ndarray) and not c.flags.writeable:
+            raise CourseError("c is read-only.")
+        c[...] = result
+    return c

@@ -1,4 +1,4 @@
-"""A plan: the launches that compute one product, as plain data that does not depend on the arrays' addresses."""
+"""A plan: the launches that compute one product, as plain data that holds no address."""
 
 import enum
 from collections.abc import Sequence
@@ -23,7 +23,6 @@ class Struct(NamedTuple):
 class Kernel(NamedTuple):
     file: str  # under kernels/
     instance: str = ""  # of a template, such as "f<float, 3>(Batch<float>)"
-    shared_bytes: int = 0
     target: str = ""  # the architecture to build it for, if it needs more than an A100 has
 
     def source(self) -> Source:
@@ -36,20 +35,19 @@ class Launch(NamedTuple):
     kernel: Kernel
     grid: tuple[int, int]
     threads: int
+    shared_bytes: int = 0
 
 
 class Plan(NamedTuple):
-    launches: Sequence[Launch]
-    arguments: Sequence[Struct]  # the same for each launch
+    launches: Sequence[Launch] = ()
+    arguments: Sequence[Struct] = ()  # the same for each launch
     scratch_bytes: Sequence[int] = ()
 
 
 class Card(NamedTuple):
     processors: int
     capability: int  # the compute capability, times ten
-
-
-SIMULATED = Card(132, 80)  # an H100's multiprocessors, with an A100's instructions
+    is_simulated: bool = False
 
 
 class Operand(NamedTuple):
@@ -57,9 +55,11 @@ class Operand(NamedTuple):
     shape: tuple[int, ...]
     steps: tuple[int, ...]  # the strides, in elements
     itemsize: int
+    is_transposed: bool = False  # from the array that was given
 
     def transposed(self) -> "Operand":
-        return self._replace(shape=self.shape[::-1], steps=self.steps[::-1])
+        shape, steps = self.shape[::-1], self.steps[::-1]
+        return self._replace(shape=shape, steps=steps, is_transposed=not self.is_transposed)
 
     @property
     def is_row_major(self) -> bool:
@@ -67,19 +67,20 @@ class Operand(NamedTuple):
 
     @property
     def is_column_major(self) -> bool:
-        """And not row-major as well, as a single row or column is."""
+        """And not row-major as well, as a single row or column may be."""
         return self.transposed().is_row_major and not self.is_row_major
 
     @property
     def ld(self) -> int:
-        return self.steps[self.is_column_major]
+        return self.steps[1] if self.is_column_major else self.steps[0]
 
 
 class NeedsCopyError(Exception):
-    """A kernel cannot take an operand as it lies in memory, but could take a row-major copy."""
+    """A kernel cannot take an operand as it lies in memory, but could take a copy in `order`."""
 
     def __init__(self, operand: Operand) -> None:
         self.which = operand.address
+        self.order = "F" if operand.is_transposed else "C"
 
 
 def tiles(size: int, side: int) -> int:

@@ -8,31 +8,23 @@ from collections.abc import Callable, Sequence
 
 import cupy
 import numpy as np
-from cupy_backends.cuda.libs import cublas
 
 from course import tuned
-from course.blas.datatypes import BY_CODE, DTYPES_BY_C_NAME
+from course.blas.datatypes import DTYPES_BY_C_NAME
 from course.errors import CourseError
 from course.tuned.arrays import Array
 from course.tuned.cases import BATCH_BYTES, Case, Result
+from course.tuned.rivals import Work, cublas_forms
 
-Work = Callable[[], object]
-OP_N = 0  # CUBLAS_OP_N
-ROUNDS, ROUND_MILLISECONDS, MOST_CALLS = 7, 3, 40
-CACHE_MULTIPLE = 4  # small cases take turns among this many caches' worth of arrays
-
-
-def copier() -> Work:
-    source = cupy.random.random(BATCH_BYTES // 8, np.float32)
-    target = cupy.empty_like(source)
-    return lambda: target.data.copy_from_device_async(source.data, source.nbytes)
+ROUNDS, ROUND_MILLISECONDS, MOST_CALLS = 7, 3, 100
+CACHE_MULTIPLE, MOST_COPIES = 4, 40  # small cases take turns among 4 caches' worth of arrays
+SAMPLE = 96  # errors are measured on so many rows and columns of C
 
 
-def one_round(turns: Sequence[Work], calls: int, copy: Work) -> float:
-    """Milliseconds a call. The copies keep the GPU busy while Python queues the calls."""
+def one_round(turns: Sequence[Work], calls: int) -> float:
+    """Milliseconds a call, back to back. That is Python's time, where it cannot keep the GPU busy."""
     before, after = cupy.cuda.Event(), cupy.cuda.Event()
-    for _ in range(calls // 2 + 1):
-        copy()
+    turns[-1]()
     before.record()
     for work in itertools.islice(itertools.cycle(turns), calls):
         work()
@@ -41,96 +33,81 @@ def one_round(turns: Sequence[Work], calls: int, copy: Work) -> float:
     return float(cupy.cuda.get_elapsed_time(before, after)) / calls
 
 
-def race(rivals: Sequence[Sequence[Work]], copy: Work) -> list[float]:
+def race(rivals: Sequence[Sequence[Work]]) -> list[float]:
     """The median time of each. They alternate, so that all meet the same clock speeds."""
-    for turns in rivals:
-        turns[0]()  # this may compile
-    estimates = [one_round(turns, 1, copy) for turns in rivals]
+    estimates = [one_round(turns, 1) for turns in rivals]
     calls = [min(int(ROUND_MILLISECONDS / each) + 1, MOST_CALLS) for each in estimates]
     rounds = [
-        [one_round(turns, count, copy) for turns, count in zip(rivals, calls, strict=True)]
+        [one_round(turns, count) for turns, count in zip(rivals, calls, strict=True)]
         for _ in range(ROUNDS)
     ]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
-def as_words(arguments: Sequence[Array | int]) -> list[int]:
-    """CuPy's cuBLAS functions take addresses in place of arrays."""
-    return [each if isinstance(each, int) else each.data.ptr for each in arguments]
+@functools.cache
+def milliseconds_to_move_a_byte() -> float:
+    source = cupy.random.random(BATCH_BYTES // 8, np.float32)
+    target = cupy.empty_like(source)
+    copy = functools.partial(target.data.copy_from_device_async, source.data, source.nbytes)
+    return race([[copy]])[0] / BATCH_BYTES
 
 
-def cublas_forms(case: Case, a: Array, b: Array, c: Array) -> list[Work]:
-    """Each way to ask cuBLAS for the product. The last one leaves it in `c`."""
-    m, n, k, count = case.m, case.n, case.k, case.count
-    scalars = np.array([1, 0], a.dtype)
-
-    def form(name: str, sizes: Sequence[int], inputs: Sequence[Array], *output: Array) -> Work:
-        letter = BY_CODE[a.dtype.str[1:]].letter.lower()
-        function = getattr(cublas, letter + name)
-
-        def call() -> None:
-            before_beta, after_beta = as_words(inputs), as_words(output)
-            one, zero = scalars.ctypes.data, scalars[1:].ctypes.data
-            function(
-                cupy.cuda.get_cublas_handle(),
-                OP_N,
-                OP_N,
-                *sizes,
-                one,
-                *before_beta,
-                zero,
-                *after_beta,
-            )
-
-        return call
-
-    folded = form("gemm", (n, count * m, k), (b, n, a, k), c, n)  # takes the bytes as row-major
-    if not case.is_batch:
-        return [folded]
-    index = cupy.arange(count, dtype=np.int64) * case.itemsize
-    to_a = a.data.ptr + index * (m * k)
-    to_b = b.data.ptr + cupy.zeros_like(index)  # every product has the same B
-    to_c = c.data.ptr + index * (m * n)
-    return [
-        folded,
-        form("gemmBatched", (m, n, k), (to_a, m, to_b, k), to_c, m, count),
-        form("gemmStridedBatched", (m, n, k), (a, m, m * k, b, k, 0), c, m, m * n, count),
-    ]
+def operands(case: Case) -> list[Array]:
+    """Random A, B and C."""
+    batch = (case.count,) if case.is_batch else ()
+    shapes = [(*batch, case.m, case.k), (case.k, case.n), (*batch, case.m, case.n)]
+    arrays = []
+    for (*outer, rows, columns), order in zip(shapes, case.orders, strict=True):
+        lines, length = (rows, columns) if order == "C" else (columns, rows)
+        padded = (*outer, lines, length + case.gap)
+        array = cupy.random.standard_normal(padded, DTYPES_BY_C_NAME[case.kind])[..., :length]
+        arrays.append(array if order == "C" else array.swapaxes(-1, -2))
+    return arrays
 
 
-def contenders(case: Case) -> tuple[list[Work], Array]:
-    """Ours and then cuBLAS's forms, on one set of random arrays; and the array that they write."""
-    dtype = DTYPES_BY_C_NAME[case.kind]
+def contenders(case: Case, a: Array, b: Array, c: Array) -> list[Work]:
+    """Ours, and then cuBLAS's forms."""
+    if case.is_batch:
+        ours = functools.partial(tuned.gemm_shared_b, a, b, c)
+    elif case.suite.endswith("tensor"):
+        ours = functools.partial(tuned.gemm_tensor, a, b, c)
+    else:
+        ours = functools.partial(tuned.gemm, a, b, c, 1, 0, case.rung)
+    return [ours, *cublas_forms(a, b, c)]
 
-    def random(*shape: int) -> Array:
-        if not case.is_batch:
-            return cupy.random.standard_normal(shape[-2:], dtype)
-        *batch, rows, columns = shape  # each matrix of a batch is column-major
-        return cupy.random.standard_normal((*batch, columns, rows), dtype).swapaxes(-1, -2)
 
-    a, c = random(case.count, case.m, case.k), random(case.count, case.m, case.n)
-    b = random(case.k, case.n)
-    ours: Callable[..., Array] = functools.partial(tuned.gemm, rung=case.rung)
-    if not case.suite.startswith("ladder"):
-        ours = tuned.gemm_shared_b if case.is_batch else tuned.gemm_tensor
-    return [lambda: ours(a, b, c), *cublas_forms(case, a, b, c)], c
+def error(a: Array, b: Array, c: Array) -> float:
+    """The norm of the error in the last corner of C, against a product with more bits."""
+    if c.ndim == 3:
+        a, c = a[-SAMPLE:], c[-SAMPLE:]
+    a, b, c = a[..., -SAMPLE:, :], b[:, -SAMPLE:], c[..., -SAMPLE:, -SAMPLE:]
+    if c.dtype == np.float32:
+        return float(cupy.linalg.norm(c - a.astype(np.float64) @ b.astype(np.float64)))
+    a, b, c = (each.get().astype(np.longdouble) for each in (a[-2:], b, c[-2:]))
+    return float(np.linalg.norm(c - a @ b))
+
+
+def error_ratio(case: Case, ours: Work, theirs: Work, a: Array, b: Array, c: Array) -> float:
+    ours()
+    result = c.copy()
+    theirs()
+    if not abs(result - c).max() <= 4 * case.k * np.finfo(c.dtype).eps * abs(c).max():
+        raise CourseError(f"{case.suite}, {case.name}: the result differs from cuBLAS's.")
+    least = np.finfo(c.dtype).tiny  # both may be exact
+    return float((error(a, b, result) + least) / (error(a, b, c) + least))
 
 
 def measure(case: Case) -> Result:
     cupy.get_default_memory_pool().free_all_blocks()
     cache = cupy.cuda.Device().attributes["L2CacheSize"]
-    copies = min(math.ceil(CACHE_MULTIPLE * cache / case.bytes_moved), MOST_CALLS)
+    copies = min(math.ceil(CACHE_MULTIPLE * cache / case.bytes_moved), MOST_COPIES)
     try:
-        sets, copy = [contenders(case) for _ in range(copies)], copier()
-        (ours, *_, theirs), c = sets[0]
-        ours()
-        result = c.copy()
-        theirs()
-        if not abs(result - c).max() <= 4 * case.k * np.finfo(c.dtype).eps * abs(c).max():
-            raise CourseError(f"{case.suite}, {case.name}: the result differs from cuBLAS's.")
+        floor_ms = case.bytes_moved * milliseconds_to_move_a_byte()
+        sets = [operands(case) for _ in range(1 if case.is_drawn else copies)]
+        works = [contenders(case, *arrays) for arrays in sets]
+        ratio = error_ratio(case, works[0][0], works[0][-1], *sets[0])
         # Each contender takes turns among all the sets of arrays.
-        rivals = zip(*(works for works, _ in sets), strict=True)
-        copy_ms, ours_ms, *others = race([[copy], *rivals], copy)
+        ours_ms, *others = race(list(zip(*works, strict=True)))
     except cupy.cuda.memory.OutOfMemoryError:
         raise CourseError(f"{case.suite}, {case.name} does not fit in the GPU's memory.") from None
-    return Result(case, ours_ms, min(others), copy_ms * case.bytes_moved / BATCH_BYTES)
+    return Result(case, ours_ms, min(others), floor_ms, ratio)

@@ -16,7 +16,7 @@ template <int STEP, int LINES> struct alignas(16) Tile { float at[STEP][LINES + 
 template <class T, int LINES, bool ALONG_K> struct Feed {
     // The block copies a patch at a time, with a float for each thread. Neighbouring threads take
     // neighbours in memory, in runs of at least a sector.
-    static constexpr int RUN_ALONG_K = T::THREADS / LINES > RUNK ? T::THREADS / LINES : RUNK;
+    static constexpr int RUN_ALONG_K = T::THREADS / LINES > 8 ? T::THREADS / LINES : 8;
     static constexpr int RUN_ACROSS = LINES % 32 == 0 ? 32 : LINES % 16 == 0 ? 16 : 8;
     static constexpr int PATCH_PS = ALONG_K ? RUN_ALONG_K : T::THREADS / RUN_ACROSS;
     static constexpr int PATCH_LINES = T::THREADS / PATCH_PS;

@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT) shared_b_medium(Batch<T> g)
     for (int e = threadIdx.x; e < strips * STEPS * 32; e += THREADS) {
         // B's columns go in the order 0 4 1 5 2 6 3 7. A lane then gets columns x and x + 4 of C,
         // and so neighbouring lanes store neighbours.
-        int col = e / 32 / STEPS * 8 + (PAIRS ? y : y / 2 + y % 2 * 4);
+        int col = e / 32 / STEPS * 8 + y / 2 + y % 2 * 4;
         for (int h = 0; h < 2; h++) {
             int p = e / 32 % STEPS * 8 + 4 * h + x;
             bs[e].each[h] = p < g.k && col < g.n ? g.b.at(0, p, col) : 0;
@@ -33,12 +33,12 @@ __global__ void __launch_bounds__(THREADS, RESIDENT) shared_b_medium(Batch<T> g)
         for (int i = 0; i < 2; i++) {
             unsigned row = min(top + 8 * i + y, rows - 1u);  // past the end, repeat the last row
             const T* in = &g.a.at(row / g.m, row % g.m, x);
-            out[i] = &g.c.at(row / g.m, row % g.m, PAIRS ? 2 * x : x);
+            out[i] = &g.c.at(row / g.m, row % g.m, x);
 #pragma unroll
             for (int p = 0; p < 8 * STEPS; p += 4, in += 4 * g.a.across)
                 a[p / 8][p / 4 % 2][i] = p < 8 * (STEPS - 1) || p + x < g.k ? *in : 0;
         }
-#pragma unroll UNROLL
+#pragma unroll 1
         for (int strip = 0; strip < strips; strip++) {
             double sum[2][2] = {};
 #pragma unroll
@@ -46,12 +46,6 @@ __global__ void __launch_bounds__(THREADS, RESIDENT) shared_b_medium(Batch<T> g)
                 Pair b = bs[(strip * STEPS + step) * 32 + lane];
                 mma(sum, a[step], b.each);
             }
-            if (PAIRS) {
-                struct alignas(2 * sizeof(T)) Two { T each[2]; };
-                for (int i = 0; i < 2; i++)
-                    if (top + 8 * i + y < rows && 8 * strip + 2 * x < g.n)
-                        *(Two*)(out[i] + 8 * strip) = {g.alpha * T(sum[i][0]), g.alpha * T(sum[i][1])};
-            } else
             for (int i = 0; i < 2; i++)
                 for (int j = 0; j < 2; j++, out[i] += 4 * g.c.across)
                     if (top + 8 * i + y < rows && 8 * strip + 4 * j + x < g.n)

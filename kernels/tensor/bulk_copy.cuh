@@ -9,10 +9,9 @@ struct Arrival {
     __device__ unsigned address() { return __cvta_generic_to_shared(this); }
 
     // One thread calls this, and then the block calls __syncthreads().
-    __device__ void set_up(int count = 1) {
-        asm volatile("mbarrier.init.shared.b64 [%0], %1; fence.proxy.async;" :: "r"(address()), "r"(count) : "memory");
+    __device__ void set_up() {
+        asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;" :: "r"(address()) : "memory");
     }
-    __device__ void arrive() { asm volatile("mbarrier.arrive.shared.b64 _, [%0];" :: "r"(address()) : "memory"); }
 
     // This round ends when so many bytes have arrived.
     __device__ void expect(int bytes) {

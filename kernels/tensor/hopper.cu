@@ -8,7 +8,7 @@
 constexpr int SIDE = 128, STAGES = 6;
 
 struct Stage { Piece a[SIDE], b[SIDE]; };  // one step's 32 values of p
-struct Ring { Stage stages[STAGES]; Arrival arrivals[STAGES], empty[STAGES]; };
+struct Ring { Stage stages[STAGES]; Arrival arrivals[STAGES]; };
 
 // Starts c += a * b, or c = a * b, for one step. That is two products of 16 values of p.
 __device__ inline void start_step(float (&c)[16][4], Piece* a, int a_part, Piece* b, int b_part, bool add) {
@@ -27,13 +27,12 @@ template <class T, class O> __global__ void __launch_bounds__(256, 1) hopper(Gem
         if (threadIdx.x > 0 || step >= steps) return;
         Stage& to = ring.stages[step % STAGES];
         Arrival& arrival = ring.arrivals[step % STAGES];
-        if (VARIANT == 2 && step >= STAGES) ring.empty[step % STAGES].wait(step / STAGES - 1);
         arrival.expect(sizeof to);
         arrival.start_copy(to.a, parts.at(step, tile.top), sizeof to.a);
         arrival.start_copy(to.b, parts.at(step, parts.first_of_b + tile.left), sizeof to.b);
     };
 
-    if (threadIdx.x < STAGES) ring.arrivals[threadIdx.x].set_up(), ring.empty[threadIdx.x].set_up(8);
+    if (threadIdx.x < STAGES) ring.arrivals[threadIdx.x].set_up();
     __syncthreads();  // the barriers are ready
     for (int step = 0; step < STAGES - 2; step++) fetch(step);
 
@@ -52,15 +51,13 @@ template <class T, class O> __global__ void __launch_bounds__(256, 1) hopper(Gem
         start_step(sums.correction[0], rows, HIGH, stage.b, LOW, true);
         commit_products();
 
-        if (VARIANT == 0) __syncthreads();  // everyone's products from two steps ago have finished, so that stage is free
-        if (VARIANT != 1) fetch(step + STAGES - 2);
+        __syncthreads();  // everyone's products from two steps ago have finished, so that stage is free
+        fetch(step + STAGES - 2);
 
         wait_for_products<1>(part);  // the corrections keep the tensor core busy while this is added
-        if (VARIANT == 2 && step > 0 && threadIdx.x % 32 == 0) ring.empty[(step - 1) % STAGES].arrive();
 #pragma unroll
         for (int j = 0; j < SIDE / 8; j++)
             for (int e = 0; e < 4; e++) sums.high[0][j][e] += part[j][e];
-        if (VARIANT == 1) { __syncthreads(); fetch(step + STAGES - 2); }
     }
     wait_for_products<0>(sums.correction[0]);
     finish<T, O>(g, parts, tile.top + 16 * warp, tile.left, sums, memory);
