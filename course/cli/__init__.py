@@ -97,10 +97,14 @@ def parser() -> argparse.ArgumentParser:
     sub = command("bench", "time the course's kernels beside cuBLAS", with_json=True)
     sub.add_argument("suites", nargs="*", metavar="SUITE", help="default: all")
     sub.add_argument("--shape", nargs=3, type=int, action="append", metavar=("M", "N", "K"))
-    sub.add_argument("--recorded", action="store_true", help="show an H100's results; needs no GPU")
+    sub.add_argument("--seed", type=int, help="draw other shapes for the drawn suites")
+    sub.add_argument("--recorded", action="store_true", help="show recorded results; needs no GPU")
     sub.add_argument("--plot", type=Path, metavar="FILE", help="default: course-roofline.png")
     sub.add_argument("--card", type=Path, metavar="FILE", help="measure the table for estimates")
-    sub.epilog = "The suites are shared-b, shared-b-large, ladder, ladder-top and tensor."
+    sub.epilog = (
+        "The suites are drawn, drawn-tensor, tensor, ladder, ladder-top, shared-b, shared-b-large "
+        "and shared-b-rows."
+    )
     sub = command("release", "for instructors: write what students get", with_pack=True)
     sub.add_argument("out", type=Path, metavar="OUT")
     add_choice(sub)

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from course.device.card import read_card
-from course.errors import CourseError, OldCardError
+from course.errors import CourseError
 from course.gpu import device
 from course.rendering import render
 from course.tuned import cases
@@ -19,7 +19,7 @@ PLOT = Path("course-roofline.png")
 
 
 def measure_table(options: argparse.Namespace) -> int:
-    if options.suites or options.shape or options.recorded or options.plot:
+    if options.suites or options.shape or options.recorded or options.plot or options.seed:
         raise CourseError(
             "--card measures this computer's GPU, and takes no suite or other option."
         )
@@ -43,23 +43,22 @@ def measure_table(options: argparse.Namespace) -> int:
 def main(options: argparse.Namespace) -> int:
     if options.card:
         return measure_table(options)
-    suites, shapes = options.suites or list(cases.SHAPES), options.shape or []
-    if unknown := set(suites) - set(cases.SHAPES):
-        raise CourseError(f"There is no suite {unknown.pop()}. Try {', '.join(cases.SHAPES)}.")
+    suites, shapes = options.suites or list(cases.SUITES), options.shape or []
+    if unknown := set(suites) - set(cases.SUITES):
+        raise CourseError(f"There is no suite {unknown.pop()}. Try {', '.join(cases.SUITES)}.")
     if shapes and (options.recorded or not options.suites or min(map(min, shapes)) < 1):
         raise CourseError("--shape takes sizes from 1, needs a suite, and cannot be --recorded.")
+    if options.seed is not None and (options.recorded or shapes):
+        raise CourseError("--seed draws other shapes, so it cannot go with --recorded or --shape.")
+    seed = cases.HELD_OUT_SEED if options.seed is None else options.seed
     if not options.recorded and not (status := device.status()).name:
         raise CourseError(
             f"There is no GPU to measure. {status.reason} {status.advice}\n"
-            "`course bench --recorded` shows the results from an H100."
+            "`course bench --recorded` shows results from an H100 and an H200."
         )
     origin, results = "", []
     for suite in dict.fromkeys(suites):
-        try:
-            origin, new = cases.recorded(suite) if options.recorded else measured(suite, shapes)
-        except OldCardError as reason:
-            print(f"course: {reason} Skipping {suite}.", file=sys.stderr)
-            continue
+        origin, new = cases.recorded(suite) if options.recorded else measured(suite, shapes, seed)
         results += new
         if not options.json:
             mean = cases.mean_speedup(new)
@@ -69,12 +68,12 @@ def main(options: argparse.Namespace) -> int:
     if options.json:
         print(json.dumps([result.as_row() for result in results], indent=1))
         print(f"{origin}.", file=sys.stderr)
-    if results and (path := options.plot or (None if options.json else PLOT)):
-        from course.views.speeds import roofline
+    if path := options.plot or (None if options.json else PLOT):
+        from course.views.speeds import overview
 
         try:
-            roofline(origin, results).savefig(path, dpi=130)
+            overview(origin, results).savefig(path, dpi=130)
         except (OSError, ValueError) as error:
             raise CourseError(f"Cannot save the plot as {path}: {error}") from None
-        print(f"The roofline is in {path}.", file=sys.stderr)
-    return 0 if results else 2
+        print(f"The plot is in {path}.", file=sys.stderr)
+    return 0

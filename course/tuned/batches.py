@@ -8,7 +8,8 @@ from course.tuned.launches import Card, Given, Kernel, Launch, Operand, Plan, St
 
 GROUP_BYTES = 32 * 1024  # of shared memory; any more, and too few blocks fit on a multiprocessor
 SMALL_SIDE, MEDIUM_SIDE = 32, 128
-FAST_AT_DOUBLES = (80, 90, 100)  # the compute capabilities whose tensor cores are
+SQUARE_BYTES = 8 * 8 * 8  # of B, as doubles
+FAST_AT_DOUBLES = (80, 90, 100)  # the compute capabilities with quick tensor cores for doubles
 
 
 def best_group(m: int, n: int, k: int, itemsize: int) -> tuple[int, int]:
@@ -34,11 +35,11 @@ def small(count: int, m: int, n: int, k: int, itemsize: int) -> Launch:
 
 
 def medium(rows: int, n: int, k: int, itemsize: int, card: Card) -> Launch:
-    kind, steps, threads = BY_CODE[f"f{itemsize}"].c_name, tiles(k, 8), 256
-    instance = f"shared_b_medium<{kind}, {steps}, {threads}, 1>(Batch<{kind}>)"
+    kind, strips = BY_CODE[f"f{itemsize}"].c_name, tiles(n, 8)
+    instance = f"shared_b_medium<{kind}, {strips}>(Batch<{kind}>)"
     kernel = Kernel("shared_b/medium.cu", instance, "90" if card.capability >= 90 else "")
-    blocks = min(card.processors, tiles(rows, 16 * threads // 32))
-    return Launch(kernel, (blocks, 1), threads, 8 * (8 * steps) * (8 * tiles(n, 8)))
+    blocks = min(card.processors, tiles(rows, 128))  # a block's 8 warps take 16 rows each
+    return Launch(kernel, (blocks, 1), 256, tiles(k, 8) * strips * SQUARE_BYTES)
 
 
 def large(rows: int, n: int, itemsize: int) -> Launch:
@@ -74,10 +75,10 @@ def shared_b(a: Operand, b: Operand, c: Operand, card: Card) -> Plan:
     (count, m, n), k, itemsize = c.shape, b.shape[0], c.itemsize
     if k and max(m, n, k) <= SMALL_SIDE:
         launch = small(count, m, n, k, itemsize)
-    elif m == 1 and itemsize == 4:  # the rows make one tall product
-        return products.top_rung(as_one_matrix(a), b, as_one_matrix(c), card)
     elif k and max(n, k) <= MEDIUM_SIDE and card.capability in FAST_AT_DOUBLES:
         launch = medium(count * m, n, k, itemsize, card)
+    elif m == 1 and itemsize == 4:  # the rows make one tall product
+        return products.top_rung(as_one_matrix(a), b, as_one_matrix(c), card)
     else:
         launch = large(count * m, n, itemsize)
     return Plan([launch], [batch_struct(a, b, c)])

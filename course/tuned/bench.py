@@ -7,7 +7,9 @@ from course.tuned import cases
 from course.tuned.cases import Result, Shape
 
 
-def measured(suite: str, shapes: Sequence[Shape] = (), seed: int = cases.HELD_OUT_SEED) -> tuple[str, list[Result]]:
+def measured(
+    suite: str, shapes: Sequence[Shape] = (), seed: int = cases.HELD_OUT_SEED
+) -> tuple[str, list[Result]]:
     """Where the results are from, and the results."""
     device.require()
     from tqdm import tqdm

@@ -31,13 +31,17 @@ class Prepared(NamedTuple):
     b_overlaps: range
 
 
-def plan_for(job: Job, layouts: list[Layout], card: Card, reads_inputs: bool = True) -> Plan:
-    arrays.check(layouts, job.dimensions, job.types)
+def operands_of(layouts: list[Layout]) -> list[Operand]:
     size = layouts[0].dtype.itemsize
-    a, b, c = (
+    return [
         Operand(name, each.shape, tuple(stride // size for stride in each.strides), size)
         for name, each in zip((Given.A, Given.B, Given.C), layouts, strict=True)
-    )
+    ]
+
+
+def plan_for(job: Job, layouts: list[Layout], card: Card, reads_inputs: bool = True) -> Plan:
+    arrays.check(layouts, job.dimensions, job.types)
+    a, b, c = operands_of(layouts)
     if 0 in c.shape:
         return Plan()
     if not reads_inputs:  # as in BLAS, where alpha is 0

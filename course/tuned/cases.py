@@ -117,7 +117,7 @@ class Result:
     ours_ms: float
     cublas_ms: float  # of its fastest form
     floor_ms: float  # the time to copy as many bytes
-    error_ratio: float  # our error over cuBLAS's
+    error_ratio: float | None = None  # our error over cuBLAS's, in the drawn suites
 
     @property
     def speedup(self) -> float:
@@ -127,7 +127,8 @@ class Result:
         return self.case.flops / milliseconds / 1e9
 
     def as_row(self) -> dict[str, Any]:
-        rounded = {name: float(f"{getattr(self, name):.5g}") for name in FIGURES}
+        figures = {name: getattr(self, name) for name in FIGURES}
+        rounded = {name: float(f"{x:.5g}") for name, x in figures.items() if x is not None}
         return {"suite": self.case.suite, "case": self.case.name, **rounded}
 
 
@@ -137,8 +138,7 @@ def mean_speedup(results: Iterable[Result]) -> float:
 
 def recorded(suite: str) -> tuple[str, list[Result]]:
     """Where the results are from, and the results."""
-    saved = json.loads(RECORDING.read_text(encoding="utf-8"))
-    times = {(row["suite"], row["case"]): row for row in saved["rows"]}
-    rows = [(case, times[suite, case.name]) for case in cases_of(suite)]
-    results = [Result(case, *(row[name] for name in FIGURES)) for case, row in rows]
+    saved = json.loads(RECORDING.read_text(encoding="utf-8"))[suite]
+    rows = {row["case"]: row for row in saved["rows"]}
+    results = [Result(case, *map(rows[case.name].get, FIGURES)) for case in cases_of(suite)]
     return f"Recorded on an {saved['gpu']}", results

@@ -1,44 +1,110 @@
+"""Chooses the tiling and the number of slices of k, by the time that each would take.
+
+The choice depends only on the sizes, the orders and the card, so a product always gives the same bits.
+Times are in microseconds. `python -m benchmarks.tilings` fits the constants.
+"""
+
+import math
+from dataclasses import dataclass
 from typing import NamedTuple
+
 from course.tuned.launches import Card, tiles
-Shape = tuple[int, int, int]  # m, n, k
+from course.tuned.tilings import HOPPER_TILING, PACES, TENSOR_TILINGS, Tiling
 
-class Tiling(NamedTuple):
-    """As in ladder/tiling.cuh."""
+PYTHONS_TIME = (8.3, 13.5)  # for a call with one launch, and with two
+MOST_PARTIAL_SUMS = 2**28  # 1 GiB
 
-    rows: int
-    cols: int
-    tall: int
-    wide: int
-    step: int
-    layers: int
 
-    @property
-    def name(self) -> str:
-        return f"Tiling<{', '.join(map(str, self))}>"
+@dataclass
+class Costs:
+    launch: float = 2.43
+    transposed_load: float = 2.76e-5  # extra, for an element that is read along k
+    tile_element: float = 1.16e-4  # to store one of a layer's sums
+    second_pass: float = 2.69
+    partial_sum: float = 1.31e-6  # in the second pass
 
-    @property
-    def threads(self) -> int:
-        return self.rows // self.tall * (self.cols // self.wide) * self.layers
 
-    def blocks(self, m: int, n: int) -> int:
-        return tiles(m, self.rows) * tiles(n, self.cols)
+COSTS = Costs()
 
-    def slice_length(self, k: int, slices: int) -> int:
-        return tiles(tiles(k, self.step), slices) * self.step
 
-HOPPER_TILING = Tiling(128, 128, 8, 8, 8, 1)
-TENSOR_TILINGS = (Tiling(128, 64, 8, 8, 16, 1), Tiling(96, 64, 12, 4, 16, 1))
+class Problem(NamedTuple):
+    """C is row-major."""
 
-def sharers(elements: int, slices: int) -> int:
-    """How many threads add up each element of C. Where C is large, one each fills the GPU."""
-    if slices <= 8 or elements > 2**17:
-        return 1
-    return 4 if slices <= 32 or elements > 2**14 else 16
+    m: int
+    n: int
+    k: int
+    a_is_column_major: bool = False
+    b_is_column_major: bool = False
 
-def best_plain(shape, card):
-    m,n,k=shape
-    if k>1000 and m*n<2**16:
-        t=Tiling(32,32,4,4,32,2); return 1, t, tiles(k,t.slice_length(k,8))
-    return 1, Tiling(64,64,8,4,16,1), 1
-def best_tensor(shape, card):
-    return 0, HOPPER_TILING if card.capability==90 else TENSOR_TILINGS[0]
+
+class Choice(NamedTuple):
+    time: float
+    tiling: Tiling
+    slices: int = 1
+
+
+def plain_time(problem: Problem, tiling: Tiling, slices: int, processors: int) -> float:
+    """On the GPU, where the multiprocessor with the most blocks finishes last."""
+    (m, n, k, a_is_column_major, b_is_column_major), pace = problem, PACES[tiling]
+    length, area = tiling.slice_length(k, slices), tiling.rows * tiling.cols
+    lines_along_k = 0 if a_is_column_major else tiling.rows
+    lines_along_k += tiling.cols if b_is_column_major else 0
+    one_block = length * (area / pace.speed / 1e6 + lines_along_k * COSTS.transposed_load)
+    one_block += area * math.sqrt(tiling.layers) * COSTS.tile_element
+
+    blocks = tiles(tiling.blocks(m, n) * slices, processors)
+    waits = tiles(blocks, tiling.resident) * length / tiling.step * pace.wait
+    adding = COSTS.second_pass + (slices + 1) * m * n * COSTS.partial_sum if slices > 1 else 0
+    return COSTS.launch + blocks * one_block + waits + adding
+
+
+def fewest_slices(problem: Problem, tiling: Tiling) -> int:
+    """The error of a sum grows with its length. These lengths keep it within twice cuBLAS's,
+    which cuts k most finely where C is narrow."""
+    m, n, k, *_ = problem
+    longest = min(max(math.isqrt(k * max(min(m, n), 16)), 256), 4096)
+    return tiles(k, longest * tiling.layers)
+
+
+def slice_counts(problem: Problem, tiling: Tiling, processors: int) -> list[int]:
+    """Those worth trying: the fewest, and those that just fill each multiprocessor with some blocks."""
+    m, n, k, *_ = problem
+    if k == 0:
+        return [1]
+    fewest, blocks = fewest_slices(problem, tiling), tiling.blocks(m, n)
+    most = min(max(MOST_PARTIAL_SUMS // (m * n), 1), 2**16 - 1)  # a grid's y has 16 bits
+    filling = [int(each * processors / blocks) for each in (0.25, 0.5, 1, 2, 3, 4, 6, 8)]
+    wanted = [min(max(count, fewest), most) for count in (*range(fewest, fewest + 4), *filling)]
+    return sorted({tiles(k, tiling.slice_length(k, count)) for count in wanted})  # none is empty
+
+
+def best_plain(problem: Problem, card: Card) -> Choice:
+    def as_called(choice: Choice) -> tuple[float, float]:
+        """A second launch does not pay where Python takes longer to start it."""
+        return max(choice.time, PYTHONS_TIME[choice.slices > 1]), choice.time
+
+    choices = [
+        Choice(plain_time(problem, tiling, slices, card.processors), tiling, slices)
+        for tiling in PACES
+        for slices in slice_counts(problem, tiling, card.processors)
+    ]
+    return min(choices, key=as_called)
+
+
+def tensor_time(problem: Problem, tiling: Tiling, processors: int) -> float:
+    m, n, k, *_ = problem
+    lines = tiles(m, tiling.rows) * tiling.rows + tiles(n, tiling.cols) * tiling.cols
+    splitting = 1.7 + k * (4e-6 * lines + 6e-4)  # a block goes along its lines alone
+    one_step = 0.40 if tiling == HOPPER_TILING else 0.72  # for a tile of 128 x 128
+    one_block = (tiles(k, 32) * one_step + 10) * tiling.rows * tiling.cols / 128**2
+    return splitting + tiles(tiling.blocks(m, n), processors) * one_block
+
+
+def best_tensor(problem: Problem, card: Card) -> Choice:
+    tilings = [HOPPER_TILING] if card.capability == 90 else TENSOR_TILINGS
+    return min(Choice(tensor_time(problem, each, card.processors), each) for each in tilings)
+
+
+def tensor_cores_pay(problem: Problem, card: Card) -> bool:
+    time = max(best_tensor(problem, card).time, PYTHONS_TIME[1] + 1)  # it has more to allocate
+    return card.capability >= 80 and time < best_plain(problem, card).time

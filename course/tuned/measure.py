@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import cupy
 import numpy as np
@@ -77,24 +77,20 @@ def contenders(case: Case, a: Array, b: Array, c: Array) -> list[Work]:
 
 
 def error(a: Array, b: Array, c: Array) -> float:
-    """The norm of the error in the last corner of C, against a product with more bits."""
-    if c.ndim == 3:
-        a, c = a[-SAMPLE:], c[-SAMPLE:]
-    a, b, c = a[..., -SAMPLE:, :], b[:, -SAMPLE:], c[..., -SAMPLE:, -SAMPLE:]
-    if c.dtype == np.float32:
-        return float(cupy.linalg.norm(c - a.astype(np.float64) @ b.astype(np.float64)))
-    a, b, c = (each.get().astype(np.longdouble) for each in (a[-2:], b, c[-2:]))
-    return float(np.linalg.norm(c - a @ b))
+    """The norm of the error in the last corner of C, against a product of doubles."""
+    exact = a[-SAMPLE:].astype(np.float64) @ b[:, -SAMPLE:].astype(np.float64)
+    tiny = np.finfo(c.dtype).tiny  # so that two exact results have a ratio
+    return float(cupy.linalg.norm(c[-SAMPLE:, -SAMPLE:] - exact)) + float(tiny)
 
 
-def error_ratio(case: Case, ours: Work, theirs: Work, a: Array, b: Array, c: Array) -> float:
+def compare(case: Case, ours: Work, theirs: Work, a: Array, b: Array, c: Array) -> float | None:
+    """Refuse a wrong result. For a drawn case, give our error over cuBLAS's."""
     ours()
     result = c.copy()
     theirs()
     if not abs(result - c).max() <= 4 * case.k * np.finfo(c.dtype).eps * abs(c).max():
         raise CourseError(f"{case.suite}, {case.name}: the result differs from cuBLAS's.")
-    least = np.finfo(c.dtype).tiny  # both may be exact
-    return float((error(a, b, result) + least) / (error(a, b, c) + least))
+    return error(a, b, result) / error(a, b, c) if case.is_drawn else None
 
 
 def measure(case: Case) -> Result:
@@ -105,7 +101,7 @@ def measure(case: Case) -> Result:
         floor_ms = case.bytes_moved * milliseconds_to_move_a_byte()
         sets = [operands(case) for _ in range(1 if case.is_drawn else copies)]
         works = [contenders(case, *arrays) for arrays in sets]
-        ratio = error_ratio(case, works[0][0], works[0][-1], *sets[0])
+        ratio = compare(case, works[0][0], works[0][-1], *sets[0])
         # Each contender takes turns among all the sets of arrays.
         ours_ms, *others = race(list(zip(*works, strict=True)))
     except cupy.cuda.memory.OutOfMemoryError:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from course.tuned import choices
-from course.tuned.choices import Tiling
 from course.tuned.launches import (
     Card,
     Given,
@@ -15,6 +14,7 @@ from course.tuned.launches import (
     Struct,
     tiles,
 )
+from course.tuned.tilings import HOPPER_TILING, Tiling
 
 LOWER_RUNGS = {  # the file, the side of a tile, and the threads
     1: ("1_naive.cu", 32, 1024),
@@ -34,12 +34,17 @@ class Product(NamedTuple):
     c: Operand
 
     @property
-    def shape(self) -> choices.Shape:
+    def shape(self) -> tuple[int, int, int]:
         return self.a.shape[0], self.b.shape[1], self.a.shape[1]
 
     @property
+    def problem(self) -> choices.Problem:
+        return choices.Problem(*self.shape, self.a.is_column_major, self.b.is_column_major)
+
+    @property
     def orders(self) -> str:
-        return f"Orders<{self.a.is_column_major}, {self.b.is_column_major}>".lower().capitalize()
+        flags = f"{self.a.is_column_major}, {self.b.is_column_major}"
+        return f"Orders<{flags.lower()}>"
 
     def gemm(self) -> Struct:
         matrices = [member for each in self for member in (each.address, each.ld)]
@@ -65,6 +70,13 @@ def lower_rung(rung: int, a: Operand, b: Operand, c: Operand, _card: Card) -> Pl
     return Plan([launch], [product.gemm()])
 
 
+def sharers_for(elements: int, slices: int) -> int:
+    """How many threads add up each element of C. Where C is large, one each fills the GPU."""
+    if slices <= 8 or elements > 2**17:
+        return 1
+    return 4 if slices <= 32 or elements > 2**14 else 16
+
+
 def tiled(product: Product, tiling: Tiling, slices: int) -> Plan:
     m, n, k = product.shape
     blocks, parameters = tiling.blocks(m, n), f"{tiling.name}, {product.orders}"
@@ -72,7 +84,7 @@ def tiled(product: Product, tiling: Tiling, slices: int) -> Plan:
         kernel = Kernel("ladder/6_warp_tiles.cu", f"warp_tiles<{parameters}>(Gemm)")
         return Plan([Launch(kernel, (blocks, 1), tiling.threads)], [product.gemm()])
 
-    length, sharers = tiling.slice_length(k, slices), choices.sharers(m * n, slices)
+    length, sharers = tiling.slice_length(k, slices), sharers_for(m * n, slices)
     first = Kernel("long_k/partial_products.cu", f"partial_products<{parameters}>(Gemm, Slices)")
     second = Kernel("long_k/add_partials.cu", f"add_partials<{sharers}>(Gemm, Slices)")
     launches = [
@@ -85,7 +97,7 @@ def tiled(product: Product, tiling: Tiling, slices: int) -> Plan:
 
 def top_rung(a: Operand, b: Operand, c: Operand, card: Card) -> Plan:
     product = arranged(a, b, c)
-    _, tiling, slices = choices.best_plain(product.shape, card)
+    _, tiling, slices = choices.best_plain(product.problem, card)
     return tiled(product, tiling, slices)
 
 
@@ -95,7 +107,7 @@ def on_tensor_cores(product: Product, tiling: Tiling) -> Plan:
     lines = lines_of_a + tiles(n, tiling.cols) * tiling.cols
     stage_bytes = (tiling.rows + tiling.cols) * PIECE_BYTES
     parameters = f"<{tiling.name}, {product.orders}>(Gemm, Parts)"
-    if tiling == choices.HOPPER_TILING:
+    if tiling == HOPPER_TILING:
         multiply = Kernel("tensor/hopper.cu", f"hopper{parameters}", target="90a")
         shared_bytes = 6 * (stage_bytes + 8)  # each stage has a barrier
     else:
@@ -114,8 +126,6 @@ def on_tensor_cores(product: Product, tiling: Tiling) -> Plan:
 def tensor_if_it_pays(a: Operand, b: Operand, c: Operand, card: Card) -> Plan:
     """The simulator always splits the floats, since it is there to show how."""
     product = arranged(a, b, c)
-    time, tiling = choices.best_tensor(product.shape, card)
-    plain_time, _, _ = choices.best_plain(product.shape, card)
-    if card.is_simulated or (card.capability >= 80 and time < plain_time):
-        return on_tensor_cores(product, tiling)
+    if card.is_simulated or choices.tensor_cores_pay(product.problem, card):
+        return on_tensor_cores(product, choices.best_tensor(product.problem, card).tiling)
     return top_rung(a, b, c, card)

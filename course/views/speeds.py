@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from course.errors import CourseError, OldCardError
+from course.errors import CourseError
 from course.gpu import device as gpu
-from course.rendering import grids, render
+from course.rendering import grids
 from course.tuned import bench, cases
 from course.tuned.cases import Result
 
@@ -31,7 +32,11 @@ def bars(axes: Axes, results: Sequence[Result]) -> None:
 
 
 def shares_of_a_copy(axes: Axes, results: Sequence[Result]) -> None:
-    squares = [result for result in results if result.case.m == result.case.n == result.case.k]
+    squares = [
+        result
+        for result in results
+        if result.case.m == result.case.n == result.case.k and not result.case.gap
+    ]
     for kind, colour in (("float", grids.BLUE), ("double", grids.RED)):
         own = [result for result in squares if result.case.kind == kind]
         sizes = [result.case.n for result in own]
@@ -43,32 +48,63 @@ def shares_of_a_copy(axes: Axes, results: Sequence[Result]) -> None:
     axes.grid(alpha=0.3)
 
 
+def speed_map(axes: Axes, results: Sequence[Result]) -> None:
+    """Blue where ours is the faster, and red where cuBLAS is."""
+    speedups = [result.speedup for result in results]
+    dots = axes.scatter(
+        [result.case.m * result.case.n for result in results],
+        [result.case.k for result in results],
+        c=speedups,
+        cmap="RdBu",
+        norm=LogNorm(1 / 3, 3),
+        edgecolors="0.4",
+        linewidths=0.5,
+    )
+    bar = axes.figure.colorbar(dots, ticks=[0.5, 0.7, 1, 1.5, 2, 3], format="{x:g}", extend="max")
+    bar.set_label("speed over cuBLAS SGEMM")
+    bar.minorticks_off()
+    summary = f"mean {cases.mean_speedup(results):.2f}, lowest {min(speedups):.2f}"
+    axes.set(xscale="log", yscale="log", xlabel="elements of C: m × n", ylabel="k")
+    axes.set_title(f"{results[0].case.suite}: {summary}")
+
+
 def plot_speeds(suite: str, measure: bool = False) -> None:
-    """One suite of `course bench`, as recorded on an H100. With `measure`, on your GPU if you have one."""
-    if suite not in cases.SHAPES:
-        raise CourseError(f"There is no suite {suite}. Try {', '.join(cases.SHAPES)}.")
-    origin, results = cases.recorded(suite)
-    if measure and gpu.status().name:
-        try:
-            origin, results = bench.measured(suite)
-        except OldCardError as reason:
-            render.show("note", text=f"{reason} These times are an H100's.")
+    """One suite of `course bench`, as recorded. With `measure`, on your GPU if you have one."""
+    if suite not in cases.SUITES:
+        raise CourseError(f"There is no suite {suite}. Try {', '.join(cases.SUITES)}.")
+    is_measured = measure and gpu.status().name
+    origin, results = bench.measured(suite) if is_measured else cases.recorded(suite)
     figure, axes = plt.subplots(figsize=(7.5, 4), layout="constrained")
-    draw = shares_of_a_copy if results[0].case.is_batch else bars
-    draw(axes, results)
-    axes.set_title(origin)
-    figure.legend(loc="outside lower center", ncols=4, frameon=False)
+    figure.suptitle(origin)
+    if results[0].case.is_drawn:
+        speed_map(axes, results)
+    else:
+        draw = shares_of_a_copy if results[0].case.is_batch else bars
+        draw(axes, results)
+        figure.legend(loc="outside lower center", ncols=4, frameon=False)
     plt.show()
 
 
-def roofline(origin: str, results: Sequence[Result]) -> Figure:
-    figure = Figure(figsize=(9, 5.5), layout="constrained")
-    axes = figure.add_subplot(xscale="log", yscale="log", title=origin)
+def overview(origin: str, results: Sequence[Result]) -> Figure:
+    """A roofline, and a map for each drawn suite. Those stay in the cache, and so have other roofs."""
+    groups = [[x for x in results if x.case.suite == suite] for suite in cases.DRAWN_SUITES]
+    panels = [(roofline, [x for x in results if not x.case.is_drawn])]
+    panels += [(speed_map, group) for group in groups]
+    panels = [(draw, own) for draw, own in panels if own]
+    figure = Figure(figsize=(9, 5.5 * len(panels)), layout="constrained")
+    figure.suptitle(origin)
+    for place, (draw, own) in enumerate(panels, 1):
+        draw(figure.add_subplot(len(panels), 1, place), own)
+    return figure
+
+
+def roofline(axes: Axes, results: Sequence[Result]) -> None:
+    axes.set(xscale="log", yscale="log")
     intensity = {result: result.case.flops / result.case.bytes_moved for result in results}
     ours = {result: result.teraflops(result.ours_ms) for result in results}
     theirs = {result: result.teraflops(result.cublas_ms) for result in results}
     axes.plot(list(intensity.values()), list(theirs.values()), "x", color="0.6", label="cuBLAS")
-    for suite, marker in zip(cases.SHAPES, "osv^D", strict=True):
+    for suite, marker in zip(cases.SHAPES, "os<v^D", strict=True):
         if own := [result for result in results if result.case.suite == suite]:
             axes.plot(
                 [intensity[result] for result in own],
@@ -91,4 +127,3 @@ def roofline(origin: str, results: Sequence[Result]) -> Figure:
         axis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3)
     axes.legend(loc="upper left", fontsize="small")
-    return figure

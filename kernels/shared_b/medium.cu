@@ -1,55 +1,71 @@
 // A shared B of up to 128 x 128, on the tensor cores for doubles. All of B stays in shared memory.
-// The batch is taken as one tall matrix, and each warp multiplies 16 of its rows at a time, which it
-// holds in registers. Floats become doubles, since those tensor cores outrun a kernel of floats.
-// STEPS is k / 8, rounded up. Launch just enough blocks to fill the GPU, with THREADS threads and
-// shared memory for B as doubles, with k and n rounded up to multiples of 8.
+// The batch is taken as one tall matrix. A warp keeps 16 whole rows of C in its registers, and their
+// rows of A stream past. Floats become doubles, since those tensor cores outrun a kernel of floats.
+// STRIPS is n / 8, rounded up. Launch just enough blocks to fill the GPU, with 256 threads and shared
+// memory for B as doubles, with k and n rounded up to multiples of 8.
 #include "batch.cuh"
 #include "double_mma.cuh"
+#include "stream.cuh"
 
-struct alignas(16) Pair { double each[2]; };
+struct alignas(16) Pair { double each[2]; };  // a lane's part of an 8 x 8 square of B
 
-template <class T, int STEPS, int THREADS, int RESIDENT>
-__global__ void __launch_bounds__(THREADS, RESIDENT) shared_b_medium(Batch<T> g) {
-    extern __shared__ Pair bs[];  // [8 columns][step][lane], as mma wants them
-    int lane = threadIdx.x % 32, y = lane / 4, x = lane % 4;
-    int strips = (g.n + 7) / 8, rows = g.count * g.m;
-
-    for (int e = threadIdx.x; e < strips * STEPS * 32; e += THREADS) {
-        // B's columns go in the order 0 4 1 5 2 6 3 7. A lane then gets columns x and x + 4 of C,
-        // and so neighbouring lanes store neighbours.
-        int col = e / 32 / STEPS * 8 + y / 2 + y % 2 * 4;
+// `bs` is [step][strip][lane]. A step is 8 values of p, and a strip is 8 columns.
+template <int STRIPS, class T> __device__ void load_b(const Batch<T>& g, int steps, Pair* bs) {
+    int y = threadIdx.x % 32 / 4, x = threadIdx.x % 4;
+    for (int e = threadIdx.x; e < steps * STRIPS * 32; e += 256) {
+        // A strip's columns go in the order 0 4 1 5 2 6 3 7. A lane then gets columns x and x + 4 of
+        // C, and so neighbouring lanes store neighbours.
+        int col = e / 32 % STRIPS * 8 + y / 2 + y % 2 * 4;
         for (int h = 0; h < 2; h++) {
-            int p = e / 32 % STEPS * 8 + 4 * h + x;
+            int p = e / 32 / STRIPS * 8 + 4 * h + x;
             bs[e].each[h] = p < g.k && col < g.n ? g.b.at(0, p, col) : 0;
         }
     }
-    __syncthreads();  // B is complete
+}
 
-    int warp = (blockIdx.x * THREADS + threadIdx.x) / 32, warps = gridDim.x * THREADS / 32;
-    for (unsigned top = 16 * warp; top < rows; top += 16 * warps) {
-        double a[STEPS][2][2];
-        T* out[2];
+template <int STRIPS, class T>
+__device__ void store_rows(const Batch<T>& g, unsigned top, double (&sum)[STRIPS][2][2], T beta) {
+    unsigned y = threadIdx.x % 32 / 4, x = threadIdx.x % 4, rows = g.count * g.m;
+    T* out[2];
+    for (int i = 0; i < 2; i++) out[i] = &g.c.at((top + 8 * i + y) / g.m, (top + 8 * i + y) % g.m, x);
+#pragma unroll
+    for (int col = 0; col < 8 * STRIPS; col += 4)
 #pragma unroll
         for (int i = 0; i < 2; i++) {
-            unsigned row = min(top + 8 * i + y, rows - 1u);  // past the end, repeat the last row
-            const T* in = &g.a.at(row / g.m, row % g.m, x);
-            out[i] = &g.c.at(row / g.m, row % g.m, x);
-#pragma unroll
-            for (int p = 0; p < 8 * STEPS; p += 4, in += 4 * g.a.across)
-                a[p / 8][p / 4 % 2][i] = p < 8 * (STEPS - 1) || p + x < g.k ? *in : 0;
+            bool has_column = col < 8 * (STRIPS - 1) || col + x < g.n;  // only the last strip is cut
+            if (has_column && top + 8 * i + y < rows)
+                update(*out[i], g.alpha, T(sum[col / 8][i][col / 4 % 2]), beta);
+            out[i] += 4 * g.c.across;
         }
+}
+
+template <class T, int STRIPS> __global__ void __launch_bounds__(256, 1) shared_b_medium(Batch<T> g) {
+    constexpr int AHEAD = STRIPS <= 13 ? 4 : 2;  // more sums leave fewer registers for A
+    extern __shared__ Pair bs[];
+    int steps = (g.k + 7) / 8, lane = threadIdx.x % 32;
+    load_b<STRIPS>(g, steps, bs);
+    __syncthreads();  // B is complete
+
+    unsigned top = 16 * (blockIdx.x * 8 + threadIdx.x / 32), apart = 16 * 8 * gridDim.x;
+    Stream<T, AHEAD> stream;
+    stream.start(g, top);
+    for (; top < g.count * g.m; top += apart) {
+        double sum[STRIPS][2][2] = {};
 #pragma unroll 1
-        for (int strip = 0; strip < strips; strip++) {
-            double sum[2][2] = {};
+        for (int first = 0; first < steps; first += AHEAD) {
+            double a[AHEAD][2][2];
+            stream.take(g, a);
 #pragma unroll
-            for (int step = 0; step < STEPS; step++) {
-                Pair b = bs[(strip * STEPS + step) * 32 + lane];
-                mma(sum, a[step], b.each);
-            }
-            for (int i = 0; i < 2; i++)
-                for (int j = 0; j < 2; j++, out[i] += 4 * g.c.across)
-                    if (top + 8 * i + y < rows && 8 * strip + 4 * j + x < g.n)
-                        update(*out[i], g.alpha, T(sum[i][j]), g.beta);
+            for (int step = 0; step < AHEAD; step++)
+                if (first + step < steps)
+#pragma unroll
+                    for (int strip = 0; strip < STRIPS; strip++) {
+                        Pair b = bs[((first + step) * STRIPS + strip) * 32 + lane];
+                        mma(sum[strip], a[step], b.each);
+                    }
         }
+        stream.start(g, top + apart);  // the next rows arrive while these are stored
+        if (g.beta == 0) store_rows(g, top, sum, T(0));  // a constant saves a test for each element
+        else store_rows(g, top, sum, g.beta);
     }
 }

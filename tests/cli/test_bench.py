@@ -28,7 +28,7 @@ def test_json_rows(source, capsys):
 def test_every_recorded_table_is_labelled_and_plotted(capsys, tmp_path):
     status, out, _ = bench(capsys, "--recorded", "--plot", tmp_path / "roof.png")
     assert status == 0
-    assert out.count("Recorded on an NVIDIA H100") == len(cases.SHAPES)
+    assert out.count("Recorded on an NVIDIA H") == len(cases.SUITES)
     assert (tmp_path / "roof.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -44,6 +44,7 @@ def test_without_a_gpu_no_time_is_shown(capsys, monkeypatch):
     [
         (["fast"], "no suite fast"),
         (["tensor", "--shape", 0, 1, 1], "sizes from 1"),
+        (["drawn", "--recorded", "--seed", 0], "draws other shapes"),
         (["tensor", "--recorded", "--plot", "no/such/folder.png"], "Cannot save"),
     ],
 )
@@ -57,3 +58,12 @@ def test_the_floor_counts_each_matrix_once():
     case = cases.Case("shared-b", 13, 13, 13, "double")
     assert case.count == 198_546
     assert case.bytes_moved == 8 * 169 * (2 * 198_546 + 1)
+
+
+def test_a_draw_covers_the_sizes_the_orders_and_padding():
+    drawn = cases.cases_of("drawn")
+    sides = [side for case in drawn for side in (case.m, case.n, case.k)]
+    assert 8 <= min(sides) < 10 and 60_000 < max(sides) <= 65_536
+    assert len({case.orders for case in drawn}) == 8
+    assert 70 < sum(case.gap > 0 for case in drawn) < 130
+    assert not set(drawn) & set(cases.drawn("drawn", cases.TUNING_SEED, 1500))

@@ -1,16 +1,28 @@
 """Records the times that lessons plot where there is no GPU.
 
-python -m tests.recorders.speeds [FILE]      needs CuPy
+python -m tests.recorders.speeds [SUITE ...]      needs CuPy
 """
 
 import json
 import sys
-from pathlib import Path
 
 from course.gpu import device
 from course.tuned import bench, cases
 
+
+def save(recording):
+    """With a line for each row."""
+    text = json.dumps(recording).replace('{"suite"', '\n{"suite"').replace(", \n", ",\n")
+    cases.RECORDING.write_text(text + "\n", encoding="utf-8")
+
+
+def main(suites):
+    recording = json.loads(cases.RECORDING.read_text(encoding="utf-8"))
+    for suite in suites or cases.SUITES:
+        rows = [result.as_row() for result in bench.measured(suite)[1]]
+        recording[suite] = {"gpu": device.status().name, "rows": rows}
+        save(recording)
+
+
 if __name__ == "__main__":
-    rows = [json.dumps(r.as_row()) for suite in cases.SHAPES for r in bench.measured(suite)[1]]
-    text = f'{{"gpu": {json.dumps(device.status().name)}, "rows": [\n' + ",\n".join(rows) + "\n]}\n"
-    Path(sys.argv[1] if sys.argv[1:] else cases.RECORDING).write_text(text, encoding="utf-8")
+    main(sys.argv[1:])

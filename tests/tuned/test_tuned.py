@@ -1,10 +1,7 @@
-"""The ladder, the shared-B kernels and the tensor-core kernel, on the simulator and on a GPU."""
+"""The results of the tuned kernels, on the simulator and on a GPU."""
 
-import functools
 import itertools
-import shutil
-import subprocess
-import sys
+import threading
 
 import numpy as np
 import pytest
@@ -12,45 +9,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course import tuned
-from course.cuda.compiler import ptx_for_gpu
-from course.errors import CourseError, OldCardError
-from course.gpu.device import require_instructions
-from course.system import material
-from course.tuned import calls, plans
+from course.errors import CourseError
+from course.tuned import batches, simulated
+from course.tuned.tilings import PACES, TENSOR_TILINGS
+from tests.tuned.products import (
+    DEVICES,
+    PRODUCTS,
+    badly_scaled,
+    check,
+    on_host,
+    on_tensor_cores,
+    plan_of,
+    with_tiling,
+)
 
-PRODUCTS = {f"rung {r}": functools.partial(tuned.gemm, rung=r) for r in range(1, 7)}
-PRODUCTS["tensor"] = tuned.gemm_tensor
-DEVICES = ["numpy", pytest.param("cupy", marks=pytest.mark.gpu)]
 SCALARS = st.sampled_from([(1, 0), (-1.5, 0), (0.5, 2), (0, 3), (0, 0)])
 seeded = settings(max_examples=8, derandomize=True, deadline=None)
-
-
-def on_host(array):
-    return array if isinstance(array, np.ndarray) else array.get()
-
-
-def embedded(xp, values, order, gap):
-    """`values` as a view, in memory that is otherwise NaN."""
-    flip = (lambda x: x.swapaxes(-1, -2)) if order == "F" else (lambda x: x)
-    *outer, length = flip(values).shape
-    whole = xp.full((*outer, length + gap), np.nan, values.dtype)
-    view = flip(whole[..., gap // 2 : gap // 2 + length])
-    view[...] = xp.asarray(values)
-    return view, whole
-
-
-def check(function, library, shape, scalars=(1, 0), orders="CCC", gap=0, dtype="f4"):
-    xp, rng, (*batch, m, n, k) = pytest.importorskip(library), np.random.default_rng(0), shape
-    a, b, c = (rng.normal(size=s).astype(dtype) for s in [(*batch, m, k), (k, n), (*batch, m, n)])
-    alpha, beta = scalars
-    exact = alpha * (a.astype("f8") @ b) + beta * c.astype("f8")
-    bound = (k + 8) * np.finfo(dtype).eps * (abs(alpha) * (abs(a) @ abs(b)) + abs(beta * c))
-    unread = [a if alpha else a * np.nan, b, c if beta else c * np.nan]
-    (a, _), (b, _), (c, whole) = map(embedded, [xp] * 3, unread, orders, [gap] * 3)
-
-    assert function(a, b, c, alpha, beta) is c
-    assert (abs(on_host(c) - exact) <= bound).all()
-    assert np.isnan(on_host(whole)).sum() == whole.size - c.size
 
 
 @pytest.mark.parametrize("library", DEVICES)
@@ -69,19 +43,53 @@ def test_edges_of_tiles(name, library, shape):
 
 
 @pytest.mark.parametrize("library", DEVICES)
-@pytest.mark.parametrize("tiling", plans.TILINGS + plans.TENSOR_TILINGS)
-def test_every_tiling(tiling, library, monkeypatch):
-    monkeypatch.setattr(plans, "best_tiling", lambda *_: tiling)
-    function = tuned.gemm if tiling in plans.TILINGS else tuned.gemm_tensor
+@pytest.mark.parametrize(
+    ("tiling", "orders", "slices"),
+    list(zip(PACES, itertools.cycle(["CCC", "CFC", "FCC", "FFC"]), itertools.cycle([1, 1, 3]))),
+)
+def test_every_tiling(tiling, orders, slices, library):
+    shape = (tiling.rows + 5, tiling.cols + 6, 3 * tiling.step - 3)
+    check(with_tiling(tiling, slices), library, shape, (0.5, 2), orders, gap=3)
+
+
+@pytest.mark.parametrize("library", DEVICES)
+@pytest.mark.parametrize("tiling", TENSOR_TILINGS)
+def test_every_tiling_on_tensor_cores(tiling, library):
+    function = on_tensor_cores(tiling)
     check(function, library, (tiling.rows + 5, tiling.cols + 6, 37), (0.5, 2), gap=3)
     a, b = badly_scaled("along k", 9, 50)  # which the tensor-core kernel hands over to the ladder
     product = function(*map(pytest.importorskip(library).asarray, (a, b)))
     np.testing.assert_allclose(on_host(product), a @ b, atol=1e-4)
 
 
-def test_tiles_suit_the_size():
-    assert plans.best_tiling(plans.TILINGS, 4096, 4096, None).rows == 128
-    assert plans.best_tiling(plans.TILINGS, 1000, 1500, None).rows == 96  # 132 tiles
+@pytest.mark.parametrize("library", DEVICES)
+@pytest.mark.parametrize("k", [3_001, 20_000])
+def test_a_long_k_is_split_and_gives_the_same_bits_each_time(k, library):
+    a, b = badly_scaled("normal", 11, k)
+    assert len(plan_of(tuned.RUNGS[6], a, b, a @ b).launches) == 2
+    check(tuned.gemm, library, (11, 9, k), (0.5, 2), gap=1)
+    a, b = map(pytest.importorskip(library).asarray, (a, b))
+    assert (tuned.gemm(a, b) == tuned.gemm(a, b)).all()
+
+
+@pytest.mark.gpu
+def test_threads_and_streams_may_share_a_plan():
+    import cupy
+
+    a, b = map(cupy.asarray, badly_scaled("normal", 30, 9000))
+    expected, results = tuned.gemm(a, b).get(), cupy.zeros((4, 50, 30, 30), "f4")
+    cupy.cuda.Device().synchronize()
+
+    def work(number):
+        with cupy.cuda.Stream(non_blocking=True) if number % 2 else cupy.cuda.Stream.null:
+            for c in results[number]:
+                tuned.gemm(a, b, c, 2**number)
+
+    threads = [threading.Thread(target=work, args=(number,)) for number in range(4)]
+    for step in (threading.Thread.start, threading.Thread.join):
+        list(map(step, threads))
+    cupy.cuda.Device().synchronize()
+    assert all((results[i].get() == 2**i * expected).all() for i in range(4))
 
 
 @pytest.mark.parametrize("library", DEVICES)
@@ -100,7 +108,15 @@ def test_any_batch(library, shape, scalars, orders, gap, dtype):
 @pytest.mark.parametrize("library", DEVICES)
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 @pytest.mark.parametrize(
-    "shape", [(1100, 1, 1, 1), (9, 32, 32, 32), (50, 13, 7, 5), (9, 70, 19, 67)]
+    "shape",
+    [
+        (1100, 1, 1, 1),
+        (9, 32, 32, 32),
+        (50, 13, 7, 5),
+        (9, 70, 19, 67),
+        (3, 50, 121, 128),
+        (3, 40, 19, 130),
+    ],
 )
 def test_whole_and_partial_groups(shape, dtype, library):
     check(tuned.gemm_shared_b, library, shape, (0.5, 2), "FFF", dtype=dtype)
@@ -108,10 +124,24 @@ def test_whole_and_partial_groups(shape, dtype, library):
 
 def test_every_small_size_has_a_group_that_fits():
     for m, n, k, size in itertools.product(range(1, 33), range(1, 33), range(1, 33), (4, 8)):
-        group, _ = plans.best_group(m, n, k, size)
+        group, _ = batches.best_group(m, n, k, size)
         staged = max(each + 16 * (each % 64 == 0) for each in (m * k * size, m * n * size))
         assert 0 < group * staged <= 48 * 1024 - k * (n * size + 32)
         assert group * m * k * size % 16 == group * m * n * size % 16 == 0
+
+
+@pytest.mark.parametrize("library", DEVICES)
+@pytest.mark.parametrize("rung", [2, 6])
+@pytest.mark.parametrize("order", "CF")
+def test_views_with_no_neighbours_are_copied(order, rung, library):
+    xp, values = pytest.importorskip(library), np.random.default_rng(0).random((3, 8, 8), "f4")
+    a, b, whole = (xp.array(each, order=order) for each in values)
+    tuned.gemm(a[::2, ::2], b[::2, 1::2], whole[::2, ::2], 1, 1, rung)
+    tuned.gemm(a[::2, ::2], b[::2, 1::2], whole[1::2, :4], 1, 1, rung)
+    product = values[0, ::2, ::2] @ values[1, ::2, 1::2]
+    values[2, ::2, ::2] += product
+    values[2, 1::2, :4] += product
+    np.testing.assert_allclose(on_host(whole), values[2], rtol=1e-5)
 
 
 def test_reversed_broadcast_and_interleaved_views():
@@ -120,26 +150,6 @@ def test_reversed_broadcast_and_interleaved_views():
     for function in (tuned.gemm, tuned.gemm_tensor):
         np.testing.assert_allclose(function(a, b, c), a @ b, rtol=1e-5)
     np.testing.assert_allclose(tuned.gemm_shared_b(a[None, :, ::-1], b)[0], a[:, ::-1] @ b, 1e-5)
-
-
-def badly_scaled(kind, size, k):
-    rng = np.random.default_rng(0)
-    a, b = rng.normal(size=(size, k)), rng.normal(size=(k, size))
-
-    def scales(decades, *shape):
-        return 10 ** rng.uniform(-decades, decades, shape)
-
-    inner = scales(15, k)
-    a, b = {
-        "normal": (a, b),
-        "positive": (abs(a), abs(b)),
-        "tiny and huge": (a * 1e-36, b * 1e30),
-        "rows and columns": (a * scales(15, size, 1), b * scales(15, size)),
-        "elements": (a * scales(3, size, k), b * scales(3, k, size)),
-        "wild elements": (a * scales(15, size, k), b * scales(15, k, size)),
-        "along k": (a * inner, b / inner[:, None]),
-    }[kind]
-    return a.astype("f4"), b.astype("f4")
 
 
 KINDS = ["normal", "positive", "tiny and huge", "rows and columns", "elements", "wild elements", "along k"]  # fmt: skip
@@ -153,8 +163,8 @@ def test_tensor_cores_are_as_accurate_as_sgemm(kind, library):
     a, b = (xp.asarray(x.astype("f8")) for x in given)  # CuPy's own conversion drops subnormals
     exact, size = a @ b, abs(a) @ abs(b)
     a, b = map(xp.asarray, given)
-    sgemm = tuned.gemm(a, b) if xp is np else a @ b
-    ours, theirs = (abs(c - exact) / size for c in (tuned.gemm_tensor(a, b), sgemm))
+    sgemm = tuned.gemm(a, b, rung=4) if xp is np else a @ b
+    ours, theirs = (abs(c - exact) / size for c in (PRODUCTS["tensor"](a, b), sgemm))
     assert ours.max() <= 2 * theirs.max()
     assert ours.mean() <= 2 * theirs.mean()
 
@@ -167,18 +177,18 @@ def test_infinities_and_extremes_behave_as_in_float(library):
         a = np.array([row, [1, 2]], "f4")
         with np.errstate(all="ignore"):
             exact = (a.astype("f8")[:, :, None] * b).sum(axis=1).astype("f4")
-        ours = on_host(tuned.gemm_tensor(xp.asarray(a), xp.asarray(b)))
+        ours = on_host(PRODUCTS["tensor"](xp.asarray(a), xp.asarray(b)))
         np.testing.assert_allclose(ours, exact, rtol=5e-7)
 
 
-def counts(plan):
-    return [calls.simulate(call) for call in plan][-1].counts
+def counts(job, a, b, c):
+    return simulated.run(plan_of(job, a, b, c), a, b, c, 1, 0)[-1].counts
 
 
 def test_ordinary_data_stays_on_the_tensor_cores():
     def requests(kind):
         a, b = badly_scaled(kind, 8, 256)
-        return counts(plans.tensor(a, b, np.empty((8, 8), "f4"), 1, 0)).shared_requests
+        return counts(tuned.TENSOR, a, b, np.empty((8, 8), "f4")).shared_requests
 
     assert (
         requests("normal")
@@ -190,12 +200,12 @@ def test_ordinary_data_stays_on_the_tensor_cores():
 
 def test_each_rung_cuts_its_count():
     a, c = np.ones((128, 128), "f4"), np.empty((128, 128), "f4")
-    one, two, three, four, five, six = (counts(plans.ladder(a, a, c, 1, 0, r)) for r in range(1, 7))
+    one, two, three, four, five, six = (counts(job, a, a, c) for job in tuned.RUNGS.values())
     assert two.load_sectors < one.load_sectors / 6
     assert three.global_loads == two.global_loads / 32
     assert four.shared_requests < three.shared_requests / 3
     assert five.load_requests == four.load_requests / 4
-    assert six.bank_conflicts == counts(plans.tensor(a, a, c, 1, 0)).bank_conflicts == 0
+    assert six.bank_conflicts == counts(tuned.TENSOR, a, a, c).bank_conflicts == 0
 
 
 M = np.ones((2, 2), "f4")
@@ -217,74 +227,3 @@ M = np.ones((2, 2), "f4")
 def test_bad_arguments(arguments, message):
     with pytest.raises(CourseError, match=message):
         tuned.gemm(*arguments)
-
-
-def test_only_the_tensor_kernel_is_too_new_for_a_t4():
-    older = plans.ladder(M, M, M, 1, 0, 6) + plans.shared_b(M[None], M, M[None], 1, 0)
-    for call in older:
-        require_instructions(ptx_for_gpu(call.kernel.source(), 75), 75)
-    ptx = ptx_for_gpu(plans.tensor(M, M, M, 1, 0)[-1].kernel.source(), 75)
-    with pytest.raises(OldCardError, match=r"8\.0, and the card has 7\.5"):
-        require_instructions(ptx, 75)
-
-
-@pytest.mark.gpu
-def test_an_old_card_says_so_and_simulates(monkeypatch):
-    import cupy
-
-    from course.gpu import kernels
-
-    monkeypatch.setattr(kernels, "architecture", lambda: 75)
-    monkeypatch.setattr(calls, "function_of", calls.function_of.__wrapped__)
-    check(tuned.gemm, "cupy", (70, 65, 37))
-    check(tuned.gemm_shared_b, "cupy", (70, 5, 6, 7), orders="FFF")
-    with pytest.warns(match="too old"):
-        assert isinstance(tuned.gemm_tensor(cupy.asarray(M), cupy.asarray(M)), cupy.ndarray)
-        check(tuned.gemm_tensor, "cupy", (7, 6, 37), (0.5, 2))
-
-
-def run_each_kernel_on_exact_allocations():
-    import cupy
-
-    cupy.cuda.set_allocator(None)  # a pool would hide an overrun
-    for function in PRODUCTS.values():
-        check(function, "cupy", (129, 131, 99), (0.5, 2))
-    for tiling in plans.TILINGS + plans.TENSOR_TILINGS:
-        plans.best_tiling = lambda *_, tiling=tiling: tiling
-        function = tuned.gemm if tiling in plans.TILINGS else tuned.gemm_tensor
-        check(function, "cupy", (133, 134, 37))
-        function(*map(cupy.asarray, badly_scaled("along k", 70, 100)))
-    for shape in [(50, 13, 7, 5), (9, 32, 32, 32), (9, 70, 19, 67)]:
-        for dtype, gap in (("f4", 0), ("f8", 0), ("f4", 3)):
-            check(tuned.gemm_shared_b, "cupy", shape, (0.5, 2), "FFF", gap, dtype)
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer")
-@pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
-def test_compute_sanitizer_finds_nothing(tool):
-    script = "from tests.tuned.test_tuned import *; run_each_kernel_on_exact_allocations()"
-    command = ["compute-sanitizer", "--tool", tool, "--target-processes", "application-only", sys.executable, "-c", script]  # fmt: skip
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert "SUMMARY: 0 " in done.stdout, done.stdout[:3000]
-
-
-@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
-def test_nvcc_accepts_them_unchanged(tmp_path):
-    big = np.ones((1, 40, 2), "f4")
-    plan = [call for r in range(1, 7) for call in plans.ladder(M, M, M, 1, 0, r)]
-    plan += plans.tensor(M, M, M, 1, 0) + plans.shared_b(big, M, big, 1, 0)
-    for kernel in (
-        call.kernel for call in [*plan, *plans.shared_b(big[:, :3], M, big[:, :3], 1, 0)]
-    ):
-        (tmp_path / "k.cu").write_text(kernel.source().text)
-        folder = (material.KERNELS / kernel.file).parent
-        command = ["nvcc", "-arch=sm_80", "-cubin", f"-I{folder}", "k.cu"]
-        assert subprocess.run(command, cwd=tmp_path).returncode == 0
-
-
-def test_a_header_in_the_current_folder_does_not_replace_the_kernels_own(tmp_path, monkeypatch):
-    (tmp_path / "gemm.cuh").write_text("#error the wrong one")
-    monkeypatch.chdir(tmp_path)
-    assert ".entry" in ptx_for_gpu(calls.Kernel("ladder/1_naive.cu").source(), 80)

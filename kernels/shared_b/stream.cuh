@@ -1,0 +1,38 @@
+// Reads 16 rows of the tall A into a warp's registers, AHEAD steps before they are multiplied.
+// A step is 8 values of p, and double_mma.cuh says which four elements of it a lane has.
+#pragma once
+#include "batch.cuh"
+
+template <class T, int AHEAD> struct Stream {
+    const T* from[2];  // this lane's next element, in each of its two rows
+    int left;          // from there to the end of the row
+    T coming[AHEAD][2][2];
+
+    __device__ void fetch(const Batch<T>& g) {
+#pragma unroll
+        for (int step = 0; step < AHEAD; step++)
+            for (int h = 0; h < 2; h++, left -= 4)
+                for (int i = 0; i < 2; i++) {
+                    coming[step][h][i] = left > 0 ? *from[i] : 0;
+                    from[i] += 4 * g.a.across;
+                }
+    }
+
+    __device__ void start(const Batch<T>& g, unsigned top) {
+        unsigned y = threadIdx.x % 32 / 4, x = threadIdx.x % 4, rows = g.count * g.m;
+        left = top < rows ? g.k - int(x) : 0;
+        for (int i = 0; i < 2; i++) {
+            unsigned row = min(top + 8 * i + y, rows - 1);  // past the end, repeat the last row
+            from[i] = &g.a.at(row / g.m, row % g.m, x);
+        }
+        fetch(g);
+    }
+
+    // Hands over the steps that have come, and asks for the next ones.
+    __device__ void take(const Batch<T>& g, double (&a)[AHEAD][2][2]) {
+#pragma unroll
+        for (int step = 0; step < AHEAD; step++)
+            for (int e = 0; e < 4; e++) a[step][e / 2][e % 2] = coming[step][e / 2][e % 2];
+        fetch(g);
+    }
+};
