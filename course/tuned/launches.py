@@ -63,7 +63,7 @@ class Operand(NamedTuple):
 
     @property
     def is_row_major(self) -> bool:
-        return self.steps[-1] == 1 or self.shape[-1] <= 1
+        return self.steps[-1] == 1 or self.shape[-1] == 1 or 0 in self.shape
 
     @property
     def is_column_major(self) -> bool:

@@ -64,7 +64,7 @@ def speed_map(axes: Axes, results: Sequence[Result]) -> None:
     bar.set_label("speed over cuBLAS SGEMM")
     bar.minorticks_off()
     summary = f"mean {cases.mean_speedup(results):.2f}, lowest {min(speedups):.2f}"
-    axes.set(xscale="log", yscale="log", xlabel="elements of C: m × n", ylabel="k")
+    axes.set(xscale="log", yscale="log", xlabel="elements of C: m x n", ylabel="k")
     axes.set_title(f"{results[0].case.suite}: {summary}")
 
 

@@ -18,7 +18,7 @@ template <int ROWS_, int COLS_, int TALL_, int WIDE_, int STEP_, int LAYERS_> st
 struct Place { int layer, y, x; };
 
 // Threads are numbered down strips that are 8 threads wide, so a warp is a compact patch of 4 x 8.
-// Each of its reads is then one short run of shared memory, without bank conflicts.
+// Each of its reads is then one short run of shared memory, or a few if it spans several layers.
 template <class T> __device__ Place place_of_thread() {
     constexpr int STRIP = T::ACROSS < 8 ? T::ACROSS : 8;
     unsigned layer = threadIdx.x / (T::DOWN * T::ACROSS) % T::LAYERS;  // % lets one layer be a constant

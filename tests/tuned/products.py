@@ -13,9 +13,13 @@ DEVICES = ["numpy", pytest.param("cupy", marks=pytest.mark.gpu)]
 HOPPER, TURING = Card(132, 90), Card(40, 75)
 
 
+def job_of(planner):
+    return calls.Job(lambda a, b, c, card: planner(products.arranged(a, b, c), card))
+
+
 def planned_by(planner):
     """A function like `tuned.gemm`, whose plan comes from `planner(product, card)`."""
-    job = calls.Job(lambda a, b, c, card: planner(products.arranged(a, b, c), card))
+    job = job_of(planner)
     return lambda a, b, c=None, alpha=1, beta=0: calls.multiply(job, a, b, c, alpha, beta)
 
 

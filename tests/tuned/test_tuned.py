@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 
 from course import tuned
 from course.errors import CourseError
-from course.tuned import batches, simulated
+from course.tuned import batches, products, simulated
 from course.tuned.tilings import PACES, TENSOR_TILINGS
 from tests.tuned.products import (
     DEVICES,
     PRODUCTS,
     badly_scaled,
     check,
+    job_of,
     on_host,
     on_tensor_cores,
     plan_of,
@@ -200,7 +201,8 @@ def test_ordinary_data_stays_on_the_tensor_cores():
 
 def test_each_rung_cuts_its_count():
     a, c = np.ones((128, 128), "f4"), np.empty((128, 128), "f4")
-    one, two, three, four, five, six = (counts(job, a, a, c) for job in tuned.RUNGS.values())
+    one, two, three, four, five = (counts(tuned.RUNGS[rung], a, a, c) for rung in range(1, 6))
+    six = counts(job_of(lambda product, _: products.tiled(product, max(PACES), 1)), a, a, c)
     assert two.load_sectors < one.load_sectors / 6
     assert three.global_loads == two.global_loads / 32
     assert four.shared_requests < three.shared_requests / 3
