@@ -59,7 +59,12 @@ def find_dodge(exercise: Exercise, trials: list[Trial]) -> Dodge | None:
         return one_thread(trials, few_in_all, few_in_each_block, loads_alone, one_thread_in_all)
     if exercise.is_kernel:
         return one_thread(
-            trials, few_in_each_block, most_threads_wait, one_block_works, loads_alone
+            trials,
+            few_in_each_block,
+            most_threads_wait,
+            one_warp_works,
+            one_block_works,
+            loads_alone,
         )
     return (
         host_computes(trials)
@@ -95,6 +100,16 @@ def most_threads_wait(trial: Trial) -> str | None:
             f"Threads in a block: {threads:,}. At work at once, on average: {launch.abreast:.1f}."
         )
     return ""
+
+
+def one_warp_works(trial: Trial) -> str | None:
+    """Only for a case that asks for it, since elsewhere one warp may rightly finish a block's work."""
+    if not trial.case.facts.get("every warp works"):
+        return None
+    launch = main_launch(trial)
+    if launch.writers > WARP * launch.writing_blocks or launch.abreast > 1.5 * WARP:
+        return ""
+    return f"Warps in a block: {math.prod(launch.block) // WARP}. Those that gave it a result: 1."
 
 
 def one_block_works(trial: Trial) -> str | None:

@@ -65,7 +65,7 @@ def tensor_case(
         (across, down),
         warps * WARP,
         budgets=[products, *budgets],
-        facts={"product": task},
+        facts={"product": task, "every warp works": warps > 1 and min(m, n) >= side},
         layouts=layouts or {},
     )
 
