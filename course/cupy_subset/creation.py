@@ -11,6 +11,7 @@ from course.cupy_subset.array import (
     fill_value,
     ndarray,
     on_device,
+    operand,
     supported,
 )
 from course.cupy_subset.errors import require_broadcast, wrong_argument
@@ -150,16 +151,17 @@ def fill(a: ndarray, value: Any) -> None:
 
 
 @offered("cupy")
-def copyto(dst: Any, src: Any, casting: Any = "same_kind") -> None:
+def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = None) -> None:
     if not isinstance(dst, ndarray):
         raise wrong_argument("dst", dst)
     source = fill_value(src, "copyto")
     if isinstance(src, ndarray) and not np.can_cast(src.dtype, dst.dtype, casting):
         raise TypeError(f"Cannot cast {src.dtype} to {dst.dtype} in {casting} casting mode")
+    chosen = True if where is None else operand(where)
     require_broadcast(np.shape(source), dst.shape)
     with np.errstate(all="ignore"):
-        np.copyto(dst._host, source, casting)
-    count_elementwise(dst._host, source)
+        np.copyto(dst._host, source, casting, chosen)
+    count_elementwise(dst._host, source, chosen)
 
 
 @offered("cupy")

@@ -19,17 +19,18 @@ Function = Callable[..., Any]
 # By how a GPU does the work, which decides the estimate. A view takes none.
 ELEMENTWISE = """
 angle arange around array_split atleast_1d atleast_2d broadcast_to clip column_stack concatenate diag
-diagonal diff expand_dims eye fill_diagonal flip hstack identity imag isclose kron linspace meshgrid
+diagonal diff expand_dims eye fill_diagonal flip hstack identity imag isclose kron meshgrid
 moveaxis nan_to_num outer pad ravel real repeat reshape roll round split squeeze stack swapaxes take tile
-transpose tri tril triu unravel_index vstack where
-append diag_indices indices ix_ logspace take_along_axis tril_indices triu_indices vander
+transpose tri tril triu unravel_index vstack
+append diag_indices dsplit dstack hsplit indices ix_ logspace take_along_axis tril_indices triu_indices
+vander vsplit
 """
 REDUCING = """
 all allclose amax amin any argmax argmin array_equal average count_nonzero cumprod cumsum linalg.norm max
 mean min nanmax nanmean nanmin nansum prod ptp std sum trace var
 """
 UNMODELLED = """
-argsort argwhere bincount cov flatnonzero median nonzero sort unique linalg.cond linalg.eigh
+argsort argwhere bincount cov flatnonzero median sort unique linalg.cond linalg.eigh
 linalg.eigvalsh linalg.lstsq linalg.matrix_rank linalg.pinv linalg.qr linalg.slogdet linalg.svd
 """
 
@@ -148,6 +149,23 @@ def reshape(a: np.ndarray, shape: Any, order: Any = "C") -> np.ndarray:
         raise ValueError(f"cannot reshape array of size {a.size} into shape {sizes}") from None
 
 
+def nonzero(a: Any) -> tuple[ndarray, ...]:
+    """CuPy gives the columns of one table, so each is a strided view."""
+    return tuple(OFFERED["cupy.argwhere"](a).T)
+
+
+def where(condition: Any, *choices: Any) -> Any:
+    return lift("where", np.where)(condition, *choices) if choices else nonzero(condition)
+
+
+def linspace(*arguments: Any, **options: Any) -> Any:
+    """The step that `retstep` asks for is worked out on the host, if both ends are there."""
+    result = lift("linspace", np.linspace)(*arguments, **options)
+    if isinstance(result, tuple) and not list(arrays_in([*arguments, *options.values()])):
+        return result[0], result[1]._host.item()
+    return result
+
+
 def sort_in_place(a: ndarray, axis: int = -1) -> None:
     a[...] = OFFERED["cupy.sort"](a, axis)
 
@@ -215,4 +233,5 @@ for name in ["allclose", "array_almost_equal", "array_equal", "array_less"]:
     OFFERED[f"cupy.testing.assert_{name}"] = on_copies(getattr(np.testing, f"assert_{name}"))
 OFFERED |= {f"ndarray.{name}": spread(name) for name in ("reshape", "transpose")}
 OFFERED |= {"ndarray.sort": sort_in_place, "ndarray.flatten": flatten, "ndarray.view": view}
+OFFERED |= {"cupy.nonzero": nonzero, "cupy.where": where, "cupy.linspace": linspace}
 OFFERED["cupy.lib.stride_tricks.as_strided"] = as_strided

@@ -99,6 +99,9 @@ def dot(a: Any, b: Any, out: Any = None) -> Any:
         raise ValueError("Output array must be C-contiguous")
     if not (a.ndim and b.ndim):
         return np.multiply(a, b, out=out)
+    if out is not None and out.dtype != (kind := np.promote_types(a.dtype, b.dtype)):
+        error = ValueError("Not supported dtype combination.")  # though matmul would convert
+        raise noted(error, f"The product is {kind}, and `out` is {out.dtype}.")
     return stored(contracted(a, b, [a.ndim - 1], [max(b.ndim - 2, 0)]), out)
 
 

@@ -51,6 +51,9 @@ def describe(value: Any) -> dict[str, Any]:
         called = f"np.{value.dtype}"
     elif type(value) in PYTHON_TYPES:
         called, value = f"Python {type(value).__name__}", PYTHON_TYPES[type(value)](value)
+    elif isinstance(value, tuple):
+        advice = "A tuple is not one argument. Unpack it with *, as in `(x, *x.shape)`."
+        raise noted(TypeError(f"Unsupported type {tuple}"), advice)
     else:
         raise unsupported_type(value)
     return {"bytes": value.tobytes().hex(), "dtype": value.dtype.str, "called": called}

@@ -22,6 +22,15 @@ reciprocal remainder right_shift rint sign signbit sin sinh sqrt square subtract
 acos acosh asin asinh atan atan2 atanh float_power heaviside logaddexp2 pow
 """
 REDUCTIONS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}
+ON_BITS = ("conjugate", "copysign", "nextafter", "positive", "signbit")  # they do no arithmetic
+
+
+def flushed(value: Any) -> Any:
+    """CuPy compiles its kernels to take a float32 below the normal range as 0."""
+    if getattr(value, "dtype", None) != np.float32:
+        return value
+    is_tiny = (abs(value) < np.finfo(np.float32).smallest_normal) & (value != 0)
+    return np.where(is_tiny, value * 0, value) if is_tiny.any() else value
 
 
 @offered("cupy")
@@ -78,9 +87,17 @@ class ufunc:
                 require_room(math.prod(shape) * types[0].itemsize)
                 targets = [np.empty(shape, kind) for kind in types]
                 outs = tuple(map(on_device, targets))
-            self.numpys(*inputs, out=tuple(targets), dtype=dtype, casting=casting)
+            self.compute(inputs, targets, dtype=dtype, casting=casting)
         count_elementwise(targets[0], *inputs)
         return outs if self.nout > 1 else outs[0]
+
+    def compute(self, inputs: list[Any], targets: list[np.ndarray], **options: Any) -> None:
+        if self.__name__ in ON_BITS:
+            self.numpys(*inputs, out=tuple(targets), **options)
+            return
+        self.numpys(*map(flushed, inputs), out=tuple(targets), **options)
+        for target in targets:
+            target[...] = flushed(target)
 
     def outer(self, a: ndarray, b: ndarray, **options: Any) -> Any:
         return self(a[(..., *[None] * b.ndim)], b, **options)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from course.cupy_subset.simulated.times import TYPICAL_ERROR
 from tests import RECORDED
 from tests.cupy_subset import snippets, timed
 
@@ -19,7 +20,7 @@ def without_message(output):
 
 
 def test_every_snippet_was_recorded():
-    assert sorted(RECORDING["outputs"]) == sorted(snippets.all_snippets())
+    assert set(RECORDING["outputs"]) == set(snippets.all_snippets())
 
 
 @pytest.mark.parametrize("path", sorted(snippets.FOLDER.glob("*.txt")), ids=lambda path: path.stem)
@@ -39,8 +40,9 @@ def test_snippets_print_what_cupy_prints(path, notes):
 
 def test_estimates_are_as_good_as_their_label(notes):
     quick = [job for job in timed.JOBS if "409" not in job and "3000" not in job]
-    errors = np.array(
-        [timed.seconds_of(job, 1)[1] / RECORDING["seconds"][job][1] - 1 for job in quick]
-    )
-    known = abs(errors[~np.isnan(errors)])
-    assert len(known) >= len(quick) - 2 and np.median(known) < 0.2 and np.mean(known < 0.35) > 0.75
+    estimates = np.array([timed.seconds_of(job, 1)[1] for job in quick])
+    errors = abs(estimates / [RECORDING["seconds"][job][1] for job in quick] - 1)
+    assert np.isnan(errors).sum() <= 2 and np.nanmedian(errors) < TYPICAL_ERROR
+    # Short ones are mostly Python's time, which has differed by half between two recordings.
+    long = errors[estimates >= 1e-4]
+    assert np.median(long) < 0.2 and np.mean(long < 0.35) > 0.75

@@ -89,6 +89,8 @@ def test_views_that_a_kernel_is_meant_for_are_left_alone(cp, notes):
     ("parameter", "value", "words"),
     [
         ("float", 2.0, "sees 0 in place of 2. Pass np.float32(2)"),
+        ("float", 2.0, "has 4 bytes, and was given a Python float of 8 bytes."),
+        ("bool", 2.0, "has 1 byte,"),
         ("float", 3, "Python int"),
         ("double", np.float32(1), "garbage"),
         ("long long", np.int32(1), "garbage"),
@@ -106,6 +108,28 @@ def test_a_number_must_arrive_whole(cp, notes, parameter, value, words):
         assert causes(notes) == ["wrong-scalar"] and words in notes.findings[0].sentence()
     else:
         assert causes(notes) == [] and x[0] == value
+
+
+def test_a_tuple_among_the_arguments_is_to_be_unpacked(cp):
+    x = cp.ones((2, 2))
+    with pytest.raises(TypeError, match="Unsupported type <class 'tuple'>") as caught:
+        kernel(cp, "double* x, int m, int n", "")((1,), (1,), (x, x.shape))
+    [note] = caught.value.__notes__
+    assert "*x.shape" in note and "asarray" not in note
+
+
+def test_macros_may_be_options_unless_nvrtc_uses_their_names(cp):
+    code, x = 'extern "C" __global__ void k(REAL* x) { *x = m + ON; }', cp.zeros(1)
+    cp.RawKernel(code, "k", ("-DREAL=double", "-D m=7", "-DON"))((1,), (1,), (x,))
+    assert x[0] == 8
+    with pytest.raises(cp.cuda.compiler.CompileException, match=r"-Dwidth .* #define it"):
+        cp.RawKernel(code, "k", ("-D width=7",)).compile()
+
+
+def test_arithmetic_flushes_tiny_floats_and_a_copy_keeps_them(cp):
+    tiny = cp.asarray(np.float32([1e-40, np.inf]))
+    assert (tiny * 1e20).tolist() == [0, np.inf] and tiny.copy().get()[0] > 0
+    assert cp.exp(cp.full(1, -100, cp.float32)).item() == 0 < cp.exp(cp.full(1, -100.0)).item()
 
 
 def test_an_array_for_a_number_and_doubles_for_floats(cp, notes):

@@ -1,4 +1,4 @@
-"""Operations whose estimated times are held to an H100's. Each is its set-up, and then itself."""
+"""Operations whose estimated times are held to an H200's. Each is its set-up, and then itself."""
 
 import numpy as np
 

@@ -10,6 +10,7 @@ from course.cuda.debuginfo import Variable
 from course.device.arguments import can_read_as, type_findings
 from course.device.findings import Cause, Finding, Kind
 from course.device.launch import Launch
+from course.simulator.sizes import amount
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ def value_problem(argument: Argument, parameter: Variable) -> tuple[str, str] | 
         return f"{wanted} was given an array, so it gets part of an address.", advice
     if arrives_whole(argument, parameter):
         return None
-    message = f"{wanted} has {parameter.size} bytes, and was given a {argument.called}"
-    message += f" of {len(argument.raw)}. CuPy passes the bytes as they are"
+    message = f"{wanted} has {amount(parameter.size, 'byte')}, and was given a {argument.called}"
+    message += f" of {amount(len(argument.raw), 'byte')}. CuPy passes the bytes as they are"
     if not kind.dtype or argument.dtype.kind == "V" or len(argument.raw) < parameter.size:
         return (
             f"{message}, so the kernel gets garbage.",
@@ -74,7 +75,7 @@ def argument_findings(launch: Launch, arguments: list[Argument]) -> Iterator[Fin
     if len(arguments) != len(parameters):
         yield launch.finding(
             Cause.ARGUMENT_COUNT,
-            f"{launch.kernel.declaration} takes {len(parameters)} arguments, and was given "
+            f"{launch.kernel.declaration} takes {amount(len(parameters), 'argument')}, and was given "
             f"{len(arguments)}. CuPy does not count them.",
             "Pass a tuple with one for each parameter. A tuple of one needs its comma: (x,).",
             routine=launch.kernel.name,

@@ -22,6 +22,17 @@ STAND_INS = {
     **{"uint8_t": "unsigned char", "uint16_t": "unsigned short", "uint32_t": "unsigned"},
     "uint64_t": "unsigned long long",
 }
+# Some that NVRTC 13.0's built-in header uses. It is read after the options and before the code.
+NAMES_IN_ITS_HEADER = "T a b depth height length p size type value w width x y z"
+
+
+def refuse_clashing_macros(options: list[str]) -> None:
+    for name in (each[2:].partition("=")[0] for each in options if each.startswith("-D")):
+        if name in NAMES_IN_ITS_HEADER.split():
+            raise CompileError(
+                f"The option -D{name} replaces a name in the header of CuPy's compiler, NVRTC. "
+                "Choose another name, or #define it in the code."
+            )
 
 
 def refuse_the_hosts_library(source: Source) -> None:

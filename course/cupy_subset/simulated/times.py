@@ -9,7 +9,7 @@ from course.blas.routines import FUNCTIONS
 from course.simulator.estimate import library, transfers
 from course.simulator.estimate.card import card
 
-TYPICAL_ERROR = 0.2
+TYPICAL_ERROR = 0.35  # for short operations, whose time depends on the host
 BLOCK_THREADS = 128  # of CuPy's element-wise kernels, with one element for each
 # Of an LU factorisation, fitted to an H200: a step for each row, and then its arithmetic
 ROW_SECONDS, FACTORISING_REACH = 1.9e-6, 0.23

@@ -10,7 +10,11 @@ import numpy as np
 from course.cuda import nvcc
 from course.cuda.compiler import Module, compile_module
 from course.cuda.source import START_OF_CHECK, Source
-from course.cupy_subset.simulated.nvrtc import refuse_the_hosts_library, with_all_on_the_device
+from course.cupy_subset.simulated.nvrtc import (
+    refuse_clashing_macros,
+    refuse_the_hosts_library,
+    with_all_on_the_device,
+)
 from course.device.launch import MAX_THREADS
 from course.errors import CompileError, UnsupportedError
 
@@ -30,7 +34,7 @@ def source_of(code: str, options: list[str], user_code: Source | None) -> Source
     if user_code and code.strip() and code in user_code.text:
         lines_before = user_code.text.partition(code)[0].count("\n")
         source = Source(code, user_code.name, user_code.first_line + lines_before)
-    # As a flag, a macro such as T would change the course's own headers.
+    # As a flag, a macro such as m would change the course's own headers.
     macros = [each[2:].partition("=") for each in options if each.startswith("-D")]
     prelude = "".join(
         f"#define {name} {value if equals else 1}\n" for name, equals, value in macros
@@ -41,11 +45,13 @@ def source_of(code: str, options: list[str], user_code: Source | None) -> Source
 
 def compiled(unit: list[Any], user_code: Source | None) -> Module:
     code, options, expressions, backend = unit
-    source = source_of(code, [re.sub("^(-[DU]) ", r"\1", each) for each in options], user_code)
+    options = [re.sub("^(-[DU]) ", r"\1", each) for each in options]
+    source = source_of(code, options, user_code)
     source.check_size()
     if found := re.search(r"#\s*include\s*[<\"](cupy/[\w/.]*)", code):
         raise UnsupportedError(f"The course's subset of CuPy has no header {found[1]}.")
     if backend == "nvrtc":
+        refuse_clashing_macros(options)
         refuse_the_hosts_library(source)
     # A kernel's address makes the compiler build it, and tells us its symbol.
     instances = [
