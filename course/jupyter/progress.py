@@ -21,7 +21,7 @@ from course.checking.verdict import Diagnosis, Status, Verdict
 from course.errors import CourseError
 from course.system.cache import CACHE, course_version
 
-HEADING = re.compile(r"(?m)^#{2,6} +(.+)")
+HEADING = re.compile(r"(?m)^(#{2,6}) +(.+)")
 FENCED = re.compile(r"(?s)```.*?```")
 
 
@@ -49,7 +49,7 @@ class Link:
 
     page: str
     fragment: str
-    heading: str  # the nearest one above it
+    heading: str  # that of its numbered section, or else the nearest one above it
 
 
 def links(paths: Sequence[Path], pack: Pack) -> dict[str, Link]:
@@ -57,10 +57,13 @@ def links(paths: Sequence[Path], pack: Pack) -> dict[str, Link]:
     found: dict[str, Link] = {}
     for path in sorted(paths, key=lambda path: path.stem not in pack.notebooks):
         with contextlib.suppress(CourseError):  # `gather` reports it
-            heading, words = "", None
+            level, heading, words = 0, "", None
             for cell in open_book(path)["cells"]:
                 if cell["cell_type"] == "markdown":
-                    heading = [heading, *HEADING.findall(FENCED.sub("", cell["source"]))][-1]
+                    for marks, title in HEADING.findall(FENCED.sub("", cell["source"])):
+                        # A numbered section keeps its name through its subheadings.
+                        if title[0].isdigit() or not heading[:1].isdigit() or len(marks) <= level:
+                            level, heading = len(marks), title
                 elif name := exercise_of(cell):
                     target = (words or cell).get("id")
                     fragment = f"#cell-id={quote(str(target))}" if target else ""

@@ -7,7 +7,6 @@ import pytest
 from course.jupyter import resetting
 from course.system import material
 from tests.built_in import COURSE
-from tests.notebooks import lesson_notebook
 
 browser = pytest.importorskip("tests.jupyter.browser")
 pytestmark = pytest.mark.skipif(not browser.CHROMIUM, reason="needs Chromium")
@@ -41,10 +40,11 @@ def test_links_lead_from_the_first_page_through_the_lessons(address):
 
 
 def test_progress_leads_to_the_exercise_itself(address, folder):
-    lesson, path = COURSE.find_lesson(5), folder / "05-tiled-kernels.ipynb"
+    path = folder / "05-tiled-kernels.ipynb"
     book = nbformat.read(path, 4)
-    for cell, solved in zip(book.cells[:18], lesson_notebook(lesson, True).cells, strict=False):
-        cell.source = solved.source
+    for name in ("tiled-grid", "tiled-count"):  # so that the guards come next
+        [cell] = (each for each in book.cells if each.source.startswith(f"%%exercise {name}\n"))
+        cell.source = f"%%exercise {name}\n{COURSE.solution(COURSE.find(name))}"
     nbformat.write(book, path)
     with browser.open_notebook(address, material.FIRST_PAGE, height=700) as notebook:
         notebook.run("show_progress").get_by_role("link", name="3. The guards").click()
