@@ -2,5 +2,6 @@
 
 __global__ void last_column(const double* a, double* last, int rows, int cols) {
     int row = threadIdx.x;
-    last[row] = a[IDX(row, cols - 1, rows)];
+    int top = IDX(0, cols - 1, rows);  // where the last column starts
+    last[row] = a[top + IDX(row, 0, rows)];
 }

@@ -61,6 +61,8 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
     yield judged("fixed-scale", "tiny numbers, one doubled", spoiled(a / 1e12, b, 2), a / 1e12, b)
     uneven = a * np.array([[2**30], [1]], np.float32)
     yield judged("one-limit", "a huge row, and a wrong one", spoiled(uneven, b, 2), uneven, b)
+    hollow = a * np.array([[1], [0]], np.float32)
+    yield judged("zero-limit", "a row of zeros", in_order(hollow, b), hollow, b)
 
     a, b = matrix(rng, 3, 30) * 1e6, matrix(rng, 30, 4)
     yield judged("too-strict", "large numbers", in_order(a, b), a, b)
@@ -161,6 +163,12 @@ TOLERANCE = Exercise(
             "The limit is far wider than rounding",
             "With k = 4, rounding reaches only a float's seventh digit. This error is about 40 times "
             "the bound.",
+        ),
+        misjudges(
+            "zero-limit",
+            "An exact zero is rejected",
+            "Where every product is 0, the error and its limit are both 0. An error may equal its "
+            "limit, so compare them with `<=`, and do not divide by the limit.",
         ),
     ],
     [

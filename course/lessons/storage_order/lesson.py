@@ -66,6 +66,13 @@ def reads_at(name: str, title: str, explanation: str, index: Callable[..., Any])
     return Misconception(name, title, explanation, shows_in, everywhere=True)
 
 
+def skips_columns_twice(trial: Trial) -> bool:
+    """That does no harm where there is one column, and otherwise every read is past the end."""
+    if trial["cols"] == 1:
+        return np.array_equal(trial.output, trial["a"][:, 0])
+    return trial.found("out-of-bounds") and not np.isin(trial.output, trial["a"]).any()
+
+
 MACRO = Exercise(
     "order-macro",
     "Write the index macro",
@@ -93,13 +100,19 @@ MACRO = Exercise(
         reads_at(
             "macro-one-based", "The macro counts from 1",
             "That is Fortran's macro. cuBLAS keeps Fortran's order, but in C element (0, 0) is at 0.",
-            lambda row, rows, cols: row - 1 + (cols - 2) * rows,
+            lambda row, rows, cols: row - 2 + (cols - 3) * rows,
+        ),
+        Misconception(
+            "macro-fixed-column", "The macro always goes to the last column",
+            "It has to work for any column, and the kernel also uses it for column 0. Build it only "
+            "from its own arguments: `row`, `col` and `ld`.",
+            skips_columns_twice, everywhere=True,
         ),
         WORK_NOT_SHARED,
     ],
     [
         "How many whole columns come before column `col`, and how long is each?",
-        "Write out by hand what your macro turns `IDX(row, cols - 1, rows)` into. What is multiplied?",
+        "Write out by hand what your macro turns `IDX(0, cols - 1, rows)` into. What is multiplied?",
         "A macro pastes text, and multiplication is done before subtraction. How can you keep an "
         "argument such as `cols - 1` in one piece?",
     ],
