@@ -24,6 +24,15 @@ def test_the_notebooks_have_the_current_drawings():
     assert [name for name in stored | made if stored.get(name) != made.get(name)] == []
 
 
+def test_two_drawings_cannot_share_a_name(monkeypatch):
+    def twin() -> drawings.Drawing: ...
+
+    first, *_, last = drawings.makers().values()
+    monkeypatch.setattr(f"{last.__module__}.{first.__name__}", twin, raising=False)
+    with pytest.raises(ValueError, match=f"named {first.__name__}"):
+        drawings.makers()
+
+
 @LESSONS
 def test_a_drawing_comes_before_the_first_exercise(lesson):
     kinds = [
