@@ -205,7 +205,7 @@ SCALE = Exercise(
     "Scale and add",
     f"__global__ void gemm({OPERANDS})",
     lambda rng: gemm_kernel_cases(rng, (0, 0, 0)),
-    [mistakes.READS_C, *mistakes.SCALARS, *mistakes.INDEXING],
+    [*mistakes.SCALARS, *mistakes.INDEXING],
     [
         "Which term does alpha multiply, and which does beta?",
         "When beta is 0, what may C hold? Can any arithmetic get rid of it?",
@@ -217,14 +217,14 @@ SCALE = Exercise(
     points=2,
 )
 
-WITH_GAPS = [mistakes.GUARD_USES_LD, mistakes.READS_C, *mistakes.SCALARS, *mistakes.INDEXING]
+WITH_GAPS = [mistakes.GUARD_USES_LD, *mistakes.SCALARS, *mistakes.INDEXING]
 
 WINDOWS = Exercise(
     "shape-ld",
     "Step by the leading dimensions",
     f"__global__ void gemm({OPERANDS}, {LDS})",
     lambda rng: gemm_kernel_cases(rng, (1, 3, 2)),
-    WITH_GAPS,
+    [mistakes.NOT_ROW_MAJOR, *WITH_GAPS],
     [
         "In your last answer, which uses of n and k say how large a matrix is, and which say where a row starts?",
         "In the drawing, why was the index 1 x 5 + 2, and not 1 x 3 + 2? Which argument plays the part "
@@ -334,7 +334,13 @@ EITHER_ORDER = Exercise(
     "One GEMM for both orders",
     f"void gemm({OPERANDS}, {LDS}, bool column_major)",
     either_order_cases,
-    [common.HOST_USES_DEVICE, mistakes.ORDER_IGNORED, *WITH_GAPS, *mistakes.TRAFFIC],
+    [
+        common.HOST_USES_DEVICE,
+        mistakes.ORDER_IGNORED,
+        mistakes.ORDERS_MIXED,
+        *WITH_GAPS,
+        *mistakes.TRAFFIC,
+    ],
     [
         "Get the row-major cases right first. Which two of your answers above do that between them?",
         "Two kernels will do, but one is enough. What does a row-major kernel see in the memory of a "

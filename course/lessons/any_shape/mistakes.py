@@ -1,12 +1,14 @@
 """What goes wrong in kernels that have one thread for each element of C."""
 
 import itertools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from course.authoring import (
+    ORDER_NAMES,
     WARP,
     Cell,
     Misconception,
@@ -35,27 +37,94 @@ def guard_swaps_sides(trial: Trial) -> bool | None:
     return bool((found[:, :m] == Cell.RIGHT).all() and (found[:, m:] == Cell.UNWRITTEN).all())
 
 
-def steps_by_another_size(trial: Trial) -> bool:
-    """Is the result what you get by using other size arguments as the leading dimensions?"""
+def threads_along(trial: Trial) -> tuple[int, int] | None:
+    """The threads along x and along y, if the answer is one launch."""
+    if len(trial.launches) != 1:
+        return None
+    grid, block = trial.launches[0].grid, trial.launches[0].block
+    return grid[0] * block[0], grid[1] * block[1]
+
+
+def lets_through(
+    name: str, title: str, explanation: str, model: Callable[[int, int, int, int], int]
+) -> Misconception:
+    """A guard that is known by how many threads get past it, and so store.
+
+    `model` takes m, n, and the rows and columns of threads.
+    """
+
+    def shows_in(trial: Trial) -> bool | None:
+        m, n, sides = trial["m"], trial["n"], threads_along(trial)
+        if not sides or not trial.found("out-of-bounds"):
+            return None
+        # Either axis may be the rows. A count of m n would fit the right guard too.
+        counts = {model(m, n, *sides), model(m, n, *sides[::-1])} - {m * n}
+        return trial.counts.global_stores in counts if counts else None
+
+    return Misconception(name, title, explanation, shows_in, everywhere=True, narrows=True)
+
+
+def guard_is_inverted(trial: Trial) -> bool:
+    """Do just the spare threads store, and so leave the first element of C as it was?"""
+    sides = threads_along(trial)
+    if not sides or not trial.found("out-of-bounds", action="writes"):
+        return False
+    only_spare = trial.counts.global_stores == math.prod(sides) - trial["m"] * trial["n"]
+    return bool(only_spare and output_cells(trial).flat[0] == Cell.UNWRITTEN)
+
+
+def grid_falls_short(trial: Trial) -> bool:
+    """Has each thread stored once at most, in a grid that cannot cover C either way round?"""
+    sides, m, n = threads_along(trial), trial["m"], trial["n"]
+    if not sides or not leaves_elements_out(trial):
+        return False
+    threads = math.prod(sides)
+    is_flat = sides[1] == 1 and threads >= m * n  # such a kernel splits one index in two
+    covers = is_flat or (max(sides) >= max(m, n) and min(sides) >= min(m, n))
+    return not covers and trial.counts.global_stores <= threads
+
+
+def loops_another_length(trial: Trial) -> bool:
+    """Does each thread load a whole number of pairs from A and B, but not k of them?"""
+    elements = trial["m"] * trial["n"]
+    if trial.counts.global_stores != elements or trial.counts.shared_requests:
+        return False
+    old_values = elements if trial["product"].beta else 0
+    steps, rest = divmod(trial.counts.global_loads - old_values, 2 * elements)
+    return bool(rest == 0 and steps != trial["k"])
+
+
+def fits_a_layout(trial: Trial, layouts: Callable[[str], Iterable[tuple[int, str]]]) -> bool:
+    """Is the result right for some other layout? `layouts` gives each array's (ld, order) to try."""
     task = trial["product"]
     if trial.case.size > SEARCHABLE or trial["m"] == 1:
         return False
     if not task.read(output_cells(trial)).any():
         return False
-    sizes = {trial.case.arguments.get(name, 1) for name in ("m", "n", "k", "lda", "ldb", "ldc")}
 
-    def readings(array: np.ndarray, rows: int, columns: int) -> list[np.ndarray]:
-        """The matrix that `array` holds for each ld that stays inside it."""
-        everywhere = (places(rows, columns, ld, task.order) for ld in sizes)
+    def readings(name: str, array: np.ndarray, rows: int, columns: int) -> list[np.ndarray]:
+        """The matrix that `array` holds for each layout that stays inside it."""
+        everywhere = (places(rows, columns, ld, order) for ld, order in layouts(name))
         return [np.asarray(array).ravel("K")[at] for at in everywhere if at.max() < array.size]
 
     m, n, k = trial["m"], trial["n"], trial["k"]
-    each_a, each_b = readings(trial["a"], m, k), readings(trial["b"], k, n)
-    each_c = zip(readings(trial["c"], m, n), readings(trial.output, m, n), strict=True)
+    each_a, each_b = readings("a", trial["a"], m, k), readings("b", trial["b"], k, n)
+    each_c = zip(readings("c", trial["c"], m, n), readings("c", trial.output, m, n), strict=True)
     for a, b, (old_c, new_c) in itertools.product(each_a, each_b, each_c):
         if not cells(new_c, replace(task, a=a, b=b, c=old_c).value()).any():
             return True
     return False
+
+
+def steps_by_another_size(trial: Trial) -> bool:
+    """Is the result what you get by using other size arguments as the leading dimensions?"""
+    sizes = {trial.case.arguments.get(name, 1) for name in ("m", "n", "k", "lda", "ldb", "ldc")}
+    return fits_a_layout(trial, lambda name: [(ld, trial["product"].order) for ld in sizes])
+
+
+def mixes_orders(trial: Trial) -> bool:
+    """Is the result what you get by indexing some of the matrices in the other order?"""
+    return fits_a_layout(trial, lambda name: [(trial[f"ld{name}"], order) for order in ORDER_NAMES])
 
 
 def ignores_order(trial: Trial) -> bool | None:
@@ -87,6 +156,28 @@ def keeps_old_values(trial: Trial) -> bool:
     return bool(task.beta and wrong.any() and not wrong.all() and kept[wrong].all())
 
 
+def leaves_elements_out(trial: Trial) -> bool:
+    return products.only_unwritten(trial) or keeps_old_values(trial)
+
+
+def ignores_beta(trial: Trial) -> bool:
+    return bool(products.BETA_IGNORED.shows_in(trial))
+
+
+def assigns_to_beta(trial: Trial) -> bool:
+    """Is the old C loaded, beside the 2 k numbers of A and B, and yet left out of the result?"""
+    loads = trial["m"] * trial["n"] * (2 * trial["k"] + 1)
+    return bool(trial["beta"] and trial.counts.global_loads == loads and ignores_beta(trial))
+
+
+def overwrites_old_c(trial: Trial) -> bool:
+    """Does beta multiply the thread's own sum, which it has stored with or without alpha?"""
+    return bool(
+        products.agrees(trial, lambda t: replace(t, alpha=t.alpha * (1 + t.beta), beta=0).value())
+        or products.agrees(trial, lambda t: replace(t, alpha=t.alpha + t.beta, beta=0).value())
+    )
+
+
 ORDER_IGNORED = Misconception(
     "order-ignored",
     "The matrices are read in the other storage order",
@@ -95,6 +186,20 @@ ORDER_IGNORED = Misconception(
     ignores_order,
     everywhere=True,
 )
+NOT_ROW_MAJOR = replace(
+    ORDER_IGNORED,
+    title="The indices are column-major",
+    explanation="Lesson 2 had `row + col * ld`, for cuBLAS. These matrices are row-major, so ld is "
+    "the step from one row to the next.",
+)
+ORDERS_MIXED = Misconception(
+    "orders-mixed",
+    "One of the indices is for the other storage order",
+    "A, B and C are all stored the same way. For each index, name the element's row and its column. "
+    "ld multiplies the column when `column_major` is true, and the row when it is false.",
+    mixes_orders,
+    narrows=True,
+)
 GUARD_SWAPS_SIDES = Misconception(
     "guard-swaps-sides",
     "m and n are the wrong way round",
@@ -102,6 +207,61 @@ GUARD_SWAPS_SIDES = Misconception(
     "guard tests each coordinate against.",
     guard_swaps_sides,
     everywhere=True,
+)
+LOOSE_GUARDS = [
+    Misconception(
+        "guard-inverted", "The guard stops the wrong threads",
+        "The threads inside C return, and only the spare ones go on. A test before `return` has to "
+        "be true for the threads that are outside.",
+        guard_is_inverted, narrows=True,
+    ),
+    lets_through(
+        "guard-one-too-far", "The guard lets one row and one column too many through",
+        "Rows are counted from 0, so the last is m - 1, and row m is already outside. Look at `>` "
+        "and `>=`.",
+        lambda m, n, rows, cols: min(m + 1, rows) * min(n + 1, cols),
+    ),
+    lets_through(
+        "guard-needs-both", "The guard stops only the threads that are past both edges",
+        "Being past either edge is enough to be outside C. `&&` means that both tests hold, and `||` "
+        "that at least one does.",
+        lambda m, n, rows, cols: rows * cols - max(rows - m, 0) * max(cols - n, 0),
+    ),
+    *(
+        lets_through(
+            "guard-one-edge", "Only one edge is guarded",
+            "The grid can hang over both the right and the bottom of C. The row and the column each "
+            "need a test.",
+            model,
+        )
+        for model in (
+            lambda m, n, rows, cols: rows * min(n, cols),
+            lambda m, n, rows, cols: min(m, rows) * cols,
+        )
+    ),
+    lets_through(  # where the grid is too narrow to leave a square corner
+        GUARD_SWAPS_SIDES.name, GUARD_SWAPS_SIDES.title,
+        "C has m rows and n columns, whichever axis they come from. Look at which of the two the "
+        "guard tests each coordinate against.",
+        lambda m, n, rows, cols: min(n, rows) * min(m, cols),
+    ),
+]  # fmt: skip
+LOOP_LENGTH = Misconception(
+    "loop-length",
+    "The loop does not take k steps",
+    "Each sum has k products, for `i` from 0 to k - 1. Neither another size nor a leading dimension "
+    "belongs in the loop's test.",
+    loops_another_length,
+    everywhere=True,
+    narrows=True,
+)
+GRID_TOO_SMALL = Misconception(
+    "grid-too-small",
+    "The grid does not cover C",
+    "Some elements have no thread. Along each axis, divide the side of C that it covers by the "
+    "block's size along that same axis, and round up.",
+    grid_falls_short,
+    narrows=True,
 )
 UNGUARDED_LOAD = Misconception(
     "unguarded-load",
@@ -139,6 +299,32 @@ READS_C = Misconception(
     lambda trial: trial["beta"] == 0 and trial.found("uninitialised", space="global"),
 )
 SCALARS = [
+    Misconception(
+        "beta-assigned",
+        "beta is set to 0, not compared with it",
+        "The old C is loaded, but it adds nothing. `if (beta = 0)` does that: one `=` assigns, and "
+        "`==` compares.",
+        assigns_to_beta,
+        narrows=True,
+    ),
+    READS_C,
+    Misconception(
+        "negative-beta-ignored",
+        "A negative beta is ignored",
+        "The result is wrong only when beta is below 0. The old C is left out when beta is exactly 0, "
+        "and at no other time.",
+        lambda trial: trial["beta"] < 0 and ignores_beta(trial),
+        everywhere=True,
+        narrows=True,
+    ),
+    Misconception(
+        "old-c-overwritten",
+        "The old C is overwritten before it is used",
+        "beta multiplies what the thread has just stored, and not what C held before. Work out the "
+        "whole result in a local variable, and store it once.",
+        overwrites_old_c,
+        everywhere=True,
+    ),
     products.BETA_IGNORED,
     products.ALPHA_IGNORED,
     products.computes(
@@ -160,6 +346,8 @@ INDEXING = [
     common.AXES_SWAPPED,
     products.TRANSPOSED,
     GUARD_SWAPS_SIDES,
+    *LOOSE_GUARDS,
+    LOOP_LENGTH,
     replace(  # rows that were never written would look like rows that were read wrongly
         products.WRONG_LD,
         shows_in=lambda trial: (
@@ -176,10 +364,8 @@ INDEXING = [
     ),
     common.OUTPUTS_COLLIDE,
     UNGUARDED_LOAD,
-    replace(
-        products.EDGES_UNWRITTEN,
-        shows_in=lambda trial: products.only_unwritten(trial) or keeps_old_values(trial),
-    ),
+    GRID_TOO_SMALL,
+    replace(products.EDGES_UNWRITTEN, shows_in=leaves_elements_out),
 ]
 TRAFFIC = [
     *(
@@ -259,6 +445,17 @@ GRIDS = [
         "The order is `<<<grid, block>>>`. Both are `dim3`, so the compiler cannot tell.",
         lambda m, n, x, y: (x, y),
     ),
+    launches(
+        "sum-not-bracketed", "Only the last term is divided",
+        "Division comes before addition, so `a + b - 1 / b` divides just the 1. Put the whole sum in "
+        "parentheses.",
+        lambda m, n, x, y: (n + x - 1 // x, m + y - 1 // y),
+    ),
+    launches(
+        "dim3-left-out", "The grid has only one of your two numbers",
+        "In C++, a bare `(x, y)` means just `y`. Write `dim3 grid(x, y);`, with no `=`.",
+        lambda m, n, x, y: (ceil_div(m, y), 1),
+    ),
     Misconception(
         "spare-blocks", "The grid is larger than it needs to be",
         "The guard keeps C right, but some blocks have no element at all. `launched` shows your grid.",
@@ -286,6 +483,32 @@ def sector_span(first: int, stride: int, itemsize: int) -> int:
 
 SECTOR_COUNTS = [
     common.NOT_WHOLE_NUMBERS,
+    Misconception(
+        "not-counted", "The result is not a number",
+        "Return how many sectors there are, and not the sectors themselves. `len` counts them.",
+        lambda trial: isinstance(trial.output, str | list | tuple) or np.ndim(trial.output) > 0,
+    ),
+    gives(
+        "sectors-not-whole", "Every different address counts as a sector",
+        "Bytes 36 and 48 are both in sector 1, but `/` makes them 1.125 and 1.5. Divide with `//`.",
+        lambda trial: len(np.unique(addresses(**trial.case.arguments))),
+    ),
+    gives(
+        "repeats-counted", "A sector is counted once for each of its lanes",
+        "The result is always 32. Lanes in the same sector share it, so count each sector only once.",
+        lambda trial: WARP,
+    ),
+    gives(
+        "remainders-counted", "The places within a sector are counted",
+        "`%` gives a byte's place within its sector. `//` gives the sector.",
+        lambda trial: len(np.unique(addresses(**trial.case.arguments) % SECTOR_BYTES)),
+    ),
+    gives(
+        "first-in-bytes", "`first` is taken to count bytes",
+        "It counts elements, as `stride` does. Find the lane's element, and then multiply all of that "
+        "by `itemsize`.",
+        lambda trial: sector_count(trial["first"], trial["stride"] * trial["itemsize"], 1),
+    ),
     gives(
         "elements-for-bytes", "A sector is taken to hold 32 elements",
         "It holds 32 bytes. Multiply each index by `itemsize` to get its address.",
