@@ -10,14 +10,18 @@ from course.authoring import (
     MATMUL,
     Budget,
     Case,
+    Cell,
     Exercise,
+    Expected,
     Lesson,
     Misconception,
     Product,
     Trial,
     ceil_div,
+    cells,
     label,
     matrix,
+    output_cells,
     overspends,
     product,
     unwritten,
@@ -40,6 +44,7 @@ from .steps import (
     fresh_shapes,
     one_step_budget,
     outside_output,
+    reworded,
 )
 
 SMALL_ENOUGH_TO_TRACE = 3000  # elements
@@ -70,7 +75,7 @@ def matmul_case(
             Budget("global_loads", 4 * loads, required),
             *one_step_budget(k, blocks * width * height),
         ],
-        facts={"product": Product(a, b)},
+        facts={"product": Product(a, b), "piece": piece},
     )
 
 
@@ -109,6 +114,70 @@ def has_only_whole_numbers(trial: Trial) -> bool:
     return bool(needs_fractions and trial.output.any() and np.all(trial.output % 1 == 0))
 
 
+def gives_one_of(trial: Trial, pairs: list[tuple[np.ndarray, np.ndarray]]) -> bool:
+    """Is the result the product of one of these pairs, which stand in for A and B?"""
+    is_wrong = bool(output_cells(trial).any())
+    return is_wrong and any(not cells(trial.output, product(a, b)).any() for a, b in pairs)
+
+
+def tiles_stay_put(trial: Trial) -> bool:
+    """Is the first tile of A, of B or of both used in every step?"""
+    a, b, first = trial["product"].a, trial["product"].b, np.arange(trial["k"]) % TILE
+    return gives_one_of(trial, [(a[:, first], b), (a, b[first]), (a[:, first], b[first])])
+
+
+def blocks_load_alike(trial: Trial) -> bool:
+    """Does every block use the first block's rows of A, its columns of B, or both?"""
+    a, b, (width, height) = trial["product"].a, trial["product"].b, trial["piece"]
+    top, left = a[np.arange(trial["m"]) % height], b[:, np.arange(trial["n"]) % width]
+    return gives_one_of(trial, [(top, b), (a, left), (top, left)])
+
+
+def every_second_tile(task: Product) -> Expected:
+    used = np.arange(task.a.shape[1]) % (2 * TILE) < TILE
+    return product(task.a[:, used], task.b[used])
+
+
+def rows_repeat(trial: Trial) -> bool | None:
+    """Are all the rows of the first block the same, and not merely blank?"""
+    rows = trial.output[:TILE, :TILE]
+    if len(rows) == 1:
+        return None
+    return bool(rows.any() and (rows == rows[0]).all())
+
+
+def only_diagonal_blocks_right(trial: Trial) -> bool | None:
+    """Is the result right just where `blockIdx.x` and `blockIdx.y` are equal?"""
+    if min(trial["m"], trial["n"]) <= TILE:
+        return None
+    found = output_cells(trial)
+    by, bx = np.indices(found.shape) // TILE
+    # Not all of the others, since a few can be right by chance.
+    others_wrong = (found[bx != by] == Cell.WRONG).mean() > 0.9
+    return bool(others_wrong and (found[bx == by] == Cell.RIGHT).all())
+
+
+# These come before TILE_FINDINGS, which would only say that some index is wrong.
+MISPLACED_TILES = [
+    Misconception(
+        "tiles-stay-put",
+        "A tile does not move along k",
+        "Every step loads the same tile again. A's column and B's row must both include where this "
+        "step starts.",
+        tiles_stay_put,
+        everywhere=True,
+        narrows=True,
+    ),
+    Misconception(
+        "blocks-load-alike",
+        "Every block loads the first block's rows or columns",
+        "A slot's place in the tile is not its element's place in the matrix. A's row and B's column "
+        "must both include where this block's piece of C starts.",
+        blocks_load_alike,
+        everywhere=True,
+        narrows=True,
+    ),
+]
 MATMUL_RESULTS = [
     products.last_tile_dropped(TILE),
     Misconception(
@@ -143,6 +212,7 @@ EDGES = Exercise(
     lambda rng: matmul_cases(rng, TILE, required=True),
     [
         Misconception(*GUARD_TESTS_OUTPUT, only_owners_load),
+        *MISPLACED_TILES,
         *TILE_FINDINGS,
         *MATMUL_RESULTS,
         overspends(*NOT_TILED),
@@ -164,8 +234,29 @@ LOADS = Exercise(
     MATMUL,
     lambda rng: matmul_cases(rng, 2 * TILE, required=False),
     [
-        *TILE_FINDINGS,
-        *MATMUL_RESULTS,
+        *MISPLACED_TILES,
+        products.computes(
+            "tiles-skipped",
+            "Every second tile along k is skipped",
+            "Each step moves on by 32, but adds only 16 products. The piece of C has grown, but a step "
+            "must still move just as far along k as its tiles reach.",
+            every_second_tile,
+        ),
+        *reworded(
+            [*TILE_FINDINGS, *MATMUL_RESULTS],
+            {
+                "tile-overrun": (
+                    "An index runs past the end of a tile",
+                    "The tiles now hold 32 rows of A and 32 columns of B. Compare each index with the "
+                    "sizes that you declared.",
+                ),
+                "edges-unwritten": (
+                    "Part of the output is never written",
+                    "Each thread has four elements to store, one in each quarter. Each needs a guard of "
+                    "its own, since one can be inside C while another is outside.",
+                ),
+            },
+        ),
         overspends(*NOT_TILED, factor=4),
         overspends(
             "tiles-loaded-twice",
@@ -207,7 +298,23 @@ RECTANGLES = Exercise(
     MATMUL,
     rectangle_cases,
     [
-        *TILE_FINDINGS,
+        *MISPLACED_TILES,
+        *reworded(
+            TILE_FINDINGS,
+            {
+                "tile-overrun": (
+                    "An index runs past the end of a tile",
+                    "The tile of A has fewer slots than there are threads, so some threads load none "
+                    "of it. And a slot's row and column come from dividing by that tile's own width.",
+                ),
+                "tile-not-padded": (
+                    "Some slots of a tile are never filled",
+                    "Each slot needs a value or a 0 in every step. Do the threads' numbers run from 0 "
+                    "to 255, with 32 to a row? Do they take a second turn, for the 512 slots of `bs`? "
+                    "Does a slot past an edge get its 0?",
+                ),
+            },
+        ),
         *MATMUL_RESULTS,
         overspends(
             "loads-repeated",
@@ -259,7 +366,37 @@ TRANSPOSED = Exercise(
             "It is stored k by m, so the element in row `i` and column `p` of Aᵀ is `a[p * m + i]`.",
             lambda task: replace(task, a=task.a.T.reshape(task.a.shape)).value(),
         ),
-        *TILE_FINDINGS,
+        *MISPLACED_TILES,
+        Misconception(
+            "rows-repeat",
+            "All the rows of a block get the same sums",
+            "The tile of `a` has to hold 16 different columns and 16 different rows. So one of the "
+            "two must come from `tx`, and the other from `ty`. This thread's row of C then picks one "
+            "of the columns.",
+            rows_repeat,
+            everywhere=True,
+            narrows=True,
+        ),
+        Misconception(
+            "columns-from-x",
+            "A tile is chosen by the wrong block index",
+            "Only the blocks whose x and y are equal are right. The columns of `a` are rows of C, so "
+            "`blockIdx.y` chooses them, even where `tx` runs along them.",
+            only_diagonal_blocks_right,
+            everywhere=True,
+            narrows=True,
+        ),
+        *reworded(
+            TILE_FINDINGS,
+            {
+                "load-past-edge": (
+                    "A load runs past the edge of its matrix",
+                    "In memory, `a` has k rows of m elements, and `b` has k rows of n. Does each index "
+                    "step by that row length? Does each guard test the very row and column that its "
+                    "index is made from?",
+                )
+            },
+        ),
         *MATMUL_RESULTS,
         overspends(*NOT_TILED),
         overspends(

@@ -1,6 +1,7 @@
 """The tiled lesson's first five exercises: one repair each. A is m x k, B is k x n, and all are row-major."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from course.authoring import (
     overspends,
     places,
     product,
+    underspends,
     unwritten,
 )
 from course.authoring.diagnoses import common, products
@@ -49,9 +51,20 @@ def fresh_shapes(rng: np.random.Generator) -> list[tuple[int, ...]]:
     return shapes
 
 
-def one_step_budget(k: int, outputs: int) -> list[Budget]:
+def one_step_budget(k: int, outputs: int, least: int = 0) -> list[Budget]:
     """Catches a fixed number of steps: a short k may take several, but not as many as a long k."""
-    return [Budget("shared_requests", TILE * outputs, required=True)] if k <= TILE else []
+    budget = Budget("shared_requests", TILE * outputs, required=True, least=least)
+    return [budget] if k <= TILE else []
+
+
+def reworded(ideas: list[Misconception], texts: dict[str, tuple[str, str]]) -> list[Misconception]:
+    """The same diagnoses, some with a title and an explanation that suit one exercise."""
+    return [
+        replace(idea, title=texts[idea.name][0], explanation=texts[idea.name][1])
+        if idea.name in texts
+        else idea
+        for idea in ideas
+    ]
 
 
 def size_cases(rng: np.random.Generator, answer: Callable[[int, int, int, int], Any]) -> list[Case]:
@@ -77,6 +90,12 @@ def computes(name: str, title: str, explanation: str, wrong: Callable[..., Any])
 
 ROUNDS_DOWN = "Your result rounds down, so a last, partly filled tile is left out. "
 ONE_TOO_MANY = "Adding 1 after dividing is right unless the size is an exact multiple of the tile. "
+NOT_BRACKETED = (
+    "sum-not-bracketed",
+    "Only the last term is divided",
+    "Division comes before addition, so `a + b - 1 // b` divides just the 1. Put the whole sum in "
+    "parentheses.",
+)
 
 GRID = Exercise(
     "tiled-grid",
@@ -100,6 +119,7 @@ GRID = Exercise(
             ONE_TOO_MANY + "Then it launches blocks with nothing to do.",
             lambda m, n, k, tile: (n // tile + 1, m // tile + 1),
         ),
+        computes(*NOT_BRACKETED, lambda m, n, k, tile: (n + tile, m + tile)),
         computes(
             "grid-from-largest", "The grid is sized from the largest matrix",
             "Each block computes one tile of C, so only C's shape matters. A larger k makes each "
@@ -142,6 +162,12 @@ COUNT = Exercise(
             "step-too-many", "There is a spare step when the tiles fit exactly",
             ONE_TOO_MANY + "Then the last step loads nothing but padding.",
             lambda m, n, k, tile: k // tile + 1,
+        ),
+        computes(*NOT_BRACKETED, lambda m, n, k, tile: k + tile),
+        computes(
+            "step-for-each-leftover", "Each product that is left over gets a step of its own",
+            "They all fit in one more tile. So any remainder but 0 adds just one step.",
+            lambda m, n, k, tile: k // tile + k % tile,
         ),
         Misconception(
             "steps-from-output", "The steps are counted along a side of C",
@@ -268,13 +294,16 @@ def dot_cases(rng: np.random.Generator) -> list[Case]:
         task = Product(x[None], y[:, None])
         # Only the loads can show that the threads share the work. A step needs two requests.
         together = Budget("load_requests", 4 * ceil_div(k, TILE) + 2 * TILE, required=True)
+        # A loop that stops at k would need no padding. Reading both tiles whole takes this many
+        # requests, even if the compiler reads four floats at a time.
+        whole_tiles = 2 * TILE // 4
         cases.append(
             Case(
                 f"k = {k}",
                 arguments,
                 {"result": task.value()},
                 block=TILE,
-                budgets=[together, *one_step_budget(k, TILE)],
+                budgets=[together, *one_step_budget(k, TILE, least=whole_tiles)],
                 facts={"product": task},
             )
         )
@@ -285,6 +314,13 @@ def pads_with_something(trial: Trial) -> bool:
     if trial.findings or trial["k"] % TILE == 0:
         return False
     return not np.isin(output_cells(trial), (Cell.RIGHT, Cell.UNWRITTEN)).all()
+
+
+def with_stale_slots(task: Product) -> Expected:
+    """The spare slots of the last step still hold their numbers from the step before."""
+    k = task.a.shape[1]
+    added = np.r_[:k, max(k - TILE, 0) : k // TILE * TILE] if k % TILE else np.arange(k)
+    return product(task.a[:, added], task.b[added])
 
 
 PADDING_NOT_ZERO = Misconception(
@@ -336,9 +372,28 @@ PADDING = Exercise(
             "out-of-bounds",
             space="global",
         ),
-        *TILE_FINDINGS,
+        *reworded(
+            TILE_FINDINGS,
+            {
+                "tile-overrun": (
+                    "An index runs past the end of a tile",
+                    "`i` is a place in the whole vector, but a tile has only 16 slots. This thread's "
+                    "slot is the same one in every step.",
+                )
+            },
+        ),
         products.last_tile_dropped(TILE),
         TOO_FEW_STEPS,
+        replace(
+            products.computes(
+                "padded-once",
+                "The spare slots still hold the step before's numbers",
+                "Zeros that are stored before the loop last only until the first step fills the tile. "
+                "Each step has to write every slot.",
+                with_stale_slots,
+            ),
+            narrows=True,
+        ),
         PADDING_NOT_ZERO,
         overspends(
             "few-loaders",
@@ -346,6 +401,13 @@ PADDING = Exercise(
             "The elements are fetched one after another. In each step, let each of the 16 threads load "
             "one element of `x` and one of `y`.",
             "load_requests",
+        ),
+        underspends(
+            "spare-slots-skipped",
+            "The answer is right, but it skips the spare slots",
+            "That works, but it is not padding. Keep both `for` lines as they were, so that each step adds "
+            "up all 16 slots. Change only what the threads store in the tiles.",
+            "shared_requests",
         ),
         SPARE_STEPS,
     ],
