@@ -15,7 +15,7 @@ from course.authoring import (
     output_cells,
     overspends,
 )
-from course.authoring.diagnoses import common, products
+from course.authoring.diagnoses import common, products, tiles
 
 from . import cases, mistakes
 
@@ -87,7 +87,7 @@ DEVICE_POINTERS = Exercise(
         "do 131 products need, and what must the spare threads do?",
     ],
     "Kernel arguments are passed by value, so the address arrives with the launch. The gemm is queued "
-    "behind the kernel in the same stream, and needs no synchronisation to see the pointers.",
+    "behind the kernel, so it sees the pointers even though the host never waits.",
     points=2,
 )
 
@@ -147,6 +147,14 @@ def accepts_what_is_packed(trial: Trial) -> bool | None:
     return True if is_packed else None  # a False says little, since many other rules give it too
 
 
+def counts_columns(trial: Trial) -> bool | None:
+    """Does the answer compare `entry_step` with k steps, where it needs m?"""
+    if 1 in (trial["count"], trial["m"]):
+        return None  # an answer may deal with these first
+    lengths = trial["k"] * trial["row_step"], trial["k"] * trial["column_step"]
+    return any(trial.output is (trial["entry_step"] == length) for length in lengths)
+
+
 LAYOUTS = Exercise(
     "batch-layouts",
     "Say which layouts fold",
@@ -181,6 +189,24 @@ LAYOUTS = Exercise(
             "A gap between row-major entries spoils the fold, and column-major entries fold if they are "
             "slices of one tall matrix. Compare the step between entries with the step between rows.",
             lambda trial: trial["column_step"] == 1,
+        ),
+        Misconception(
+            "gap-allowed",
+            "A longer step between entries is let through",
+            "The step from the last row of one entry to the first row of the next must equal "
+            "`row_step`. A larger step, even a multiple of it, is uneven.",
+            lambda trial: (
+                trial.output is True and trial["entry_step"] > trial["m"] * trial["row_step"]
+            ),
+            everywhere=True,
+        ),
+        Misconception(
+            "columns-counted",
+            "This counts an entry's columns, not its rows",
+            "Folding stacks rows. An entry has m of them, `row_step` apart, however many columns it "
+            "has.",
+            counts_columns,
+            everywhere=True,
         ),
     ],
     [
@@ -240,6 +266,20 @@ ON_CHIP = Exercise(
         common.AXES_SWAPPED,
         common.EARLY_RETURN,
         common.DIVERGENT_BARRIER,
+        finds(
+            "b-does-not-fit",
+            "An index runs past the end of the shared array",
+            "B has k * n elements, which can be 16 * 16. The array needs room for all of them, and the "
+            "loop that loads them must stop at k * n.",
+            "out-of-bounds",
+            space="shared",
+        ),
+        replace(
+            tiles.NOT_SHARED,
+            title="A local array is only partly filled",
+            explanation="Without `__shared__`, each thread has its own copy of an array, with only the "
+            "elements that it stored itself. The block's copy of B must be `__shared__`.",
+        ),
         common.SHARED_COLLIDES,
         common.NO_BARRIER_AFTER_LOAD,
         finds(
@@ -262,6 +302,14 @@ ON_CHIP = Exercise(
             "All the threads of a block need the same k * n numbers. Load them once, into `__shared__` "
             "memory, and read them from there.",
             lambda trial: is_right(trial) and not trial.counts.shared_requests,
+        ),
+        Misconception(
+            "b-loaded-again",
+            "The answer is right, but each block loads B many times",
+            "Each element of B needs just one thread of the block to load it: start the loop at "
+            "`threadIdx.x`, and step by `blockDim.x`. After that, read the shared copy and not `b`.",
+            # Loading the row of A again for every column is not enough to miss this budget.
+            lambda trial: is_right(trial) and trial.misses_the_point,
         ),
         overspends(
             "loaded-again",
@@ -328,6 +376,15 @@ GROUPS = Exercise(
             "A stride steps over one entry, not one group",
             "Each product is now a whole group, so A and C move on by `count` entries at a time.",
             strides_over_one_entry,
+        ),
+        Misconception(
+            "count-for-groups",
+            "The number of products is `count`, not `groups`",
+            "Each group folds into one product, so the call's last argument is the number of groups.",
+            lambda trial: any(
+                call.get("batchCount") == trial["count"] != trial["groups"]
+                for _, call in trial.calls
+            ),
         ),
         mistakes.NO_CALL,
         Misconception(

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from course.authoring import Misconception, Trial, finds, is_right, overspends
 from course.authoring.diagnoses import common, products
 
@@ -15,6 +17,23 @@ def overruns(trial: Trial, array: str, moved: bool) -> bool:
     return any(
         finding.needed and finding.array == array and bool(finding.offset) == moved
         for finding in trial.findings
+    )
+
+
+def reads_at_the_picks(trial: Trial) -> bool | None:
+    """Is the result what you get if entry i of A starts only `picks[i]` elements into the pool?"""
+    picks = trial["picks" if "picks" in trial.case.arguments else "d_picks"]
+    m, k, memory = trial["m"], trial["k"], trial["d_a"].ravel("F")
+    entries = np.stack([memory[pick : pick + m * k].reshape(k, m).T for pick in picks])
+    return products.agrees(trial, lambda task: replace(task, a=entries).value())
+
+
+def has_sizes_exchanged(trial: Trial) -> bool:
+    """Does a call with B first still give the rows of A as its first size, and n as its second?"""
+    rows, n = trial["d_a"].shape[-2], trial["n"]
+    return rows != n and any(
+        arrays.get("A") == "d_b" and (call.get("m"), call.get("n")) == (rows, n)
+        for (_, call), arrays in zip(trial.calls, trial.operands, strict=False)
     )
 
 
@@ -122,7 +141,22 @@ POINTERS = [
         "uninitialised",
         cause="unwritten-entry",
     ),
+    Misconception(
+        "b-slots-not-refilled",
+        "B's slots point into another matrix",
+        "A copy takes what the host array holds at that moment. Put `d_b` in every slot before you "
+        "copy it to B's pointer array.",
+        lambda trial: any(arrays.get("B") in ("d_a", "d_c") for arrays in trial.operands),
+    ),
     products.ENTRY_REPEATED,
+    Misconception(
+        "pick-not-scaled",
+        "A pick is used as a number of elements",
+        "A pick counts whole entries, but adding to a `double*` counts elements. Multiply the pick by "
+        "the number of elements in an entry of A.",
+        reads_at_the_picks,
+        everywhere=True,
+    ),
     Misconception(
         "picks-ignored",
         "The entries of A are taken in order",
@@ -143,6 +177,13 @@ POINTERS = [
         "A pointer leads outside A",
         "An entry of A has m * k elements. Adding to a `double*` counts elements, so no `sizeof` is needed.",
         lambda trial: overruns(trial, "d_a", moved=True),
+    ),
+    Misconception(
+        "outside-c",
+        "A pointer leads outside C",
+        "The picks are for A alone: product i writes entry i of C. An entry of C has m * n elements, "
+        "and no `sizeof` is needed.",
+        lambda trial: overruns(trial, "d_c", moved=True),
     ),
     finds(
         "outputs-overlap",
@@ -170,6 +211,13 @@ STRIDE_IN_BYTES = strided(
 
 ROW_MAJOR = [
     common.HOST_USES_DEVICE,
+    Misconception(
+        "sizes-not-exchanged",
+        "The matrices have changed places, but the sizes have not",
+        "With B first, cuBLAS computes Cᵀ. Its first two sizes are the rows and the columns of Cᵀ, so "
+        "`n` comes first.",
+        has_sizes_exchanged,
+    ),
     ILLEGAL_ARGUMENT,
     products.OTHER_ORDER,
     products.TRANSPOSED,
