@@ -88,11 +88,14 @@ def draw(routine: str, side: str, uplo: str, diag: str, arrays: str) -> str:
     )
 
 
-def explore_triangles() -> ipywidgets.Widget:
+def explore_triangles(routine: str = "Strmm") -> ipywidgets.Widget:
+    """The picture starts at `routine`."""
+    routines = choice(list(FORMULAS))
+    routines.value = routine
     return explorer(
         draw,
         {
-            "routine": choice(list(FORMULAS)),
+            "routine": routines,
             "side": choice(["LEFT", "RIGHT"]),
             "uplo": choice(["LOWER", "UPPER"]),
             "diag": choice(["NON_UNIT", "UNIT"]),

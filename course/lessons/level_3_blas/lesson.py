@@ -50,6 +50,17 @@ READING = Exercise(
             "the one that `np.tril` returns.",
             "input-changed",
         ),
+        Misconception(
+            "none-returned", "The function returns None",
+            "Every path needs a `return`. `np.fill_diagonal` changes its array and returns None, so "
+            "call it on a line of its own, and then return the array.",
+            lambda trial: trial.output is None and not trial.findings,
+        ),
+        gives(
+            "always-unit", "The diagonal is always ones",
+            'With `diag == "N"` the stored diagonal is part of the matrix. Only `"U"` replaces it.',
+            lambda trial: triangle(trial["stored"], trial["uplo"], "U"),
+        ),
         gives(
             "diagonal-read", "The stored diagonal is used",
             'With `diag == "U"` cuBLAS never looks at the diagonal, and takes it to be ones.',
@@ -181,7 +192,7 @@ SOLVE = Exercise(
         finds(
             "input-overwritten",
             "An input is overwritten",
-            "trsm writes its solution over the right-hand sides. Copy them to `x`, and solve there.",
+            "trsm writes its solution over its B. Copy the numbers of `b` to `x`, and solve there.",
             "input-changed",
         ),
         mistakes.WRONG_SIDE,
@@ -190,7 +201,7 @@ SOLVE = Exercise(
         finds(
             "not-copied",
             "`x` does not start as B",
-            "trsm reads the right-hand sides from the array that it writes. First copy all of B there: "
+            "trsm reads B from the same array that it writes X to. First copy all of B there: "
             "`m * n * sizeof(float)` bytes.",
             "uninitialised",
         ),
@@ -254,6 +265,15 @@ HEMM = Exercise(
             title="The old C is lost",
             explanation="`+=` keeps what C held, so beta is 1.",
         ),
+        Misconception(
+            "wrong-beta",
+            "beta is not 1",
+            "`+=` keeps C as it was. The number 1 has a real part of 1, and an imaginary part of 0.",
+            lambda trial: (
+                len(trial.calls) == 1
+                and any(call["beta"] != 1 for call in mistakes.calls_to(trial, "hemm"))
+            ),
+        ),
     ],
     [
         "Match the specification with C = alpha·H·B + beta·C. What are alpha and beta?",
@@ -310,7 +330,11 @@ HERK = Exercise(
             "C is fresh memory, so beta must be 0.",
             "uninitialised",
         ),
-        products.ALPHA_IGNORED,
+        replace(
+            products.ALPHA_IGNORED,
+            title="The product is not divided by k",
+            explanation="herk multiplies the product by alpha. Which alpha divides it by k?",
+        ),
         Misconception(
             "missing-conjugate",
             "A conjugate is missing, or there is one too many",
