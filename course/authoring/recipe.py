@@ -16,6 +16,7 @@ from course.checking.exercise import RESULT, Budget, Case, Expected
 from course.device.arrays import unwritten
 from course.device.launch import dim3
 from course.errors import CourseError
+from course.system.words import amount
 
 MAX_ELEMENTS = 2**24
 Function = Callable[..., Any]
@@ -67,7 +68,7 @@ def fitted(name: str, chosen: Any, usual: Any) -> Any:
     shape = tuple(np.atleast_1d(usual).tolist()) if is_shape(usual) else np.shape(usual)
     if np.size(chosen) != math.prod(shape):
         raise CourseError(
-            f"a case gives `{name}` {np.size(chosen)} elements, and sizes for the shape {shape}."
+            f"a case gives `{name}` {amount(np.size(chosen), 'element')}, and sizes for the shape {shape}."
         )
     return np.reshape(chosen, shape)
 

@@ -16,6 +16,7 @@ from course.blas.call import Call, Operand, calls_in_groups
 from course.blas.complaints import BlasError
 from course.blas.description import SIZES, Function
 from course.blas.routines import FUNCTIONS
+from course.system.words import amount
 
 BY_LOWER_CASE = {name.lower(): function for name, function in FUNCTIONS.items()}
 
@@ -51,7 +52,7 @@ def memory_of(function: Function, operand: Operand, array: Any) -> np.ndarray:
     if span.start < 0 or span.stop > array.size:
         reached = span.start if span.start < 0 else span.stop - 1
         raise BlasError(
-            f"cublas{function.name} reaches `{name}[{reached}]`, but `{name}` has {array.size} elements."
+            f"cublas{function.name} reaches `{name}[{reached}]`, but `{name}` has {amount(array.size, 'element')}."
         )
     return operand.view(np.asarray(array).ravel("K"))
 

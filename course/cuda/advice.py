@@ -88,6 +88,8 @@ def advise(complaint: Complaint, place: Remark, source: Source) -> str:
         return refusal
     if advice := about_thrust(complaint, code, is_in_kernel):
         return advice
+    if advice := about_wmma(complaint):
+        return advice
     if is_in_kernel and (advice := about_host_code_in_a_kernel(complaint, code)):
         return advice
     if re.match(r"__global__\s+(?!__launch_bounds__)\w+\s*\(", code):  # it has no `void`
@@ -122,6 +124,24 @@ def about_thrust(complaint: Complaint, code: str, is_in_kernel: bool) -> str:
     ):
         return (
             "Kernels and cuBLAS take plain pointers, such as `thrust::raw_pointer_cast(v.data())`."
+        )
+    return ""
+
+
+def about_wmma(complaint: Complaint) -> str:
+    error = complaint.error.words
+    said = "\n".join(remark.words for remark in (complaint.error, *complaint.candidates))
+    is_load_or_store = complaint.name in ("load_matrix_sync", "store_matrix_sync")
+    if is_load_or_store and re.search(r"conversion from '[\w ]+(\[\d+\]|\(\*\))\[\d+\]", said):
+        return (
+            f"{complaint.name} takes a pointer to the tile's first element, and not a 2D array. "
+            "For an array `tile`, pass `&tile[0][0]`."
+        )
+    is_operator = re.match("invalid operands|no viable overloaded|.* a subscript operator", error)
+    if is_operator and re.search(r"'(const )?[\w:]*fragment<", said):
+        return (
+            "A fragment has no arithmetic of its own. Work on each thread's elements, as in "
+            "`for (int i = 0; i < f.num_elements; i++) f.x[i] += 1;`, or set all with fill_fragment."
         )
     return ""
 

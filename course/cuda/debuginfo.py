@@ -33,6 +33,11 @@ class Type:
         """A complex number is one too."""
         return self.dtype is None or self.dtype.startswith("c")
 
+    @property
+    def is_fragment(self) -> bool:
+        """One of WMMA's, or an array of them."""
+        return self.name.startswith("fragment<nvcuda::wmma::")
+
     def __str__(self) -> str:
         if self.target:
             return f"{self.target}*"

@@ -110,7 +110,9 @@ def check_locals(function: ir.Function, debug: DebugInfo) -> None:
     scalars = {address for address, v in variables.items() if v.type.dtype and not v.type.shape}
     flagged = scalars - shuffled - escaping(function)
     flags = {address: f"%flag.{number_of(keys[address])}" for address in flagged}
-    arrays = elements_of(function, {address for address, v in variables.items() if v.type.shape})
+    # A fragment is one array, `x`. The optimiser can drop a row check from a loop that overruns it.
+    bounded = {address for address, v in variables.items() if v.type.shape or v.type.is_fragment}
+    arrays = elements_of(function, bounded)
 
     for address, key in keys.items():
         alloca = allocas[address]

@@ -11,6 +11,7 @@ from course.device.arrays import as_bytes
 from course.device.findings import Cause, Finding
 from course.device.launch import Launch
 from course.errors import CourseError
+from course.system.words import amount
 
 
 def pack(
@@ -20,7 +21,7 @@ def pack(
     parameters = launch.kernel.parameters
     if len(arguments) != len(parameters):
         raise CourseError(
-            f"{launch.kernel.declaration} takes {len(parameters)} arguments, not {len(arguments)}."
+            f"{launch.kernel.declaration} takes {amount(len(parameters), 'argument')}, not {len(arguments)}."
         )
     places = launch.module.ptx.entries[launch.kernel.symbol].parameters.values()
     if len(places) != len(parameters):

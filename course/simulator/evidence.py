@@ -11,6 +11,7 @@ from course.simulator.flow import sources_of
 from course.simulator.naming import Array, coordinates
 from course.simulator.reruns import bytes_used
 from course.simulator.sizes import partly_filled_advice, size_advice, wrong_size
+from course.system.words import amount
 
 MAX_FACTORS = 8  # of a kernel's whole-number arguments, from which a size may be made
 
@@ -100,7 +101,7 @@ def fresh_memory_advice(run: Execution, array: Array, address: int) -> str:
         return advice
     if (mistake := wrong_size(at, allocation.size, element)) is not None:
         advice = size_advice(mistake, at, element)
-        return f"Line {allocation.written_at} seems to have filled only its first {at:,} bytes. {advice}"
+        return f"Line {allocation.written_at} seems to have filled only its first {amount(at, 'byte')}. {advice}"
     return (
         f"Line {allocation.written_at} wrote to the array, but not to this element. Check what that "
         "line covers, and this index."

@@ -22,6 +22,7 @@ from course.simulator.explain_addresses import (
 from course.simulator.explain_barriers import stop_at_barrier
 from course.simulator.naming import block_running_at, position
 from course.simulator.unset import origin_of
+from course.system.words import amount
 
 WARP_SIZE = 32
 EVERY_THREAD = (
@@ -181,9 +182,7 @@ def unset_value(e: Event) -> Finding:
             "Keep every lane of the warp running until after the shuffle, with a neutral value."
         )
         if e.run.threads % WARP_SIZE:
-            advice += (
-                f" A block of {e.run.threads} threads also leaves its last warp short of lanes."
-            )
+            advice += f" A block of {amount(e.run.threads, 'thread')} also leaves its last warp short of lanes."
     return e.finding(cause, f"{e.who} uses a value that comes from {source}.", advice, line)
 
 

@@ -8,12 +8,12 @@ from course.cuda.instrument import BY_ADDRESS
 from course.device.arguments import pointers_among
 from course.device.findings import Action, Cause, Finding, Space
 from course.device.launch import by
-from course.simulator import evidence
+from course.simulator import evidence, explain_wmma
 from course.simulator.engine import state
 from course.simulator.events import Event
 from course.simulator.execution import Execution
 from course.simulator.naming import array_at, subscript
-from course.simulator.sizes import amount
+from course.system.words import amount
 
 
 def outside_memory(e: Event) -> Finding:
@@ -61,7 +61,10 @@ def bad_address(e: Event) -> Finding:
         message += f" {array.allocation.origin()}"
     message += block_beside_tile(e)
     advice = evidence.overrun_advice(e.run, e.site, array, e.address, e.count)
-    return e.about_array(Cause.INDEX_OUTSIDE, message, advice)
+    finding = e.about_array(Cause.INDEX_OUTSIDE, message, advice)
+    if array.type.is_fragment and not array.type.shape and array.allocation.variable:
+        return explain_wmma.past_fragment(finding, e, array.allocation.variable)
+    return finding
 
 
 def block_beside_tile(e: Event) -> str:
@@ -105,7 +108,7 @@ def past_row(e: Event) -> Finding | None:
             ", in another row. If that is meant, go through a plain pointer to the first element: "
             "C++ does not let an index leave its row"
         )
-    return e.finding(
+    finding = e.finding(
         Cause.PAST_THE_ROW,
         f"{e.who} {verb} {element}, but {holder} has {amount(check.size, 'element')}.",
         f"{advice}.",
@@ -114,6 +117,9 @@ def past_row(e: Event) -> Finding | None:
         space=Space(rows.SPACES[check.space % len(rows.SPACES)]),
         action=Action(verb) if verb in list(Action) else Action.NONE,
     )
+    if check.is_member and variable.type.is_fragment:
+        return explain_wmma.past_fragment(finding, e, variable)
+    return finding
 
 
 def misaligned(e: Event) -> Finding:
@@ -152,7 +158,7 @@ def overrun(e: Event) -> Finding | None:
     variable = e.run.launch.module.variable(local_symbol(str(array_number)))
     element = subscript(variable.name, e.address // variable.type.size, variable.type.shape)
     declared = variable.name + "".join(f"[{size}]" for size in variable.type.shape)
-    return e.finding(
+    finding = e.finding(
         Cause.LOCAL_INDEX_OUTSIDE,
         f"{e.who} uses {element}, which is outside an array declared as `{declared}`.",
         "Indices run from 0 to one less than the size.",
@@ -160,3 +166,6 @@ def overrun(e: Event) -> Finding | None:
         array=variable.name,
         space=Space.LOCAL,
     )
+    if variable.type.is_fragment and not variable.type.shape:
+        return explain_wmma.past_fragment(finding, e, variable)
+    return finding

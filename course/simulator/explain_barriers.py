@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from course.device.findings import Cause, Finding
 from course.simulator.engine import phases, state
 from course.simulator.naming import position
+from course.system.words import amount
 
 if TYPE_CHECKING:
     from course.simulator.events import Event
@@ -62,13 +63,13 @@ def faulty_barrier(e: "Event") -> Finding:
             Cause.BAD_BARRIER,
             f"{e.who} uses a barrier that has had more arrivals than the {expected:,} it expects, "
             "and so has gone on without some threads.",
-            f"{COUNT_ADVICE} The block has {e.run.threads:,} threads.",
+            f"{COUNT_ADVICE} The block has {amount(e.run.threads, 'thread')}.",
         )
     return e.finding(
         Cause.ENDLESS_WAIT,
         f"{e.who} waits here for a barrier that expects {expected:,} arrivals and has had "
         f"{expected - pending:,}. Every other thread is waiting too or has returned, so a GPU "
         "would wait for ever.",
-        f"{COUNT_ADVICE} The block has {e.run.threads:,} threads. "
+        f"{COUNT_ADVICE} The block has {amount(e.run.threads, 'thread')}. "
         "Check that each one which is counted arrives in every phase.",
     )

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from course.cuda.debuginfo import Variable
 from course.device.findings import Cause, Finding
 from course.simulator.fragments import SHAPES, Fragment
-from course.simulator.sizes import amount
+from course.system.words import amount
 
 if TYPE_CHECKING:
     from course.simulator.events import Event
@@ -32,6 +33,20 @@ def lanes_differ(e: "Event") -> Finding:
         "A warp shares one tile, so all 32 of its threads must pass the same arguments. Choose the "
         "tile by the number of the warp, such as `threadIdx.x / warpSize`, and not of the thread.",
     )
+
+
+def past_fragment(finding: Finding, e: "Event", variable: Variable) -> Finding:
+    """For an index outside `x`, which a learner may take for the whole tile."""
+    name = variable.name + "[…]" * len(variable.type.shape)
+    message = (
+        f"{e.who} uses an index outside `{name}.x`, which holds only this thread's share of the "
+        "fragment."
+    )
+    advice = (
+        "The 32 threads of a warp share the tile, so each has 8 elements of a 16 by 16 accumulator. "
+        f"The index runs from 0 to `{name}.num_elements - 1`."
+    )
+    return replace(finding, message=message, advice=advice)
 
 
 def reworded(finding: Finding, e: "Event") -> Finding:

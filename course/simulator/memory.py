@@ -18,6 +18,7 @@ from course.device.slots import (
 )
 from course.errors import UnsupportedError
 from course.simulator.engine import state
+from course.system.words import amount
 
 MAX_TOTAL_IN_A_CHECK = 2 * 2**30
 MAX_CONSTANT = 64 * 2**10
@@ -91,7 +92,7 @@ class Allocation:
 
     def origin(self) -> str:
         name = f"`{self.name}`" if self.name else "It"
-        return f"{name} has {self.size:,} bytes{from_line(self.line)}."
+        return f"{name} has {amount(self.size, 'byte')}{from_line(self.line)}."
 
     @property
     def address(self) -> int:

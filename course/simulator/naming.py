@@ -8,7 +8,7 @@ from course.device.launch import Dim3
 from course.simulator.engine import state
 from course.simulator.execution import Execution
 from course.simulator.memory import SPACE_NAMES, Allocation
-from course.simulator.sizes import amount
+from course.system.words import amount
 
 BYTE = Type("byte", 1)
 

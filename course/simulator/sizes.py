@@ -6,14 +6,11 @@ import numpy as np
 
 from course.blas.datatypes import BY_LETTER
 from course.simulator.memory import Allocation
+from course.system.words import amount
 
 # The type that a learner most likely means by an element of each size.
 SIZES = {BY_LETTER[letter].size: BY_LETTER[letter].word for letter in "HSD"}
 SIZES[BY_LETTER["Z"].size] = BY_LETTER["Z"].c_name
-
-
-def amount(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 class WrongSize(Enum):
@@ -49,4 +46,4 @@ def partly_filled_advice(allocation: Allocation, element: int) -> str:
     if not filled or allocation.written[filled:].any():
         return ""
     advice = size_advice(wrong_size(filled, allocation.size, element), filled, element)
-    return f"Line {allocation.written_at} filled only its first {filled:,} bytes. {advice}".strip()
+    return f"Line {allocation.written_at} filled only its first {amount(filled, 'byte')}. {advice}".strip()

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from course.authoring import RESULT, Case, Expected, Misconception, Trial, finds
+from course.authoring.diagnoses.common import UNSET_VARIABLE
 from course.checking.check import check
 from course.cuda.source import Source
 from course.device.findings import Action, Cause, Finding, Kind, Space
@@ -60,3 +61,9 @@ def test_plain_strings_match_just_their_own_members(cause, kind, space, asked):
         action="reads",
     )
     assert idea.shows_in(trial) == (asked is space)
+
+
+def test_only_an_unset_variable_is_diagnosed_as_one():
+    trials = {cause: trial_with(Finding(cause, "cell", 1, "")) for cause in Cause}
+    matched = [cause for cause, trial in trials.items() if UNSET_VARIABLE.shows_in(trial)]
+    assert matched == [Cause.UNSET_VARIABLE]

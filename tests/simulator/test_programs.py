@@ -286,3 +286,17 @@ def test_cell_with_a_main_and_no_process_left():
         ["ps", "-o", "stat=", "-p", shown.split()[0]], capture_output=True, text=True
     )
     assert state.stdout[:1] in ("", "Z")
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("cublasSetMatrix(4, 5, 4, h, 4, A, 4);", "leading dimensions, which count elements"),
+        ("cublasGetVector(9, 4, A, 2, h, 1);", "length and steps, which count elements"),
+        ("cudaMemcpy(A, h, 80, IN);", "Both count bytes"),
+        ("cudaMalloc(&C, 1); cudaMemcpy(C, h, 3, IN);", "has 1 byte,"),
+        ("cublasSgemm(b, N, N, 1, 20, 1, &one, A, 1, A, 1, &zero, P, 1);", "k = 1 row by n = 20 columns"),
+    ],
+)  # fmt: skip
+def test_an_overrun_is_told_in_the_right_units(body, words):
+    assert words in run(body).findings[0].sentence()

@@ -120,6 +120,10 @@ MISTAKES = {
     "two warps, one tile": ("C; fill_fragment(c, t);\nstore_matrix_sync(sums, c, 16, mem_row_major);", "race-in-block", "`sums[0]`"),
     "a tile for each thread": ("A;\nload_matrix_sync(a, h + t % 2 * 16, 0); USE;", "lanes-differ", "Thread 1 of block 0 gives load_matrix_sync"),
     "sums never set": ("A; B; C; fill_fragment(a, 1); float start[8]; for (int i = 0; i < 8; i++) c.x[i] = start[i];\nmma_sync(c, a, b, c); out[t] = c.x[0];", "unset-variable", "fill_fragment"),
+    "x taken for the tile": ("C; fill_fragment(c, 0);\nfor (int i = 0; i < 256; i++) c.x[i] += 1; out[t] = c.x[0];", "local-index-outside", "outside `c.x`"),
+    "one past x": ("C; fill_fragment(c, t);\nfor (int i = 0; i <= c.num_elements; i++) c.x[i] *= 2; out[t] = c.x[0];", "local-index-outside", "`c.num_elements - 1`"),
+    "x by lane": ("C; fill_fragment(c, 0);\nc.x[t] = 1; out[t] = c.x[0];", "local-index-outside", "this thread's share"),
+    "x of one of several": ("C[2]; fill_fragment(c[0], 0); fill_fragment(c[1], 0);\nc[0].x[n] = 1; out[t] = c[1].x[0];", "past-the-row", "outside `c[…].x`"),
     "one lane loads": ("A;\nif (t == 0) { load_matrix_sync(a, h, 16); USE; }", "part-of-warp", "runs load_matrix_sync"),
     "some lanes multiply": ("A; B; C; fill_fragment(a, 1); fill_fragment(c, 0);\nif (t < 40) mma_sync(c, a, b, c); out[t] = c.x[0];", "part-of-warp", "runs mma_sync"),
 }  # fmt: skip
@@ -151,6 +155,14 @@ def test_a_pointer_that_may_be_shared_or_global():
         ("fragment<matrix_a, 16, 16, 16, float, row_major> f;", "hold half"),
         ("fragment<accumulator, 32, 32, 16, float> f;", "the shape of a fragment"),
         ("C; load_matrix_sync(c, x, 16);", "mem_row_major"),
+        ("C; c = c + x[0];", "num_elements"),
+        ("C; c *= 2;", "num_elements"),
+        ("C; c[0] = 2;", "num_elements"),
+        ("C; c = 0;", "fill_fragment"),
+        ("A; load_matrix_sync(a, s, 24);", "first element"),
+        ("A; load_matrix_sync(a, s + 8, 24);", "first element"),
+        ("C; float tile[16][16]; store_matrix_sync(tile, c, 16, mem_row_major);", "first element"),
+        ("A; load_matrix_sync(a, x, 16);", "no known conversion from 'float"),
     ],
 )
 def test_what_nvcc_refuses(body, words):

@@ -83,7 +83,7 @@ UNSET_VARIABLE = finds(
     "A variable is used before it has a value",
     "In C++, `float sum;` holds whatever was there before. A sum has to start as `float sum = 0;`.",
     "uninitialised",
-    space="",
+    cause="unset-variable",
 )
 EARLY_RETURN = finds(
     "early-return",

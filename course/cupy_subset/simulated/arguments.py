@@ -10,7 +10,7 @@ from course.cuda.debuginfo import Variable
 from course.device.arguments import can_read_as, type_findings
 from course.device.findings import Cause, Finding, Kind
 from course.device.launch import Launch
-from course.simulator.sizes import amount
+from course.system.words import amount
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from course.simulator.host.process import Request
 from course.simulator.host.session import Session, provides
 from course.simulator.host.unset_marks import mark_as_fresh
 from course.simulator.memory import UNTYPED, Allocation
+from course.system.words import amount
 
 LARGEST_GPU = 2**38  # bytes; a larger request is a mistake, and not just too much for the simulator
 PITCH = 512
@@ -104,7 +105,9 @@ def free(s: Session, address: int) -> None:
             array=pointer.name,
         )
     if pointer.offset:
-        message = f"{pointer.title} is {pointer.offset:,} bytes from the start of its allocation."
+        message = (
+            f"{pointer.title} is {amount(pointer.offset, 'byte')} from the start of its allocation."
+        )
         raise s.refuse(
             refusal,
             Cause.INTERIOR_FREE,

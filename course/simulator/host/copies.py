@@ -30,6 +30,7 @@ from course.simulator.host.rectangles import (
 from course.simulator.host.session import Pointer, Session, provides
 from course.simulator.host.timeline import Cost
 from course.simulator.memory import UNTYPED
+from course.system.words import amount
 
 
 def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) -> None:
@@ -47,8 +48,8 @@ def transfer(s: Session, to: Side, source: Side, kind: int, stream: int | None) 
     for side in (to, source):
         if side.pitch < side.width:
             message = (
-                f"The pitch of {side.pointer.title} is {side.pitch:,} bytes, less than the width "
-                f"of {side.width:,} bytes."
+                f"The pitch of {side.pointer.title} is {amount(side.pitch, 'byte')}, less than the width "
+                f"of {amount(side.width, 'byte')}."
             )
             status = Error.InvalidPitchValue if side.height > 1 else Error.InvalidValue
             raise s.refuse(
@@ -244,7 +245,7 @@ def fill_side(s: Session, side: Side, element: bytes, stream: int) -> None:
         raise s.refuse(
             Error.InvalidValue,
             Cause.BAD_PITCH,
-            f"{s.function} is given a width of {width:,} bytes and a pitch of {pitch:,}.",
+            f"{s.function} is given a width of {amount(width, 'byte')} and a pitch of {pitch:,}.",
         )
     s.check_alive(pointer, Error.InvalidValue)
     side = measure(s, side, "destination")

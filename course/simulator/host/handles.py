@@ -10,6 +10,7 @@ from course.simulator.host import copies, operands, scalars
 from course.simulator.host.copy_checks import Direction
 from course.simulator.host.rectangles import FLOATS, Side, line_of
 from course.simulator.host.session import Pointer, Refused, Session, provides
+from course.system.words import amount
 
 VERSION = (13, 1, 0)
 VERSION_NUMBER = VERSION[0] * 10000 + VERSION[1] * 100 + VERSION[2]
@@ -162,7 +163,7 @@ def copy_columns(
         raise s.refuse(Status.INVALID_VALUE, Cause.BAD_COPY_SHAPE, message)
     if min(source_ld, to_ld) < rows:
         message = (
-            f"{s.function} copies columns of {rows} rows, so both leading dimensions must be at "
+            f"{s.function} copies columns of {amount(rows, 'row')}, so both leading dimensions must be at "
             f"least {rows}, not {min(source_ld, to_ld)}."
         )
         raise s.refuse(Status.MAPPING_ERROR, Cause.BAD_COPY_SHAPE, message)
@@ -170,7 +171,7 @@ def copy_columns(
     for pointer in pointers:
         if pointer.tag in FLOATS and pointer.element and pointer.element.size > size:
             message = (
-                f"{s.function} is told that elements take {size} bytes, but those of "
+                f"{s.function} is told that elements take {amount(size, 'byte')}, but those of "
                 f"{pointer.title} take {pointer.element.size}."
             )
             s.report(

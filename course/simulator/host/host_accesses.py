@@ -20,7 +20,7 @@ from course.simulator.host.ordering import READ_WRITE, Manner, Touch, Work
 from course.simulator.host.process import Request
 from course.simulator.host.session import Session
 from course.simulator.memory import Allocation, from_line
-from course.simulator.sizes import amount
+from course.system.words import amount
 
 SYSTEM_WIDE_ATOMIC = re.compile(r"\batomic\w+_system\b|\bthread_scope_system\b")
 MAX_BUSY = 4096  # as in cuda/runtime/arrays.c
@@ -56,7 +56,7 @@ class Target:
         count = amount(size // self.element, "element")
         if len(self.shape) > 1 and all(self.shape):
             count = " x ".join(map(str, self.shape)) + " elements"
-        return f"{count} ({size:,} bytes)"
+        return f"{count} ({amount(size, 'byte')})"
 
 
 def mapped_at(s: Session, array: HostArray | None) -> Allocation | None:
@@ -105,7 +105,7 @@ def explain_bad_access(s: Session, report: Report) -> bool:
     is_stretch = report.size > target.element and not spelt_access(s, s.site)[0]
     if is_stretch or report.size < 0:
         start = f", from {target.place(offset)} on" if offset else ""
-        access = f"{report.verb} {report.size % 2**64:,} bytes of {target.title}{start}"
+        access = f"{report.verb} {amount(report.size % 2**64, 'byte')} of {target.title}{start}"
     else:
         access = subject(s, report, target, offset)
     if offset not in (0, report.bytes) and target.element > 1:

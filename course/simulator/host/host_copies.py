@@ -8,7 +8,7 @@ from course.simulator.host.host_arrays import array_at
 from course.simulator.host.rectangles import FLOATS, Side, host_memory
 from course.simulator.host.session import Session
 from course.simulator.memory import UNWRITTEN, from_line
-from course.simulator.sizes import amount
+from course.system.words import amount
 
 # Objects that hold only a pointer to their elements, and the member that gives it.
 CONTAINERS = {
@@ -59,7 +59,7 @@ def check_host_side(s: Session, side: Side, other: Side, argument: str) -> bool:
         return True
     s.report(
         Cause.POINTER_FOR_DATA,
-        f"{s.function} {'reads' if argument == 'source' else 'writes'} {side.extent:,} bytes at "
+        f"{s.function} {'reads' if argument == 'source' else 'writes'} {amount(side.extent, 'byte')} at "
         f"{pointer.title}, but what lies there is {what}.",
         advice,
         argument=argument,

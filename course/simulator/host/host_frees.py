@@ -9,6 +9,7 @@ from course.simulator.host.host_arrays import Report
 from course.simulator.host.host_spelling import spelt_arguments
 from course.simulator.host.session import Session
 from course.simulator.memory import Allocation, from_line
+from course.system.words import amount
 
 ALLOCATORS = {Home.MALLOC: "malloc", Home.NEW: "new", Home.NEW_ARRAY: "new[]"}
 RELEASERS: dict[int, str] = {Home.MALLOC: "free", Home.NEW: "delete", Home.NEW_ARRAY: "delete[]"}
@@ -72,7 +73,9 @@ def explain_bad_free(s: Session, report: Report) -> bool:
         advice = f"Free it with {RELEASERS[array.home]}."
     else:
         cause, facts["offset"] = Cause.INTERIOR_FREE, offset
-        message = f"{routine} is given a pointer {offset:,} bytes into {title}{from_line(line)}."
+        message = (
+            f"{routine} is given a pointer {amount(offset, 'byte')} into {title}{from_line(line)}."
+        )
         advice = "Free the pointer that you were given."
     ended_at = array.ended_at if array.has_ended else 0
     report_free(s, routine, cause, message, advice, ended_at, line, **facts)

@@ -11,6 +11,7 @@ from course.cuda.constants import Status
 from course.device.findings import Cause
 from course.simulator.host import handles, scalars
 from course.simulator.host.session import Refused, Session, provides
+from course.system.words import amount
 
 Values = dict[str, int]  # by the attributes' names
 FIRST_MARK, DESTROYED = 0x4C740000, 0x4C74FFFF
@@ -138,7 +139,8 @@ def attribute_of(s: Session, kind: Kind, number: int) -> Attribute:
 
 def check_size(s: Session, kind: Kind, attribute: Attribute, size: int) -> None:
     if size != attribute.size:
-        message = f"{kind.prefix}{attribute.name} takes {attribute.size} bytes, and {s.function} is given {size}."
+        wanted = amount(attribute.size, "byte")
+        message = f"{kind.prefix}{attribute.name} takes {wanted}, and {s.function} is given {size}."
         advice = (
             "Pass the address of the pointer, and the size of a pointer."
             if attribute.name.endswith("POINTER")

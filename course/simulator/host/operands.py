@@ -20,11 +20,11 @@ from course.simulator.memory import TAG_NAMES, TAGS, UNTYPED, Allocation, from_l
 from course.simulator.sizes import (
     SIZES,
     WrongSize,
-    amount,
     partly_filled_advice,
     size_advice,
     wrong_size,
 )
+from course.system.words import amount
 
 MAX_OVERLAP_TESTS = 2000
 HOST_ADDRESSES = range(2**32 + 1, 2**48)  # where a 64-bit system puts the stack, and most arrays
@@ -208,22 +208,22 @@ def report_overrun(s: Session, call: Call, operand: Operand, pointer: Pointer) -
     needed = count * size
     cause, advice = overrun_cause(s, operand.by_columns, allocation, size)
     rows, columns = operand.shape.rows, operand.shape.columns
-    layout = f"{rows} = {operand.rows} elements, {operand.row_step} apart"
+    layout = f"{rows} = {amount(operand.rows, 'element')}, {operand.row_step} apart"
     if columns:
         layout = (
-            f"{rows} = {operand.rows} rows by {columns} = {operand.columns} columns, with {ld} = "
+            f"{rows} = {amount(operand.rows, 'row')} by {columns} = {amount(operand.columns, 'column')}, with {ld} = "
             f"{operand.by_columns.column_step}"
         )
     layout += (
         f", {operand.count} times at a stride of {operand.stride}" if operand.count > 1 else ""
     )
-    start = f", starting {pointer.offset:,} bytes in" if pointer.offset else ""
+    start = f", starting {amount(pointer.offset, 'byte')} in" if pointer.offset else ""
     noun = "complex number" if dtype[0] == "c" else C_TYPES[dtype]
     s.report(
         cause,
         f"{pointer.has(allocation.size, allocation.line)}; this call "
         f"{'writes' if operand.written else 'reads'} {amount(count, noun)}, "
-        f"{needed:,} bytes{start}.",
+        f"{amount(needed, 'byte')}{start}.",
         advice or f"{s.function} takes {operand.name} to be {layout}.",
         allocation.line,
         argument=operand.name,
@@ -293,7 +293,7 @@ def entries(s: Session, operand: Operand, table: Pointer, first: int, count: int
     raw = s.memory.read(table.address, 8 * count)
     if len(raw) < 8 * count:
         message = (
-            f"{table.title} has {allocation.size:,} bytes{from_line(allocation.line)}; {count} "
+            f"{table.title} has {amount(allocation.size, 'byte')}{from_line(allocation.line)}; {count} "
             f"pointers need {8 * count:,}."
         )
         s.report(
@@ -379,7 +379,7 @@ def check_overlaps(s: Session, call: Call, found: list[Located]) -> None:
             s.report(
                 Cause.OUTPUTS_OVERLAP,
                 message,
-                f"Each one needs {room_for_one(operand)} elements.",
+                f"Each one needs {amount(room_for_one(operand), 'element')}.",
                 located.pointer.line,
                 argument=operand.name,
                 array=located.pointer.name,

@@ -6,6 +6,7 @@ from course.device.arguments import integers_among
 from course.device.launch import Launch, by
 from course.simulator.host.rectangles import Side
 from course.simulator.host.session import Session
+from course.system.words import amount
 
 
 def note(s: Session, text: str) -> None:
@@ -32,7 +33,7 @@ def note_rounding_down(s: Session, launch: Launch, packed: bytes) -> None:
             if size // threads == blocks and size % threads:
                 note(
                     s,
-                    f"the launch is given the size {size:,}, but has only {blocks * threads:,} threads "
+                    f"the launch is given the size {size:,}, but has only {amount(blocks * threads, 'thread')} "
                     f"along {axis}, and stops short of its array's end. To round the grid up, use "
                     f"(size + {threads - 1}) / {threads} blocks.",
                 )
@@ -48,7 +49,7 @@ def note_size_in_elements(s: Session, symbol: Side) -> None:
     if is_the_length and not pointer.offset and "sizeof" not in count and "byte" not in count:
         note(
             s,
-            f"this copies {symbol.width:,} bytes, and {pointer.variable} has that many "
+            f"this copies {amount(symbol.width, 'byte')}, and {pointer.variable} has that many "
             f"elements. For all of it, give the size as sizeof({pointer.name}).",
         )
 

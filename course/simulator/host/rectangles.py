@@ -13,6 +13,7 @@ from course.simulator.host.patterns import Rows
 from course.simulator.host.session import Pointer, Refused, Session
 from course.simulator.memory import TAGGED_TYPES
 from course.simulator.sizes import WrongSize, size_advice, wrong_size
+from course.system.words import amount
 
 FLOATS = {tag: row.size for tag, row in TAGGED_TYPES.items() if not row.is_integer}  # sizes by tag
 SIZE_CAUSES = {WrongSize.IN_ELEMENTS: Cause.SIZE_IN_ELEMENTS, WrongSize.HALF: Cause.HALF_SIZE}
@@ -46,6 +47,14 @@ class Side:
         return [Touch(allocation, start, start + self.extent, write, rows)] if allocation else []
 
 
+def agreeing_advice(function: str) -> str:
+    """CUDA's copies are given bytes, but those of cuBLAS are given numbers of elements."""
+    if not function.startswith("cublas"):
+        return "Make the two sizes agree. Both count bytes."
+    sizes = "rows, columns and leading dimensions" if "Matrix" in function else "length and steps"
+    return f"Check its {sizes}, which count elements, against the array's size in bytes."
+
+
 def measure(s: Session, side: Side, argument: Literal["source", "destination"]) -> Side:
     """Find the end of a side's array. CUDA refuses to pass the end of its own, but cannot see the host's."""
     pointer = side.pointer
@@ -75,12 +84,14 @@ def measure(s: Session, side: Side, argument: Literal["source", "destination"]) 
                 "with no &. The rows of a 2D array made of pointers need a copy each."
             )
         verb = "reads" if argument == "source" else "writes"
-        start = f", starting {pointer.offset:,} bytes in" if pointer.offset else ""
-        message = f"{pointer.has(size, line)}; this call {verb} {side.extent:,} bytes{start}."
+        start = f", starting {amount(pointer.offset, 'byte')} in" if pointer.offset else ""
+        message = (
+            f"{pointer.has(size, line)}; this call {verb} {amount(side.extent, 'byte')}{start}."
+        )
         s.report(
             cause,
             message,
-            advice or "Make the two sizes agree. Both count bytes.",
+            advice or agreeing_advice(s.function),
             line,
             argument=argument,
             array=pointer.name,
@@ -109,7 +120,7 @@ def host_memory(
 
 def bad_host_memory(s: Session, side: Side) -> Refused:
     message = (
-        f"{side.pointer.title} does not point at {side.extent:,} bytes of host memory. A real "
+        f"{side.pointer.title} does not point at {amount(side.extent, 'byte')} of host memory. A real "
         "program crashes here."
     )
     return s.refuse(

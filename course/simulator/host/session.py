@@ -48,6 +48,7 @@ from course.simulator.memory import (
 )
 from course.system import isolation
 from course.system.child import Settings
+from course.system.words import amount
 
 if TYPE_CHECKING:  # it loads the engine, which a program with no kernel does not need
     from course.simulator.axes import Shortfall
@@ -129,7 +130,7 @@ class Pointer:
 
     def has(self, size: int, line: int) -> str:
         verb = "points into an array of" if self.offset else "has"
-        return f"{self.variable} {verb} {size:,} bytes{from_line(line)}"
+        return f"{self.variable} {verb} {amount(size, 'byte')}{from_line(line)}"
 
     @property
     def holds_pointers(self) -> bool:

@@ -8,6 +8,7 @@ from course.errors import UnsupportedError
 from course.simulator.host import copies
 from course.simulator.host.rectangles import Side
 from course.simulator.host.session import Session, provides
+from course.system.words import amount
 
 PARAMETERS = "8q8q3qi"  # cudaMemcpy3DParms: two volumes, the extent and the direction
 MAX_SLICES = 2**14
@@ -43,14 +44,14 @@ def copy_3d(s: Session, parameters: int, stream: int | None = None) -> None:
     for name, volume in (("source", source), ("destination", to)):
         if depth > 1 and volume.y + height > volume.height:
             message = (
-                f"Each slice of the {name} has {volume.height:,} rows, and this copies "
+                f"Each slice of the {name} has {amount(volume.height, 'row')}, and this copies "
                 f"{height:,} from row {volume.y:,} on."
             )
             advice = "The last argument of make_cudaPitchedPtr is the number of rows in a slice."
             raise s.refuse(Error.InvalidPitchValue, Cause.BAD_PITCH, message, advice)
         if (height > 1 or depth > 1) and volume.x + width > volume.pitch:
             message = (
-                f"The pitch of the {name} is {volume.pitch:,} bytes, and this copies {width:,} "
+                f"The pitch of the {name} is {amount(volume.pitch, 'byte')}, and this copies {width:,} "
                 f"from byte {volume.x:,} of each row."
             )
             advice = "Pitches, widths and positions along a row count bytes, not elements."
