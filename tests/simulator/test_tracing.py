@@ -87,3 +87,11 @@ def test_the_address_of_a_device_pointer_is_not_that_pointer(body, advice):
     finding = run(body).findings[0]
     assert "`&A`" in finding.message and "`A`" not in finding.message
     assert advice in finding.advice
+
+
+@pytest.mark.parametrize("direction", ["DeviceToDevice", "DeviceToHost"])
+def test_a_pointer_that_is_copied_into_a_table_needs_its_ampersand(direction):
+    table = "float** X; cudaMalloc(&X, 16);\n"
+    finding = run(f"{table}cudaMemcpy(X + 1, &A, 8, cudaMemcpy{direction});").findings[0]
+    assert finding.cause == "wrong-direction"
+    assert "cudaMemcpyHostToDevice" in finding.advice and "Leave out" not in finding.advice

@@ -62,6 +62,12 @@ def check_direction(s: Session, to: Pointer, source: Pointer, kind: int) -> None
             f"This copies the data that {source.title} points at. To copy the pointer itself, pass "
             "its address, with &."
         )
+    elif to.holds_pointers and to.on_device and source.advice_on_ampersand:
+        cause = Cause.WRONG_DIRECTION  # the & is right: a pointer is what this array holds
+        advice = (
+            f"The pointer {source.variable} is itself kept on the host, wherever it points. "
+            "Keep the &, and copy with cudaMemcpyHostToDevice."
+        )
     else:
         cause = Cause.WRONG_DIRECTION
         advice = (
