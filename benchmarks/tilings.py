@@ -5,6 +5,7 @@ python -m benchmarks.tilings
 
 import gzip
 import json
+import math
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -20,12 +21,12 @@ ROWS = json.loads(gzip.decompress((RECORDED / "tilings.json.gz").read_bytes()))[
 
 def errors() -> np.ndarray:
     """The logarithm of each predicted time over the recorded one."""
-    ratios = [
-        plain_time(Problem(*row["problem"]), Tiling(*tiling), slices, PROCESSORS) / time
+    logarithms = [
+        math.log(plain_time(Problem(*row["problem"]), Tiling(*tiling), slices, PROCESSORS) / time)
         for row in ROWS
         for tiling, slices, time in row["times"]
     ]
-    return np.log(np.array(ratios))
+    return np.array(logarithms)
 
 
 def adopt(values: np.ndarray) -> None:

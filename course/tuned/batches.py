@@ -63,8 +63,8 @@ def as_one_matrix(rows: Operand) -> Operand:
 
 def batch_struct(a: Operand, b: Operand, c: Operand) -> Struct:
     scalars = "ff" if a.itemsize == 4 else "dd"
-    matrices = (a.address, *a.steps, b.address, 0, *b.steps, c.address, *c.steps)
-    members = (*c.shape, b.shape[0], Given.ALPHA, Given.BETA, *matrices)
+    members: list[float | Given] = [*c.shape, b.shape[0], Given.ALPHA, Given.BETA]
+    members += [a.address, *a.steps, b.address, 0, *b.steps, c.address, *c.steps]
     return Struct(f"iiii{scalars}PqqqPqqqPqqq", members)
 
 

@@ -26,7 +26,7 @@ class Job:
 
 
 class Prepared(NamedTuple):
-    start: Callable[[Array, Array, Array, float, float], None]
+    start: Callable[[Array, Array, Array, float, float], object]
     a_overlaps: range
     b_overlaps: range
 
@@ -57,7 +57,7 @@ def prepare(job: Job, gpu: int | None, reads_inputs: bool, *described: Any) -> P
         from course.tuned import simulated
 
         plan = plan_for(job, layouts, simulated.CARD, reads_inputs)
-        start: Callable[..., None] = functools.partial(simulated.run, plan)
+        start: Callable[..., object] = functools.partial(simulated.run, plan)
     else:
         from course.tuned import on_gpu
 

@@ -1,5 +1,6 @@
 // Rung 6: each warp has a compact part of the tile, and the next tiles of A and B load while this
 // step's are multiplied. T is a Tiling, and O gives the Orders of A and B.
+// Tiling<128, 128, 8, 8, 8, 1> and Orders<false, false> suit large row-major matrices.
 // Launch warp_tiles<T, O> on tiles of T::ROWS x T::COLS, with T::THREADS threads.
 #include "feed.cuh"
 #include "store.cuh"

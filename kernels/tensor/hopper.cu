@@ -1,6 +1,7 @@
 // The three products of multiply.cu, with Hopper's wgmma and bulk copies. It runs on no other GPU,
 // and not in the simulator. Build it with -gencode=arch=compute_90a,code=sm_90a.
-// Launch it after split, on tiles of 128 x 128, with 256 threads and sizeof(Ring) bytes of shared memory.
+// T and O are as in the ladder's top rung, with a Tiling of 128 x 128 and 256 threads.
+// Launch hopper<T, O> after split, on those tiles, with 256 threads and sizeof(Ring) bytes of shared memory.
 #include "bulk_copy.cuh"
 #include "finish.cuh"
 #include "warpgroup.cuh"

@@ -1,5 +1,6 @@
 // A float product from three products of halves: high * high + (low * high + high * low) / 2048.
-// Launch it after split, on tiles of T::ROWS x T::COLS, with 128 threads and
+// T and O are as in the ladder's top rung, with a Tiling of 128 threads and sides that are multiples of 32.
+// Launch multiply<T, O> after split, on tiles of T::ROWS x T::COLS, with 128 threads and
 // STAGES * sizeof(Stage<T>) bytes of shared memory.
 #include "finish.cuh"
 #include "fragments.cuh"

@@ -1,5 +1,5 @@
 // Splits every float of A and B into two halves, after scaling its line into the range of a half.
-// Launch it with a block for every LINES lines, and THREADS threads.
+// O gives the Orders of A and B. Launch split<O> with a block for every LINES lines, and THREADS threads.
 #include "../ladder/feed.cuh"
 #include "../ladder/wide.cuh"
 #include "parts.cuh"
