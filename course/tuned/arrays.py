@@ -1,5 +1,6 @@
 """Checks the operands, which may be NumPy's arrays or CuPy's."""
 
+import numbers
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -24,7 +25,15 @@ def library_of(array: Array) -> Any:
     cupy = sys.modules.get("cupy")
     if cupy and isinstance(array, cupy.ndarray):
         return cupy
-    raise CourseError(f"Pass NumPy or CuPy arrays, not a {type(array).__name__}.")
+    raise CourseError(f"a, b and c must be NumPy or CuPy arrays, not a {type(array).__name__}.")
+
+
+def as_real(name: str, value: Any) -> float:
+    """A number, or an array with no axes, such as CuPy's sums give."""
+    is_array = getattr(value, "shape", None) == () and value.dtype.kind in "biuf"
+    if not (is_array or isinstance(value, numbers.Real)):
+        raise CourseError(f"{name} must be a real number, not {value!r}.")
+    return float(value)
 
 
 def on_the_host(array: Array) -> Array:
@@ -56,7 +65,12 @@ def check(layouts: Sequence[Layout], dimensions: int, types: tuple[str, ...]) ->
         raise CourseError("An array's strides are not whole elements. Pass a copy.")
     if len(a.shape) != dimensions or len(b.shape) != 2 or a.shape[-1] != b.shape[0]:
         wanted = "(m, k)" if dimensions == 2 else "(count, m, k)"
-        raise CourseError(f"a must be {wanted} and b (k, n), but they are {a.shape} and {b.shape}.")
+        problem = f"a must be {wanted} and b (k, n), but they are {a.shape} and {b.shape}."
+        if len(b.shape) == 1:
+            problem += " For a vector, pass b[:, None]."
+        elif len(a.shape) > dimensions == 2:
+            problem += " For a batch, call gemm_shared_b."
+        raise CourseError(problem)
     *batch, m, _ = shape = (*a.shape[:-1], b.shape[1])
     if max(m * max(batch, default=1), *b.shape) > MAX_SIZE:
         raise CourseError(f"There may be up to {MAX_SIZE:,} rows, in all, and as many columns.")

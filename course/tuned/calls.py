@@ -15,6 +15,7 @@ from course.tuned import arrays
 from course.tuned.arrays import Array, Layout, library_of
 from course.tuned.launches import Card, Given, NeedsCopyError, Operand, Plan
 
+PLAIN_NUMBERS = {int, float}
 Planner = Callable[[Operand, Operand, Operand, Card], Plan]
 
 
@@ -71,6 +72,8 @@ def check_inputs(job: Job, *described: Any) -> None:
 
 
 def multiply(job: Job, a: Array, b: Array, c: Array | None, alpha: float, beta: float) -> Array:
+    if type(alpha) not in PLAIN_NUMBERS or type(beta) not in PLAIN_NUMBERS:
+        alpha, beta = arrays.as_real("alpha", alpha), arrays.as_real("beta", beta)
     library = library_of(a)
     for other in (b, a if c is None else c):
         if type(other) is not type(a) and library_of(other) is not library:

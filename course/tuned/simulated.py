@@ -41,6 +41,10 @@ def simulate(memory: Memory, planned: Launch, packed: bytes) -> Report:
     report = device.run(memory, launch, packed)
     if report.findings:
         first = report.findings[0]
+        if first.kind == "endless-loop":  # these loops end, but only after a block's budget
+            raise CourseError(
+                f"k is too long for {first.file} on the simulator. Use a smaller one."
+            )
         raise CourseError(f"{first.file}, line {first.line}: {first.sentence()}")
     return report
 

@@ -42,10 +42,11 @@ __device__ void store_tile(const Gemm& g, Corner corner, float (&sum)[T::TALL][T
         __syncthreads();  // everyone has finished with what this memory held
 #pragma unroll
         for (int down = 0; down < 4; down++) {
+            // Column j of the sums is column j % 4 of square j / 4. The squares are 4 * ACROSS apart.
             float* to = band.row(layer, y + down) + x;
             for (int j = 0; j < T::WIDE; j++) to[j / 4 * 4 * T::ACROSS + j % 4] = sum[i + down][j];
         }
         __syncthreads();  // the band is complete
-        store_band(g, corner.top + i * T::DOWN, corner.left, band);
+        store_band(g, corner.top + i * T::DOWN, corner.left, band);  // band i / 4 has 4 * DOWN rows
     }
 }

@@ -33,6 +33,7 @@ __device__ void store_rows(const Batch<T>& g, unsigned top, double (&sum)[STRIPS
 #pragma unroll
         for (int i = 0; i < 2; i++) {
             bool has_column = col < 8 * (STRIPS - 1) || col + x < g.n;  // only the last strip is cut
+            // By load_b's order, a lane's two sums in a strip are its columns x and x + 4.
             if (has_column && top + 8 * i + y < rows)
                 update(*out[i], g.alpha, T(sum[col / 8][i][col / 4 % 2]), beta);
             out[i] += 4 * g.c.across;

@@ -13,7 +13,8 @@ template <int DOWN, int ACROSS> struct Sums {
 __device__ inline float join(float high, float correction, Line of_a, Line of_b, bool& is_doubtful) {
     float value = high + correction / LOW_SCALE;
     // Each lost element adds an error under 2^-19. That must be below the last bit of the sum of
-    // |a * b|, which is at least |value|, and at least |correction| / 2.
+    // |a * b|, which is 2^-24 of it. So that sum must be 2^5 = 32 for each lost element.
+    // It is at least |value|, and at least |correction| / 2.
     // An infinity in A or B has become NaN, and fails this test too.
     is_doubtful |= !(fabsf(value) + fabsf(correction) / 2 >= 32 * (of_a.lost + of_b.lost));
     int exponent = of_a.exponent + of_b.exponent;  // may be too large for one float

@@ -11,7 +11,7 @@ constexpr int SIDE = 128, STAGES = 6;
 struct Stage { Piece a[SIDE], b[SIDE]; };  // one step's 32 values of p
 struct Ring { Stage stages[STAGES]; Arrival arrivals[STAGES]; };
 
-// Starts c += a * b, or c = a * b, for one step. That is two products of 16 values of p.
+// Starts c += a * b, or c = a * b, for one step. That is two products, each of two chunks of 8 values of p.
 __device__ inline void start_step(float (&c)[16][4], Piece* a, int a_part, Piece* b, int b_part, bool add) {
     start_product(c, descriptor(a, a_part), descriptor(b, b_part), add);
     start_product(c, descriptor(a, a_part + 2), descriptor(b, b_part + 2), true);
@@ -61,5 +61,6 @@ template <class T, class O> __global__ void __launch_bounds__(256, 1) hopper(Gem
             for (int e = 0; e < 4; e++) sums.high[0][j][e] += part[j][e];
     }
     wait_for_products<0>(sums.correction[0]);
+    // Within its group's 64 rows, wgmma gives each warp the next 16.
     finish<T, O>(g, parts, tile.top + 16 * warp, tile.left, sums, memory);
 }

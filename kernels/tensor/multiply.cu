@@ -10,7 +10,7 @@ constexpr int STAGES = 3;
 // One step's 32 values of p, for each of the tile's rows and columns
 template <class T> struct Stage { Piece a[T::ROWS], b[T::COLS]; };
 
-// Starts to copy LINES pieces, 16 bytes a thread.
+// Starts to copy LINES pieces. Each is 8 chunks of 16 bytes, and a thread takes a chunk at a time.
 template <int LINES> __device__ void fetch_pieces(Piece* to, const Piece* from, bool exists) {
 #pragma unroll
     for (int start = 0; start < 8 * LINES; start += 128)
@@ -68,6 +68,6 @@ template <class T, class O> __global__ void __launch_bounds__(128, 2) multiply(G
         add_outside(sums.high, a_high, b_high);
         add_inside(sums.correction, a_high, b_low);
     }
-    wait_for_copies<0>();
+    wait_for_copies<0>();  // the last fetches write zeros, and `finish` may need this memory
     finish<T, O>(g, parts, tile.top + y, tile.left + x, sums, memory);
 }

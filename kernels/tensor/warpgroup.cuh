@@ -9,6 +9,8 @@
 __device__ inline unsigned long long descriptor(const Piece* first, int chunk) {
     unsigned long long address = __cvta_generic_to_shared(first) % (1 << 18) + chunk * sizeof(Eight);
     unsigned long long eight_lines = 8 * sizeof(Piece), as_in_piece = 1;  // NVIDIA's 128-byte swizzle
+    // Its fields count in 16 bytes: 14 bits of address at bit 0, and the step between groups of eight
+    // lines at bit 32. The order of the chunks is at bit 62.
     return address / 16 | eight_lines / 16 << 32 | as_in_piece << 62;
 }
 

@@ -223,9 +223,23 @@ M = np.ones((2, 2), "f4")
         ((M, M, np.ones((2, 3), "f4")), "must have the shape"),
         ((M, M, np.broadcast_to(np.float32(0), (2, 2))), "broadcast"),
         ((M, M, None, 1, 1), "pass a c"),
+        ((M, M[0]), r"b\[:, None\]"),
+        ((M[None], M), "gemm_shared_b"),
+        ((M, M, None, np.complex64(1 + 2j)), "alpha must be a real"),
+        ((M, M, M.copy(), 1, "2"), "beta must be a real"),
         ((M, M, None, 1, 0, 7), "1 to 6"),
     ],
 )
 def test_bad_arguments(arguments, message):
     with pytest.raises(CourseError, match=message):
         tuned.gemm(*arguments)
+
+
+def test_scalars_may_be_numpys():
+    assert (tuned.gemm(M, M, M.copy(), np.float32(2), np.array(3)) == 7).all()
+
+
+def test_too_long_a_sum_is_not_called_endless():
+    a = np.ones((1, 10**6), "f4")
+    with pytest.raises(CourseError, match="k is too long"):
+        tuned.gemm(a, a.T, rung=4)
