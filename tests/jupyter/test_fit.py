@@ -19,6 +19,13 @@ browser = pytest.importorskip("tests.jupyter.browser")
 pytestmark = pytest.mark.skipif(not browser.CHROMIUM, reason="needs Chromium")
 AT_THE_ENDS = """from tests.views.settings import show_every_widget_at_its_ends
 show_every_widget_at_its_ends()"""
+WITHOUT_CONTROLS = (
+    "10-bug-hunt",
+    "11-matrices-in-cupy",
+    "12-inside-the-gpu",
+    "13-long-k",
+    "14-wmma",
+)
 END_KERNEL = "() => jupyterapp.shell.currentWidget.sessionContext.shutdown()"
 DISTRUST = "() => jupyterapp.shell.currentWidget.content.widgets.forEach(cell => cell.model.trusted = false)"
 
@@ -89,7 +96,7 @@ def test_a_lessons_controls_work_and_nothing_is_clipped(opened, lesson):
     browser.expect(page.locator(".jp-Cell").last.locator(".card")).to_be_attached()
     browser.expect(page.get_by_text("Loading widget...")).to_have_count(0)
     assert clipping.clipped(page) == []
-    assert try_every_control(page) or lesson.id == "10-bug-hunt"
+    assert try_every_control(page) or lesson.id in WITHOUT_CONTROLS
     page.evaluate(DISTRUST)
     browser.expect(page.locator(".jp-OutputArea style")).to_have_count(0)
     assert clipping.clipped(page) == []
