@@ -165,8 +165,8 @@ class RawKernel:
         self, grid: Any, block: Any, args: Any, *more: Any, shared_mem: int = 0, stream: Any = None
     ) -> None:
         if more:
-            given = f"__call__() takes exactly 3 positional arguments ({3 + len(more)} given)"
-            raise noted(TypeError(given), HOW_TO_LAUNCH)
+            words = f"__call__() takes exactly 3 positional arguments ({3 + len(more)} given)"
+            raise noted(TypeError(words), HOW_TO_LAUNCH)
         symbol, args = self._facts()["symbol"], list(args)
         launch = {
             "unit": self._module._unit,

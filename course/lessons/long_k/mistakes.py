@@ -98,7 +98,7 @@ def sums_with_step(trial: Trial, step: int) -> Expected:
 
 def turns_left(trial: Trial) -> np.ndarray:
     """For each term, the turns of a grid-stride loop from its own to its thread's last."""
-    return np.arange(trial["k"])[::-1] // (trial.case.grid * trial.case.block) + 1
+    return np.asarray(np.arange(trial["k"])[::-1] // (trial.case.grid * trial.case.block) + 1)
 
 
 def takes_blocks_for_256(trial: Trial) -> bool:

@@ -38,9 +38,9 @@ def host_and_device_memories() -> Drawing:
     page.arrow((168, 88), (284, 88), BLUE)
     page.arrow((284, 212), (168, 212), BLUE)
     for i in range(4):
-        x = 303.5 + 35 * i
-        page.arrow((x, 104), (x, 194))
-        page.box(Area(x - 12, 135, 24, 24), words=i, size=SMALL)
+        middle = 303.5 + 35 * i
+        page.arrow((middle, 104), (middle, 194))
+        page.box(Area(middle - 12, 135, 24, 24), words=i, size=SMALL)
     page.text((428, 139), "threads\n0 to 3", size=SMALL, anchor="start")
     steps = [(356, 58), (225, 74), (464, 121), (225, 198), (356, 244)]
     names = ["1. allocate", "2. copy in", "3. launch", "4. copy out", "5. free"]
