@@ -92,7 +92,7 @@ def judge(
             )
             for trial in trials
         ],
-        warnings=compile_module(source).warnings if exercise.is_kernel else "",
+        warnings=compile_module(source).warnings if exercise.is_kernel else trials[0].warnings,
     )
     if not failing:
         return replace(verdict, status=Status.PASSED, hints=[], explanation=exercise.explanation)

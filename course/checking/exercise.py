@@ -99,6 +99,7 @@ class Trial:
     )  # to cuBLAS: ("Sgemm", arguments)
     launches: list[Teamwork] = field(default_factory=list)
     host_computed: bool = False  # a host function did the arithmetic itself
+    warnings: str = field(default="", init=False)  # the compiler's, about a host function
     wrong_outputs: list[str] | None = field(default=None, init=False)  # kept by `compare`
     rerun_with: Callable[[Sabotage], "Trial"] | None = None  # for a host function
     # For each of `calls`: the array of the case that each operand is in, or is a copy of

@@ -16,10 +16,11 @@ from course.checking.exercise import RESULT, Case, Exercise, Trial
 from course.checking.provenance import Provenance, scrambling
 from course.checking.run_kernel import block_budget, changed_inputs, fresh_arguments
 from course.checking.signatures import parameters_of
+from course.cuda import unset_variables
 from course.cuda.program import Executable, build
 from course.cuda.source import CHECK, START_OF_CHECK, Source
 from course.device.arrays import as_bytes
-from course.device.findings import Cause, Finding
+from course.device.findings import Cause, Finding, other_lines
 from course.device.launch import BLOCK_BUDGET, Sabotage
 from course.device.memory import Buffer, Mirror
 from course.device.report import Outcome
@@ -84,6 +85,8 @@ class Caller:
         self.sabotage, self.provenance = sabotage, Provenance(case)
         self.mirrors: dict[str, Mirror] = {}
         self.operands: list[dict[str, str]] = []
+        self.unset_numbers: dict[str, Finding] = {}  # the first read of each, by its name
+        self.unset_pointers: dict[str, Finding] = {}
         self.tries_axes = self.returned = False
 
     def attach(self, session: Session) -> None:
@@ -94,7 +97,27 @@ class Caller:
         if self.sabotage and self.sabotage.scrambled_memory:
             session.computing = functools.partial(scrambling, session)
         session.tries_axes, session.watch_operands = self.tries_axes, self.watch_operands
-        session.extra_handlers = {"cudaCourseArgument": self.give, "cudaCourseResult": self.take}
+        session.extra_handlers = {
+            "cudaCourseArgument": self.give,
+            "cudaCourseResult": self.take,
+            unset_variables.REPORT: self.note_unset_read,
+        }
+
+    def note_unset_read(self, number: int, _: int) -> None:
+        site = self.s.executable.sites[number]
+        assert site.variable
+        name, kind, declared = site.variable.name, site.variable.type, site.variable.line
+        message = (
+            f"`{name}` is read before it has been given a value. It is declared at line {declared}."
+        )
+        advice = (
+            "A pointer has no memory of its own. Allocate it, or point it at an array, before it is used."
+            if kind.target
+            else "Variables do not start at zero. Set it where it is declared, as with `= 0`."
+        )
+        lines = other_lines(site.line, (declared,))
+        finding = Finding(Cause.UNSET_VARIABLE, site.file, site.line, message, advice, lines)
+        (self.unset_pointers if kind.target else self.unset_numbers).setdefault(name, finding)
 
     def watch_operands(self, pointers: dict[str, Pointer]) -> None:
         self.operands.append({name: self.array_behind(each) for name, each in pointers.items()})
@@ -165,6 +188,8 @@ def run_case(
     caller = Caller(exercise, case, sabotage)
     outcome = run_with(caller, executable)
     findings = [replace(f, line=0) if f.file == CHECK else f for f in outcome.findings]
+    # The finding about a call that gets an unset pointer says more, such as that an & is missing.
+    findings = [*caller.unset_numbers.values(), *(findings or caller.unset_pointers.values())]
     if not caller.returned and not findings:
         findings.append(
             Finding(
@@ -183,7 +208,7 @@ def run_case(
     trial.calls, trial.launches = outcome.calls, outcome.launches
     trial.host_computed = caller.provenance.host_computed(outputs.values())
     trial.rerun_with = functools.partial(run_case, exercise, executable, case)
-    trial.operands = caller.operands
+    trial.operands, trial.warnings = caller.operands, executable.warnings
     trial.swapped_axes = functools.cache(
         functools.partial(swapped_axes, exercise, executable, case)
     )
@@ -194,7 +219,7 @@ def run_case(
 def running(exercise: Exercise, source: Source, cases: list[Case]) -> Iterator[Iterator[Trial]]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         try:
-            executable = build(with_main(exercise, source), Path(folder))
+            executable = build(with_main(exercise, source), Path(folder), finds_unset=True)
         except CompileError as error:
             if error.file != CHECK:
                 raise

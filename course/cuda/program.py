@@ -109,8 +109,10 @@ def naming_files(all_sites: list[sites.Site], module: Module | None) -> list[sit
     return [replace(site, line=LineIn.of(site.line, site.file)) for site in all_sites]
 
 
-def build(first: Input, folder: Path, others: Sequence[Input] = ()) -> Executable:
-    """For the simulator."""
+def build(
+    first: Input, folder: Path, others: Sequence[Input] = (), finds_unset: bool = False
+) -> Executable:
+    """For the simulator. With `finds_unset`, the program tells of variables that it reads too soon."""
     found = gather([first, *others], folder)
     if not found.units:
         raise CourseError("None of these files was compiled by `course nvcc`. Give the sources.")
@@ -121,7 +123,7 @@ def build(first: Input, folder: Path, others: Sequence[Input] = ()) -> Executabl
     managed.redirect(code, managed.SIMULATED_LOOK_UP)
     with ThreadPoolExecutor(1) as pool:
         device = pool.submit(compiler.finish, source, device_code, "") if device_code else None
-        all_sites = sites.mark_sites(code, toolchain.is_own_file)
+        all_sites = sites.mark_sites(code, toolchain.is_own_file, finds_unset)
         forwarded = forwarding.forward_calls(code)
         path = link(sources, code, folder, [*map(str, found.native), str(RUNTIME / "runtime.c")])
     module = device.result() if device else None

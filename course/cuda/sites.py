@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from course.cuda import accesses, heap, ir, local_arrays
+from course.cuda import accesses, heap, ir, local_arrays, unset_variables
 from course.cuda.accesses import Accesses, Bounds, Recent
 from course.cuda.debuginfo import DebugInfo, Type, Variable
 from course.cuda.local_arrays import LocalArrays
@@ -42,9 +42,12 @@ class Site:
     whole: tuple[bool, ...] = ()  # for each argument: it is the address of one variable
     bounds: Bounds | None = None  # what an access here must stay in
     lost: tuple[LostPointer, ...] = ()  # arguments that this call means to set, and cannot
+    variable: Variable | None = None  # that is read here, and may not have been set
 
 
-def mark_sites(module: ir.Module, is_own_file: Callable[[str], bool]) -> list[Site]:
+def mark_sites(
+    module: ir.Module, is_own_file: Callable[[str], bool], finds_unset: bool = False
+) -> list[Site]:
     """Returns the sites, by number. The first is where the program is before it reaches any other."""
     program = Program(module, is_own_file)
     own, debug = [], program.debug
@@ -57,8 +60,12 @@ def mark_sites(module: ir.Module, is_own_file: Callable[[str], bool]) -> list[Si
     lost = LostPointers([each.pointers for each in own])
     for each in own:
         each.mark(lost)
+        if finds_unset:
+            unset_variables.watch(each.pointers, each.read_site)
         if each.function.name == "main":
             each.function.blocks[0].prepend(program.global_reports)
+    if finds_unset:
+        unset_variables.add_tests(module)
     heap.redirect_heap(module)
     heap.declared(module, THREAD_LOCAL, f"declare ptr @{THREAD_LOCAL}(ptr)")
     module.add(DECLARATIONS + local_arrays.DECLARATIONS)
@@ -194,6 +201,10 @@ class OwnFunction:
         if not line:
             return accesses.CURRENT_SITE
         return self.program.add(Site(file, line, column=column, bounds=bounds))
+
+    def read_site(self, load: ir.Instruction, variable: Variable) -> int:
+        file, line, _ = self.place(load.location)
+        return self.program.add(Site(file, line, variable=variable))
 
     def may_fail(self, instruction: ir.Instruction) -> bool:
         """Could the program crash here, or be found here in an endless loop?"""

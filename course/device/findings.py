@@ -168,7 +168,7 @@ class Cause(StrEnum):
     UNWRITTEN_READ = ("unwritten-read", Kind.UNINITIALISED, ACCESS,
         "A kernel reads memory that nothing has written.")
     UNSET_VARIABLE = ("unset-variable", Kind.UNINITIALISED, "",
-        "A kernel uses a variable that has no value.")
+        "A kernel, or an answer's host code, uses a variable that has no value.")
     ABSENT_LANE = ("absent-lane", Kind.UNINITIALISED, "",
         "A kernel uses a value shuffled from a lane that took no part.")
     UNWRITTEN_OPERAND = ("unwritten-operand", Kind.UNINITIALISED, CALL,

@@ -7,6 +7,7 @@ import numpy as np
 from course.blas.description import PARAM_LENGTH, SCALARS, Function
 from course.blas.elements import C_TYPES, to_elements, to_numbers
 from course.cuda.constants import Status
+from course.cuda.unset_variables import MARK
 from course.device.findings import Cause
 from course.simulator.host import operands
 from course.simulator.host.ordering import Touch
@@ -99,6 +100,13 @@ def read_scalars(s: Session, name: str, pointer: Pointer, dtype: str, count: int
             pointer.line,
             argument=name,
         )
+    if not allocation and size % 4 == 0 and MARK in np.frombuffer(raw, np.uint32):
+        s.report(
+            Cause.UNSET_VARIABLE,
+            f"{s.function} reads {name} from {pointer.variable}, which has not been given a value.",
+            "Variables do not start at zero. Set it where it is declared.",
+        )
+        raw = bytes(size)  # the mark is a NaN, which would only cause more findings
     return list(to_numbers(np.frombuffer(raw, dtype)).tolist())
 
 
