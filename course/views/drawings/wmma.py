@@ -1,7 +1,5 @@
 """The drawings of "Tensor cores with WMMA"."""
 
-# ruff: noqa: RUF001  (the multiplication signs are meant)
-
 from course.views.drawings.canvas import (
     BLUE,
     GREEN,
