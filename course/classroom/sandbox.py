@@ -103,6 +103,7 @@ def python_files() -> list[Path]:
         "device/slots.py",
         "system/__init__.py",
         "system/waiting.py",
+        "system/words.py",
     )
     installed = without_secrets(sys.executable, Path(sys.prefix, "pyvenv.cfg"), *python_folders())
     return installed + [material.PACKAGE.resolve() / name for name in ours]

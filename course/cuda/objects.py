@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from course.cuda import ir
 from course.cuda.source import Source
@@ -63,10 +64,8 @@ def units_in(data: bytes, path: Path) -> list[Unit]:
     return [Unit(**unit | {"source": source_from(**unit["source"])}) for unit in facts["units"]]
 
 
-def source_from(
-    text: str, name: str, first_line: int, flags: list[str], folder: str, host_flags: list[str]
-) -> Source:
-    return Source(text, name, first_line, tuple(flags), Path(folder), tuple(host_flags))
+def source_from(flags: list[str], folder: str, host_flags: list[str], **others: Any) -> Source:
+    return Source(flags=tuple(flags), folder=Path(folder), host_flags=tuple(host_flags), **others)
 
 
 def contents(path: Path) -> bytes:

@@ -1,5 +1,6 @@
 import pytest
 
+from course.authoring.diagnoses import general
 from course.authoring.known_answers import DODGE, WRONG, known_answers
 from course.cli import main
 from course.gpu import device as gpu
@@ -61,7 +62,10 @@ def test_each_shared_diagnosis_has_a_known_answer():
     shared, tried = set(), set()
     for exercise in COURSE.exercises.values():
         labels = {each.label for each in known_answers(COURSE, exercise) if each.sort == WRONG}
-        for idea in (each for each in exercise.misconceptions if not each.declared_at):
+        by_default = general.suited_to(exercise)  # tests/authoring/test_simple.py tries these
+        for idea in exercise.misconceptions:
+            if idea.declared_at or idea in by_default:
+                continue
             shared.add((idea.name, idea.title))
             if idea.name in labels:
                 tried.add((idea.name, idea.title))
