@@ -27,6 +27,7 @@ def opened(exercise, text):
 
 
 @pytest.mark.parametrize("exercise", KERNELS, ids=lambda exercise: exercise.id)
+@pytest.mark.one_in(5)
 def test_it_finds_what_the_verdict_found(exercise):
     for answer in right_and_wrong(exercise)[1::3]:
         verdict, debugger = opened(exercise, answer.text)

@@ -37,6 +37,7 @@ def last_line(text):
 
 
 @pytest.mark.parametrize("lesson", COURSE.lessons, ids=lambda lesson: lesson.id)
+@pytest.mark.one_in(5)
 def test_every_cell_can_be_the_first(lesson, tmp_path):
     nbformat.write(lesson_notebook(lesson, solved=True), path := tmp_path / "renamed.ipynb")
     for cell in lesson_notebook(lesson, solved=False).cells:

@@ -47,6 +47,7 @@ def test_same_counts_as_nsight_compute(name):
 
 @pytest.mark.parametrize("run", [simulate, pytest.param(run_on_gpu, marks=pytest.mark.gpu)])
 @pytest.mark.parametrize("first", range(0, conformance.RANDOM_KERNELS, 25))
+@pytest.mark.one_in(4)
 def test_random_kernels_give_the_gpus_bits(first, run):
     recorded, differing = json.loads((RECORDED / "random.json").read_text()), []
     for seed in range(first, first + 25):

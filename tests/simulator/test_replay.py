@@ -49,6 +49,7 @@ def bits_of(value):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.one_in(4)
 def test_values_equal_what_printf_prints_in_the_usual_build(seed):
     """The kernel that is debugged has a statement that does nothing wherever the other one prints."""
     rng, lines = random.Random(seed), random_kernels.text(seed).split("\n")

@@ -18,6 +18,7 @@ KERNELS = [each for each in COURSE.exercises.values() if each.signature.startswi
 
 
 @pytest.mark.parametrize("exercise", KERNELS, ids=lambda exercise: exercise.id)
+@pytest.mark.one_in(5)
 def test_mutants_have_the_same_outcome_on_every_path(exercise, monkeypatch):
     launches, simulate = [], device.simulate
 

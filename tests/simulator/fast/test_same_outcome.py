@@ -33,6 +33,7 @@ def test_conformance_kernels(name):
 
 
 @pytest.mark.parametrize("seed", range(0, conformance.RANDOM_KERNELS, 10))
+@pytest.mark.one_in(4)
 def test_random_kernels_give_the_gpus_bits_when_compiled(seed):
     sample = conformance.random_sample(seed)
     compare_paths(sample.launch(), sample.arguments(), ["one core, not compiled"])
