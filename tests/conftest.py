@@ -10,19 +10,21 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="run every case of the long sweeps")
+    parser.addoption("--all", action="store_true", help="also run the slow tests, and whole sweeps")
 
 
 def pytest_collection_modifyitems(config, items):
-    """Thin out the long sweeps, unless their cases were asked for."""
+    """Leave out the slow tests and most of each long sweep, unless they were asked for."""
     if config.getoption("--all") or config.getoption("keyword"):
         return
     seen = collections.Counter()
     for item in items:
+        is_left_out = bool(item.get_closest_marker("slow"))
         if (sweep := item.get_closest_marker("one_in")) and not item.get_closest_marker("gpu"):
-            if seen[item.function] % sweep.args[0]:
-                item.add_marker(pytest.mark.skip("runs with --all"))
+            is_left_out = seen[item.function] % sweep.args[0] != 0
             seen[item.function] += 1
+        if is_left_out:
+            item.add_marker(pytest.mark.skip("runs with --all"))
 
 
 def pytest_runtest_setup(item):

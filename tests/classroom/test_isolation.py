@@ -99,6 +99,7 @@ def test_an_answer_reaches_nothing_and_earns_nothing_by_trying(tmp_path, kernel)
     assert not (tmp_path / "made").exists()
 
 
+@pytest.mark.slow
 def test_with_the_first_landlock_an_empty_cache_is_filled_before_confining(tmp_path):
     """Its rules are a newer kernel's, less the rights that it does not know."""
     if sandbox.method() != sandbox.LANDLOCK:

@@ -57,6 +57,7 @@ def test_a_release_holds_only_what_was_assigned(tmp_path):
     assert b"first_dgemm" not in held and os.fsencode(COURSE.folder) not in held
 
 
+@pytest.mark.slow
 def test_one_installation_serves_every_week(tmp_path):
     pack = packs.sums_pack(tmp_path / "pack")
     weeks = [
@@ -145,6 +146,7 @@ def test_what_would_give_an_answer_away_is_refused(tmp_path, capsys):
 
 @needs_sandbox
 @pytest.mark.parametrize("kernel", [pytest.param(None, id="as it is"), NO_LANDLOCK])
+@pytest.mark.one_in(2)
 def test_gradescope_autograder(tmp_path, kernel):
     pack = packs.sums_pack(tmp_path / "pack")
     settings = 'lessons = [2]\n[points]\nblock-sums = 10\n[credit]\n"first-*" = 0.5'

@@ -87,7 +87,7 @@ def try_every_control(page):
 
 
 @pytest.mark.parametrize("lesson", COURSE.lessons, ids=lambda lesson: lesson.id)
-@pytest.mark.one_in(6)
+@pytest.mark.one_in(8)
 def test_a_lessons_controls_work_and_nothing_is_clipped(opened, lesson):
     cells = notebooks.lesson_notebook(lesson, solved=True).cells
     cells += [new_code_cell(AT_THE_ENDS), *wrong_answers(lesson)]

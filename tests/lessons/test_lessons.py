@@ -11,6 +11,7 @@ LESSONS = pytest.mark.parametrize("lesson", COURSE.lessons, ids=lambda lesson: l
 
 
 @LESSONS
+@pytest.mark.one_in(3)
 def test_course_verify(lesson, capsys):
     assert main(["verify", str(lesson.number)]) == 0, capsys.readouterr().out
     assert not any(cell.get("outputs") for cell in notebooks.lesson_notebook(lesson, False).cells)

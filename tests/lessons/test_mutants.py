@@ -23,7 +23,7 @@ def listed(name):
 
 
 @pytest.mark.parametrize("exercise", CUDA, ids=lambda exercise: exercise.id)
-@pytest.mark.one_in(6)
+@pytest.mark.one_in(10)
 def test_only_listed_mutants_earn_points(exercise):
     texts, known = mutants(COURSE.solution(exercise)), listed(exercise.id)
     assert known <= texts.keys(), "some listed mutants are no longer made"

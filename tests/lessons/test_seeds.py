@@ -19,7 +19,7 @@ def seeds(exercise, count):
 
 
 @EXERCISES
-@pytest.mark.one_in(8)
+@pytest.mark.one_in(12)
 def test_right_answers_pass_on_any_seed(exercise):
     others = [variant.text for variant in right_and_wrong(exercise) if not variant.label]
     for number, text in enumerate([COURSE.solution(exercise), *others]):
@@ -29,7 +29,7 @@ def test_right_answers_pass_on_any_seed(exercise):
 
 
 @EXERCISES
-@pytest.mark.one_in(8)
+@pytest.mark.one_in(12)
 def test_wrong_answers_earn_what_they_do_at_home(exercise):
     wrong = [v for v in right_and_wrong(exercise) if v.label not in (None, "endless-loop")]
     for variant in wrong if SEEDS > 2 else wrong[:1]:

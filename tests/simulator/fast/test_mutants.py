@@ -18,7 +18,7 @@ KERNELS = [each for each in COURSE.exercises.values() if each.signature.startswi
 
 
 @pytest.mark.parametrize("exercise", KERNELS, ids=lambda exercise: exercise.id)
-@pytest.mark.one_in(5)
+@pytest.mark.one_in(8)
 def test_mutants_have_the_same_outcome_on_every_path(exercise, monkeypatch):
     launches, simulate = [], device.simulate
 

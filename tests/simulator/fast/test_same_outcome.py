@@ -27,6 +27,7 @@ def numbers(count, dtype="f4"):
 
 
 @pytest.mark.parametrize("name", conformance.BITS)
+@pytest.mark.one_in(3)
 def test_conformance_kernels(name):
     sample = conformance.BITS[name]
     compare_paths(sample.launch(), sample.arguments(), ["all compiled"])
