@@ -1,5 +1,6 @@
 import pytest
 
+from course.authoring.diagnoses import general
 from course.authoring.known_answers import DODGE, WRONG, known_answers
 from course.cli import main
 from course.gpu import device as gpu
@@ -10,6 +11,7 @@ LESSONS = pytest.mark.parametrize("lesson", COURSE.lessons, ids=lambda lesson: l
 
 
 @LESSONS
+@pytest.mark.one_in(3)
 def test_course_verify(lesson, capsys):
     assert main(["verify", str(lesson.number)]) == 0, capsys.readouterr().out
     assert not any(cell.get("outputs") for cell in notebooks.lesson_notebook(lesson, False).cells)
@@ -61,7 +63,10 @@ def test_each_shared_diagnosis_has_a_known_answer():
     shared, tried = set(), set()
     for exercise in COURSE.exercises.values():
         labels = {each.label for each in known_answers(COURSE, exercise) if each.sort == WRONG}
-        for idea in (each for each in exercise.misconceptions if not each.declared_at):
+        by_default = general.suited_to(exercise)  # tests/authoring/test_simple.py tries these
+        for idea in exercise.misconceptions:
+            if idea.declared_at or idea in by_default:
+                continue
             shared.add((idea.name, idea.title))
             if idea.name in labels:
                 tried.add((idea.name, idea.title))

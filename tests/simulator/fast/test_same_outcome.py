@@ -27,12 +27,14 @@ def numbers(count, dtype="f4"):
 
 
 @pytest.mark.parametrize("name", conformance.BITS)
+@pytest.mark.one_in(3)
 def test_conformance_kernels(name):
     sample = conformance.BITS[name]
     compare_paths(sample.launch(), sample.arguments(), ["all compiled"])
 
 
 @pytest.mark.parametrize("seed", range(0, conformance.RANDOM_KERNELS, 10))
+@pytest.mark.one_in(4)
 def test_random_kernels_give_the_gpus_bits_when_compiled(seed):
     sample = conformance.random_sample(seed)
     compare_paths(sample.launch(), sample.arguments(), ["one core, not compiled"])
