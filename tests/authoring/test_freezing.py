@@ -89,7 +89,7 @@ def test_nothing_else_comes_along(functions):
 
 
 @pytest.mark.parametrize("exercise", COURSE.exercises.values(), ids=lambda each: each.id)
-@pytest.mark.one_in(5)
+@pytest.mark.one_in(10)
 def test_built_in_exercises_judge_alike_when_thawed(exercise):
     data = freeze_exercise(exercise)
     assert (

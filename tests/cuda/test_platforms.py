@@ -35,7 +35,8 @@ def target(request, monkeypatch):
     forget_builds()
 
 
-@pytest.mark.parametrize("name", ["first_program.cu", pytest.param("C++", marks=pytest.mark.slow)])
+@pytest.mark.slow  # each system's libraries are built from source
+@pytest.mark.parametrize("name", ["first_program.cu", "C++"])
 def test_programs_build(target, name, tmp_path):
     source = Source(WITH_CXX) if name == "C++" else read_source(material.KERNELS / name)
     built = program.build(source, tmp_path)
