@@ -8,6 +8,7 @@ from course.tuned.launches import Card, Given, Kernel, Launch, Operand, Plan, St
 
 GROUP_BYTES = 32 * 1024  # of shared memory; any more, and too few blocks fit on a multiprocessor
 SMALL_SIDE, MEDIUM_SIDE = 32, 128
+MOST_SMALL_DOUBLES = 31 * 31  # in B; with more, the tensor cores are quicker
 SQUARE_BYTES = 8 * 8 * 8  # of B, as doubles
 FAST_AT_DOUBLES = (80, 90, 100)  # the compute capabilities with quick tensor cores for doubles
 
@@ -73,9 +74,11 @@ def shared_b(a: Operand, b: Operand, c: Operand, card: Card) -> Plan:
     if has_even_rows(a) and has_even_rows(c):
         a, c = as_single_rows(a), as_single_rows(c)
     (count, m, n), k, itemsize = c.shape, b.shape[0], c.itemsize
-    if k and max(m, n, k) <= SMALL_SIDE:
+    can_use_medium = k > 0 and max(n, k) <= MEDIUM_SIDE and card.capability in FAST_AT_DOUBLES
+    is_small = k > 0 and max(m, n, k) <= SMALL_SIDE
+    if is_small and not (can_use_medium and itemsize == 8 and n * k > MOST_SMALL_DOUBLES):
         launch = small(count, m, n, k, itemsize)
-    elif k and max(n, k) <= MEDIUM_SIDE and card.capability in FAST_AT_DOUBLES:
+    elif can_use_medium:
         launch = medium(count * m, n, k, itemsize, card)
     elif m == 1 and itemsize == 4:  # the rows make one tall product
         return products.top_rung(as_one_matrix(a), b, as_one_matrix(c), card)

@@ -13,6 +13,7 @@ from course.tuned.tilings import HOPPER_TILING, PACES, TENSOR_TILINGS, Tiling
 
 PYTHONS_TIME = (8.3, 13.5)  # for a call with one launch, and with two
 MOST_PARTIAL_SUMS = 2**28  # 1 GiB
+LONGEST_SUM = 4096
 
 
 @dataclass
@@ -60,9 +61,11 @@ def plain_time(problem: Problem, tiling: Tiling, slices: int, processors: int) -
 
 def fewest_slices(problem: Problem, tiling: Tiling) -> int:
     """The error of a sum grows with its length. These lengths keep it within twice cuBLAS's,
-    which cuts k most finely where C is narrow."""
+    which cuts k most finely where C is narrow, and hardly at all where C fills the GPU many times."""
     m, n, k, *_ = problem
-    longest = min(max(math.isqrt(k * max(min(m, n), 16)), 256), 4096)
+    longest = LONGEST_SUM
+    if m * n < 10**7:
+        longest = min(max(math.isqrt(int(k * max(0.4 * min(m, n), 16))), 256), LONGEST_SUM)
     return tiles(k, longest * tiling.layers)
 
 

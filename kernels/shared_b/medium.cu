@@ -12,6 +12,7 @@ struct alignas(16) Pair { double each[2]; };  // a lane's part of an 8 x 8 squar
 // `bs` is [step][strip][lane]. A step is 8 values of p, and a strip is 8 columns.
 template <int STRIPS, class T> __device__ void load_b(const Batch<T>& g, int steps, Pair* bs) {
     int y = threadIdx.x % 32 / 4, x = threadIdx.x % 4;
+#pragma unroll 8
     for (int e = threadIdx.x; e < steps * STRIPS * 32; e += 256) {
         // A strip's columns go in the order 0 4 1 5 2 6 3 7. A lane then gets columns x and x + 4 of
         // C, and so neighbouring lanes store neighbours.
@@ -41,21 +42,28 @@ __device__ void store_rows(const Batch<T>& g, unsigned top, double (&sum)[STRIPS
 }
 
 template <class T, int STRIPS> __global__ void __launch_bounds__(256, 1) shared_b_medium(Batch<T> g) {
-    constexpr int AHEAD = STRIPS <= 13 ? 4 : 2;  // more sums leave fewer registers for A
+    constexpr int AHEAD = STRIPS <= 6 ? STRIPS : STRIPS <= 13 ? 4 : 3;  // what the sums leave room for
+    // Doubles wait on memory, so the next rows are asked for during the last steps of these ones.
+    // Floats wait on arithmetic, and are quicker if that is left until the stores.
+    constexpr bool EARLY = sizeof(T) == 8;
     extern __shared__ Pair bs[];
     int steps = (g.k + 7) / 8, lane = threadIdx.x % 32;
+    unsigned top = 16 * (blockIdx.x * 8 + threadIdx.x / 32), apart = 16 * 8 * gridDim.x;
+
+    Stream<T, AHEAD> stream;
+    stream.move_to(g, top);
+    stream.fetch(g);
     load_b<STRIPS>(g, steps, bs);
     __syncthreads();  // B is complete
 
-    unsigned top = 16 * (blockIdx.x * 8 + threadIdx.x / 32), apart = 16 * 8 * gridDim.x;
-    Stream<T, AHEAD> stream;
-    stream.start(g, top);
     for (; top < g.count * g.m; top += apart) {
         double sum[STRIPS][2][2] = {};
 #pragma unroll 1
         for (int first = 0; first < steps; first += AHEAD) {
             double a[AHEAD][2][2];
-            stream.take(g, a);
+            stream.take(a);
+            if (EARLY && first + AHEAD >= steps) stream.move_to(g, top + apart);
+            stream.fetch(g);
 #pragma unroll
             for (int step = 0; step < AHEAD; step++)
                 if (first + step < steps)
@@ -65,7 +73,10 @@ template <class T, int STRIPS> __global__ void __launch_bounds__(256, 1) shared_
                         mma(sum[strip], a[step], b.each);
                     }
         }
-        stream.start(g, top + apart);  // the next rows arrive while these are stored
+        if (!EARLY) {
+            stream.move_to(g, top + apart);
+            stream.fetch(g);
+        }
         if (g.beta == 0) store_rows(g, top, sum, T(0));  // a constant saves a test for each element
         else store_rows(g, top, sum, g.beta);
     }

@@ -59,7 +59,7 @@ def test_the_choice_is_near_the_best_recorded_time():
         ((4096, 4096, 4096), HOPPER, ["split", "hopper"]),
         ((4096, 4096, 4096), Card(108, 80), ["split", "multiply"]),
         ((4096, 4096, 4096), Card(148, 100), ["split", "multiply"]),
-        ((2048, 2048, 1024), TURING, ["6_warp_tiles"]),
+        ((4096, 4096, 1024), TURING, ["6_warp_tiles"]),
         ((128, 128, 65536), HOPPER, ["partial_products", "add_partials"]),
         ((64, 64, 64), HOPPER, ["6_warp_tiles"]),
     ],
