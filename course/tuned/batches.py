@@ -8,7 +8,6 @@ from course.tuned.launches import Card, Given, Kernel, Launch, Operand, Plan, St
 
 GROUP_BYTES = 32 * 1024  # of shared memory; any more, and too few blocks fit on a multiprocessor
 SMALL_SIDE, MEDIUM_SIDE = 32, 128
-MOST_SMALL_DOUBLES = 31 * 31  # in B; with more, the tensor cores are quicker
 SQUARE_BYTES = 8 * 8 * 8  # of B, as doubles
 FAST_AT_DOUBLES = (80, 90, 100)  # the compute capabilities with quick tensor cores for doubles
 
@@ -75,8 +74,9 @@ def shared_b(a: Operand, b: Operand, c: Operand, card: Card) -> Plan:
         a, c = as_single_rows(a), as_single_rows(c)
     (count, m, n), k, itemsize = c.shape, b.shape[0], c.itemsize
     can_use_medium = k > 0 and max(n, k) <= MEDIUM_SIDE and card.capability in FAST_AT_DOUBLES
-    is_small = k > 0 and max(m, n, k) <= SMALL_SIDE
-    if is_small and not (can_use_medium and itemsize == 8 and n * k > MOST_SMALL_DOUBLES):
+    # It is also the quicker for the largest small doubles, if their rows are whole sectors.
+    prefers_medium = can_use_medium and itemsize == 8 and {n, k} <= {28, 32}
+    if k > 0 and max(m, n, k) <= SMALL_SIDE and not prefers_medium:
         launch = small(count, m, n, k, itemsize)
     elif can_use_medium:
         launch = medium(count * m, n, k, itemsize, card)

@@ -59,14 +59,14 @@ def plain_time(problem: Problem, tiling: Tiling, slices: int, processors: int) -
     return COSTS.launch + blocks * one_block + waits + adding
 
 
-def fewest_slices(problem: Problem, tiling: Tiling) -> int:
+def longest_sum(problem: Problem, processors: int) -> int:
     """The error of a sum grows with its length. These lengths keep it within twice cuBLAS's,
-    which cuts k most finely where C is narrow, and hardly at all where C fills the GPU many times."""
+    which cuts k unless its tiles of 256 x 128 keep nearly every multiprocessor busy."""
     m, n, k, *_ = problem
-    longest = LONGEST_SUM
-    if m * n < 10**7:
-        longest = min(max(math.isqrt(int(k * max(0.4 * min(m, n), 16))), 256), LONGEST_SUM)
-    return tiles(k, longest * tiling.layers)
+    waves = tiles(2 * tiles(m, 256) * tiles(n, 256), processors)  # whichever way its tiles lie
+    if m * n > 0.9 * waves * processors * 256 * 128:
+        return LONGEST_SUM
+    return min(max(int(0.7 * (m * n * k) ** (1 / 3)), 256), LONGEST_SUM)
 
 
 def slice_counts(problem: Problem, tiling: Tiling, processors: int) -> list[int]:
@@ -74,7 +74,7 @@ def slice_counts(problem: Problem, tiling: Tiling, processors: int) -> list[int]
     m, n, k, *_ = problem
     if k == 0:
         return [1]
-    fewest, blocks = fewest_slices(problem, tiling), tiling.blocks(m, n)
+    fewest, blocks = tiles(k, longest_sum(problem, processors) * tiling.layers), tiling.blocks(m, n)
     most = min(max(MOST_PARTIAL_SUMS // (m * n), 1), 2**16 - 1)  # a grid's y has 16 bits
     filling = [int(each * processors / blocks) for each in (0.25, 0.5, 1, 2, 3, 4, 6, 8)]
     wanted = [min(max(count, fewest), most) for count in (*range(fewest, fewest + 4), *filling)]

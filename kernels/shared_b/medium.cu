@@ -42,7 +42,7 @@ __device__ void store_rows(const Batch<T>& g, unsigned top, double (&sum)[STRIPS
 }
 
 template <class T, int STRIPS> __global__ void __launch_bounds__(256, 1) shared_b_medium(Batch<T> g) {
-    constexpr int AHEAD = STRIPS <= 6 ? STRIPS : STRIPS <= 13 ? 4 : 3;  // what the sums leave room for
+    constexpr int AHEAD = STRIPS <= 13 ? 4 : 3;  // more sums leave fewer registers for A
     // Doubles wait on memory, so the next rows are asked for during the last steps of these ones.
     // Floats wait on arithmetic, and are quicker if that is left until the stores.
     constexpr bool EARLY = sizeof(T) == 8;

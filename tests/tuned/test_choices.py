@@ -42,6 +42,20 @@ def test_slices_cover_k_and_fit_in_the_grid_and_in_memory(m, n, k, flip_a, flip_
     assert slices == 1 or (slices < 2**16 and slices * m * n <= choices.MOST_PARTIAL_SUMS)
 
 
+@pytest.mark.parametrize(
+    ("shape", "theirs"), [((1371, 3458, 1330), 268), ((157, 2327, 43872), 479)]
+)
+def test_sums_are_short_enough_for_twice_the_error_of_cublas(shape, theirs):
+    """`theirs` is the length of cuBLAS's sums, from its error on an H200. Errors go as the root."""
+    _, tiling, slices = choices.best_plain(Problem(*shape), HOPPER)
+    assert shape[2] / slices / tiling.layers < 4 * theirs
+
+
+@pytest.mark.parametrize("shape", [(2048, 2048, 2048), (4096, 4096, 4096), (8192, 1024, 2048)])
+def test_a_product_that_fills_the_gpu_is_not_split(shape):
+    assert choices.best_plain(Problem(*shape), HOPPER).slices == 1
+
+
 def test_the_choice_is_near_the_best_recorded_time():
     losses = []
     for row in json.loads(gzip.decompress((RECORDED / "tilings.json.gz").read_bytes()))["rows"]:
@@ -72,6 +86,9 @@ def test_tensor_cores_are_used_where_they_pay(shape, card, expected):
     ("size", "order", "dtype", "card", "expected"),
     [
         (13, "C", "f4", TURING, "small"),
+        (32, "C", "f4", HOPPER, "small"),
+        (32, "C", "f8", HOPPER, "medium"),
+        (32, "C", "f8", TURING, "small"),
         (57, "F", "f4", HOPPER, "medium"),
         (128, "C", "f8", HOPPER, "medium"),
         (57, "C", "f4", TURING, "6_warp_tiles"),
