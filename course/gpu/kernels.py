@@ -73,9 +73,9 @@ def module_of(ptx: str) -> Any:
     return module
 
 
-def only_function(source: Source, target: str = "") -> Any:
-    """The kernel of a source that has just one. A `target` such as "90a" must be this card's."""
-    ptx = ptx_for_gpu(source, target) if target else ptx_of(source)
+def only_function(ptx: str) -> Any:
+    """The kernel of a module that has just one, and calls no maths library."""
+    require_instructions(ptx, architecture())
     (symbol,) = re.findall(r"\.entry (\w+)", ptx)
     return module_of(ptx).get_function(symbol)
 

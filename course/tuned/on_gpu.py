@@ -17,6 +17,7 @@ from cupy.cuda import alloc, driver, get_current_stream, runtime
 
 from course.errors import CourseError
 from course.gpu import kernels
+from course.tuned import built
 from course.tuned.arrays import Array
 from course.tuned.launches import Card, Given, Kernel, Launch, Plan
 
@@ -31,7 +32,7 @@ def card(gpu: int) -> Card:
 def function_of(kernel: Kernel, gpu: int) -> Any:
     """A function belongs to the GPU that it was loaded on, and lasts while this cache holds it."""
     with cupy.cuda.Device(gpu):
-        return kernels.only_function(kernel.source(), kernel.target)
+        return kernels.only_function(built.ptx_of(kernel, kernels.architecture()))
 
 
 def drivers_words(launch: Launch, gpu: int) -> tuple[int, ...]:

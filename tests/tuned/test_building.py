@@ -11,8 +11,8 @@ import pytest
 from course import tuned
 from course.cuda.compiler import ptx_for_gpu
 from course.gpu.device import require_instructions
-from course.system import material
-from course.tuned import simulated
+from course.system import cache, material
+from course.tuned import built, simulated
 from course.tuned.launches import Kernel
 from course.tuned.tilings import PACES, TENSOR_TILINGS
 from tests.tuned import products
@@ -35,13 +35,29 @@ def kernels_for(card):
 def test_a_t4_can_run_every_kernel_that_it_is_given():
     for kernel in kernels_for(TURING):
         assert not kernel.target
-        require_instructions(ptx_for_gpu(kernel.source(), 75), 75)
+        ptx = built.ptx_of(kernel, 75)
+        require_instructions(ptx, 75)
+        assert "__library_" not in ptx
 
 
 def test_hoppers_kernels_have_its_instructions():
     own = {each.file: each for each in kernels_for(HOPPER) if each.target}
     for file, instruction in {"tensor/hopper.cu": "wgmma", "shared_b/medium.cu": "m16n8k8"}.items():
-        assert instruction in ptx_for_gpu(own[file].source(), own[file].target)
+        assert instruction in built.ptx_of(own[file], 80)
+
+
+def test_a_kernel_is_built_again_only_if_it_changed_or_its_copy_is_damaged(tmp_path, monkeypatch):
+    builds, kernel = [], Kernel("ladder/1_naive.cu")
+    monkeypatch.setattr(built, "ptx_for_gpu", lambda *_: builds.append(1) or f"build {len(builds)}")
+    monkeypatch.setattr(cache, "CACHE", tmp_path)
+    monkeypatch.setattr(material, "KERNELS", shutil.copytree(material.KERNELS, tmp_path / "own"))
+    assert built.ptx_of(kernel, 80) == built.ptx_of(kernel, 80) == "build 1"
+    (kept,) = (tmp_path / "tuned").iterdir()
+    kept.write_bytes(kept.read_bytes()[:-1])
+    assert built.ptx_of(kernel, 80) == "build 2"
+    assert built.ptx_of(kernel, 75) == "build 3"
+    (material.KERNELS / "common.cuh").write_text("// edited")
+    assert built.ptx_of(kernel, 80) == "build 4"
 
 
 def run_each_kernel_on_exact_allocations():
