@@ -96,7 +96,10 @@ def parser() -> argparse.ArgumentParser:
     command("doctor", "say which device is in use, and how to get a GPU working")
     sub = command("bench", "time the course's kernels beside cuBLAS", with_json=True)
     sub.add_argument("suites", nargs="*", metavar="SUITE", help="default: all")
-    sub.add_argument("--shape", nargs=3, type=int, action="append", metavar=("M", "N", "K"))
+    sub.add_argument(
+        "--shape", nargs=3, type=int, action="append", metavar=("M", "N", "K"),
+        help="measure the suite at this shape instead of its own",
+    )  # fmt: skip
     sub.add_argument("--seed", type=int, help="draw other shapes for the drawn suites")
     sub.add_argument("--recorded", action="store_true", help="show recorded results; needs no GPU")
     sub.add_argument("--plot", type=Path, metavar="FILE", help="default: course-roofline.png")

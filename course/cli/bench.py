@@ -46,15 +46,17 @@ def main(options: argparse.Namespace) -> int:
     suites, shapes = options.suites or list(cases.SUITES), options.shape or []
     if unknown := set(suites) - set(cases.SUITES):
         raise CourseError(f"There is no suite {unknown.pop()}. Try {', '.join(cases.SUITES)}.")
-    if shapes and (options.recorded or not options.suites or min(map(min, shapes)) < 1):
-        raise CourseError("--shape takes sizes from 1, needs a suite, and cannot be --recorded.")
+    if shapes and options.recorded:
+        raise CourseError("--shape needs a GPU to measure, so it cannot go with --recorded.")
+    if shapes and (not options.suites or min(map(min, shapes)) < 1):
+        raise CourseError("--shape takes a suite, and sizes from 1: tensor --shape 300 500 250.")
     if options.seed is not None and (options.recorded or shapes):
         raise CourseError("--seed draws other shapes, so it cannot go with --recorded or --shape.")
     seed = cases.HELD_OUT_SEED if options.seed is None else options.seed
     if not options.recorded and not (status := device.status()).name:
         raise CourseError(
             f"There is no GPU to measure. {status.reason} {status.advice}\n"
-            "`course bench --recorded` shows results from an H100 and an H200."
+            "`course bench --recorded` shows results that were measured on one."
         )
     origin, results = "", []
     for suite in dict.fromkeys(suites):
@@ -72,6 +74,7 @@ def main(options: argparse.Namespace) -> int:
         from course.views.speeds import overview
 
         try:
+            path = path.with_suffix(path.suffix or ".png")
             overview(origin, results).savefig(path, dpi=130)
         except (OSError, ValueError) as error:
             raise CourseError(f"Cannot save the plot as {path}: {error}") from None

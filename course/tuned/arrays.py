@@ -60,7 +60,10 @@ def check(layouts: Sequence[Layout], dimensions: int, types: tuple[str, ...]) ->
     a, b, *result = layouts
     if a.dtype not in types or any(each.dtype != a.dtype for each in layouts):
         found = ", ".join(str(each.dtype) for each in layouts)
-        raise CourseError(f"The arrays must all be {' or all '.join(types)}, but are {found}.")
+        raise CourseError(
+            f"The arrays must all be {' or all '.join(types)}, but are {found}. "
+            f"`.astype(np.{types[-1]})` converts one."
+        )
     if any(stride % a.dtype.itemsize for each in layouts for stride in each.strides):
         raise CourseError("An array's strides are not whole elements. Pass a copy.")
     if len(a.shape) != dimensions or len(b.shape) != 2 or a.shape[-1] != b.shape[0]:
@@ -70,6 +73,8 @@ def check(layouts: Sequence[Layout], dimensions: int, types: tuple[str, ...]) ->
             problem += " For a vector, pass b[:, None]."
         elif len(a.shape) > dimensions == 2:
             problem += " For a batch, call gemm_shared_b."
+        elif len(a.shape) == len(b.shape) < dimensions:
+            problem += " For one product, call gemm."
         raise CourseError(problem)
     *batch, m, _ = shape = (*a.shape[:-1], b.shape[1])
     if max(m * max(batch, default=1), *b.shape) > MAX_SIZE:

@@ -43,7 +43,8 @@ def simulate(memory: Memory, planned: Launch, packed: bytes) -> Report:
         first = report.findings[0]
         if first.kind == "endless-loop":  # these loops end, but only after a block's budget
             raise CourseError(
-                f"k is too long for {first.file} on the simulator. Use a smaller one."
+                f"k is too long for {first.file} on the simulator. "
+                "Use a smaller one, or gemm's top rung, which splits k."
             )
         raise CourseError(f"{first.file}, line {first.line}: {first.sentence()}")
     return report

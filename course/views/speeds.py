@@ -61,11 +61,12 @@ def speed_map(axes: Axes, results: Sequence[Result]) -> None:
         linewidths=0.5,
     )
     bar = axes.figure.colorbar(dots, ticks=[0.5, 0.7, 1, 1.5, 2, 3], format="{x:g}", extend="max")
-    bar.set_label("speed over cuBLAS SGEMM")
+    bar.set_label("times the speed of cuBLAS SGEMM")
     bar.minorticks_off()
-    summary = f"mean {cases.mean_speedup(results):.2f}, lowest {min(speedups):.2f}"
+    summary = f"geometric mean {cases.mean_speedup(results):.2f}x, lowest {min(speedups):.2f}x"
     axes.set(xscale="log", yscale="log", xlabel="elements of C: m x n", ylabel="k")
-    axes.set_title(f"{results[0].case.suite}: {summary}")
+    function = "gemm_tensor" if results[0].case.suite.endswith("tensor") else "gemm"
+    axes.set_title(f"{function} on {len(results)} shapes: {summary}")
 
 
 def plot_speeds(suite: str, measure: bool = False) -> None:

@@ -6,6 +6,7 @@
 template <int SHARERS> __global__ void __launch_bounds__(256) add_partials(Gemm g, Slices slices) {
     constexpr int ELEMENTS = 256 / SHARERS;
     __shared__ float shares[SHARERS][ELEMENTS];
+    // Neighbouring threads take neighbouring elements, so that their loads are coalesced.
     int sharer = threadIdx.x / ELEMENTS, x = threadIdx.x % ELEMENTS;
     int element = blockIdx.x * ELEMENTS + x, size = g.m * g.n;
 
@@ -19,6 +20,6 @@ template <int SHARERS> __global__ void __launch_bounds__(256) add_partials(Gemm 
 
     if (sharer == 0) {
         for (int other = 1; other < SHARERS; other++) sum += shares[other][x];
-        g.store(element / g.n, element % g.n, sum);
+        g.store(element / g.n, element % g.n, sum);  // it tests the edge, and applies alpha and beta
     }
 }

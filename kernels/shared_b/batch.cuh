@@ -1,4 +1,4 @@
-// The argument of both shared-B kernels: C[i] = alpha * A[i] * B + beta * C[i], for i below count.
+// The argument of the shared-B kernels: C[i] = alpha * A[i] * B + beta * C[i], for i below count.
 #pragma once
 #include "../common.cuh"
 
@@ -13,7 +13,7 @@ template <class T> struct Matrices {
 };
 
 template <class T> struct Batch {
-    int count, m, n, k;
+    int count, m, n, k;  // count * m must fit in an int too
     T alpha, beta;
     Matrices<const T> a, b;  // there is only b's matrix 0
     Matrices<T> c;

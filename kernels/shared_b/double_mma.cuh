@@ -1,8 +1,8 @@
 // A tensor core's product of doubles. It rounds as ordinary arithmetic does.
 #pragma once
 
-// c += a * b, for a 16 x 8 `a` and an 8 x 8 `b`. With row = lane / 4 and p = lane % 4, a lane has
-//   a[h][i] = A(row + 8 * i, p + 4 * h),  b[h] = B(p + 4 * h, row),  c[i][j] = C(row + 8 * i, 2 * p + j).
+// c += a * b, for a 16 x 8 `a` and an 8 x 8 `b`. With y = lane / 4 and x = lane % 4, a lane has
+//   a[h][i] = A(y + 8 * i, x + 4 * h),  b[h] = B(x + 4 * h, y),  c[i][j] = C(y + 8 * i, 2 * x + j).
 __device__ inline void mma(double (&c)[2][2], const double (&a)[2][2], const double (&b)[2]) {
 #if __CUDA_ARCH__ >= 900  // Hopper reaches its full speed only with the larger instruction
     asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "

@@ -17,11 +17,11 @@ template <class T> __device__ T load_with_neighbours(const T* from) {
 template <class T, int AHEAD> struct Stream {
     const T* from[2];  // this lane's next element, in each of its two rows
     int left;          // from there to the end of the row
-    T coming[AHEAD][2][2];
+    T coming[AHEAD][2][2];  // [step][which 4 values of p][which row]
 
     __device__ void move_to(const Batch<T>& g, unsigned top) {
         unsigned y = threadIdx.x % 32 / 4, x = threadIdx.x % 4, rows = g.count * g.m;
-        left = top < rows ? g.k - int(x) : 0;
+        left = top < rows ? g.k - int(x) : 0;  // this lane starts at p = x
         for (int i = 0; i < 2; i++) {
             unsigned row = min(top + 8 * i + y, rows - 1);  // past the end, repeat the last row
             from[i] = &g.a.at(row / g.m, row % g.m, x);
@@ -32,14 +32,16 @@ template <class T, int AHEAD> struct Stream {
     __device__ void fetch(const Batch<T>& g) {
 #pragma unroll
         for (int step = 0; step < AHEAD; step++)
-            for (int h = 0; h < 2; h++, left -= 4)
+            for (int h = 0; h < 2; h++) {
                 for (int i = 0; i < 2; i++) {
                     coming[step][h][i] = left > 0 ? load_with_neighbours(from[i]) : 0;
-                    from[i] += 4 * g.a.across;
+                    from[i] += 4 * g.a.across;  // four lanes share a row
                 }
+                left -= 4;
+            }
     }
 
-    // Hands over the steps that have come.
+    // Hands over the steps that have come, as doubles.
     __device__ void take(double (&a)[AHEAD][2][2]) {
 #pragma unroll
         for (int step = 0; step < AHEAD; step++)

@@ -1,7 +1,7 @@
 // A float product from three products of halves: high * high + (low * high + high * low) / 2048.
 // T and O are as in the ladder's top rung, with a Tiling of 128 threads and sides that are multiples of 32.
 // Launch multiply<T, O> after split, on tiles of T::ROWS x T::COLS, with 128 threads and
-// STAGES * sizeof(Stage<T>) bytes of shared memory.
+// STAGES * sizeof(Stage<T>) bytes of shared memory, which cudaFuncSetAttribute must first allow.
 #include "finish.cuh"
 #include "fragments.cuh"
 
@@ -11,13 +11,15 @@ constexpr int STAGES = 3;
 template <class T> struct Stage { Piece a[T::ROWS], b[T::COLS]; };
 
 // Starts to copy LINES pieces. Each is 8 chunks of 16 bytes, and a thread takes a chunk at a time.
+// It is a straight copy, since split has already put the chunks in their order for the banks.
 template <int LINES> __device__ void fetch_pieces(Piece* to, const Piece* from, bool exists) {
 #pragma unroll
     for (int start = 0; start < 8 * LINES; start += 128)
         copy_async<16>((Eight*)to + start + threadIdx.x, (Eight*)from + start + threadIdx.x, exists);
 }
 
-// c += a * b, with the whole sum inside the tensor core
+// c += a * b, with the whole sum inside the tensor core. Its rounding is good enough for the corrections,
+// which are later divided by 2048. An mma takes half a step, and two of a fragment of B's four registers.
 template <int DOWN, int ACROSS>
 __device__ void add_inside(float (&c)[DOWN][ACROSS][4], FragmentsOfA<DOWN>& a, FragmentsOfB<ACROSS>& b) {
     for (int half = 0; half < 2; half++)
@@ -55,7 +57,7 @@ template <class T, class O> __global__ void __launch_bounds__(128, 2) multiply(G
     for (int step = 0; step < STAGES - 1; step++) fetch(step);
 #pragma unroll 1
     for (int step = 0; step < steps; step++) {
-        wait_for_copies<STAGES - 2>();
+        wait_for_copies<STAGES - 2>();  // STAGES - 1 fetches are under way, and only the oldest is needed
         __syncthreads();  // this stage is complete, and everyone has finished with the one before
         Stage<T>& stage = stages[step % STAGES];
 

@@ -26,9 +26,10 @@ def test_json_rows(source, capsys):
 
 
 def test_every_recorded_table_is_labelled_and_plotted(capsys, tmp_path):
-    status, out, _ = bench(capsys, "--recorded", "--plot", tmp_path / "roof.png")
+    status, out, err = bench(capsys, "--recorded", "--plot", tmp_path / "roof")
     assert status == 0
     assert out.count("Recorded on an NVIDIA H") == len(cases.SUITES)
+    assert "roof.png" in err
     assert (tmp_path / "roof.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -44,6 +45,7 @@ def test_without_a_gpu_no_time_is_shown(capsys, monkeypatch):
     [
         (["fast"], "no suite fast"),
         (["tensor", "--shape", 0, 1, 1], "sizes from 1"),
+        (["tensor", "--recorded", "--shape", 1, 1, 1], "needs a GPU"),
         (["drawn", "--recorded", "--seed", 0], "draws other shapes"),
         (["tensor", "--recorded", "--plot", "no/such/folder.png"], "Cannot save"),
     ],
